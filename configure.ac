@@ -1,0 +1,61 @@
+AC_PREREQ([2.70])
+AC_INIT([hotcold], [0.1.0])
+AC_CONFIG_SRCDIR([src/cli/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AC_REQUIRE_AUX_FILE([test-driver])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AM_PROG_AR
+AC_PROG_RANLIB
+
+dnl HOTCOLD_MISSING(what, Debian package, Fedora package)
+AC_DEFUN([HOTCOLD_MISSING], [missing="$missing
+  $1: install $2 (Debian, Ubuntu) or $3 (Fedora)"])
+
+dnl HOTCOLD_LIBRARY(library, function, headers of which one must exist, Debian package, Fedora package)
+AC_DEFUN([HOTCOLD_LIBRARY], [
+  found=no
+  AC_CHECK_HEADERS([$3], [found=yes; break], [], [#include <stddef.h>
+#define HAVE_DECL_BASENAME 1])
+  AC_SEARCH_LIBS([$2], [$1], [], [found=no])
+  AS_IF([test $found = no], [HOTCOLD_MISSING([lib$1], [$4], [$5])])])
+
+missing=
+AC_SEARCH_LIBS([sqrt], [m])
+HOTCOLD_LIBRARY([z], [inflate], [zlib.h], [zlib1g-dev], [zlib-devel])
+HOTCOLD_LIBRARY([elf], [elf_memory], [gelf.h], [libelf-dev], [elfutils-libelf-devel])
+HOTCOLD_LIBRARY([md], [MD5Init], [md5.h], [libmd-dev], [libmd-devel])
+HOTCOLD_LIBRARY([iberty], [rust_demangle_callback], [libiberty/demangle.h demangle.h], [libiberty-dev], [binutils-devel])
+HOTCOLD_LIBRARY([dwarf], [dwarf_object_init_b],
+  [libdwarf-2/libdwarf.h libdwarf-0/libdwarf.h libdwarf/libdwarf.h libdwarf.h], [libdwarf-dev], [libdwarf-devel])
+AS_IF([test -n "$missing"], [AC_MSG_ERROR([these libraries are missing:$missing])])
+
+AC_CHECK_HEADER([CUnit/Basic.h], [AC_CHECK_LIB([cunit], [CU_initialize_registry], [CUNIT_LIBS=-lcunit])])
+AS_IF([test -z "$CUNIT_LIBS"],
+  [AC_MSG_NOTICE([only 'make check' needs CUnit: install libcunit1-dev (Debian, Ubuntu) or CUnit-devel (Fedora)])])
+AC_SUBST([CUNIT_LIBS])
+AM_CONDITIONAL([HAVE_CUNIT], [test -n "$CUNIT_LIBS"])
+
+dnl Layouts must not depend on whether the host can fuse a multiplication and an addition.
+wanted_flags="-std=c11 -pthread -ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers"
+AC_ARG_ENABLE([strict], [AS_HELP_STRING([--enable-strict], [add many more warnings, as errors])])
+AS_IF([test "$enable_strict" = yes], [wanted_flags="$wanted_flags -Werror -Wpedantic -Wconversion -Wsign-conversion
+  -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wold-style-definition -Wcast-qual -Wwrite-strings -Wformat=2
+  -Wvla -Wundef -Wdouble-promotion -Wimplicit-fallthrough -Wmissing-variable-declarations -Wlogical-op"])
+saved_CFLAGS=$CFLAGS
+for flag in $wanted_flags; do
+  AC_MSG_CHECKING([whether $CC accepts $flag])
+  CFLAGS="$saved_CFLAGS -Werror $flag"
+  AC_COMPILE_IFELSE([AC_LANG_SOURCE([int main(void) { return 0; }])],
+    [AC_MSG_RESULT([yes]); HOTCOLD_CFLAGS="$HOTCOLD_CFLAGS $flag"], [AC_MSG_RESULT([no])])
+done
+CFLAGS=$saved_CFLAGS
+AC_SUBST([HOTCOLD_CFLAGS])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,173 @@
+#include "base/arena.h"
+
+#include <stdalign.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/status.h"
+
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define SEPARATE_ALLOCATIONS
+#endif
+#endif
+
+/* AddressSanitizer sees an overrun only at the end of a block, so there every allocation gets its own. */
+#if defined(SEPARATE_ALLOCATIONS) || defined(__SANITIZE_ADDRESS__)
+enum { OWN_BLOCK_SIZE = 1 };
+#else
+enum { OWN_BLOCK_SIZE = 8 << 10 };
+#endif
+enum { CHUNK_SIZE = 64 << 10, ALIGNMENT = 8 };
+
+struct block {
+    alignas(max_align_t) struct block *previous;
+    struct block *next;
+};
+
+struct deferred {
+    void (*action)(void *);
+    void *argument;
+    struct deferred *next;
+};
+
+struct arena {
+    struct block blocks; /* head of a ring */
+    char *unused;
+    size_t unused_size;
+    struct deferred *deferred;
+};
+
+_Noreturn void out_of_memory(void)
+{
+    fputs("hotcold: error: out of memory\n", stderr);
+    exit(STATUS_ERROR);
+}
+
+struct arena *arena_new(void)
+{
+    struct arena *arena = calloc(1, sizeof *arena);
+    if (!arena)
+        out_of_memory();
+    arena->blocks.previous = arena->blocks.next = &arena->blocks;
+    return arena;
+}
+
+static void free_child(void *child)
+{
+    arena_free(child);
+}
+
+struct arena *arena_new_child(struct arena *parent)
+{
+    struct arena *child = arena_new();
+    arena_defer(parent, free_child, child);
+    return child;
+}
+
+void arena_free(struct arena *arena)
+{
+    if (!arena)
+        return;
+    for (const struct deferred *item = arena->deferred; item; item = item->next)
+        item->action(item->argument);
+    for (struct block *block = arena->blocks.next; block != &arena->blocks;) {
+        struct block *next = block->next;
+        free(block);
+        block = next;
+    }
+    free(arena);
+}
+
+static void *add_block(struct arena *arena, size_t size)
+{
+    struct block *block = calloc(1, sizeof *block + size);
+    if (!block)
+        out_of_memory();
+    block->previous = &arena->blocks;
+    block->next = arena->blocks.next;
+    block->previous->next = block->next->previous = block;
+    return block + 1;
+}
+
+void *arena_alloc(struct arena *arena, size_t count, size_t size)
+{
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
+        out_of_memory();
+    if (bytes == 0)
+        bytes = 1;
+    if (bytes >= OWN_BLOCK_SIZE)
+        return add_block(arena, bytes);
+
+    bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    if (bytes > arena->unused_size) {
+        arena->unused = add_block(arena, CHUNK_SIZE);
+        arena->unused_size = CHUNK_SIZE;
+    }
+    void *memory = arena->unused;
+    arena->unused += bytes;
+    arena->unused_size -= bytes;
+    return memory;
+}
+
+void *arena_grow(struct arena *arena, void *memory, size_t old_size, size_t new_size)
+{
+    if (old_size < OWN_BLOCK_SIZE) {
+        void *grown = arena_alloc(arena, 1, new_size);
+        return old_size ? memcpy(grown, memory, old_size) : grown;
+    }
+    if (new_size > PTRDIFF_MAX / 2)
+        out_of_memory();
+    struct block *block = realloc((struct block *)memory - 1, sizeof *block + new_size);
+    if (!block)
+        out_of_memory();
+    block->previous->next = block->next->previous = block;
+    return block + 1;
+}
+
+void arena_drop(void *memory, size_t size)
+{
+    if (size < OWN_BLOCK_SIZE)
+        return;
+    struct block *block = (struct block *)memory - 1;
+    block->previous->next = block->next;
+    block->next->previous = block->previous;
+    free(block);
+}
+
+void arena_defer(struct arena *arena, void (*action)(void *), void *argument)
+{
+    struct deferred *item = ARENA_NEW(arena, struct deferred);
+    *item = (struct deferred){action, argument, arena->deferred};
+    arena->deferred = item;
+}
+
+char *arena_strndup(struct arena *arena, const char *text, size_t len)
+{
+    char *copy = arena_alloc(arena, len + 1, 1);
+    return len ? memcpy(copy, text, len) : copy;
+}
+
+char *arena_strdup(struct arena *arena, const char *text)
+{
+    return arena_strndup(arena, text, strlen(text));
+}
+
+char *arena_printf(struct arena *arena, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    const int len = vsnprintf(NULL, 0, format, args);
+    va_end(args);
+    if (len < 0)
+        out_of_memory();
+    char *text = arena_alloc(arena, (size_t)len + 1, 1);
+    va_start(args, format);
+    vsnprintf(text, (size_t)len + 1, format, args);
+    va_end(args);
+    return text;
+}

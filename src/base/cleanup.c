@@ -1,0 +1,206 @@
+#include "base/cleanup.h"
+
+#include <errno.h>
+#include <ftw.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/status.h"
+#include "base/vec.h"
+
+enum { WATCHER_STACK_SIZE = 256 << 10, OPEN_FOLDERS = 8, CHILD_POLLS = 500, POLL_NANOSECONDS = 10000000 };
+
+struct temporary {
+    struct temporary *previous;
+    struct temporary *next;
+    char path[];
+};
+
+/* Signals belong to the process, so this state does too. The lock is recursive because exit() may be called under it.
+ */
+static pthread_mutex_t lock;
+static pthread_once_t lock_once = PTHREAD_ONCE_INIT;
+static struct temporary *temporaries;
+static pid_t running_child;
+static sigset_t fatal_signals;
+static sigset_t original_mask;
+static sigset_t ignored_by_us;
+
+static void make_lock(void)
+{
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(&lock, &attributes);
+    pthread_mutexattr_destroy(&attributes);
+}
+
+void cleanup_lock(void)
+{
+    pthread_once(&lock_once, make_lock);
+    pthread_mutex_lock(&lock);
+}
+
+void cleanup_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+struct temporary *cleanup_add(const char *path)
+{
+    const size_t size = strlen(path) + 1;
+    struct temporary *temporary = calloc(1, sizeof *temporary + size);
+    if (!temporary) {
+        remove(path);
+        out_of_memory();
+    }
+    memcpy(temporary->path, path, size);
+    temporary->next = temporaries;
+    if (temporaries)
+        temporaries->previous = temporary;
+    temporaries = temporary;
+    return temporary;
+}
+
+void cleanup_forget(struct temporary *temporary)
+{
+    if (temporary == temporaries)
+        temporaries = temporary->next;
+    else
+        temporary->previous->next = temporary->next;
+    if (temporary->next)
+        temporary->next->previous = temporary->previous;
+    free(temporary);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+    (void)status;
+    (void)type;
+    (void)walk;
+    remove(path);
+    return 0;
+}
+
+void cleanup_remove_now(struct temporary *temporary)
+{
+    if (remove(temporary->path) != 0)
+        nftw(temporary->path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    cleanup_forget(temporary);
+}
+
+static void remove_all(void)
+{
+    cleanup_lock();
+    while (temporaries)
+        cleanup_remove_now(temporaries);
+    cleanup_unlock();
+}
+
+void cleanup_set_child(pid_t child)
+{
+    running_child = child;
+}
+
+void cleanup_child_signals(sigset_t *mask, sigset_t *defaults)
+{
+    *mask = original_mask;
+    *defaults = ignored_by_us;
+}
+
+static void stop_child(int signal_number)
+{
+    kill(running_child, signal_number);
+    for (int poll = 0; poll < CHILD_POLLS && waitpid(running_child, NULL, WNOHANG) == 0; poll++)
+        nanosleep(&(struct timespec){.tv_nsec = POLL_NANOSECONDS}, NULL);
+}
+
+/* A thread rather than a handler, so that it can take the lock and walk folders. */
+static void *await_signal(void *unused)
+{
+    int signal_number = 0;
+    if (sigwait(&fatal_signals, &signal_number) != 0)
+        return unused;
+    cleanup_lock();
+    if (running_child)
+        stop_child(signal_number);
+    remove_all();
+    diag_status_line(NULL);
+    pthread_sigmask(SIG_UNBLOCK, &fatal_signals, NULL);
+    raise(signal_number);
+    _exit(STATUS_ERROR);
+}
+
+/* Reading a mapped file that another process has cut short. */
+static void on_bus_error(int signal_number)
+{
+    static const char message[] = "hotcold: error: an input file shrank while it was being read\n";
+    (void)signal_number;
+    for (const struct temporary *temporary = temporaries; temporary; temporary = temporary->next)
+        unlink(temporary->path);
+    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    _exit(STATUS_ERROR);
+}
+
+static bool is_ignored(int signal_number)
+{
+    struct sigaction action;
+    return sigaction(signal_number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+void cleanup_install(void)
+{
+    atexit(remove_all);
+    signal(SIGBUS, on_bus_error);
+
+    /* Ignored, these become write errors that can be reported. */
+    static const int write_signals[] = {SIGPIPE, SIGXFSZ};
+    sigemptyset(&ignored_by_us);
+    for (size_t i = 0; i < COUNT_OF(write_signals); i++)
+        if (signal(write_signals[i], SIG_IGN) != SIG_IGN)
+            sigaddset(&ignored_by_us, write_signals[i]);
+
+    static const int stop_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    sigemptyset(&fatal_signals);
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
+        if (!is_ignored(stop_signals[i]))
+            sigaddset(&fatal_signals, stop_signals[i]);
+    pthread_sigmask(SIG_BLOCK, &fatal_signals, &original_mask);
+
+    pthread_t watcher;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, WATCHER_STACK_SIZE);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    if (pthread_create(&watcher, &attributes, await_signal, NULL) != 0)
+        pthread_sigmask(SIG_SETMASK, &original_mask, NULL);
+    pthread_attr_destroy(&attributes);
+}
+
+static void remove_folder(void *temporary)
+{
+    cleanup_lock();
+    cleanup_remove_now(temporary);
+    cleanup_unlock();
+}
+
+const char *temporary_folder(struct arena *arena, struct diag *diag)
+{
+    const char *parent = getenv("TMPDIR");
+    if (!parent || !*parent)
+        parent = "/tmp";
+    char *path = arena_printf(arena, "%s/hotcold-XXXXXX", parent);
+    cleanup_lock();
+    const bool made = mkdtemp(path) != NULL;
+    if (made)
+        arena_defer(arena, remove_folder, cleanup_add(path));
+    else
+        diag_error(diag, "%s: cannot make a temporary folder: %s; set TMPDIR to a writable folder", parent,
+                   strerror(errno));
+    cleanup_unlock();
+    return made ? path : NULL;
+}

@@ -1,0 +1,30 @@
+/* Removes temporary files, and stops the child process, however the run ends short of SIGKILL. */
+#ifndef HOTCOLD_BASE_CLEANUP_H
+#define HOTCOLD_BASE_CLEANUP_H
+
+#include <signal.h>
+#include <sys/types.h>
+
+#include "base/diag.h"
+
+/* Call once, before any thread starts. */
+void cleanup_install(void);
+
+/* A fatal signal waits while this lock is held, which makes creating and registering a file one step. */
+void cleanup_lock(void);
+void cleanup_unlock(void);
+
+/* These need the lock. A registered file or folder is removed at exit unless it is forgotten first. */
+struct temporary *cleanup_add(const char *path);
+void cleanup_forget(struct temporary *temporary);
+void cleanup_remove_now(struct temporary *temporary);
+/* A fatal signal is passed on to `child`, which is awaited before files go. 0 means none. */
+void cleanup_set_child(pid_t child);
+
+/* The signal mask that the process started with, and the signals that a child must get back unignored. */
+void cleanup_child_signals(sigset_t *mask, sigset_t *defaults);
+
+/* A new private folder under $TMPDIR. It goes, with its contents, when the arena is freed. */
+const char *temporary_folder(struct arena *arena, struct diag *diag);
+
+#endif

@@ -1,0 +1,30 @@
+/* Messages for the user, on stderr. One diag serves one thread at a time. */
+#ifndef HOTCOLD_BASE_DIAG_H
+#define HOTCOLD_BASE_DIAG_H
+
+#include "base/buffer.h"
+
+struct diag {
+    bool color;
+    bool quiet;          /* drops notes, never warnings or errors */
+    struct buffer *held; /* if set, messages wait here instead of being printed */
+};
+
+/* Returns false, so that a failing function can end with `return diag_error(...)`. */
+bool diag_error(struct diag *diag, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void diag_warning(struct diag *diag, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void diag_note(struct diag *diag, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* A diag like `parent` that holds its messages in `arena`, so that parallel work reports in a fixed order. */
+struct diag diag_holding(const struct diag *parent, struct arena *arena);
+void diag_release(struct diag *parent, const struct diag *holding);
+
+/* Shows `text` on a line that the next message or status replaces; NULL wipes it. Any thread may call this. */
+void diag_status_line(const char *text);
+
+static inline const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+#endif

@@ -1,0 +1,108 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/bounds.h"
+
+/* Smaller files are read: it is quicker, and the kernel allows only so many mappings. */
+enum { MIN_MAPPED_SIZE = 32 << 10, READ_SIZE = 4 << 10 };
+
+struct mapping {
+    void *address;
+    size_t len;
+};
+
+static void unmap(void *argument)
+{
+    const struct mapping *mapping = argument;
+    munmap(mapping->address, mapping->len);
+}
+
+static bool map_contents(struct arena *arena, int fd, size_t len, struct file *file)
+{
+    void *address = mmap(NULL, len, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (address == MAP_FAILED)
+        return false;
+    struct mapping *mapping = ARENA_NEW(arena, struct mapping);
+    *mapping = (struct mapping){address, len};
+    arena_defer(arena, unmap, mapping);
+    file->bytes = (struct bytes){address, len};
+    file->is_mapped = true;
+    return true;
+}
+
+bool read_to_end(int fd, struct buffer *out)
+{
+    while (out->len <= MAX_EXPANDED_SIZE) {
+        char *room = buffer_reserve(out, out->len < out->cap ? 1 : READ_SIZE);
+        const ssize_t got = read(fd, room, out->cap - out->len);
+        if (got == 0)
+            return true;
+        if (got > 0)
+            out->len += (size_t)got;
+        else if (errno != EINTR)
+            return false;
+    }
+    errno = EFBIG;
+    return false;
+}
+
+static bool load(struct arena *arena, int fd, struct file *file)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return false;
+    file->device = status.st_dev;
+    file->inode = status.st_ino;
+    struct buffer contents = buffer_in(arena);
+    if (S_ISREG(status.st_mode)) {
+        const size_t len = (size_t)status.st_size;
+        file->mode = status.st_mode & 07777;
+        if (len >= MIN_MAPPED_SIZE && lseek(fd, 0, SEEK_CUR) == 0 && map_contents(arena, fd, len, file))
+            return true;
+        buffer_reserve(&contents, len);
+    }
+    if (!read_to_end(fd, &contents))
+        return false;
+    file->bytes = buffer_bytes(&contents);
+    return true;
+}
+
+const struct file *file_open(struct arena *arena, struct diag *diag, const char *path)
+{
+    const bool is_stdin = strcmp(path, "-") == 0;
+    struct file *file = ARENA_NEW(arena, struct file);
+    file->path = is_stdin ? "<stdin>" : path;
+    const int fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    const bool loaded = fd >= 0 && load(arena, fd, file);
+    if (!loaded)
+        diag_error(diag, "%s: cannot read: %s", file->path, strerror(errno));
+    if (!is_stdin && fd >= 0)
+        close(fd);
+    return loaded ? file : NULL;
+}
+
+void file_evict(const struct file *file, struct bytes part)
+{
+    if (!file->is_mapped)
+        return;
+    const uintptr_t address = (uintptr_t)part.data;
+    const uintptr_t lead = address % (uintptr_t)sysconf(_SC_PAGESIZE);
+    madvise((void *)(address - lead), part.len + lead, MADV_DONTNEED);
+}
+
+const char *path_basename(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_beside(struct arena *arena, const char *sibling, const char *name)
+{
+    const int folder_len = name[0] == '/' ? 0 : (int)(path_basename(sibling) - sibling);
+    return arena_printf(arena, "%.*s%s", folder_len, sibling, name);
+}

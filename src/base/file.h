@@ -1,0 +1,31 @@
+/* Whole input files in memory. No descriptor stays open, so any number of files can be held. */
+#ifndef HOTCOLD_BASE_FILE_H
+#define HOTCOLD_BASE_FILE_H
+
+#include <sys/types.h>
+
+#include "base/diag.h"
+
+struct file {
+    const char *path; /* for messages: as given, or "<stdin>" */
+    struct bytes bytes;
+    mode_t mode; /* permission bits; 0 unless it is a regular file */
+    dev_t device;
+    ino_t inode;
+    bool is_mapped;
+};
+
+/* "-" is standard input. The contents last as long as the arena, even if the file is replaced meanwhile. */
+const struct file *file_open(struct arena *arena, struct diag *diag, const char *path);
+
+/* Takes `part` of the file out of resident memory. It can still be read afterwards. */
+void file_evict(const struct file *file, struct bytes part);
+
+/* Appends all that is left to read from `fd`. On failure errno says why. */
+bool read_to_end(int fd, struct buffer *out);
+
+const char *path_basename(const char *path);
+/* `name` as seen from the folder that holds `sibling`. */
+const char *path_beside(struct arena *arena, const char *sibling, const char *name);
+
+#endif

@@ -1,0 +1,56 @@
+#include "base/inflate.h"
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "base/arith.h"
+#include "base/bounds.h"
+
+enum { STEP = 1 << 18, DETECT_HEADER = 32 };
+
+bool is_gzip(struct bytes bytes)
+{
+    return bytes_start_with(bytes, "\x1f\x8b");
+}
+
+static const char *run(z_stream *stream, struct buffer *out, struct bytes compressed)
+{
+    struct cursor input = cursor_over(compressed);
+    for (uint64_t produced = 0;;) {
+        const struct bytes rest = bytes_part(compressed, input.offset, cursor_left(&input));
+        stream->next_in = rest.data;
+        stream->avail_in = (uInt)min_u64(rest.len, STEP);
+        stream->next_out = (Bytef *)buffer_reserve(out, STEP);
+        stream->avail_out = STEP;
+        const int result = inflate(stream, Z_NO_FLUSH);
+        cursor_take(&input, (size_t)(stream->next_in - rest.data));
+        out->len += STEP - stream->avail_out;
+        produced += STEP - stream->avail_out;
+
+        if (produced > MAX_EXPANDED_SIZE)
+            return "the compressed data expands past the limit of 16 GiB";
+        if (produced > FREE_EXPANSION_SIZE && produced / MAX_EXPANSION_RATIO > input.offset)
+            return "the compressed data expands past the limit of 500 times its size";
+        if (result == Z_STREAM_END) {
+            if (!cursor_left(&input))
+                return NULL;
+            if (!is_gzip(bytes_part(compressed, input.offset, cursor_left(&input))))
+                return "other bytes follow the compressed data";
+            inflateReset(stream);
+        } else if (result == Z_MEM_ERROR) {
+            out_of_memory();
+        } else if (result != Z_OK) {
+            return result == Z_BUF_ERROR ? "the compressed data is truncated" : "the compressed data is corrupt";
+        }
+    }
+}
+
+const char *inflate_into(struct buffer *out, struct bytes compressed)
+{
+    z_stream stream = {0};
+    if (inflateInit2(&stream, MAX_WBITS + DETECT_HEADER) != Z_OK)
+        out_of_memory();
+    const char *problem = run(&stream, out, compressed);
+    inflateEnd(&stream);
+    return problem;
+}

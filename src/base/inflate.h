@@ -1,0 +1,12 @@
+/* Decompression, within the limits of bounds.h. */
+#ifndef HOTCOLD_BASE_INFLATE_H
+#define HOTCOLD_BASE_INFLATE_H
+
+#include "base/buffer.h"
+
+bool is_gzip(struct bytes bytes);
+
+/* Appends the contents of a zlib stream, or of gzip members, to `out`. Returns NULL, or what is wrong. */
+const char *inflate_into(struct buffer *out, struct bytes compressed);
+
+#endif

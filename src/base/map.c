@@ -1,0 +1,88 @@
+#include "base/map.h"
+
+enum { MIN_SLOTS = 16 };
+
+/* Split so that a slot takes 12 bytes. A zeroed one is empty. */
+struct map_slot {
+    uint32_t key_high;
+    uint32_t key_low;
+    uint32_t value_plus_one;
+};
+
+static struct map_slot *find_slot(const struct map *map, uint64_t key)
+{
+    const size_t mask = map->cap - 1;
+    for (size_t i = (size_t)hash_combine(0, key) & mask;; i = (i + 1) & mask) {
+        struct map_slot *slot = &map->slots[i];
+        if (!slot->value_plus_one || pair_key(slot->key_high, slot->key_low) == key)
+            return slot;
+    }
+}
+
+void map_reserve(struct map *map, size_t len)
+{
+    if (len <= map->cap / 4 * 3)
+        return;
+    const struct map old = *map;
+    map->cap = old.cap ? old.cap : MIN_SLOTS;
+    while (len > map->cap / 4 * 3)
+        map->cap *= 2;
+    map->slots = ARENA_ARRAY(map->arena, struct map_slot, map->cap);
+    for (size_t i = 0; i < old.cap; i++)
+        if (old.slots[i].value_plus_one)
+            *find_slot(map, pair_key(old.slots[i].key_high, old.slots[i].key_low)) = old.slots[i];
+    arena_drop(old.slots, old.cap * sizeof *old.slots);
+}
+
+uint32_t map_get(const struct map *map, uint64_t key)
+{
+    return map->len ? find_slot(map, key)->value_plus_one - 1 : NO_INDEX;
+}
+
+static struct map_slot *claim_slot(struct map *map, uint64_t key, uint32_t value)
+{
+    map_reserve(map, map->len + 1);
+    struct map_slot *slot = find_slot(map, key);
+    if (!slot->value_plus_one) {
+        *slot = (struct map_slot){(uint32_t)(key >> 32), (uint32_t)key, value + 1};
+        map->len++;
+    }
+    return slot;
+}
+
+uint32_t map_intern(struct map *map, uint64_t key, uint32_t value)
+{
+    return claim_slot(map, key, value)->value_plus_one - 1;
+}
+
+void map_set(struct map *map, uint64_t key, uint32_t value)
+{
+    claim_slot(map, key, value)->value_plus_one = value + 1;
+}
+
+void map_clear(struct map *map)
+{
+    if (map->cap > 1024 && map->len < map->cap / 32) {
+        arena_drop(map->slots, map->cap * sizeof *map->slots);
+        *map = map_in(map->arena);
+    } else if (map->len) {
+        memset(map->slots, 0, map->cap * sizeof *map->slots);
+        map->len = 0;
+    }
+}
+
+uint64_t hash_str(struct str text)
+{
+    /* Two independent lanes keep the multiplier busy. */
+    uint64_t lanes[2] = {text.len, UINT64_C(0x243f6a8885a308d3)};
+    uint64_t words[2];
+    for (; text.len > sizeof words; text = str_from(text, sizeof words)) {
+        memcpy(words, text.text, sizeof words);
+        lanes[0] = hash_combine(lanes[0], words[0]);
+        lanes[1] = hash_combine(lanes[1], words[1]);
+    }
+    words[0] = words[1] = 0;
+    if (text.len)
+        memcpy(words, text.text, text.len);
+    return hash_combine(hash_combine(lanes[0], words[0]), hash_combine(lanes[1], words[1]) + 1);
+}

@@ -1,0 +1,173 @@
+#include "base/outfile.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/cleanup.h"
+#include "base/file.h"
+
+enum { MAX_LINK_HOPS = 40, MAX_NAME_TRIES = 1000 };
+
+struct outfile {
+    const char *label;
+    const char *target; /* with symbolic links resolved */
+    const char *temporary_path;
+    struct temporary *temporary; /* NULL if written directly, or once committed */
+    int fd;
+    int error;
+};
+
+/* The file that `path` leads to, whether or not it exists yet. */
+static const char *follow_links(struct arena *arena, const char *path)
+{
+    char destination[PATH_MAX];
+    for (int hop = 0; hop < MAX_LINK_HOPS; hop++) {
+        const ssize_t len = readlink(path, destination, sizeof destination - 1);
+        if (len < 0)
+            return path;
+        destination[len] = '\0';
+        path = path_beside(arena, path, destination);
+    }
+    errno = ELOOP;
+    return NULL;
+}
+
+static void discard(void *argument)
+{
+    struct outfile *out = argument;
+    if (out->fd >= 0)
+        close(out->fd);
+    cleanup_lock();
+    if (out->temporary)
+        cleanup_remove_now(out->temporary);
+    cleanup_unlock();
+}
+
+/* Beside the target, since a rename cannot cross file systems. Not mkstemp, which ignores the umask. */
+static void create_temporary(struct arena *arena, struct outfile *out)
+{
+    static atomic_uint serial;
+    cleanup_lock();
+    for (int try = 0; try < MAX_NAME_TRIES; try++) {
+        const char *name = arena_printf(arena, ".hotcold-%ld-%u.tmp", (long)getpid(), serial++);
+        out->temporary_path = path_beside(arena, out->target, name);
+        out->fd = open(out->temporary_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (out->fd >= 0 || errno != EEXIST)
+            break;
+    }
+    if (out->fd >= 0)
+        out->temporary = cleanup_add(out->temporary_path);
+    cleanup_unlock();
+}
+
+static bool is_standard_output(const char *path)
+{
+    return !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
+static void open_path(struct arena *arena, struct outfile *out, const char *path, mode_t mode)
+{
+    struct stat old;
+    const bool exists = stat(path, &old) == 0;
+    if (exists && !S_ISREG(old.st_mode)) {
+        out->fd = open(path, O_WRONLY | O_CLOEXEC);
+        return;
+    }
+    out->target = follow_links(arena, path);
+    if (out->target)
+        create_temporary(arena, out);
+    if (out->fd < 0)
+        return;
+    /* Only root can give a file away, and some file systems have no modes: neither is a reason to fail. */
+    if (exists && fchown(out->fd, old.st_uid, old.st_gid) != 0)
+        (void)!fchown(out->fd, (uid_t)-1, old.st_gid);
+    if (mode || exists)
+        fchmod(out->fd, mode ? mode : old.st_mode & 07777);
+}
+
+struct outfile *outfile_open(struct arena *arena, struct diag *diag, const char *path, mode_t mode)
+{
+    struct outfile *out = ARENA_NEW(arena, struct outfile);
+    *out = (struct outfile){.label = is_standard_output(path) ? "standard output" : path, .fd = -1};
+    arena_defer(arena, discard, out);
+    if (is_standard_output(path))
+        out->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    else
+        open_path(arena, out, path, mode);
+    if (out->fd >= 0)
+        return out;
+    diag_error(diag, "%s: cannot write: %s", out->label, strerror(errno));
+    return NULL;
+}
+
+void outfile_write(struct outfile *out, struct bytes bytes)
+{
+    while (bytes.len && !out->error) {
+        const ssize_t written = write(out->fd, bytes.data, bytes.len);
+        if (written >= 0)
+            bytes = bytes_part(bytes, (size_t)written, bytes.len - (size_t)written);
+        else if (errno != EINTR)
+            out->error = errno;
+    }
+}
+
+bool outfile_close(struct outfile *out, struct diag *diag)
+{
+    if (close(out->fd) != 0 && !out->error)
+        out->error = errno;
+    out->fd = -1;
+    /* A reader that has seen enough, such as head, needs no message. */
+    if (out->error && out->error != EPIPE)
+        diag_error(diag, "%s: cannot write: %s", out->label, strerror(out->error));
+    return !out->error;
+}
+
+bool outfile_commit(struct outfile *const *outs, size_t count, struct diag *diag)
+{
+    bool ok = true;
+    cleanup_lock();
+    for (size_t i = 0; i < count && ok; i++) {
+        struct outfile *out = outs[i];
+        if (!out || !out->temporary)
+            continue;
+        if (rename(out->temporary_path, out->target) == 0) {
+            cleanup_forget(out->temporary);
+            out->temporary = NULL;
+        } else {
+            ok = diag_error(diag, "%s: cannot replace: %s", out->label, strerror(errno));
+        }
+    }
+    cleanup_unlock();
+    return ok;
+}
+
+bool write_output(struct diag *diag, const char *path, struct bytes contents)
+{
+    diag_status_line(NULL);
+    struct arena *scratch = arena_new();
+    struct outfile *out = outfile_open(scratch, diag, path, 0);
+    if (out)
+        outfile_write(out, contents);
+    const bool ok = out && outfile_close(out, diag) && outfile_commit(&out, 1, diag);
+    arena_free(scratch);
+    return ok;
+}
+
+bool make_folder(struct diag *diag, const char *path)
+{
+    struct arena *scratch = arena_new();
+    int error = 0;
+    for (size_t end = 1; end <= strlen(path); end++)
+        if (path[end] == '/' || !path[end])
+            error = mkdir(arena_strndup(scratch, path, end), 0777) == 0 ? 0 : errno;
+    arena_free(scratch);
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        return true;
+    return diag_error(diag, "%s: cannot make this folder: %s", path, strerror(error == EEXIST ? ENOTDIR : error));
+}

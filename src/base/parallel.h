@@ -1,0 +1,20 @@
+/* Runs independent tasks on several threads. Results and messages do not depend on how many. */
+#ifndef HOTCOLD_BASE_PARALLEL_H
+#define HOTCOLD_BASE_PARALLEL_H
+
+#include "base/diag.h"
+
+struct task {
+    size_t index;
+    struct arena *arena; /* this thread's; it lives as long as the arena given to parallel_for */
+    struct diag *diag;   /* printed afterwards, in index order */
+};
+
+typedef bool task_function(void *context, const struct task *task);
+
+/* Runs tasks 0 to count - 1 on up to `jobs` threads, the caller's among them. True if all returned true. */
+bool parallel_for(struct arena *arena, struct diag *diag, size_t jobs, size_t count, task_function *run, void *context);
+
+size_t available_cores(void);
+
+#endif

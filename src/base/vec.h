@@ -1,0 +1,70 @@
+/* Growable arrays in an arena. A zeroed one is empty; growth moves the items. */
+#ifndef HOTCOLD_BASE_VEC_H
+#define HOTCOLD_BASE_VEC_H
+
+#include <stdint.h>
+#include <stdlib.h>
+
+#include "base/arena.h"
+
+/* Tables refer to each other by 32-bit index. This one refers to nothing. */
+#define NO_INDEX UINT32_MAX
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+#define VEC_FIELDS(type) \
+    type *items;         \
+    size_t len;          \
+    size_t cap
+#define VEC(type)         \
+    struct {              \
+        VEC_FIELDS(type); \
+    }
+
+struct index_vec {
+    VEC_FIELDS(uint32_t);
+};
+
+struct string_vec {
+    VEC_FIELDS(const char *);
+};
+
+#define VEC_PUSH(arena, vec, ...)                                                          \
+    do {                                                                                   \
+        if ((vec).len == (vec).cap)                                                        \
+            (vec).items = vec_grow((arena), (vec).items, &(vec).cap, sizeof *(vec).items); \
+        (vec).items[(vec).len] = (__VA_ARGS__);                                            \
+        (vec).len++;                                                                       \
+    } while (0)
+
+#define VEC_SORT(vec, compare) sort_items((vec).items, (vec).len, sizeof *(vec).items, (compare))
+
+/* -1, 0 or 1, for comparison functions. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static inline void *vec_grow(struct arena *arena, void *items, size_t *cap, size_t item_size)
+{
+    const size_t old_cap = *cap;
+    if (old_cap >= NO_INDEX / 2 || old_cap > SIZE_MAX / 4 / item_size)
+        out_of_memory();
+    *cap = old_cap ? 2 * old_cap : 4;
+    return arena_grow(arena, items, old_cap * item_size, *cap * item_size);
+}
+
+/* qsort, but an empty array may be NULL. It is not stable: `compare` must break every tie that matters. */
+static inline void sort_items(void *items, size_t len, size_t size, int (*compare)(const void *, const void *))
+{
+    if (len > 1)
+        qsort(items, len, size, compare);
+}
+
+/* An array of `len` indices that all refer to nothing. */
+static inline uint32_t *new_index_array(struct arena *arena, size_t len)
+{
+    uint32_t *indices = ARENA_ARRAY(arena, uint32_t, len);
+    for (size_t i = 0; i < len; i++)
+        indices[i] = NO_INDEX;
+    return indices;
+}
+
+#endif

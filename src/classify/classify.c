@@ -1,0 +1,88 @@
+#include "classify/classify.h"
+
+static struct verdict verdict(enum heat heat, enum reason reason)
+{
+    return (struct verdict){heat, reason, NO_INDEX};
+}
+
+static enum heat heat_by_profile(const struct evidence *evidence, const struct thresholds *thresholds)
+{
+    if (!evidence->is_sampled)
+        return HEAT_NEUTRAL;
+    if (evidence->score >= thresholds->hot)
+        return HEAT_HOT;
+    /* Unlike clang, believe any count that says the function runs, even one outside its own records. */
+    const uint64_t highest = max_u64(evidence->score, max_u64(evidence->incoming_calls, evidence->count_elsewhere));
+    return thresholds->has_cold && highest <= thresholds->cold ? HEAT_COLD : HEAT_NEUTRAL;
+}
+
+struct verdict judge(const struct function *function, const struct evidence *evidence, bool is_listed,
+                     const struct policy *policy)
+{
+    if (function->is_fragment)
+        return verdict(HEAT_COLD, REASON_FRAGMENT);
+    const enum attribute attribute = policy->ignore_attributes ? ATTRIBUTE_NONE : function->attribute;
+    const enum heat by_profile = heat_by_profile(evidence, &policy->thresholds);
+    if (policy->precedence == PRECEDENCE_GCC && evidence->is_sampled)
+        return verdict(by_profile, REASON_PROFILE);
+    if (attribute == ATTRIBUTE_HOT)
+        return verdict(HEAT_HOT, REASON_ATTRIBUTE);
+    if (by_profile == HEAT_HOT)
+        return verdict(HEAT_HOT, REASON_PROFILE);
+    if (attribute == ATTRIBUTE_COLD)
+        return verdict(HEAT_COLD, REASON_ATTRIBUTE);
+    if (evidence->is_sampled)
+        return verdict(by_profile, REASON_PROFILE);
+    if (function->is_overridden)
+        return verdict(HEAT_NEUTRAL, REASON_OVERRIDDEN);
+    const bool never_ran = !evidence->is_named && (policy->is_accurate || (is_listed && !evidence->has_record));
+    return verdict(never_ran ? HEAT_COLD : HEAT_NEUTRAL, REASON_UNSAMPLED);
+}
+
+static struct verdict verdict_by_rule(const struct rules *rules, uint32_t rule)
+{
+    const enum rule_action action = rules->items[rule].action;
+    if (action == RULE_KEEP)
+        return (struct verdict){HEAT_NEUTRAL, REASON_KEPT, rule};
+    return (struct verdict){action == RULE_HOT ? HEAT_HOT : HEAT_COLD, REASON_RULE, rule};
+}
+
+const struct verdict *classify(struct arena *arena, const struct credits *credits, const struct policy *policy)
+{
+    const struct program *program = credits->sources.program;
+    struct verdict *verdicts = ARENA_ARRAY(arena, struct verdict, program->function_count);
+    struct buffer scratch[2] = {buffer_in(arena), buffer_in(arena)};
+    /* A rule for one name of a body holds for its aliases too: the last line that matches any of them wins. */
+    uint32_t *rule_by_body = policy->rules.len ? new_index_array(arena, program->function_count) : NULL;
+    for (size_t i = 0; rule_by_body && i < program->function_count; i++) {
+        const struct function *function = &program->functions[i];
+        const uint32_t rule = rules_match(&policy->rules, function->name->text, function->is_fragment, scratch);
+        if (rule != NO_INDEX && (rule_by_body[function->body] == NO_INDEX || rule > rule_by_body[function->body]))
+            rule_by_body[function->body] = rule;
+    }
+    for (size_t i = 0; i < program->function_count; i++) {
+        const struct function *function = &program->functions[i];
+        if (rule_by_body && rule_by_body[function->body] != NO_INDEX)
+            verdicts[i] = verdict_by_rule(&policy->rules, rule_by_body[function->body]);
+        else
+            verdicts[i] =
+                judge(function, evidence_of(credits, i), credits->sources.matches->is_listed[function->body], policy);
+    }
+    return verdicts;
+}
+
+const char *heat_name(enum heat heat)
+{
+    return heat == HEAT_HOT ? "hot" : heat == HEAT_COLD ? "cold" : "neutral";
+}
+
+const char *reason_name(enum reason reason)
+{
+    static const char *const names[] = {
+        [REASON_UNSAMPLED] = "unsampled", [REASON_RULE] = "rule",
+        [REASON_KEPT] = "kept",           [REASON_ATTRIBUTE] = "attribute",
+        [REASON_PROFILE] = "profile",     [REASON_FRAGMENT] = "fragment",
+        [REASON_BUDGET] = "budget",       [REASON_OVERRIDDEN] = "overridden",
+    };
+    return names[reason];
+}

@@ -1,0 +1,28 @@
+/* The user's overrides: lines of "hot GLOB", "cold GLOB" and "keep GLOB". */
+#ifndef HOTCOLD_CLASSIFY_RULES_H
+#define HOTCOLD_CLASSIFY_RULES_H
+
+#include "base/diag.h"
+#include "base/vec.h"
+
+enum rule_action { RULE_HOT, RULE_COLD, RULE_KEEP };
+
+struct rule {
+    enum rule_action action;
+    const char *glob;
+    const char *path;
+    size_t line;
+};
+
+struct rules {
+    VEC_FIELDS(struct rule);
+};
+
+/* Both append. */
+bool rules_read(struct rules *rules, struct arena *arena, struct diag *diag, const char *path);
+bool rules_parse(struct rules *rules, struct arena *arena, struct diag *diag, const char *path, struct str text);
+
+/* The index of the last rule that matches the symbol or its demangled name, or NO_INDEX. */
+uint32_t rules_match(const struct rules *rules, const char *symbol, bool is_fragment, struct buffer scratch[2]);
+
+#endif

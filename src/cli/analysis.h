@@ -1,0 +1,35 @@
+/* The stages that every command with a profile and inputs shares: read, resolve, classify. */
+#ifndef HOTCOLD_CLI_ANALYSIS_H
+#define HOTCOLD_CLI_ANALYSIS_H
+
+#include "cli/cli.h"
+#include "report/findings.h"
+
+struct analysis_options {
+    struct string_vec profiles;
+    struct string_vec rules_files;
+    struct threshold_options thresholds;
+    struct optional min_match;
+    unsigned precedence; /* an enum precedence */
+    bool is_accurate;
+    bool ignore_attributes;
+};
+
+void declare_threshold_options(struct cli *cli, struct threshold_options *options);
+/* Includes the threshold options. */
+void declare_analysis_options(struct cli *cli, struct analysis_options *options);
+
+/* Reads the rules and the profile, reads `inputs`, and classifies. Reports wrong usage too. */
+bool analyse(struct cli *cli, const struct analysis_options *options, const struct string_vec *inputs,
+             struct findings *findings);
+
+/* The last step of `analyse`, for a caller that has set the program, profile, summary and policy.rules itself. */
+void resolve_and_classify(struct cli *cli, const struct analysis_options *options, struct findings *findings);
+
+enum no_match { NO_MATCH_IS_ERROR, NO_MATCH_IS_WARNING };
+
+/* Catches a profile from another program, and applies --min-match. Returns the exit status so far. */
+int check_match(const struct cli *cli, const struct analysis_options *options, const struct findings *findings,
+                enum no_match no_match);
+
+#endif

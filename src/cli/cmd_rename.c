@@ -1,0 +1,156 @@
+#include "base/outfile.h"
+#include "cli/commands.h"
+#include "cli/destination.h"
+#include "cli/layout.h"
+#include "output/new_names.h"
+#include "output/rename.h"
+#include "report/notes.h"
+
+struct rename_options {
+    struct analysis_options analysis;
+    struct layout_options layout;
+    const char *output;
+    const char *folder;
+    const char *depfile;
+    bool in_place;
+    bool is_ranked;
+    bool is_undo;
+};
+
+static bool check_usage(const struct cli *cli, const struct rename_options *options)
+{
+    if ((options->output != NULL) + (options->folder != NULL) + options->in_place != 1)
+        return cli_usage_error(cli, "give exactly one of -o FILE, --output-dir=DIR and --in-place");
+    if (cli->operands.len == 0)
+        return cli_usage_error(cli, "no input files given");
+    if (options->output && cli->operands.len > 1)
+        return cli_usage_error(cli, "-o takes one input, not %zu; use --output-dir=DIR", cli->operands.len);
+    if (options->is_undo && (options->analysis.profiles.len || options->is_ranked))
+        return cli_usage_error(cli, "--undo takes neither a profile nor --ranked");
+    return true;
+}
+
+static bool is_same_file(const struct file *a, const struct file *b)
+{
+    return a->device == b->device && a->inode == b->inode;
+}
+
+/* By input. One that is given twice is written once. */
+static const char **choose_destinations(const struct cli *cli, const struct rename_options *options,
+                                        const struct program *program)
+{
+    const char **paths = ARENA_ARRAY(cli->arena, const char *, program->input_count);
+    struct map input_by_path = map_in(cli->arena);
+    for (uint32_t i = 0; i < program->input_count; i++) {
+        const struct file *file = program->inputs[i].file;
+        const char *path = options->output
+                               ? options->output
+                               : arena_printf(cli->arena, "%s/%s", options->folder, path_basename(file->path));
+        const uint32_t first = map_intern(&input_by_path, hash_str(str_of(path)), i);
+        if (!is_same_file(file, program->inputs[first].file)) {
+            diag_error(cli->diag, "%s and %s would both be written to %s; give one another name, or use --in-place",
+                       program->inputs[first].file->path, file->path, path);
+            return NULL;
+        }
+        if (!check_not_an_input(cli, path, NULL))
+            return NULL;
+        paths[i] = first == i ? path : NULL;
+    }
+    return paths;
+}
+
+static bool write_files(struct cli *cli, const struct rename_options *options, const struct program *program,
+                        const char *const *names)
+{
+    stopwatch_stage(cli->stopwatch, "writing");
+    struct rename_request request = {.program = program, .names = names, .jobs = cli->jobs};
+    if (!options->in_place && !(request.destinations = choose_destinations(cli, options, program)))
+        return false;
+    struct string_vec targets = {0};
+    for (size_t i = 0; i < program->input_count; i++)
+        if (options->in_place || request.destinations[i])
+            VEC_PUSH(cli->arena, targets, options->in_place ? program->inputs[i].file->path : request.destinations[i]);
+    return (!options->folder || make_folder(cli->diag, options->folder)) &&
+           write_dependencies(cli, options->depfile, &targets, program) && rename_inputs(cli->diag, &request);
+}
+
+static const char objects_remedy[] = "rename its objects instead";
+
+static int undo(struct cli *cli, const struct rename_options *options)
+{
+    stopwatch_stage(cli->stopwatch, "reading the inputs");
+    const struct program *program = program_read(cli->arena, cli->diag, &cli->operands, cli->jobs);
+    if (!program || !require_objects(cli, program, objects_remedy) || !write_files(cli, options, program, NULL))
+        return STATUS_ERROR;
+    size_t restored = 0;
+    for (size_t i = 0; i < program->section_count; i++)
+        restored += program->sections[i].renamed_to != NULL;
+    if (restored)
+        diag_note(cli->diag, "restored the name%s of %zu section%s", plural(restored), restored, plural(restored));
+    else
+        diag_note(cli->diag, "nothing to undo: no input has been renamed by hotcold");
+    return STATUS_OK;
+}
+
+static void note_link_flags(struct diag *diag, bool is_ranked)
+{
+    if (!is_ranked) {
+        diag_note(diag, "link with lld or mold: -Wl,-z,keep-text-section-prefix; GNU ld and gold need no flag");
+        return;
+    }
+    diag_note(
+        diag,
+        "link with GNU ld: -Wl,-T,ranked.ld, from 'hotcold script --ranked -o ranked.ld' (or -Wl,--sort-section=name)");
+    diag_note(diag, "link with lld: -Wl,-T,ranked.ld -Wl,--no-call-graph-profile-sort");
+    diag_note(diag, "link with gold: -Wl,-z,keep-text-section-prefix");
+    diag_note(diag, "link with mold: -Wl,-z,keep-text-section-prefix '-Wl,--unique=.text.[hs]o*.[0-9]*'");
+}
+
+static int apply(struct cli *cli, struct rename_options *options)
+{
+    struct findings findings;
+    if (!analyse(cli, &options->analysis, &cli->operands, &findings) ||
+        !require_objects(cli, findings.program, objects_remedy))
+        return STATUS_ERROR;
+    warn_about_inputs(cli->diag, findings.program, !options->analysis.ignore_attributes);
+    const int status = check_match(cli, &options->analysis, &findings, NO_MATCH_IS_WARNING);
+    if (status != STATUS_OK)
+        return status;
+    if (!options->is_ranked)
+        options->layout.ordering = ORDERING_INPUT;
+    const struct plan *plan = make_plan(cli, &options->layout, &findings);
+    if (!plan ||
+        !write_files(cli, options, findings.program,
+                     plan_section_names(cli->arena, plan, options->is_ranked ? NAMING_RANKED : NAMING_GROUPED)))
+        return STATUS_ERROR;
+    note_findings(cli->diag, &findings);
+    note_obstacles(cli->diag, &findings, plan, true);
+    note_link_flags(cli->diag, options->is_ranked);
+    return STATUS_OK;
+}
+
+static int run(struct cli *cli)
+{
+    struct rename_options options = {0};
+    cli_text(cli, "o", "output", "FILE", &options.output, "write the one input to FILE");
+    cli_text(cli, NULL, "output-dir", "DIR", &options.folder, "write each input under its own name in DIR");
+    cli_flag(cli, NULL, "in-place", &options.in_place, "replace each input that changes");
+    cli_flag(cli, NULL, "ranked", &options.is_ranked,
+             "put the order into the names too; needs all of a program's inputs");
+    cli_flag(cli, NULL, "undo", &options.is_undo, "restore the original names");
+    declare_depfile_option(cli, &options.depfile);
+    declare_analysis_options(cli, &options.analysis);
+    declare_layout_options(cli, &options.layout);
+    if (!cli_parse(cli))
+        return cli->status;
+    if (!check_usage(cli, &options))
+        return STATUS_ERROR;
+    return options.is_undo ? undo(cli, &options) : apply(cli, &options);
+}
+
+const struct command rename_command = {
+    .name = "rename",
+    .synopsis = "(-p PROFILE [--ranked] | --undo) (-o FILE | --output-dir=DIR | --in-place) INPUT...",
+    .purpose = "Rename sections to .text.hot.NAME and .text.unlikely.NAME, or back.",
+    .run = run,
+};

@@ -1,0 +1,72 @@
+#include "cli/commands.h"
+#include "cli/layout_file.h"
+#include "output/script.h"
+
+enum script_linker { SCRIPT_FOR_BFD, SCRIPT_FOR_LLD };
+
+/* lld tries every pattern on every section. */
+enum { MANY_STATEMENTS_FOR_LLD = 500 };
+
+static int write_ranked_script(struct cli *cli, const struct layout_file *file, const struct script_options *options)
+{
+    if (cli->operands.len || file->analysis.profiles.len)
+        return status_of(cli_usage_error(
+            cli, "--ranked takes no profile or inputs: the order is in the names that 'hotcold rename --ranked' gave"));
+    const struct buffer text = script_for_ranked_names(cli->arena, options);
+    if (!deliver(cli, &file->destination, NULL, buffer_bytes(&text)))
+        return STATUS_ERROR;
+    if (!options->is_fragment)
+        diag_note(cli->diag, "link with GNU ld: -Wl,-T,%s; with lld, add -Wl,--no-call-graph-profile-sort",
+                  destination_for_flags(cli->arena, &file->destination));
+    return STATUS_OK;
+}
+
+static int run(struct cli *cli)
+{
+    struct layout_file file = {0};
+    struct script_options options = {0};
+    struct optional alignment = {0};
+    unsigned linker = SCRIPT_FOR_BFD;
+    bool is_for_ranked_names = false;
+    cli_choice(cli, "linker", "bfd|lld", &linker, "the linker that will read the script; gold and mold cannot");
+    cli_flag(cli, NULL, "fragment", &options.is_fragment,
+             "write only the hot statements, to INCLUDE in your own script");
+    cli_flag(cli, NULL, "ranked", &is_for_ranked_names,
+             "write the fixed script that sorts what 'rename --ranked' wrote");
+    declare_alignment_option(cli, &alignment);
+    declare_layout_file_options(cli, &file);
+    if (!cli_parse(cli))
+        return cli->status;
+    if (!check_alignment(cli, alignment))
+        return STATUS_ERROR;
+    options.alignment = alignment.value;
+    if (is_for_ranked_names)
+        return write_ranked_script(cli, &file, &options);
+
+    const int status = plan_layout_file(cli, &file, "give its objects instead, or use 'hotcold order' and lld");
+    if (status != STATUS_OK)
+        return status;
+    const struct layout_text text = script_for_plan(cli->arena, file.plan, &options);
+    if (!deliver_layout_file(cli, &file, &text))
+        return STATUS_ERROR;
+    if (linker == SCRIPT_FOR_LLD && text.statements > MANY_STATEMENTS_FOR_LLD)
+        diag_warning(cli->diag,
+                     "lld is slow with a script of %zu statements; 'hotcold order' gives it the same layout quickly",
+                     text.statements);
+    const char *path = destination_for_flags(cli->arena, &file.destination);
+    if (options.is_fragment)
+        diag_note(cli->diag,
+                  "write 'INCLUDE %s' in the output section for hot code, which must come before any *(.text.*) rule",
+                  path);
+    else
+        diag_note(cli->diag, "link with %s-Wl,-T,%s",
+                  linker == SCRIPT_FOR_LLD ? "lld: -fuse-ld=lld " : "GNU ld: ", path);
+    return STATUS_OK;
+}
+
+const struct command script_command = {
+    .name = "script",
+    .synopsis = "-p PROFILE [--linker=bfd|lld] [-o FILE] INPUT...",
+    .purpose = "Write a linker script for GNU ld or lld.",
+    .run = run,
+};

@@ -1,0 +1,14 @@
+#ifndef HOTCOLD_CLI_COMMANDS_H
+#define HOTCOLD_CLI_COMMANDS_H
+
+#include "cli/cli.h"
+
+extern const struct command classify_command;
+extern const struct command explain_command;
+extern const struct command script_command;
+extern const struct command order_command;
+extern const struct command rename_command;
+
+extern const struct command show_command;
+
+#endif

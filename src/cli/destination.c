@@ -1,0 +1,83 @@
+#include "cli/destination.h"
+
+#include <sys/stat.h>
+
+#include "base/escape.h"
+#include "base/outfile.h"
+#include "output/depfile.h"
+
+void declare_depfile_option(struct cli *cli, const char **depfile)
+{
+    cli_text(cli, "MF", "depfile", "FILE", depfile, "list the files read in FILE, for Make or Ninja");
+}
+
+void declare_destination_options(struct cli *cli, struct destination *destination)
+{
+    cli_text(cli, "o", "output", "FILE", &destination->path, "write to FILE rather than standard output");
+    declare_depfile_option(cli, &destination->depfile);
+}
+
+static bool is_file(const struct destination *destination)
+{
+    return destination->path && strcmp(destination->path, "-") != 0;
+}
+
+static struct string_vec all_files_read(const struct cli *cli, const struct program *program)
+{
+    struct string_vec paths = {0};
+    for (size_t i = 0; i < cli->files_read.len; i++)
+        VEC_PUSH(cli->arena, paths, cli->files_read.items[i]);
+    for (size_t i = 0; program && i < program->input_count; i++) {
+        const struct input *input = &program->inputs[i];
+        if (input->file->mode)
+            VEC_PUSH(cli->arena, paths, input->file->path);
+        for (size_t k = 0; input->archive && k < input->archive->member_count; k++)
+            if (input->members[k].file != input->file)
+                VEC_PUSH(cli->arena, paths, input->members[k].file->path);
+    }
+    return paths;
+}
+
+bool check_not_an_input(const struct cli *cli, const char *path, const struct program *program)
+{
+    struct stat output;
+    if (!path || stat(path, &output) != 0 || !S_ISREG(output.st_mode))
+        return true;
+    const struct string_vec inputs = all_files_read(cli, program);
+    for (size_t i = 0; i < inputs.len; i++) {
+        struct stat input;
+        if (stat(inputs.items[i], &input) == 0 && input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+            return diag_error(cli->diag, "%s: the output would overwrite the input %s; choose another name", path,
+                              inputs.items[i]);
+    }
+    return true;
+}
+
+bool write_dependencies(struct cli *cli, const char *depfile, const struct string_vec *targets,
+                        const struct program *program)
+{
+    if (!depfile)
+        return true;
+    const struct string_vec prerequisites = all_files_read(cli, program);
+    return check_not_an_input(cli, depfile, program) && depfile_write(cli->diag, depfile, targets, &prerequisites);
+}
+
+bool deliver(struct cli *cli, const struct destination *destination, const struct program *program,
+             struct bytes contents)
+{
+    stopwatch_silent_stage(cli->stopwatch, "writing");
+    if (destination->depfile && !is_file(destination))
+        return cli_usage_error(cli, "-MF needs -o FILE, to name the target");
+    const char *path = destination->path;
+    /* The dependency file goes first, so that a fresh target never has a stale one. */
+    return check_not_an_input(cli, path, program) &&
+           write_dependencies(cli, destination->depfile, &(struct string_vec){&path, 1, 1}, program) &&
+           write_output(cli->diag, path, contents);
+}
+
+const char *destination_for_flags(struct arena *arena, const struct destination *destination)
+{
+    struct buffer word = buffer_in(arena);
+    put_shell_word(&word, is_file(destination) ? destination->path : "FILE");
+    return buffer_text(&word);
+}

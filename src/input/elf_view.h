@@ -1,0 +1,49 @@
+/* One ELF file in memory, opened through libelf and checked once so that later steps can trust its tables. */
+#ifndef HOTCOLD_INPUT_ELF_VIEW_H
+#define HOTCOLD_INPUT_ELF_VIEW_H
+
+#include <gelf.h>
+
+#include "base/diag.h"
+
+struct elf_view {
+    const char *label;
+    struct bytes bytes;
+    Elf *elf;
+    GElf_Ehdr header;
+    enum byte_order order;
+    bool is_64;
+    const GElf_Shdr *sections; /* each one's contents lie within `bytes`, and its name within its table */
+    size_t section_count;
+    size_t names_index;  /* of the section that holds section names */
+    size_t symbol_count; /* 0 if there is no symbol table */
+    Elf_Data *symbols;
+    Elf_Data *symbol_sections;
+    struct bytes symbol_names;
+};
+
+struct elf_symbol {
+    const char *name;
+    uint64_t value; /* without the bit that marks Thumb or microMIPS code */
+    uint64_t size;
+    uint32_t section; /* 0 unless it is defined in a section */
+    uint8_t type;
+    uint8_t binding;
+    bool is_undefined;
+};
+
+bool is_elf(struct bytes bytes);
+
+/* The view is closed when `scratch` is freed. Threads may each have their own, but not share one. */
+bool elf_view_open(struct elf_view *view, struct arena *scratch, struct diag *diag, const char *label,
+                   struct bytes bytes);
+
+const char *elf_section_name(const struct elf_view *view, size_t index);
+/* As stored: not decompressed, and empty for SHT_NOBITS. */
+struct bytes elf_section_bytes(const struct elf_view *view, size_t index);
+bool elf_is_code(const struct elf_view *view, size_t index);
+
+/* False if the symbol is out of range or points outside its tables. */
+bool elf_get_symbol(const struct elf_view *view, size_t index, struct elf_symbol *symbol);
+
+#endif

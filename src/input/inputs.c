@@ -1,0 +1,166 @@
+#include "input/inputs.h"
+
+#include <inttypes.h>
+
+#include "base/arith.h"
+#include "base/map.h"
+#include "input/elf_view.h"
+#include "input/object.h"
+
+enum { SNIFF_SIZE = 4096 };
+
+struct opener {
+    struct input_list *list;
+    struct arena *arena;
+    struct diag *diag;
+    struct map object_by_place;
+    /* The archive within a thin archive that was last looked into. */
+    const struct file *inner_file;
+    const struct archive *inner_archive;
+};
+
+static uint32_t add_object(struct opener *opener, struct object object)
+{
+    if (!is_elf(object.bytes) && !is_bitcode(object.bytes))
+        return NO_INDEX;
+    const struct file *file = object.file;
+    const uint64_t place = hash_combine(hash_combine(hash_combine(1, file->device), file->inode),
+                                        (uint64_t)(object.bytes.data - file->bytes.data));
+    const uint32_t index = map_intern(&opener->object_by_place, place, (uint32_t)opener->list->objects.len);
+    if (index == opener->list->objects.len)
+        VEC_PUSH(opener->arena, opener->list->objects, object);
+    return index;
+}
+
+static const struct file *open_member_file(struct opener *opener, const char *archive_path, const char *name)
+{
+    struct diag quiet = diag_holding(opener->diag, opener->arena);
+    const char *path = path_beside(opener->arena, archive_path, name);
+    const struct file *file = file_open(opener->arena, &quiet, strcmp(path, "-") == 0 ? "./-" : path);
+    if (!file) {
+        diag_release(opener->diag, &quiet);
+        diag_error(opener->diag, "%s: this thin archive needs its member %s, which cannot be read; rebuild the archive",
+                   archive_path, name);
+    }
+    return file;
+}
+
+/* GNU ar refers to the members of an ordinary archive that was added to a thin one. */
+static bool open_nested_member(struct opener *opener, const struct archive_member *member, struct object *object)
+{
+    const char *path = path_beside(opener->arena, object->archive, member->name);
+    if (!opener->inner_archive || strcmp(opener->inner_file->path, path) != 0) {
+        opener->inner_archive = NULL;
+        opener->inner_file = open_member_file(opener, object->archive, member->name);
+        if (!opener->inner_file)
+            return false;
+        if (!bytes_start_with(opener->inner_file->bytes, "!<arch>\n"))
+            return diag_error(opener->diag,
+                              "%s: its member %s is not an ordinary archive; thin archives nest to a limit of one "
+                              "level, so rebuild it from the objects",
+                              object->archive, member->name);
+        opener->inner_archive = archive_read(opener->arena, opener->diag, path, opener->inner_file->bytes);
+        if (!opener->inner_archive)
+            return false;
+    }
+    const struct archive_member *inner = archive_member_at(opener->inner_archive, member->nested_offset);
+    if (!inner)
+        return diag_error(opener->diag, "%s: %s has no member at offset %" PRIu64 " any more; rebuild the thin archive",
+                          object->archive, member->name, member->nested_offset);
+    object->file = opener->inner_file;
+    object->name = inner->name;
+    object->bytes = bytes_part(object->file->bytes, inner->data_offset, inner->size);
+    return true;
+}
+
+static bool open_thin_member(struct opener *opener, const struct archive_member *member, struct object *object)
+{
+    if (member->nested_offset)
+        return open_nested_member(opener, member, object);
+    object->file = open_member_file(opener, object->archive, member->name);
+    if (!object->file)
+        return false;
+    object->bytes = object->file->bytes;
+    if (is_archive(object->bytes))
+        return diag_error(opener->diag,
+                          "%s: its member %s is a whole archive, which nests past the limit; rebuild the thin archive "
+                          "from the objects",
+                          object->archive, member->name);
+    return true;
+}
+
+static bool open_archive(struct opener *opener, struct input *input)
+{
+    const struct file *file = input->file;
+    const struct archive *archive = archive_read(opener->arena, opener->diag, file->path, file->bytes);
+    if (!archive)
+        return false;
+    struct member_contents *members = ARENA_ARRAY(opener->arena, struct member_contents, archive->member_count);
+    *input = (struct input){file, archive, members};
+
+    for (size_t i = 0; i < archive->member_count; i++) {
+        const struct archive_member *member = &archive->members[i];
+        struct object object = {.archive = file->path, .name = member->name, .file = file};
+        if (!archive->is_thin || member->kind != MEMBER_FILE)
+            object.bytes = bytes_part(file->bytes, member->data_offset, member->size);
+        else if (!open_thin_member(opener, member, &object))
+            return false;
+        object.label = arena_printf(opener->arena, "%s(%s)", file->path, object.name);
+        members[i] = (struct member_contents){object.name, object.file, object.bytes,
+                                              member->kind == MEMBER_FILE ? add_object(opener, object) : NO_INDEX};
+    }
+    file_evict(file, file->bytes);
+    return true;
+}
+
+static bool contains(struct bytes bytes, const char *text)
+{
+    return memmem(bytes.data, (size_t)min_u64(bytes.len, SNIFF_SIZE), text, strlen(text)) != NULL;
+}
+
+static const char *explain_unusable(struct bytes bytes)
+{
+    const struct str start = str_head(str_of_bytes(bytes), (size_t)min_u64(bytes.len, SNIFF_SIZE));
+    if (bytes.len == 0)
+        return "the file is empty";
+    if (str_find(start, '\0') == start.len && (contains(bytes, "GROUP") || contains(bytes, "INPUT") ||
+                                               contains(bytes, "SECTIONS") || contains(bytes, "OUTPUT_FORMAT")))
+        return "this is a linker script, not an object or archive; give the files that it names";
+    if (bytes_start_with(bytes, "\xcf\xfa\xed\xfe") || bytes_start_with(bytes, "MZ") ||
+        bytes_start_with(bytes, "\x64\x86"))
+        return "not an ELF file; hotcold does not read Mach-O or COFF";
+    return "not an ELF file or archive; if it is a profile, give it with -p, and if it lists inputs, as @FILE";
+}
+
+static bool open_input(struct opener *opener, const char *path)
+{
+    struct input input = {.file = file_open(opener->arena, opener->diag, path)};
+    if (!input.file)
+        return false;
+    const struct file *file = input.file;
+    if (is_archive(file->bytes)) {
+        if (!open_archive(opener, &input))
+            return false;
+    } else {
+        const uint32_t object = add_object(
+            opener, (struct object){.label = file->path, .name = file->path, .file = file, .bytes = file->bytes});
+        if (object == NO_INDEX)
+            return diag_error(opener->diag, "%s: %s", file->path, explain_unusable(file->bytes));
+        struct member_contents *whole = ARENA_NEW(opener->arena, struct member_contents);
+        *whole = (struct member_contents){file->path, file, file->bytes, object};
+        input.members = whole;
+        file_evict(file, file->bytes);
+    }
+    VEC_PUSH(opener->arena, opener->list->inputs, input);
+    return true;
+}
+
+bool inputs_open(struct input_list *list, struct arena *arena, struct diag *diag, const struct string_vec *paths)
+{
+    *list = (struct input_list){0};
+    struct opener opener = {.list = list, .arena = arena, .diag = diag, .object_by_place = map_in(arena)};
+    bool ok = true;
+    for (size_t i = 0; i < paths->len; i++)
+        ok &= open_input(&opener, paths->items[i]);
+    return ok;
+}

@@ -1,0 +1,15 @@
+/* Opens the files on the command line and lists the objects in them. */
+#ifndef HOTCOLD_INPUT_INPUTS_H
+#define HOTCOLD_INPUT_INPUTS_H
+
+#include "input/program.h"
+
+struct input_list {
+    VEC(struct input) inputs;
+    VEC(struct object) objects; /* with names and bytes only; one that is given twice is listed once */
+};
+
+/* Reports every input that cannot be used, not just the first. */
+bool inputs_open(struct input_list *list, struct arena *arena, struct diag *diag, const struct string_vec *paths);
+
+#endif

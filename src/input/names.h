@@ -1,0 +1,38 @@
+/* Symbol names, each stored and hashed once however many objects use it. */
+#ifndef HOTCOLD_INPUT_NAMES_H
+#define HOTCOLD_INPUT_NAMES_H
+
+#include "base/slice.h"
+#include "base/vec.h"
+
+/* Two names are equal exactly when their addresses are. */
+struct symbol_name {
+    uint64_t guid;
+    uint32_t len;
+    uint32_t definition; /* the global function that a reference to it reaches, or NO_INDEX */
+    bool is_referenced;  /* undefined in some input */
+    char text[];
+};
+
+struct name_pool *name_pool_new(struct arena *arena);
+
+/* Any thread may call these two. `first_reference`, if given, marks the name as referenced and says if that is new. */
+struct symbol_name *name_intern(struct name_pool *pool, struct str text, bool *first_reference);
+/* Only once all names are in. NULL if no input has this one. */
+const struct symbol_name *name_find(const struct name_pool *pool, struct str text);
+
+static inline struct str name_str(const struct symbol_name *name)
+{
+    return (struct str){name->text, name->len};
+}
+
+/* A key for maps. */
+static inline uint64_t name_key(const struct symbol_name *name)
+{
+    return (uintptr_t)name;
+}
+
+/* Whether this is "f.cold" or "f.cold.2": the cold blocks that a compiler split off f. */
+bool is_fragment_name(struct str name);
+
+#endif

@@ -1,0 +1,195 @@
+#include "input/references.h"
+
+#include "base/map.h"
+#include "base/parallel.h"
+#include "input/relocations.h"
+
+struct reference_vec {
+    VEC_FIELDS(struct reference);
+};
+
+struct search {
+    const struct program *program;
+    const bool *wanted;
+    struct reference_vec *found; /* by object */
+};
+
+struct object_search {
+    const struct program *program;
+    const struct object *object;
+    struct elf_view view;
+    struct arena *arena;
+    struct reference_vec *found;
+};
+
+uint32_t function_at(const struct program *program, uint32_t section, uint64_t offset)
+{
+    const uint32_t first = program->sections[section].first_function;
+    uint32_t low = first;
+    for (uint32_t high = first + program->sections[section].function_count; low < high;) {
+        const uint32_t middle = low + (high - low) / 2;
+        if (program->functions[middle].offset <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low == first)
+        return NO_INDEX;
+    while (--low > first && program->functions[low - 1].offset == program->functions[low].offset)
+        continue;
+    return low;
+}
+
+static int compare_to_elf_index(const void *index, const void *section)
+{
+    return COMPARE(*(const uint32_t *)index, ((const struct section *)section)->elf_index);
+}
+
+uint32_t section_by_index(const struct program *program, const struct object *object, uint32_t elf_index)
+{
+    const struct section *found = bsearch(&elf_index, program->sections + object->first_section, object->section_count,
+                                          sizeof *found, compare_to_elf_index);
+    return found ? (uint32_t)(found - program->sections) : NO_INDEX;
+}
+
+/* Assemblers refer to a static function as its section plus an offset. */
+static uint32_t local_target(const struct object_search *search, const struct section *from,
+                             const struct relocation *relocation, const struct elf_symbol *symbol)
+{
+    const uint32_t section = section_by_index(search->program, search->object, symbol->section);
+    if (section == NO_INDEX)
+        return NO_INDEX;
+    uint64_t offset = symbol->value;
+    if (symbol->type == STT_SECTION) {
+        const struct bytes code = elf_section_bytes(&search->view, from->elf_index);
+        const uint16_t machine = search->object->machine;
+        uint64_t addend = relocation->addend;
+        if (machine == EM_386 && bytes_contain(code, relocation->offset, 4))
+            addend = (uint64_t)(int32_t)load_uint(code.data + relocation->offset, 4, LITTLE_ENDIAN_ORDER);
+        /* A relative operand counts from the instruction's end on x86, and from its start on s390. */
+        offset += addend + (machine == EM_X86_64 || machine == EM_386 ? 4 : 0);
+    }
+    return function_at(search->program, section, offset < search->program->sections[section].size ? offset : 0);
+}
+
+static void read_relocations(const struct object_search *search, uint32_t section, size_t table)
+{
+    const struct program *program = search->program;
+    struct relocation_reader reader = relocations_of(&search->view, table);
+    for (const struct relocation *relocation; (relocation = next_relocation(&reader));) {
+        struct elf_symbol symbol;
+        if (!elf_get_symbol(&search->view, relocation->symbol, &symbol) ||
+            !(symbol.is_undefined || elf_is_code(&search->view, symbol.section)))
+            continue;
+        struct reference reference = {.from = function_at(program, section, relocation->offset),
+                                      .offset = relocation->offset};
+        if (symbol.binding == STB_LOCAL) {
+            reference.to = local_target(search, &program->sections[section], relocation, &symbol);
+            reference.name = reference.to == NO_INDEX ? NULL : program->functions[reference.to].name;
+        } else {
+            reference.name = name_find(program->names, str_of(symbol.name));
+            reference.to = reference.name ? reference.name->definition : NO_INDEX;
+        }
+        /* A function's own labels, which RISC-V relocates too, are not references to it. */
+        const bool is_own_label = reference.to == reference.from && symbol.type != STT_FUNC;
+        if (reference.name && reference.from != NO_INDEX && !is_own_label)
+            VEC_PUSH(search->arena, *search->found, reference);
+    }
+}
+
+static void search_relocatable(const struct object_search *search, const bool *wanted)
+{
+    for (size_t i = 1; i < search->view.section_count; i++) {
+        if (!is_relocation_section(&search->view, i))
+            continue;
+        const uint32_t section = section_by_index(search->program, search->object, search->view.sections[i].sh_info);
+        if (section != NO_INDEX && wanted[section])
+            read_relocations(search, section, i);
+    }
+}
+
+/* Where a direct call or jump at `offset` would go, as a distance from that offset. */
+static bool decode_branch(uint16_t machine, struct bytes code, size_t offset, uint64_t *distance)
+{
+    if (machine == EM_AARCH64) {
+        if (offset % 4 || !bytes_contain(code, offset, 4))
+            return false;
+        const uint64_t word = load_uint(code.data + offset, 4, LITTLE_ENDIAN_ORDER);
+        *distance = (((word & 0x3ffffff) ^ 0x2000000) - 0x2000000) * 4;
+        return (word >> 26 & 0x1f) == 5;
+    }
+    if ((code.data[offset] & 0xfe) != 0xe8 || !bytes_contain(code, offset, 5))
+        return false;
+    *distance = 5 + (uint64_t)(int32_t)load_uint(code.data + offset + 1, 4, LITTLE_ENDIAN_ORDER);
+    return true;
+}
+
+/* No disassembly is needed: other bytes almost never happen to spell a branch to a function's exact start. */
+static void search_linked(const struct object_search *search, struct arena *scratch, const bool *wanted)
+{
+    const struct object *object = search->object;
+    if (object->machine != EM_X86_64 && object->machine != EM_386 && object->machine != EM_AARCH64)
+        return;
+    const struct section *sections = search->program->sections;
+    const uint32_t end = object->first_section + object->section_count;
+    struct map function_by_address = map_in(scratch);
+    map_reserve(&function_by_address, object->section_count);
+    for (uint32_t i = object->first_section; i < end; i++)
+        map_intern(&function_by_address, sections[i].address, sections[i].first_function);
+
+    for (uint32_t i = object->first_section; i < end; i++) {
+        const struct bytes output = elf_section_bytes(&search->view, sections[i].elf_index);
+        const uint64_t start = sections[i].address - search->view.sections[sections[i].elf_index].sh_addr;
+        if (!wanted[i] || !bytes_contain(output, start, sections[i].size))
+            continue;
+        const struct bytes code = bytes_part(output, start, sections[i].size);
+        for (size_t offset = 0; offset < code.len; offset++) {
+            uint64_t distance = 0;
+            if (!decode_branch(object->machine, code, offset, &distance))
+                continue;
+            const uint32_t to = map_get(&function_by_address, sections[i].address + offset + distance);
+            if (to != NO_INDEX)
+                VEC_PUSH(
+                    search->arena, *search->found,
+                    (struct reference){sections[i].first_function, to, offset, search->program->functions[to].name});
+        }
+    }
+}
+
+static bool search_object(void *context, const struct task *task)
+{
+    const struct search *all = context;
+    const struct object *object = &all->program->objects[task->index];
+    if (!object->section_count || !memchr(all->wanted + object->first_section, true, object->section_count))
+        return true;
+    struct object_search search = {
+        .program = all->program, .object = object, .arena = task->arena, .found = &all->found[task->index]};
+    struct arena *scratch = arena_new();
+    const bool opened = elf_view_open(&search.view, scratch, task->diag, object->label, object->bytes);
+    if (opened && object->is_linked)
+        search_linked(&search, scratch, all->wanted);
+    else if (opened)
+        search_relocatable(&search, all->wanted);
+    arena_free(scratch);
+    file_evict(object->file, object->bytes);
+    return opened;
+}
+
+struct references references_read(struct arena *arena, struct diag *diag, const struct program *program,
+                                  const bool *wanted, size_t jobs)
+{
+    struct arena *scratch = arena_new();
+    struct search search = {program, wanted, ARENA_ARRAY(scratch, struct reference_vec, program->object_count)};
+    parallel_for(scratch, diag, jobs, program->object_count, search_object, &search);
+
+    size_t len = 0;
+    for (size_t i = 0; i < program->object_count; i++)
+        len += search.found[i].len;
+    struct reference *items = ARENA_ARRAY(arena, struct reference, len);
+    len = 0;
+    for (size_t i = 0; i < program->object_count; i++)
+        for (size_t k = 0; k < search.found[i].len; k++)
+            items[len++] = search.found[i].items[k];
+    arena_free(scratch);
+    return (struct references){items, len};
+}

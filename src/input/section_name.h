@@ -1,0 +1,13 @@
+/* Reads the compiler's prefix off a section's name. */
+#ifndef HOTCOLD_INPUT_SECTION_NAME_H
+#define HOTCOLD_INPUT_SECTION_NAME_H
+
+#include "input/program.h"
+
+enum { RANK_DIGITS = 7 };
+
+/* Sets the section's prefix, stem and kind. `functions` are its own: a function called "hot" is no prefix. */
+void parse_section_name(struct arena *arena, struct section *section, const char *name,
+                        const struct function *functions);
+
+#endif

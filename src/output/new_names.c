@@ -1,0 +1,58 @@
+#include "output/new_names.h"
+
+#include "input/section_name.h"
+
+enum { MAX_RANK = 9999999 };
+
+static const char *stem_for(const struct program *program, const struct section *section)
+{
+    return section->stem[0] || !section->function_count ? section->stem
+                                                        : program->functions[section->first_function].name->text;
+}
+
+static const char *join(struct arena *arena, const char *prefix, const char *stem)
+{
+    /* GNU ld's default script takes any name that ends this way for cold. */
+    const bool looks_cold = str_ends_with(str_of(stem), "_unlikely") && strcmp(prefix, ".text.unlikely.") != 0;
+    return arena_printf(arena, "%s%s%s", prefix, stem, looks_cold ? "." : "");
+}
+
+static const char *grouped_name(struct arena *arena, const struct program *program, const struct section *section,
+                                enum region region)
+{
+    const char *stem = stem_for(program, section);
+    const bool has_rank = section->kind == SECTION_HOT && strlen(section->prefix) > strlen(".text.hot.");
+    if (region == REGION_HOT)
+        return section->kind == SECTION_HOT && !has_rank && !str_ends_with(str_of(section->stem), "_unlikely")
+                   ? NULL
+                   : join(arena, ".text.hot.", stem);
+    if (region == REGION_COLD)
+        return section->kind == SECTION_UNLIKELY ? NULL : join(arena, ".text.unlikely.", stem);
+    return section->kind == SECTION_HOT || section->kind == SECTION_UNLIKELY ? join(arena, ".text.", stem) : NULL;
+}
+
+const char *const *plan_section_names(struct arena *arena, const struct plan *plan, enum naming naming)
+{
+    const struct program *program = plan->program;
+    uint32_t *ranks = new_index_array(arena, program->section_count);
+    for (uint32_t rank = 0; naming == NAMING_RANKED && rank < plan->region_starts[REGION_ORDINARY]; rank++)
+        ranks[plan->order[rank]] = rank < MAX_RANK ? rank : MAX_RANK;
+
+    const char **names = ARENA_ARRAY(arena, const char *, program->section_count);
+    for (size_t i = 0; i < program->section_count; i++) {
+        const struct section *section = &program->sections[i];
+        const struct placement *placement = &plan->placements[i];
+        if (placement->is_kept || section->names_its_group || section->kind == SECTION_USER)
+            continue;
+        const uint32_t rank = ranks[section->leader];
+        if (rank == NO_INDEX) {
+            names[i] = grouped_name(arena, program, section, placement->region);
+        } else {
+            const char *prefix =
+                arena_printf(arena, ".text.%s.%0*u.", placement->region == REGION_HOT ? "hot" : "sorted", RANK_DIGITS,
+                             (unsigned)rank);
+            names[i] = join(arena, prefix, stem_for(program, section));
+        }
+    }
+    return names;
+}

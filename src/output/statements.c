@@ -1,0 +1,176 @@
+#include "output/statements.h"
+
+#include <fnmatch.h>
+
+struct statement_writer statement_writer_new(const struct plan *plan, struct layout_text *out)
+{
+    struct arena *arena = out->text.arena;
+    return (struct statement_writer){plan, namesakes_find(arena, plan), out, buffer_in(arena),
+                                     ARENA_ARRAY(arena, bool, plan->program->section_count)};
+}
+
+void put_literal_glob(struct buffer *out, const char *name, const char *unspellable)
+{
+    for (; *name; name++) {
+        /* These stay wildcards even within quotes, and only lld takes a backslash for an escape. */
+        if (*name == '*' || *name == '?' || *name == '[')
+            buffer_printf(out, "[%c]", *name);
+        else
+            buffer_put_char(out, (unsigned char)*name < ' ' || strchr(unspellable, *name) ? '?' : *name);
+    }
+}
+
+static void put_statement(struct statement_writer *writer, const char *indent, const char *files, uint32_t section)
+{
+    struct buffer *text = &writer->out->text;
+    buffer_put(text, indent);
+    buffer_put(text, files);
+    buffer_put(text, "(\"");
+    put_literal_glob(text, section_name(&writer->plan->program->sections[section], &writer->name), "\"\\");
+    buffer_put(text, "\")\n");
+    writer->out->statements++;
+}
+
+/* lld takes a quoted file pattern literally, so whatever would need quotes becomes a wildcard. */
+static const char *file_glob(struct arena *arena, const char *path)
+{
+    char *glob = arena_strdup(arena, path);
+    for (char *c = glob; *c; c++)
+        if (!is_digit(*c) && !((*c | ' ') >= 'a' && (*c | ' ') <= 'z') && !strchr("_./-+", *c))
+            *c = '?';
+    return glob;
+}
+
+/* The last `depth` components of a path, or NULL if it has fewer. The link may spell the folders above differently. */
+static const char *path_tail(const char *path, size_t depth)
+{
+    size_t start = strlen(path) + 1;
+    for (; depth; depth--) {
+        if (start <= 1)
+            return NULL;
+        for (start--; start && path[start - 1] != '/';)
+            start--;
+    }
+    return path + start;
+}
+
+static bool matches_object(struct arena *arena, const char *pattern, const struct object *object)
+{
+    if (fnmatch(pattern, object->name, 0) == 0)
+        return true;
+    return object->archive && fnmatch(pattern, arena_printf(arena, "%s:%s", object->archive, object->name), 0) == 0;
+}
+
+static bool catches_a_rival(const struct statement_writer *writer, struct arena *arena, const char *pattern,
+                            uint32_t section)
+{
+    const struct program *program = writer->plan->program;
+    const struct index_span group = bucket(&writer->namesakes.members, writer->namesakes.group[section]);
+    const char *own_name = program->objects[program->sections[section].object].name;
+    const char *own_glob = file_glob(arena, path_basename(own_name));
+    const bool is_literal = !strchr(own_glob, '?');
+    for (size_t i = 0; i < group.len; i++) {
+        if (writer->plan->placements[group.items[i]].region == writer->plan->placements[section].region)
+            continue;
+        const struct object *rival = &program->objects[program->sections[group.items[i]].object];
+        if ((!is_literal || str_ends_with(str_of(rival->name), own_glob)) && matches_object(arena, pattern, rival))
+            return true;
+    }
+    return false;
+}
+
+/* Ways to name the object by the last `depth` parts of its path. Each has a wildcard, or GNU ld would open it as an
+ * input. */
+static struct string_vec file_patterns(struct arena *arena, const struct object *object, size_t depth)
+{
+    struct string_vec patterns = {0};
+    const bool is_thin_member = object->archive && strcmp(object->file->path, object->archive) != 0;
+    const char *tail = path_tail(object->archive && !is_thin_member ? object->archive : object->name, depth);
+    if (!tail || !*tail)
+        return patterns;
+    const char *glob = file_glob(arena, tail);
+    if (is_thin_member) {
+        VEC_PUSH(arena, patterns,
+                 arena_printf(arena, "*%s:*%s", file_glob(arena, path_basename(object->archive)), glob));
+    } else if (object->archive) {
+        VEC_PUSH(arena, patterns, arena_printf(arena, "*%s:%s", glob, file_glob(arena, object->name)));
+    } else {
+        VEC_PUSH(arena, patterns, glob[0] == '?' ? glob : arena_printf(arena, "[%c]%s", glob[0], glob + 1));
+        VEC_PUSH(arena, patterns, arena_printf(arena, "*/%s", glob));
+    }
+    return patterns;
+}
+
+/* The shortest patterns that catch this object, as its path was given, and no rival. None if there are none. */
+static struct string_vec safe_patterns(const struct statement_writer *writer, struct arena *arena, uint32_t section)
+{
+    const struct object *object = &writer->plan->program->objects[writer->plan->program->sections[section].object];
+    for (size_t depth = 1;; depth++) {
+        struct string_vec patterns = file_patterns(arena, object, depth);
+        const size_t count = patterns.len;
+        bool catches_own = false;
+        patterns.len = 0;
+        for (size_t i = 0; i < count; i++) {
+            if (!catches_a_rival(writer, arena, patterns.items[i], section)) {
+                catches_own |= matches_object(arena, patterns.items[i], object);
+                patterns.items[patterns.len++] = patterns.items[i];
+            }
+        }
+        if (catches_own || count == 0)
+            return patterns;
+    }
+}
+
+static void put_qualified_statements(struct statement_writer *writer, const char *indent, uint32_t section)
+{
+    struct arena *scratch = arena_new();
+    struct layout_text *out = writer->out;
+    const struct program *program = writer->plan->program;
+    struct string_vec patterns = safe_patterns(writer, scratch, section);
+    /* Carrying a namesake into the hot region costs little. Carrying one out of it would cost more. */
+    if (patterns.len == 0 && writer->plan->placements[section].region == REGION_HOT) {
+        patterns = file_patterns(scratch, &program->objects[program->sections[section].object], 1);
+        VEC_PUSH(out->text.arena, out->carried, section);
+    } else if (patterns.len == 0) {
+        VEC_PUSH(out->text.arena, out->unplaced, section);
+    }
+    for (size_t i = 0; i < patterns.len; i++)
+        put_statement(writer, indent, patterns.items[i], section);
+    arena_free(scratch);
+}
+
+void put_region_statements(struct statement_writer *writer, enum region region, const char *indent)
+{
+    const struct plan *plan = writer->plan;
+    const struct index_span sections = plan_region(plan, region);
+    for (size_t i = 0; i < sections.len; i++) {
+        const uint32_t section = sections.items[i];
+        const uint32_t group = writer->namesakes.group[section];
+        if (plan->program->sections[section].kind == SECTION_USER || writer->is_written[group])
+            continue;
+        /* Hotter namesakes have been taken by earlier statements, so ordinary code has only cold ones to fear. */
+        if (name_is_enough(&writer->namesakes, plan, section) ||
+            (region == REGION_ORDINARY && !(writer->namesakes.regions[group] & 1U << REGION_COLD))) {
+            put_statement(writer, indent, "*", section);
+            writer->is_written[group] = true;
+        } else {
+            put_qualified_statements(writer, indent, section);
+        }
+    }
+}
+
+void put_prefix_statement(struct statement_writer *writer, enum region region, const char *indent)
+{
+    const struct plan *plan = writer->plan;
+    const char *prefix = region == REGION_HOT ? ".text.hot" : ".text.unlikely";
+    for (size_t i = 0; i < plan->program->section_count; i++) {
+        /* Those of hotter regions are out of the way by now. */
+        if (plan->placements[i].region == region ||
+            (region == REGION_COLD && plan->placements[i].region < REGION_ORDINARY))
+            continue;
+        const char *name = section_name(&plan->program->sections[i], &writer->name);
+        if (str_starts_with(str_of(name), prefix) && (name[strlen(prefix)] == '.' || !name[strlen(prefix)]))
+            return;
+    }
+    buffer_printf(&writer->out->text, "%s*(%s %s.*)\n", indent, prefix, prefix);
+}

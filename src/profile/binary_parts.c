@@ -1,0 +1,222 @@
+#include "profile/binary_parts.h"
+
+#include "base/bounds.h"
+#include "profile/binary_format.h"
+#include "profile/context.h"
+
+void binary_fail(struct binary_reader *reader, const char *problem)
+{
+    if (!reader->cursor.failed)
+        reader->problem = problem;
+    reader->cursor.failed = true;
+}
+
+static uint32_t read_u32(struct binary_reader *reader)
+{
+    const uint64_t value = cursor_uleb(&reader->cursor);
+    if (value > UINT32_MAX)
+        binary_fail(reader, "a number that should fit in 32 bits does not");
+    return (uint32_t)value;
+}
+
+static struct location read_location(struct binary_reader *reader)
+{
+    const uint32_t line = read_u32(reader);
+    return (struct location){line, read_u32(reader)};
+}
+
+static struct binary_name *read_table_entry(struct binary_reader *reader)
+{
+    const uint64_t index = cursor_uleb(&reader->cursor);
+    if (index >= reader->names.len)
+        binary_fail(reader, "a name's index lies outside the name table");
+    return reader->cursor.failed ? NULL : &reader->names.items[index];
+}
+
+static uint32_t name_of(struct binary_reader *reader, struct binary_name *entry)
+{
+    if (entry && entry->name == NO_INDEX) {
+        if (entry->spelling.len > MAX_NAME_LENGTH)
+            binary_fail(reader, long_name_problem);
+        else
+            entry->name = builder_name(reader->builder, entry->spelling);
+    }
+    return entry ? entry->name : NO_INDEX;
+}
+
+static uint32_t read_name(struct binary_reader *reader)
+{
+    return name_of(reader, read_table_entry(reader));
+}
+
+/* The node that a record or its metadata belongs to. */
+static uint32_t read_key(struct binary_reader *reader)
+{
+    if (reader->has_context_table && (reader->summary_flags & SUMMARY_FULL_CONTEXT)) {
+        const uint64_t index = cursor_uleb(&reader->cursor);
+        if (index >= reader->contexts.len)
+            binary_fail(reader, "a context's index lies outside the context table");
+        return reader->cursor.failed ? NO_INDEX : reader->contexts.items[index];
+    }
+    struct binary_name *entry = read_table_entry(reader);
+    if (entry && is_context_key(entry->spelling)) {
+        const char *problem = NULL;
+        const uint32_t node = parse_record_key(reader->builder, entry->spelling, &problem);
+        if (node == NO_INDEX)
+            binary_fail(reader, problem);
+        return node;
+    }
+    const uint32_t name = name_of(reader, entry);
+    return reader->cursor.failed ? NO_INDEX : builder_root(reader->builder, name);
+}
+
+static uint32_t add_child(struct binary_reader *reader, uint32_t parent, enum node_kind kind, struct location site,
+                          uint32_t name)
+{
+    const uint32_t node = reader->cursor.failed ? NO_INDEX : builder_child(reader->builder, parent, kind, site, name);
+    if (node == NO_INDEX)
+        binary_fail(reader, too_deep_problem);
+    return node;
+}
+
+void read_summary(struct binary_reader *reader)
+{
+    struct cursor *cursor = &reader->cursor;
+    struct summary summary = {0};
+    summary.total_count = cursor_uleb(cursor);
+    summary.max_count = cursor_uleb(cursor);
+    summary.max_head = cursor_uleb(cursor);
+    summary.num_counts = cursor_uleb(cursor);
+    summary.num_functions = cursor_uleb(cursor);
+    summary.entry_count = cursor_count(cursor, 3);
+    struct summary_entry *entries = ARENA_ARRAY(reader->scratch, struct summary_entry, summary.entry_count);
+    for (size_t i = 0; i < summary.entry_count; i++) {
+        entries[i].cutoff = read_u32(reader);
+        entries[i].min_count = cursor_uleb(cursor);
+        entries[i].num_counts = cursor_uleb(cursor);
+    }
+    summary.entries = entries;
+    builder_store_summary(reader->builder, &summary);
+}
+
+void read_name_table(struct binary_reader *reader, uint32_t flags)
+{
+    struct cursor *cursor = &reader->cursor;
+    const bool is_md5 = (flags & (NAMES_MD5 | NAMES_FIXED_LENGTH)) != 0;
+    const bool is_fixed = (flags & NAMES_FIXED_LENGTH) != 0;
+    builder_flags(reader->builder)->has_md5_table |= is_md5;
+    reader->names.len = 0;
+    for (size_t left = cursor_count(cursor, is_fixed ? 8 : 1); left && !cursor->failed; left--) {
+        struct binary_name entry = {.name = NO_INDEX};
+        if (is_md5)
+            entry.name = builder_guid(reader->builder,
+                                      is_fixed ? cursor_uint(cursor, 8, LITTLE_ENDIAN_ORDER) : cursor_uleb(cursor));
+        else
+            entry.spelling = cursor_string(cursor);
+        VEC_PUSH(reader->scratch, reader->names, entry);
+    }
+}
+
+void read_context_table(struct binary_reader *reader)
+{
+    struct cursor *cursor = &reader->cursor;
+    reader->has_context_table = true;
+    reader->contexts.len = 0;
+    for (size_t left = cursor_count(cursor, 4); left && !cursor->failed; left--) {
+        const size_t frames = cursor_count(cursor, 3);
+        if (frames == 0)
+            binary_fail(reader, "a context has no frames");
+        uint32_t node = NO_INDEX;
+        struct location site = {0, 0};
+        for (size_t i = 0; i < frames; i++) {
+            const uint32_t name = read_name(reader);
+            if (cursor->failed)
+                return;
+            node = i == 0 ? builder_root(reader->builder, name) : add_child(reader, node, NODE_CONTEXT, site, name);
+            site = read_location(reader);
+        }
+        VEC_PUSH(reader->scratch, reader->contexts, node);
+    }
+}
+
+static void read_named_counts(struct binary_reader *reader, enum count_kind kind, struct profile_count count)
+{
+    for (size_t left = cursor_count(&reader->cursor, 2); left; left--) {
+        count.name = read_name(reader);
+        count.count = cursor_uleb(&reader->cursor);
+        if (reader->cursor.failed)
+            return;
+        builder_add_count(reader->builder, kind, count);
+    }
+}
+
+static void read_node(struct binary_reader *reader, uint32_t node, uint64_t head)
+{
+    struct cursor *cursor = &reader->cursor;
+    if (cursor->failed)
+        return;
+    builder_add_totals(reader->builder, node, cursor_uleb(cursor), head);
+    for (size_t left = cursor_count(cursor, 4); left && !cursor->failed; left--) {
+        struct profile_count count = {.node = node, .name = NO_INDEX, .at = read_location(reader)};
+        count.count = cursor_uleb(cursor);
+        builder_add_count(reader->builder, COUNT_BODY, count);
+        read_named_counts(reader, COUNT_CALL, count);
+    }
+    for (size_t left = cursor_count(cursor, 6); left && !cursor->failed; left--) {
+        const struct location site = read_location(reader);
+        const uint32_t name = read_name(reader);
+        read_node(reader, add_child(reader, node, NODE_INLINEE, site, name), 0);
+    }
+    if (reader->summary_flags & SUMMARY_VTABLES)
+        for (size_t left = cursor_count(cursor, 3); left && !cursor->failed; left--)
+            read_named_counts(reader, COUNT_VTABLE, (struct profile_count){.node = node, .at = read_location(reader)});
+}
+
+void read_records(struct binary_reader *reader)
+{
+    while (cursor_left(&reader->cursor)) {
+        const uint64_t head = cursor_uleb(&reader->cursor);
+        const uint32_t node = read_key(reader);
+        read_node(reader, node, head);
+        if (reader->is_flat && !reader->cursor.failed)
+            builder_mark_flat(reader->builder, node);
+    }
+}
+
+void read_symbol_list(struct binary_reader *reader)
+{
+    while (cursor_left(&reader->cursor)) {
+        const struct str name = cursor_string(&reader->cursor);
+        if (name.len > MAX_NAME_LENGTH)
+            binary_fail(reader, long_name_problem);
+        else if (name.len)
+            builder_list_symbol(reader->builder, builder_name(reader->builder, name));
+    }
+}
+
+/* `node` is NO_INDEX for an inlinee that the records lack; its metadata is read past. */
+static void read_node_metadata(struct binary_reader *reader, uint32_t flags, uint32_t node, unsigned depth)
+{
+    struct cursor *cursor = &reader->cursor;
+    const uint64_t checksum = flags & METADATA_CHECKSUMS ? cursor_uleb(cursor) : 0;
+    const uint32_t attributes = flags & METADATA_ATTRIBUTES ? read_u32(reader) : 0;
+    if (node != NO_INDEX) {
+        builder_set_checksum(reader->builder, node, checksum);
+        builder_add_attributes(reader->builder, node, attributes);
+    }
+    if (reader->summary_flags & SUMMARY_FULL_CONTEXT)
+        return;
+    if (depth >= MAX_NESTING_DEPTH)
+        binary_fail(reader, too_deep_problem);
+    for (size_t left = cursor_count(cursor, 4); left && !cursor->failed; left--) {
+        const struct location site = read_location(reader);
+        const uint32_t name = read_name(reader);
+        read_node_metadata(reader, flags, builder_find_inlinee(reader->builder, node, site, name), depth + 1);
+    }
+}
+
+void read_function_metadata(struct binary_reader *reader, uint32_t flags)
+{
+    while (cursor_left(&reader->cursor))
+        read_node_metadata(reader, flags, read_key(reader), 0);
+}

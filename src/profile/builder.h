@@ -1,0 +1,41 @@
+/* Collects what the readers find. Anything given twice is summed, so several files merge by sharing a builder. */
+#ifndef HOTCOLD_PROFILE_BUILDER_H
+#define HOTCOLD_PROFILE_BUILDER_H
+
+#include "profile/profile.h"
+
+struct profile_builder;
+
+struct profile_builder *builder_new(struct arena *arena);
+/* Starts a file. Every count added until the next one is multiplied by `weight`. */
+void builder_begin_file(struct profile_builder *builder, const char *path, uint64_t weight);
+/* `format` must outlive the profile. */
+void builder_set_format(struct profile_builder *builder, const char *format);
+struct profile_flags *builder_flags(struct profile_builder *builder);
+void builder_store_summary(struct profile_builder *builder, const struct summary *summary);
+
+/* A name, or a GUID spelled as parse_guid accepts it. The text is copied. */
+uint32_t builder_name(struct profile_builder *builder, struct str word);
+uint32_t builder_guid(struct profile_builder *builder, uint64_t guid);
+
+/* These find or add a node. A child deeper than MAX_NESTING_DEPTH is refused with NO_INDEX. */
+uint32_t builder_root(struct profile_builder *builder, uint32_t name);
+uint32_t builder_child(struct profile_builder *builder, uint32_t parent, enum node_kind kind, struct location site,
+                       uint32_t name);
+/* The inlinee if it has been added, else NO_INDEX. */
+uint32_t builder_find_inlinee(const struct profile_builder *builder, uint32_t parent, struct location site,
+                              uint32_t name);
+/* Valid until the next node is added. */
+const struct profile_node *builder_node(const struct profile_builder *builder, uint32_t node);
+
+void builder_add_totals(struct profile_builder *builder, uint32_t node, uint64_t total, uint64_t head);
+void builder_add_count(struct profile_builder *builder, enum count_kind kind, struct profile_count count);
+void builder_set_checksum(struct profile_builder *builder, uint32_t node, uint64_t checksum);
+void builder_add_attributes(struct profile_builder *builder, uint32_t node, uint32_t attributes);
+void builder_mark_flat(struct profile_builder *builder, uint32_t node);
+void builder_list_symbol(struct profile_builder *builder, uint32_t name);
+
+/* The builder cannot be used afterwards. */
+const struct profile *builder_finish(struct profile_builder *builder);
+
+#endif

@@ -1,0 +1,144 @@
+/*
+ * A sample profile, whatever file it came from. It knows nothing of ELF.
+ *
+ * Calling contexts and inlinees form one forest of nodes. `[main:3 @ f]` is the context child `f` of the root `main`
+ * at location 3, and a callee inlined into that record is an inlinee child of it. So no context is ever spelled out,
+ * and a name is stored once however many contexts hold it. Indices follow the order of reading: sort by GUID before
+ * letting them decide anything.
+ */
+#ifndef HOTCOLD_PROFILE_PROFILE_H
+#define HOTCOLD_PROFILE_PROFILE_H
+
+#include "base/map.h"
+
+struct profile_name {
+    uint64_t guid;
+    const char *text; /* NULL if only the GUID is known */
+};
+
+/* A line counted from the function's first, or a probe id. Never assume that it is a byte offset. */
+struct location {
+    uint32_t line;
+    uint32_t discriminator;
+};
+
+enum node_kind { NODE_ROOT, NODE_CONTEXT, NODE_INLINEE };
+
+enum node_attribute {
+    ATTRIBUTE_WAS_INLINED = 1,
+    ATTRIBUTE_SHOULD_INLINE = 2,
+    ATTRIBUTE_DUPLICATED = 4, /* these counts are also in the function's own record */
+};
+
+struct profile_node {
+    uint32_t parent; /* a lower index, or NO_INDEX for a root */
+    uint32_t name;
+    struct location site; /* in the parent */
+    uint64_t total;
+    uint64_t head;     /* 0 for inlinees */
+    uint64_t checksum; /* of the control-flow graph, in pseudo-probe profiles; else 0 */
+    uint32_t attributes;
+    uint16_t depth;
+    bool has_data; /* false for a frame that only leads to other contexts */
+    bool is_flat;  /* LLVM's !Flat */
+    enum node_kind kind;
+};
+
+enum count_kind {
+    COUNT_BODY,   /* executions of a location; `name` is NO_INDEX */
+    COUNT_CALL,   /* calls from a location to `name` */
+    COUNT_VTABLE, /* uses of the vtable `name` at a location */
+    COUNT_KINDS,
+};
+
+struct profile_count {
+    uint32_t node;
+    uint32_t name;
+    struct location at;
+    uint64_t count;
+};
+
+/* Within a node: ordered by location and then by GUID, with no duplicates. */
+struct count_span {
+    const struct profile_count *items;
+    size_t len;
+};
+
+struct count_table {
+    const struct profile_count *items; /* each node's lie together */
+    size_t len;
+    const uint32_t *first; /* by node */
+    const uint32_t *counts_per_node;
+};
+
+struct summary_entry {
+    uint32_t cutoff; /* parts per million of the total count */
+    uint64_t min_count;
+    uint64_t num_counts;
+};
+
+struct summary {
+    uint64_t total_count;
+    uint64_t max_count;
+    uint64_t max_head;
+    uint64_t num_counts;
+    uint64_t num_functions;
+    const struct summary_entry *entries;
+    size_t entry_count;
+};
+
+struct profile_flags {
+    bool has_contexts;
+    bool is_preinlined;
+    bool has_probes;
+    bool is_partial;
+    bool has_fs_discriminators;
+    bool has_md5_table;
+    bool names_may_be_demangled;
+    bool saturated; /* some sum reached 2^64 - 1 and stopped there */
+};
+
+struct profile {
+    const char *label;  /* the file names, for messages */
+    const char *format; /* in words; "merged" for several files */
+    struct profile_flags flags;
+    const struct profile_name *names;
+    size_t name_count;
+    struct map name_by_guid;
+    const struct profile_node *nodes;
+    size_t node_count;
+    struct count_table counts[COUNT_KINDS];
+    const uint32_t *symbol_list; /* names of all the profiled program's functions, if the file has them */
+    size_t symbol_list_len;
+    const struct summary *stored_summary; /* NULL unless one binary file, unweighted, was read */
+    uint32_t checksum_conflict;           /* a name whose records disagree on the checksum, or NO_INDEX */
+};
+
+static inline struct count_span node_counts(const struct profile *profile, size_t node, enum count_kind kind)
+{
+    const struct count_table *table = &profile->counts[kind];
+    const size_t len = table->counts_per_node[node];
+    return (struct count_span){len ? table->items + table->first[node] : NULL, len};
+}
+
+static inline uint64_t location_key(struct location at)
+{
+    return pair_key(at.line, at.discriminator);
+}
+
+/* The name's text, or its GUID as 0x and hex digits. */
+const char *profile_name_text(struct arena *arena, const struct profile *profile, uint32_t name);
+
+/*
+ * Two numbers for each node. `samples` is its share of the profile: the sum of its body counts or, in a profile with no
+ * body counts at all, its total less its inlinees'. `entries` is its head count, or LLVM's estimate where it has none.
+ */
+uint64_t *profile_node_samples(struct arena *arena, const struct profile *profile);
+uint64_t *profile_node_entries(struct arena *arena, const struct profile *profile);
+
+/* For each node, whether it is an inlinee with ATTRIBUTE_DUPLICATED or lies within one. */
+bool *profile_duplicated_nodes(struct arena *arena, const struct profile *profile);
+
+bool profile_is_all_zero(const struct profile *profile);
+
+#endif

@@ -1,0 +1,216 @@
+#include "profile/read_binary.h"
+
+#include <inttypes.h>
+
+#include "base/inflate.h"
+#include "profile/binary_format.h"
+#include "profile/binary_parts.h"
+
+#define CONVERT_ADVICE "convert it with the llvm-profdata that wrote it: llvm-profdata merge --sample --text"
+
+/* More than LLVM ever writes; a damaged table could otherwise have one section read without end. */
+enum { MAX_SECTIONS = 64 };
+
+struct binary_file {
+    struct binary_reader reader;
+    struct diag *diag;
+    const char *path;
+    struct bytes bytes;
+};
+
+struct section_entry {
+    uint64_t type;
+    uint32_t common_flags;
+    uint32_t flags;
+    uint64_t offset;
+    uint64_t size;
+};
+
+struct section_kind {
+    const char *title;
+    enum profile_section type;
+    uint32_t known_flags;
+};
+
+static const struct section_kind section_kinds[] = {
+    {"summary", SECTION_SUMMARY,
+     SUMMARY_PARTIAL | SUMMARY_FULL_CONTEXT | SUMMARY_FS_DISCRIMINATORS | SUMMARY_PREINLINED | SUMMARY_VTABLES},
+    {"name table", SECTION_NAMES, NAMES_MD5 | NAMES_FIXED_LENGTH | NAMES_UNIQUE_SUFFIX},
+    {"symbol list", SECTION_SYMBOL_LIST, 0},
+    {"metadata", SECTION_METADATA, METADATA_CHECKSUMS | METADATA_ATTRIBUTES},
+    {"context table", SECTION_CONTEXTS, 0},
+    {"records", SECTION_RECORDS, 0},
+};
+
+/* `start` is where the cursor's data lies in the file. */
+static bool check_cursor(const struct binary_file *file, const char *part, uint64_t start)
+{
+    const struct binary_reader *reader = &file->reader;
+    if (!reader->cursor.failed)
+        return true;
+    return diag_error(file->diag, "%s: offset %" PRIu64 " (%s): %s", file->path, start + reader->cursor.offset, part,
+                      reader->problem ? reader->problem : "the data ends too soon; the file is truncated or corrupt");
+}
+
+static void apply_summary_flags(struct binary_reader *reader, uint32_t bits)
+{
+    struct profile_flags *flags = builder_flags(reader->builder);
+    reader->summary_flags = bits;
+    flags->is_partial |= (bits & SUMMARY_PARTIAL) != 0;
+    flags->has_contexts |= (bits & SUMMARY_FULL_CONTEXT) != 0;
+    flags->has_fs_discriminators |= (bits & SUMMARY_FS_DISCRIMINATORS) != 0;
+    flags->is_preinlined |= (bits & SUMMARY_PREINLINED) != 0;
+}
+
+static void read_section_contents(struct binary_reader *reader, const struct section_entry *entry)
+{
+    reader->is_flat = (entry->common_flags & SECTION_IS_FLAT) != 0;
+    switch ((enum profile_section)entry->type) {
+    case SECTION_SUMMARY:
+        apply_summary_flags(reader, entry->flags);
+        read_summary(reader);
+        break;
+    case SECTION_NAMES:
+        read_name_table(reader, entry->flags);
+        break;
+    case SECTION_SYMBOL_LIST:
+        read_symbol_list(reader);
+        break;
+    case SECTION_METADATA:
+        read_function_metadata(reader, entry->flags);
+        break;
+    case SECTION_CONTEXTS:
+        read_context_table(reader);
+        break;
+    case SECTION_RECORDS:
+        read_records(reader);
+        break;
+    case SECTION_OFFSETS:
+        break;
+    }
+    if (cursor_left(&reader->cursor))
+        binary_fail(reader, "bytes are left over at the end of the section");
+}
+
+static void decompress_section(struct binary_reader *reader)
+{
+    const uint64_t plain_size = cursor_uleb(&reader->cursor);
+    const struct bytes compressed = cursor_take(&reader->cursor, cursor_uleb(&reader->cursor));
+    struct buffer plain = buffer_in(reader->scratch);
+    const char *problem = reader->cursor.failed ? NULL : inflate_into(&plain, compressed);
+    if (problem || plain.len != plain_size)
+        binary_fail(reader, problem ? problem : "the compressed data is not of its stated size");
+    if (!reader->cursor.failed)
+        reader->cursor = cursor_over(buffer_bytes(&plain));
+}
+
+static bool read_section(struct binary_file *file, const struct section_entry *entry)
+{
+    if (!bytes_contain(file->bytes, entry->offset, entry->size))
+        return diag_error(file->diag,
+                          "%s: the section at offset %" PRIu64 " runs past the end of the file; it is truncated",
+                          file->path, entry->offset);
+    const struct section_kind *kind = NULL;
+    for (size_t i = 0; i < COUNT_OF(section_kinds); i++)
+        if (section_kinds[i].type == entry->type)
+            kind = &section_kinds[i];
+    /* Types from 32 up hold records: skipping one would make its functions look absent. */
+    if (!kind && entry->type < SECTION_RECORDS)
+        return true;
+    if (!kind)
+        return diag_error(file->diag, "%s: offset %" PRIu64 ": unknown section type %" PRIu64 "; " CONVERT_ADVICE,
+                          file->path, entry->offset, entry->type);
+    if ((entry->flags & ~kind->known_flags) ||
+        (entry->common_flags & ~(uint32_t)(SECTION_IS_COMPRESSED | SECTION_IS_FLAT)))
+        return diag_error(file->diag, "%s: offset %" PRIu64 " (%s): unknown flags in 0x%" PRIx64 "; " CONVERT_ADVICE,
+                          file->path, entry->offset, kind->title, pair_key(entry->flags, entry->common_flags));
+
+    struct binary_reader *reader = &file->reader;
+    reader->cursor = cursor_over(bytes_part(file->bytes, entry->offset, entry->size));
+    const bool is_compressed = (entry->common_flags & SECTION_IS_COMPRESSED) != 0;
+    if (is_compressed)
+        decompress_section(reader);
+    if (!check_cursor(file, kind->title, entry->offset))
+        return false;
+    read_section_contents(reader, entry);
+    if (is_compressed)
+        return check_cursor(file, arena_printf(reader->scratch, "of the %s, once decompressed", kind->title), 0);
+    return check_cursor(file, kind->title, entry->offset);
+}
+
+static bool read_extensible(struct binary_file *file)
+{
+    struct binary_reader *reader = &file->reader;
+    const uint64_t count = cursor_uint(&reader->cursor, 8, LITTLE_ENDIAN_ORDER);
+    if (count > MAX_SECTIONS)
+        binary_fail(reader, "there are too many sections; the file is corrupt");
+    struct cursor table = cursor_over(cursor_take(&reader->cursor, count * SECTION_ENTRY_SIZE));
+    if (!check_cursor(file, "section table", 0))
+        return false;
+    while (cursor_left(&table)) {
+        struct section_entry entry;
+        entry.type = cursor_uint(&table, 8, LITTLE_ENDIAN_ORDER);
+        entry.common_flags = (uint32_t)cursor_uint(&table, 4, LITTLE_ENDIAN_ORDER);
+        entry.flags = (uint32_t)cursor_uint(&table, 4, LITTLE_ENDIAN_ORDER);
+        entry.offset = cursor_uint(&table, 8, LITTLE_ENDIAN_ORDER);
+        entry.size = cursor_uint(&table, 8, LITTLE_ENDIAN_ORDER);
+        if (entry.size && !read_section(file, &entry))
+            return false;
+    }
+    return true;
+}
+
+static bool read_sequential(struct binary_file *file, enum binary_form form)
+{
+    struct binary_reader *reader = &file->reader;
+    read_summary(reader);
+    read_name_table(reader, form == FORM_COMPACT ? NAMES_MD5 : 0);
+    if (form == FORM_COMPACT) {
+        /* An index follows the records, which a full read does not need. */
+        const uint64_t records_end = cursor_uint(&reader->cursor, 8, LITTLE_ENDIAN_ORDER);
+        if (records_end < reader->cursor.offset || records_end > file->bytes.len)
+            binary_fail(reader, "the function index lies outside the file");
+        else
+            reader->cursor.bytes.len = (size_t)records_end;
+    }
+    if (!check_cursor(file, "summary and names", 0))
+        return false;
+    read_records(reader);
+    return check_cursor(file, "records", 0);
+}
+
+bool is_binary_profile(struct bytes bytes)
+{
+    struct cursor cursor = cursor_over(bytes);
+    return cursor_uleb(&cursor) >> 8 == BINARY_MAGIC >> 8;
+}
+
+static bool read_any_form(struct binary_file *file)
+{
+    const uint64_t form = cursor_uleb(&file->reader.cursor) - BINARY_MAGIC;
+    const uint64_t version = cursor_uleb(&file->reader.cursor);
+    if (!check_cursor(file, "header", 0))
+        return false;
+    if (version != BINARY_VERSION)
+        return diag_error(file->diag,
+                          "%s: profile format version %" PRIu64 " is not supported, only %d; " CONVERT_ADVICE,
+                          file->path, version, BINARY_VERSION);
+    if (form == FORM_EXTENSIBLE) {
+        builder_set_format(file->reader.builder, "extbinary");
+        return read_extensible(file);
+    }
+    if (form != FORM_RAW && form != FORM_COMPACT)
+        return diag_error(file->diag, "%s: unknown kind %" PRIu64 " of binary profile; " CONVERT_ADVICE, file->path,
+                          form);
+    builder_set_format(file->reader.builder, form == FORM_RAW ? "raw binary" : "compact binary");
+    return read_sequential(file, (enum binary_form)form);
+}
+
+bool read_binary_profile(struct profile_builder *builder, struct diag *diag, const char *path, struct bytes bytes)
+{
+    struct binary_file file = {.diag = diag, .path = path, .bytes = bytes};
+    file.reader = (struct binary_reader){.builder = builder, .scratch = arena_new(), .cursor = cursor_over(bytes)};
+    const bool ok = read_any_form(&file);
+    arena_free(file.reader.scratch);
+    return ok;
+}

@@ -1,0 +1,12 @@
+/* LLVM's binary profiles: extensible ("extbinary"), raw and compact. */
+#ifndef HOTCOLD_PROFILE_READ_BINARY_H
+#define HOTCOLD_PROFILE_READ_BINARY_H
+
+#include "base/diag.h"
+#include "profile/builder.h"
+
+bool is_binary_profile(struct bytes bytes);
+
+bool read_binary_profile(struct profile_builder *builder, struct diag *diag, const char *path, struct bytes bytes);
+
+#endif

@@ -1,0 +1,33 @@
+#include "profile/site_sums.h"
+
+#include "base/arith.h"
+
+void site_sums_clear(struct site_sums *sums)
+{
+    map_clear(&sums->slot_by_site);
+    sums->sums.len = 0;
+}
+
+void site_sums_add(struct site_sums *sums, const struct profile *profile, uint32_t node, uint64_t path)
+{
+    const struct count_span body = node_counts(profile, node, COUNT_BODY);
+    const struct count_span calls = node_counts(profile, node, COUNT_CALL);
+    size_t call = 0;
+    for (size_t i = 0; i < body.len; i++) {
+        const uint64_t site = location_key(body.items[i].at);
+        const uint32_t slot = map_intern(&sums->slot_by_site, path + site, (uint32_t)sums->sums.len);
+        if (slot == sums->sums.len)
+            VEC_PUSH(sums->slot_by_site.arena, sums->sums, (struct site_sum){.path = path, .at = body.items[i].at});
+        while (call < calls.len && location_key(calls.items[call].at) < site)
+            call++;
+        struct site_sum *sum = &sums->sums.items[slot];
+        accumulate(&sum->count, body.items[i].count);
+        sum->has_calls |= call < calls.len && location_key(calls.items[call].at) == site;
+    }
+}
+
+uint64_t inline_path(uint64_t path, const struct profile *profile, uint32_t node)
+{
+    const struct profile_node *entry = &profile->nodes[node];
+    return hash_combine(hash_combine(path + 1, profile->names[entry->name].guid), location_key(entry->site));
+}

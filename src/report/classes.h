@@ -1,0 +1,13 @@
+/* The output of `hotcold classify`: one row for each function symbol. docs/formats.md gives the columns and keys. */
+#ifndef HOTCOLD_REPORT_CLASSES_H
+#define HOTCOLD_REPORT_CLASSES_H
+
+#include "report/findings.h"
+
+/* Hottest first. */
+void put_class_table(struct buffer *out, const struct findings *findings);
+/* These two keep input order. */
+void put_class_tsv(struct buffer *out, const struct findings *findings);
+void put_class_json(struct buffer *out, const struct findings *findings);
+
+#endif

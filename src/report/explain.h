@@ -1,0 +1,11 @@
+/* The output of `hotcold explain`: one function's evidence, the rule that decided, and its callers and callees. */
+#ifndef HOTCOLD_REPORT_EXPLAIN_H
+#define HOTCOLD_REPORT_EXPLAIN_H
+
+#include "order/plan.h"
+#include "report/findings.h"
+
+/* `query` is a symbol, a demangled name or a GUID. False if neither the inputs nor the profile know it. */
+bool put_explanation(struct buffer *out, const struct findings *findings, const struct plan *plan, const char *query);
+
+#endif

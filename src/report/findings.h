@@ -1,0 +1,34 @@
+/* All that the analysis found out, as the reports take it. */
+#ifndef HOTCOLD_REPORT_FINDINGS_H
+#define HOTCOLD_REPORT_FINDINGS_H
+
+#include "classify/classify.h"
+
+struct findings {
+    const struct program *program;
+    const struct profile *profile;
+    const struct summary *summary;
+    const struct credits *credits;
+    struct policy policy;
+    const struct verdict *verdicts;
+};
+
+struct class_total {
+    size_t functions; /* aliases and COMDAT copies count once */
+    uint64_t bytes;
+    uint64_t samples;
+};
+
+void total_by_class(const struct findings *findings, struct class_total totals[HEAT_COUNT]);
+
+/* Demangled, and in the arena. */
+const char *display_name(struct arena *arena, const char *symbol);
+const char *display_profile_name(struct arena *arena, const struct profile *profile, uint32_t name);
+
+/* "97.1% matched, 2.0% inlined into callers, 0.5% defined elsewhere, 0.4% gone". */
+const char *describe_sample_fates(struct arena *arena, const struct credits *credits);
+
+/* "hot from 100, cold up to 1". */
+const char *describe_thresholds(struct arena *arena, const struct thresholds *thresholds);
+
+#endif

@@ -1,0 +1,23 @@
+/* The first few of many names, for a message that must stay one line. */
+#ifndef HOTCOLD_REPORT_NAME_LIST_H
+#define HOTCOLD_REPORT_NAME_LIST_H
+
+#include "base/buffer.h"
+
+struct name_list {
+    struct buffer text;
+    size_t count;
+};
+
+static inline struct name_list name_list_in(struct arena *arena)
+{
+    return (struct name_list){.text = buffer_in(arena)};
+}
+
+/* Both count the name, and show it if there is room. The second demangles it. */
+void name_list_add(struct name_list *list, const char *name);
+void name_list_add_symbol(struct name_list *list, const char *symbol);
+/* "a, b, c and 4 more". */
+const char *name_list_text(struct name_list *list);
+
+#endif

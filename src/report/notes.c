@@ -1,0 +1,219 @@
+#include "report/notes.h"
+
+#include "base/table.h"
+#include "report/name_list.h"
+
+void warn_about_inputs(struct diag *diag, const struct program *program, bool uses_attributes)
+{
+    struct arena *arena = arena_new();
+    struct name_list lto_only = name_list_in(arena);
+    struct name_list fat = name_list_in(arena);
+    struct name_list profiled = name_list_in(arena);
+    for (size_t i = 0; i < program->object_count; i++) {
+        const struct object *object = &program->objects[i];
+        if (object->lto != LTO_NONE && !program->first_linked)
+            name_list_add(object->lto == LTO_ONLY ? &lto_only : &fat, object->label);
+        if (object->shows_pgo && uses_attributes)
+            name_list_add(&profiled, object->label);
+    }
+    if (lto_only.count)
+        diag_warning(diag,
+                     "%s: LTO objects hold no code to place yet; use 'hotcold link', or link first and give the binary "
+                     "to 'hotcold order'",
+                     name_list_text(&lto_only));
+    if (fat.count)
+        diag_warning(diag,
+                     "%s: fat LTO objects; the link compiles them again and loses their section names, unless it has "
+                     "-fno-lto. Or use 'hotcold link'",
+                     name_list_text(&fat));
+    if (profiled.count)
+        diag_warning(diag,
+                     "%s: built with a profile (PGO), so their section prefixes may be that profile's verdicts rather "
+                     "than attributes; consider --ignore-attributes",
+                     name_list_text(&profiled));
+    arena_free(arena);
+}
+
+static void note_classes(struct diag *diag, struct arena *arena, const struct findings *findings)
+{
+    struct class_total totals[HEAT_COUNT];
+    total_by_class(findings, totals);
+    diag_note(diag, "functions: %zu hot (%s), %zu neutral (%s), %zu cold (%s)", totals[HEAT_HOT].functions,
+              format_size(arena, totals[HEAT_HOT].bytes), totals[HEAT_NEUTRAL].functions,
+              format_size(arena, totals[HEAT_NEUTRAL].bytes), totals[HEAT_COLD].functions,
+              format_size(arena, totals[HEAT_COLD].bytes));
+}
+
+static void note_samples(struct diag *diag, struct arena *arena, const struct findings *findings)
+{
+    const struct credits *credits = findings->credits;
+    diag_note(diag, "samples: %s", describe_sample_fates(arena, credits));
+    struct name_list gone = name_list_in(arena);
+    for (size_t i = 0; i < credits->gone_count; i++)
+        name_list_add_symbol(&gone, profile_name_text(arena, findings->profile, credits->gone[i].name));
+    if (percent_of(credits->samples_by_fate[FATE_GONE], credits->total_samples) >= 1)
+        diag_note(diag, "gone, so the profile is stale or these are not all the inputs: %s", name_list_text(&gone));
+}
+
+static void note_ambiguity(struct diag *diag, struct arena *arena, const struct findings *findings)
+{
+    const struct matches *matches = findings->credits->sources.matches;
+    struct name_list statics = name_list_in(arena);
+    struct name_list overloads = name_list_in(arena);
+    for (uint32_t i = 0; i < matches->len; i++) {
+        const struct match *match = &matches->items[i];
+        if (bucket(&matches->by_name, match->name).items[0] != i ||
+            !evidence_of(findings->credits, match->body)->is_sampled ||
+            !is_ambiguous(findings->program, matches, match->name))
+            continue;
+        if (match->kind == MATCH_DEMANGLED)
+            name_list_add(&overloads, profile_name_text(arena, findings->profile, match->name));
+        else
+            name_list_add_symbol(&statics, findings->program->functions[match->function].name->text);
+    }
+    if (statics.count)
+        diag_note(diag,
+                  "ambiguous, so all functions of the name are classed alike: %s; clang's "
+                  "-funique-internal-linkage-names tells statics apart",
+                  name_list_text(&statics));
+    if (overloads.count)
+        diag_note(diag,
+                  "ambiguous overloads, all classed alike: %s; keep names mangled (perf --no-demangle, callgrind "
+                  "--demangle=no)",
+                  name_list_text(&overloads));
+}
+
+void note_findings(struct diag *diag, const struct findings *findings)
+{
+    if (diag->quiet)
+        return;
+    struct arena *arena = arena_new();
+    note_classes(diag, arena, findings);
+    note_samples(diag, arena, findings);
+    note_ambiguity(diag, arena, findings);
+    const struct program *program = findings->program;
+    if (program->first_linked && !program->has_supporting_objects && !findings->policy.ignore_attributes)
+        diag_note(diag,
+                  "%s is linked, which erases hot and cold attributes; give its objects too and they will supply them",
+                  program->first_linked->label);
+    arena_free(arena);
+}
+
+struct crowded_object {
+    uint32_t object;
+    uint64_t hot_samples;
+};
+
+static int compare_crowded(const void *left, const void *right)
+{
+    const struct crowded_object *a = left;
+    const struct crowded_object *b = right;
+    return a->hot_samples != b->hot_samples ? COMPARE(b->hot_samples, a->hot_samples) : COMPARE(a->object, b->object);
+}
+
+/* The bytes of functions in this section whose class is not the section's. */
+static uint64_t bytes_carried(const struct findings *findings, const struct plan *plan, size_t index)
+{
+    const struct section *section = &findings->program->sections[index];
+    const struct function *functions = findings->program->functions;
+    uint64_t bytes = 0;
+    for (uint32_t i = section->first_function; i < section->first_function + section->function_count; i++)
+        if (findings->verdicts[i].heat != plan->placements[index].heat &&
+            (i == section->first_function || functions[i].offset != functions[i - 1].offset))
+            accumulate(&bytes, functions[i].size);
+    return bytes;
+}
+
+static void note_shared_sections(struct diag *diag, struct arena *arena, const struct findings *findings,
+                                 const struct plan *plan)
+{
+    const struct program *program = findings->program;
+    VEC(struct crowded_object) crowded = {0};
+    uint64_t carried = 0;
+    for (size_t i = 0; i < program->section_count; i++) {
+        const struct section *section = &program->sections[i];
+        const bool may_be_crowded =
+            section->function_count > 1 && section->leader == i && section->kind != SECTION_USER &&
+            (section->kind != SECTION_STARTUP_OR_EXIT || plan->placements[i].region == REGION_HOT);
+        const uint64_t bytes = may_be_crowded ? bytes_carried(findings, plan, i) : 0;
+        if (bytes == 0)
+            continue;
+        accumulate(&carried, bytes);
+        if (crowded.len == 0 || crowded.items[crowded.len - 1].object != section->object)
+            VEC_PUSH(arena, crowded, (struct crowded_object){.object = section->object});
+        accumulate(&crowded.items[crowded.len - 1].hot_samples, section_samples(findings->credits, i));
+    }
+    VEC_SORT(crowded, compare_crowded);
+    struct name_list objects = name_list_in(arena);
+    for (size_t i = 0; i < crowded.len; i++)
+        name_list_add(&objects, program->objects[crowded.items[i].object].label);
+    if (objects.count)
+        diag_note(diag,
+                  "shared sections carry along %s of code of another class; compile with -ffunction-sections, hottest "
+                  "first: %s",
+                  format_size(arena, carried), name_list_text(&objects));
+}
+
+static void add_section(struct name_list *list, const struct program *program, size_t index)
+{
+    struct arena *arena = list->text.arena;
+    const struct section *section = &program->sections[index];
+    struct buffer name = buffer_in(arena);
+    const char *function = section->function_count ? program->functions[section->first_function].name->text : "code";
+    name_list_add(list, arena_printf(arena, "%s in %s of %s", function, section_name(section, &name),
+                                     program->objects[section->object].label));
+}
+
+void note_obstacles(struct diag *diag, const struct findings *findings, const struct plan *plan, bool is_renaming)
+{
+    if (diag->quiet)
+        return;
+    struct arena *arena = arena_new();
+    const struct program *program = findings->program;
+    struct name_list users = name_list_in(arena);
+    struct name_list signatures = name_list_in(arena);
+    struct name_list kept = name_list_in(arena);
+    for (size_t i = 0; i < program->section_count; i++) {
+        const struct section *section = &program->sections[i];
+        const struct placement *placement = &plan->placements[i];
+        if (placement->heat == HEAT_NEUTRAL || section->leader != i)
+            continue;
+        if (section->kind == SECTION_USER)
+            add_section(&users, program, i);
+        else if (placement->is_kept)
+            add_section(&kept, program, i);
+        else if (section->names_its_group && is_renaming)
+            add_section(&signatures, program, i);
+    }
+    if (users.count)
+        diag_note(diag, "not moved, being in a user section: %s; remove the section attribute to let them move",
+                  name_list_text(&users));
+    if (kept.count)
+        diag_note(diag, "not moved, sharing a section with a kept function: %s; compile with -ffunction-sections",
+                  name_list_text(&kept));
+    if (signatures.count)
+        diag_note(diag,
+                  "not renamed, since the section's name is its COMDAT group's signature: %s; a script or order file "
+                  "can move them",
+                  name_list_text(&signatures));
+    note_shared_sections(diag, arena, findings, plan);
+    arena_free(arena);
+}
+
+static void note_sections(struct diag *diag, const struct plan *plan, const struct index_vec *sections,
+                          const char *trouble)
+{
+    struct arena *arena = arena_new();
+    struct name_list list = name_list_in(arena);
+    for (size_t i = 0; i < sections->len; i++)
+        add_section(&list, plan->program, sections->items[i]);
+    if (list.count)
+        diag_note(diag, "%s: %s; 'hotcold rename' has no such limit", trouble, name_list_text(&list));
+    arena_free(arena);
+}
+
+void note_inexpressible(struct diag *diag, const struct plan *plan, const struct layout_text *layout)
+{
+    note_sections(diag, plan, &layout->unplaced, "not moved, since this kind of file cannot single them out by name");
+    note_sections(diag, plan, &layout->carried, "moved together with namesakes that are not hot");
+}

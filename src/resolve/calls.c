@@ -1,0 +1,102 @@
+#include "resolve/calls.h"
+
+#include "base/arith.h"
+
+/* One call can show both as a target and as a context, so the two are summed apart and the larger stands. */
+enum witness { AS_TARGET, AS_CHILD, WITNESS_COUNT };
+
+struct tally {
+    uint32_t caller;
+    uint32_t callee;
+    uint64_t counts[WITNESS_COUNT];
+};
+
+struct tallies {
+    struct map slot_by_pair;
+    VEC(struct tally) all;
+};
+
+static struct tally *tally_for(struct tallies *tallies, uint32_t caller, uint32_t callee)
+{
+    const uint32_t slot = map_intern(&tallies->slot_by_pair, pair_key(caller, callee), (uint32_t)tallies->all.len);
+    if (slot == tallies->all.len)
+        VEC_PUSH(tallies->slot_by_pair.arena, tallies->all, (struct tally){.caller = caller, .callee = callee});
+    return &tallies->all.items[slot];
+}
+
+static struct tallies tally_by_name(struct arena *arena, const struct credits *credits)
+{
+    const struct profile *profile = credits->sources.profile;
+    const struct node_place *places = credits->places->nodes;
+    struct tallies tallies = {.slot_by_pair = map_in(arena)};
+    for (size_t i = 0; i < profile->counts[COUNT_CALL].len; i++) {
+        const struct profile_count *call = &profile->counts[COUNT_CALL].items[i];
+        if (places[call->node].owner != NO_INDEX && !places[call->node].is_duplicate)
+            accumulate(&tally_for(&tallies, places[call->node].owner, call->name)->counts[AS_TARGET], call->count);
+    }
+    for (size_t i = 0; i < profile->node_count; i++) {
+        const struct profile_node *node = &profile->nodes[i];
+        if (node->kind != NODE_ROOT && !places[i].is_inline && places[node->parent].owner != NO_INDEX &&
+            !places[node->parent].is_duplicate)
+            accumulate(&tally_for(&tallies, places[node->parent].owner, node->name)->counts[AS_CHILD],
+                       credits->node_entries[i]);
+    }
+    return tallies;
+}
+
+/* Of several bodies with the callee's name, a static is reachable only from its own object. */
+static bool can_reach(const struct program *program, uint32_t caller, uint32_t callee)
+{
+    const struct function *target = &program->functions[callee];
+    return !target->is_local || object_of(program, target) == object_of(program, &program->functions[caller]);
+}
+
+static void spread_over_bodies(struct tallies *by_body, const struct credits *credits, const struct tally *call)
+{
+    const struct matches *matches = credits->sources.matches;
+    const struct index_span callers = bucket(&credits->places->homes_by_name, call->caller);
+    const struct index_span callees = bucket(&matches->by_name, call->callee);
+    /* A name shared this widely says nothing about who calls whom. */
+    enum { MAX_PAIRS = 4096 };
+    if (callers.len * callees.len > MAX_PAIRS)
+        return;
+    for (size_t i = 0; i < callers.len; i++) {
+        const uint32_t caller = credits->places->homes[callers.items[i]].body;
+        size_t reachable = 0;
+        for (size_t k = 0; k < callees.len; k++)
+            reachable += can_reach(credits->sources.program, caller, matches->items[callees.items[k]].body);
+        for (size_t k = 0; k < callees.len; k++) {
+            const uint32_t callee = matches->items[callees.items[k]].body;
+            if (reachable && !can_reach(credits->sources.program, caller, callee))
+                continue;
+            const uint64_t count = max_u64(call->counts[AS_TARGET], call->counts[AS_CHILD]) /
+                                   (callers.len * (reachable ? reachable : callees.len));
+            accumulate(&tally_for(by_body, caller, callee)->counts[AS_TARGET], max_u64(count, 1));
+        }
+    }
+}
+
+static int compare_calls(const void *left, const void *right)
+{
+    const struct call *a = left;
+    const struct call *b = right;
+    return COMPARE(pair_key(a->caller, a->callee), pair_key(b->caller, b->callee));
+}
+
+struct calls profiled_calls(struct arena *arena, const struct credits *credits)
+{
+    struct arena *scratch = arena_new();
+    const struct tallies by_name = tally_by_name(scratch, credits);
+    struct tallies by_body = {.slot_by_pair = map_in(scratch)};
+    for (size_t i = 0; i < by_name.all.len; i++)
+        spread_over_bodies(&by_body, credits, &by_name.all.items[i]);
+
+    struct call *items = ARENA_ARRAY(arena, struct call, by_body.all.len);
+    for (size_t i = 0; i < by_body.all.len; i++)
+        items[i] = (struct call){by_body.all.items[i].caller, by_body.all.items[i].callee,
+                                 by_body.all.items[i].counts[AS_TARGET]};
+    sort_items(items, by_body.all.len, sizeof *items, compare_calls);
+    const struct calls calls = {items, by_body.all.len};
+    arena_free(scratch);
+    return calls;
+}

@@ -1,0 +1,20 @@
+/* The profile's calls between the functions that exist, from call targets, contexts and nested callees alike. */
+#ifndef HOTCOLD_RESOLVE_CALLS_H
+#define HOTCOLD_RESOLVE_CALLS_H
+
+#include "resolve/credit.h"
+
+struct call {
+    uint32_t caller; /* a body */
+    uint32_t callee; /* a body */
+    uint64_t count;
+};
+
+struct calls {
+    const struct call *items; /* by caller, then callee; each pair once */
+    size_t len;
+};
+
+struct calls profiled_calls(struct arena *arena, const struct credits *credits);
+
+#endif

@@ -1,0 +1,250 @@
+#include "resolve/credit.h"
+
+#include "base/arith.h"
+#include "profile/site_sums.h"
+
+/* Beyond this many levels of inlining, only the outermost function is credited; it bounds the work for one node. */
+enum { MAX_CLIMB = 64 };
+
+struct credit {
+    uint32_t evidence;
+    uint32_t node;
+    uint64_t path; /* 0 for the function's own code */
+};
+
+struct ledger {
+    const struct profile *profile;
+    const struct places *places;
+    struct credits *result;
+    struct evidence *evidence;
+    size_t evidence_count;
+    struct arena *scratch;
+    VEC(struct credit) credits;
+};
+
+static struct index_span homes_of(const struct ledger *ledger, uint32_t name)
+{
+    return bucket(&ledger->places->homes_by_name, name);
+}
+
+static uint32_t evidence_at(const struct ledger *ledger, uint32_t home)
+{
+    return ledger->result->evidence_index[ledger->places->homes[home].body];
+}
+
+static bool is_defined(const struct ledger *ledger, uint32_t name)
+{
+    return bucket(&ledger->result->sources.matches->by_name, name).len > 0;
+}
+
+static void make_evidence(struct ledger *ledger, struct arena *arena)
+{
+    uint32_t *index = ARENA_ARRAY(arena, uint32_t, ledger->result->sources.program->function_count);
+    uint32_t count = 1;
+    for (size_t i = 0; i < ledger->places->homes_by_name.starts[ledger->profile->name_count]; i++)
+        if (!index[ledger->places->homes[i].body])
+            index[ledger->places->homes[i].body] = count++;
+    ledger->evidence_count = count;
+    ledger->result->evidence = ledger->evidence = ARENA_ARRAY(arena, struct evidence, count);
+    ledger->result->evidence_index = index;
+}
+
+static void credit_name(struct ledger *ledger, uint32_t name, uint32_t node, uint64_t path)
+{
+    /* A vanished function's lines are not those of the function that now holds it. */
+    if (!is_defined(ledger, name))
+        path = hash_combine(path + 1, ledger->profile->names[name].guid);
+    const struct index_span homes = homes_of(ledger, name);
+    for (size_t i = 0; i < homes.len; i++)
+        VEC_PUSH(ledger->scratch, ledger->credits, (struct credit){evidence_at(ledger, homes.items[i]), node, path});
+}
+
+static void credit_node(struct ledger *ledger, uint32_t node)
+{
+    const struct node_place *places = ledger->places->nodes;
+    uint64_t path = 0;
+    for (uint32_t at = node, level = 0;; level++) {
+        if (places[at].credits_self && !places[at].is_duplicate)
+            credit_name(ledger, ledger->profile->nodes[at].name, node, path);
+        if (!(level == 0 ? places[at].credits_parent : places[at].is_inline))
+            return;
+        path = inline_path(path, ledger->profile, at);
+        if (level == MAX_CLIMB) {
+            credit_name(ledger, places[at].owner, node, path);
+            return;
+        }
+        at = ledger->profile->nodes[at].parent;
+    }
+}
+
+/* Clang adds one to a head count, except where it infers counts from the control flow. */
+static uint64_t entry_bonus(const struct profile_flags *flags)
+{
+    return flags->has_contexts || flags->is_preinlined || flags->has_probes ? 0 : 1;
+}
+
+static void score(const struct ledger *ledger, struct evidence *evidence, struct index_span credits,
+                  struct site_sums *sums)
+{
+    bool has_own_code = false;
+    site_sums_clear(sums);
+    for (size_t i = 0; i < credits.len; i++) {
+        const struct credit *credit = &ledger->credits.items[credits.items[i]];
+        const struct profile_node *node = &ledger->profile->nodes[credit->node];
+        site_sums_add(sums, ledger->profile, credit->node, credit->path);
+        if (credit->path == 0)
+            accumulate(&evidence->entry_count,
+                       node->kind == NODE_INLINEE ? ledger->result->node_entries[credit->node] : node->head);
+        /* An inlinee's total is part of its parent's already. */
+        if (credit->path == 0 || node->kind != NODE_INLINEE)
+            accumulate(&evidence->total, node->total);
+        has_own_code |= credit->path == 0;
+    }
+    if (has_own_code)
+        accumulate(&evidence->entry_count, entry_bonus(&ledger->profile->flags));
+    for (size_t i = 0; i < sums->sums.len; i++) {
+        evidence->max_body_count = max_u64(evidence->max_body_count, sums->sums.items[i].count);
+        if (sums->sums.items[i].has_calls)
+            accumulate(&evidence->call_sum, sums->sums.items[i].count);
+    }
+    evidence->score = max_u64(evidence->entry_count, max_u64(evidence->max_body_count, evidence->call_sum));
+    evidence->is_sampled = credits.len > 0;
+}
+
+static void score_all(struct ledger *ledger)
+{
+    /* A record whose total is 0 counts as absent, as in clang. */
+    for (uint32_t node = 0; node < ledger->profile->node_count; node++)
+        if (ledger->profile->nodes[node].total)
+            credit_node(ledger, node);
+    const struct buckets by_body =
+        BUCKETS_BY(ledger->scratch, ledger->evidence_count, ledger->credits.items, ledger->credits.len, evidence);
+    struct site_sums sums = site_sums_in(ledger->scratch);
+    for (size_t i = 1; i < ledger->evidence_count; i++) {
+        score(ledger, &ledger->evidence[i], bucket(&by_body, i), &sums);
+        ledger->result->sampled_bodies += ledger->evidence[i].is_sampled;
+    }
+}
+
+/* Gathers by name, in the fields that they will have by body, the signs of life outside a function's own records. */
+static struct evidence *find_mentions(const struct ledger *ledger)
+{
+    const struct profile *profile = ledger->profile;
+    struct evidence *mentions = ARENA_ARRAY(ledger->scratch, struct evidence, profile->name_count);
+    for (size_t i = 0; i < profile->counts[COUNT_CALL].len; i++) {
+        const struct profile_count *call = &profile->counts[COUNT_CALL].items[i];
+        mentions[call->name].is_named = true;
+        if (!ledger->places->nodes[call->node].is_duplicate)
+            accumulate(&mentions[call->name].incoming_calls, call->count);
+    }
+    for (size_t i = 0; i < profile->node_count; i++) {
+        const struct profile_node *node = &profile->nodes[i];
+        struct evidence *mention = &mentions[node->name];
+        mention->has_record |= node->has_data;
+        mention->is_named |= node->kind == NODE_INLINEE || node->total > 0;
+        if (node->kind == NODE_CONTEXT)
+            mentions[profile->nodes[node->parent].name].is_named = true;
+        const struct count_span body = node_counts(profile, i, COUNT_BODY);
+        for (size_t k = 0; k < body.len && !ledger->places->nodes[i].credits_self; k++)
+            mention->count_elsewhere = max_u64(mention->count_elsewhere, body.items[k].count);
+    }
+    return mentions;
+}
+
+static void note_mentions(const struct ledger *ledger)
+{
+    const struct sources *sources = &ledger->result->sources;
+    const struct evidence *mentions = find_mentions(ledger);
+    for (uint32_t name = 0; name < ledger->profile->name_count; name++) {
+        const struct index_span homes = homes_of(ledger, name);
+        const bool ambiguous = is_ambiguous(sources->program, sources->matches, name);
+        for (size_t i = 0; i < homes.len && is_defined(ledger, name); i++) {
+            struct evidence *evidence = &ledger->evidence[evidence_at(ledger, homes.items[i])];
+            accumulate(&evidence->incoming_calls, mentions[name].incoming_calls);
+            evidence->count_elsewhere = max_u64(evidence->count_elsewhere, mentions[name].count_elsewhere);
+            evidence->is_named |= mentions[name].is_named;
+            evidence->has_record |= mentions[name].has_record;
+            evidence->is_ambiguous |= ambiguous;
+        }
+    }
+}
+
+static int compare_lost(const void *left, const void *right)
+{
+    const struct lost_name *a = left;
+    const struct lost_name *b = right;
+    return a->samples != b->samples ? COMPARE(b->samples, a->samples) : COMPARE(a->guid, b->guid);
+}
+
+/* Bodies that share a name share its samples equally. */
+static void share_out(const struct ledger *ledger, uint32_t name, const uint64_t *by_fate)
+{
+    const struct index_span homes = homes_of(ledger, name);
+    const uint64_t samples = add_saturating(by_fate[FATE_MATCHED], by_fate[FATE_INLINED]);
+    for (size_t i = 0; i < homes.len; i++) {
+        struct evidence *evidence = &ledger->evidence[evidence_at(ledger, homes.items[i])];
+        accumulate(&evidence->samples, samples / homes.len + (i < samples % homes.len));
+        accumulate(&evidence->inlined_samples, by_fate[FATE_INLINED] / homes.len);
+    }
+}
+
+static void account(const struct ledger *ledger, struct arena *arena)
+{
+    const struct profile *profile = ledger->profile;
+    struct credits *result = ledger->result;
+    uint64_t(*by_name)[FATE_COUNT] = arena_alloc(ledger->scratch, profile->name_count, sizeof *by_name);
+    for (size_t i = 0; i < profile->node_count; i++) {
+        const struct node_place *place = &ledger->places->nodes[i];
+        if (place->is_duplicate)
+            continue;
+        accumulate(&result->total_samples, result->node_samples[i]);
+        accumulate(&result->samples_by_fate[place->fate], result->node_samples[i]);
+        if (place->owner != NO_INDEX || place->fate == FATE_GONE)
+            accumulate(&by_name[place->owner != NO_INDEX ? place->owner : profile->nodes[i].name][place->fate],
+                       result->node_samples[i]);
+    }
+
+    VEC(struct lost_name) gone = {0};
+    for (uint32_t name = 0; name < profile->name_count; name++) {
+        share_out(ledger, name, by_name[name]);
+        if (by_name[name][FATE_GONE])
+            VEC_PUSH(arena, gone, (struct lost_name){name, profile->names[name].guid, by_name[name][FATE_GONE]});
+    }
+    VEC_SORT(gone, compare_lost);
+    result->gone = gone.items;
+    result->gone_count = gone.len;
+}
+
+const struct credits *credit_samples(struct arena *arena, const struct sources *sources)
+{
+    struct credits *result = ARENA_NEW(arena, struct credits);
+    result->sources = *sources;
+    result->places = locate_nodes(arena, sources);
+    result->node_samples = profile_node_samples(arena, sources->profile);
+    result->node_entries = profile_node_entries(arena, sources->profile);
+
+    struct ledger ledger = {
+        .profile = sources->profile, .places = result->places, .result = result, .scratch = arena_new()};
+    make_evidence(&ledger, arena);
+    score_all(&ledger);
+    note_mentions(&ledger);
+    account(&ledger, arena);
+    arena_free(ledger.scratch);
+    return result;
+}
+
+uint64_t placed_samples(const struct credits *credits)
+{
+    return add_saturating(credits->samples_by_fate[FATE_MATCHED], credits->samples_by_fate[FATE_INLINED]);
+}
+
+uint64_t section_samples(const struct credits *credits, size_t section)
+{
+    const struct program *program = credits->sources.program;
+    const uint32_t first = program->sections[section].first_function;
+    uint64_t samples = 0;
+    for (uint32_t i = first; i < first + program->sections[section].function_count; i++)
+        if (program->functions[i].body == i)
+            accumulate(&samples, evidence_of(credits, i)->samples);
+    return samples;
+}

@@ -1,0 +1,57 @@
+/* Gives each function the samples that are its due, and accounts for those that are nobody's. */
+#ifndef HOTCOLD_RESOLVE_CREDIT_H
+#define HOTCOLD_RESOLVE_CREDIT_H
+
+#include "resolve/locate.h"
+
+/* For one body, and so for all its aliases and copies. */
+struct evidence {
+    uint64_t score; /* the largest of the next three; this is what meets the thresholds */
+    uint64_t entry_count;
+    uint64_t max_body_count;
+    uint64_t call_sum;        /* of the body counts that have call targets */
+    uint64_t total;           /* the profile's totals for its records */
+    uint64_t samples;         /* its part of credits.total_samples; no sample is counted for two bodies */
+    uint64_t inlined_samples; /* the part of those that come from code inlined into it */
+    uint64_t incoming_calls;
+    uint64_t count_elsewhere; /* its highest count where it is inlined into others */
+    bool is_sampled;
+    bool is_named; /* as a call target, an inlinee or a frame */
+    bool has_record;
+    bool is_ambiguous;
+};
+
+struct lost_name {
+    uint32_t name;
+    uint64_t guid;
+    uint64_t samples;
+};
+
+struct credits {
+    struct sources sources;
+    const struct places *places;
+    const uint64_t *node_samples;
+    const uint64_t *node_entries;
+    const struct evidence *evidence; /* the first is blank */
+    const uint32_t *evidence_index;  /* by body */
+    uint64_t total_samples;
+    uint64_t samples_by_fate[FATE_COUNT];
+    const struct lost_name *gone; /* heaviest first */
+    size_t gone_count;
+    size_t sampled_bodies;
+};
+
+const struct credits *credit_samples(struct arena *arena, const struct sources *sources);
+
+static inline const struct evidence *evidence_of(const struct credits *credits, size_t function)
+{
+    return &credits->evidence[credits->evidence_index[credits->sources.program->functions[function].body]];
+}
+
+/* The samples that found code here, under their own name or inlined. */
+uint64_t placed_samples(const struct credits *credits);
+
+/* The samples of the bodies that start in this section. */
+uint64_t section_samples(const struct credits *credits, size_t section);
+
+#endif

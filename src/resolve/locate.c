@@ -1,0 +1,192 @@
+#include "resolve/locate.h"
+
+struct locator {
+    const struct sources *sources;
+    struct arena *scratch;
+    struct places *places;
+    struct node_place *nodes;
+    struct map profiled_calls; /* caller's name, callee's name */
+    struct map references;     /* body, name */
+    struct map inlined;        /* body, name */
+};
+
+static bool is_defined(const struct locator *locator, uint32_t name)
+{
+    return bucket(&locator->sources->matches->by_name, name).len > 0;
+}
+
+static void index_calls(struct locator *locator)
+{
+    const struct profile *profile = locator->sources->profile;
+    for (size_t i = 0; i < profile->counts[COUNT_CALL].len; i++) {
+        const struct profile_count *call = &profile->counts[COUNT_CALL].items[i];
+        map_set(&locator->profiled_calls, pair_key(profile->nodes[call->node].name, call->name), 0);
+    }
+}
+
+static void index_references(struct locator *locator)
+{
+    const struct sources *sources = locator->sources;
+    const struct function *functions = sources->program->functions;
+    for (size_t i = 0; i < sources->references.len; i++) {
+        const struct reference *reference = &sources->references.items[i];
+        const uint32_t from = functions[reference->from].body;
+        if (reference->to == NO_INDEX || functions[reference->to].is_ifunc) {
+            const uint32_t name = match_undefined(sources->profile, reference->name);
+            if (name != NO_INDEX)
+                map_set(&locator->references, pair_key(from, name), 0);
+            continue;
+        }
+        const struct index_span names = bucket(&sources->matches->by_body, functions[reference->to].body);
+        for (size_t k = 0; k < names.len; k++)
+            map_set(&locator->references, pair_key(from, sources->matches->items[names.items[k]].name), 0);
+    }
+}
+
+/* 2 if the profile shows this body calling the name, 1 if it knows the body at all, else 0. */
+static uint8_t host_likelihood(const struct locator *locator, struct home host)
+{
+    const struct matches *matches = locator->sources->matches;
+    const struct index_span names = bucket(&matches->by_body, host.body);
+    for (size_t i = 0; i < names.len; i++)
+        if (map_has(&locator->profiled_calls, pair_key(matches->items[names.items[i]].name, host.name)))
+            return 2;
+    return names.len > 0;
+}
+
+static void find_homes(struct locator *locator, struct arena *arena)
+{
+    const struct sources *sources = locator->sources;
+    VEC(struct home) hosts = {0};
+    uint8_t *best = ARENA_ARRAY(locator->scratch, uint8_t, sources->profile->name_count);
+    for (size_t i = 0; i < sources->inlining.len; i++) {
+        const struct inlined_copy *copy = &sources->inlining.copies[i];
+        const struct home host = {map_get(&sources->profile->name_by_guid, copy->guid),
+                                  sources->program->functions[copy->function].body};
+        if (host.name == NO_INDEX || map_has(&locator->inlined, pair_key(host.body, host.name)))
+            continue;
+        map_set(&locator->inlined, pair_key(host.body, host.name), 0);
+        if (is_defined(locator, host.name) || sources->matches->is_external[host.name] ||
+            sources->program->functions[host.body].is_fragment)
+            continue;
+        VEC_PUSH(locator->scratch, hosts, host);
+        if (host_likelihood(locator, host) > best[host.name])
+            best[host.name] = host_likelihood(locator, host);
+    }
+
+    VEC(struct home) homes = {0};
+    for (size_t i = 0; i < sources->matches->len; i++)
+        VEC_PUSH(arena, homes, (struct home){sources->matches->items[i].name, sources->matches->items[i].body});
+    for (size_t i = 0; i < hosts.len; i++)
+        if (host_likelihood(locator, hosts.items[i]) == best[hosts.items[i].name])
+            VEC_PUSH(arena, homes, hosts.items[i]);
+    locator->places->homes = homes.items;
+    locator->places->homes_by_name = BUCKETS_BY(arena, sources->profile->name_count, homes.items, homes.len, name);
+}
+
+static bool any_home_has(const struct locator *locator, const struct map *pairs, uint32_t owner, uint32_t name)
+{
+    const struct index_span homes = bucket(&locator->places->homes_by_name, owner);
+    for (size_t i = 0; i < homes.len; i++)
+        if (map_has(pairs, pair_key(locator->places->homes[homes.items[i]].body, name)))
+            return true;
+    return false;
+}
+
+static bool is_described(const struct locator *locator, uint32_t owner)
+{
+    const bool *described = locator->sources->inlining.is_described;
+    const struct index_span homes = bucket(&locator->places->homes_by_name, owner);
+    for (size_t i = 0; described && i < homes.len; i++)
+        if (!described[locator->places->homes[homes.items[i]].body])
+            return false;
+    return described != NULL;
+}
+
+/* The node is a function's own code, wherever that is. */
+static struct node_place place_alone(const struct locator *locator, uint32_t name)
+{
+    if (bucket(&locator->places->homes_by_name, name).len)
+        return (struct node_place){
+            .owner = name, .fate = is_defined(locator, name) ? FATE_MATCHED : FATE_INLINED, .credits_self = true};
+    return (struct node_place){.owner = NO_INDEX,
+                               .fate = locator->sources->matches->is_external[name] ? FATE_EXTERNAL : FATE_GONE};
+}
+
+static struct node_place place_inline(const struct node_place *parent, bool credits_self)
+{
+    return (struct node_place){.owner = parent->owner,
+                               .fate = FATE_INLINED,
+                               .credits_self = credits_self,
+                               .credits_parent = true,
+                               .is_inline = true};
+}
+
+static struct node_place place_child(const struct locator *locator, const struct profile_node *node)
+{
+    const struct node_place *parent = &locator->nodes[node->parent];
+    const uint32_t parent_name = locator->sources->profile->nodes[node->parent].name;
+    const bool defined = is_defined(locator, node->name);
+    const bool was_inlined = (node->attributes & ATTRIBUTE_WAS_INLINED) != 0;
+    const bool looks_inlined = was_inlined || node->kind == NODE_INLINEE;
+    struct node_place alone = place_alone(locator, node->name);
+    if (parent->owner == NO_INDEX)
+        return looks_inlined && !defined ? (struct node_place){.owner = NO_INDEX, .fate = parent->fate} : alone;
+
+    const bool was_called = !looks_inlined && map_has(&locator->profiled_calls, pair_key(parent_name, node->name));
+    const bool is_called = any_home_has(locator, &locator->references, parent->owner, node->name) ||
+                           (parent->is_inline && parent->credits_self &&
+                            any_home_has(locator, &locator->references, parent_name, node->name));
+    if (any_home_has(locator, &locator->inlined, parent->owner, node->name)) {
+        /* Inlined at some sites and called from others, if it is referred to as well. */
+        if (!defined || !is_called || looks_inlined)
+            return place_inline(parent, defined && is_called);
+        alone.credits_parent = true;
+        return alone;
+    }
+    if (is_called || (alone.fate == FATE_EXTERNAL && !looks_inlined))
+        return alone;
+    if (is_described(locator, parent->owner) && !was_inlined && (defined || !looks_inlined))
+        return alone;
+    if (looks_inlined || (!defined && !was_called))
+        return place_inline(parent, defined);
+    /* A call through a pointer leaves no reference. And a callee that has vanished may be inlined or removed. */
+    alone.credits_parent = !(defined && was_called);
+    return alone;
+}
+
+/* A function that survives only inlined keeps a record of its own too, which is no sign of staleness. */
+static void excuse_inlined_names(const struct locator *locator)
+{
+    const struct profile *profile = locator->sources->profile;
+    bool *is_inlined = ARENA_ARRAY(locator->scratch, bool, profile->name_count);
+    for (size_t i = 0; i < profile->node_count; i++)
+        is_inlined[profile->nodes[i].name] |= locator->nodes[i].is_inline;
+    for (size_t i = 0; i < profile->node_count; i++) {
+        const struct profile_node *node = &profile->nodes[i];
+        const bool follows_parent = node->kind == NODE_INLINEE && locator->nodes[node->parent].fate == FATE_INLINED;
+        if (locator->nodes[i].fate == FATE_GONE && (is_inlined[node->name] || follows_parent))
+            locator->nodes[i].fate = FATE_INLINED;
+    }
+}
+
+const struct places *locate_nodes(struct arena *arena, const struct sources *sources)
+{
+    const struct profile *profile = sources->profile;
+    struct locator locator = {.sources = sources, .scratch = arena_new(), .places = ARENA_NEW(arena, struct places)};
+    locator.profiled_calls = locator.references = locator.inlined = map_in(locator.scratch);
+    locator.places->nodes = locator.nodes = ARENA_ARRAY(arena, struct node_place, profile->node_count);
+    index_calls(&locator);
+    index_references(&locator);
+    find_homes(&locator, arena);
+
+    const bool *duplicated = profile_duplicated_nodes(locator.scratch, profile);
+    for (size_t i = 0; i < profile->node_count; i++) {
+        const struct profile_node *node = &profile->nodes[i];
+        locator.nodes[i] = node->kind == NODE_ROOT ? place_alone(&locator, node->name) : place_child(&locator, node);
+        locator.nodes[i].is_duplicate = duplicated[i];
+    }
+    excuse_inlined_names(&locator);
+    arena_free(locator.scratch);
+    return locator.places;
+}

@@ -1,0 +1,54 @@
+/*
+ * Decides where, in this build, the code behind each node of the profile is. A callee that the profile shows under a
+ * caller may have been inlined into it or not, whatever happened in the profiled build. Debug information that shows
+ * an inlined copy credits the caller, a reference credits the callee, and with neither both are credited: a wrong
+ * "hot" costs little, and a wrong "cold" costs more.
+ */
+#ifndef HOTCOLD_RESOLVE_LOCATE_H
+#define HOTCOLD_RESOLVE_LOCATE_H
+
+#include "input/inlining.h"
+#include "input/references.h"
+#include "resolve/match.h"
+
+/* What the resolver works from. */
+struct sources {
+    const struct program *program;
+    const struct profile *profile;
+    const struct matches *matches;
+    struct references references; /* from the matched sections */
+    struct inlining inlining;
+};
+
+enum fate {
+    FATE_MATCHED,
+    FATE_INLINED,  /* into a caller that is here */
+    FATE_EXTERNAL, /* undefined here, so presumably defined elsewhere */
+    FATE_GONE,     /* a sign of a stale profile */
+    FATE_COUNT,
+};
+
+struct node_place {
+    uint32_t owner; /* the name whose bodies most likely run this node, or NO_INDEX */
+    enum fate fate;
+    bool credits_self;   /* counts towards the class of its own name's bodies */
+    bool credits_parent; /* and towards that of the code that runs its parent */
+    bool is_inline;      /* the likelier of the two is the parent */
+    bool is_duplicate;   /* its counts are also in its function's own record */
+};
+
+/* Where a name's code is: its matches or, if it has none, the functions that hold inlined copies of it. */
+struct home {
+    uint32_t name;
+    uint32_t body;
+};
+
+struct places {
+    const struct node_place *nodes;
+    const struct home *homes;
+    struct buckets homes_by_name; /* each name's are in program order */
+};
+
+const struct places *locate_nodes(struct arena *arena, const struct sources *sources);
+
+#endif

@@ -1,0 +1,344 @@
+#include "resolve/match.h"
+
+#include "base/demangle.h"
+#include "base/guid.h"
+#include "base/parallel.h"
+#include "resolve/suffix.h"
+
+enum { FUNCTIONS_PER_TASK = 4096 };
+
+/* How the profile uses a name. One that is only in its symbol list has none of these. */
+enum name_use { USE_MENTIONED = 1, USE_SAMPLED = 2, USE_CLAIMED = 4, USE_LISTED = 8 };
+
+struct keyed_match {
+    struct match match;
+    uint64_t guid;
+};
+
+struct keyed_matches {
+    VEC_FIELDS(struct keyed_match);
+};
+
+struct matcher {
+    const struct program *program;
+    const struct profile *profile;
+    struct arena *scratch;
+    struct diag *diag;
+    size_t jobs;
+    uint8_t *uses;      /* by name */
+    bool *is_external;  /* by name */
+    bool *has_own_name; /* by body: its very symbol has samples */
+    struct keyed_matches found;
+};
+
+static void find_uses(struct matcher *matcher)
+{
+    const struct profile *profile = matcher->profile;
+    matcher->uses = ARENA_ARRAY(matcher->scratch, uint8_t, profile->name_count);
+    for (size_t i = 0; i < profile->node_count; i++)
+        matcher->uses[profile->nodes[i].name] |= profile->nodes[i].total ? USE_MENTIONED | USE_SAMPLED : USE_MENTIONED;
+    for (size_t i = 0; i < profile->counts[COUNT_CALL].len; i++)
+        matcher->uses[profile->counts[COUNT_CALL].items[i].name] |= USE_MENTIONED;
+    for (size_t i = 0; i < profile->symbol_list_len; i++)
+        matcher->uses[profile->symbol_list[i]] |= USE_LISTED;
+}
+
+static bool is_unclaimed(const struct matcher *matcher, size_t name)
+{
+    return (matcher->uses[name] & (USE_MENTIONED | USE_CLAIMED)) == USE_MENTIONED && !matcher->is_external[name];
+}
+
+static bool can_match(const struct function *function)
+{
+    return !function->is_overridden && !function->is_ifunc;
+}
+
+/* A fragment or a resolver has its function's name for a stem, but none of its heat. */
+static bool can_match_by_stem(const struct function *function)
+{
+    return can_match(function) && !function->is_fragment && !str_ends_with(name_str(function->name), ".resolver");
+}
+
+/* A later COMDAT copy would only repeat the first one's work. */
+static bool is_first_of_its_name(const struct program *program, size_t index)
+{
+    const struct function *function = &program->functions[index];
+    const uint32_t definition = function->name->definition;
+    return function->is_local || definition >= index || program->functions[definition].body != function->body;
+}
+
+static void add_match(struct arena *arena, struct keyed_matches *found, const struct matcher *matcher, uint32_t name,
+                      size_t function, enum match_kind kind)
+{
+    const struct match match = {name, matcher->program->functions[function].body, (uint32_t)function, kind};
+    VEC_PUSH(arena, *found, (struct keyed_match){match, matcher->profile->names[name].guid});
+}
+
+/* Tries the whole symbol and then ever shorter forms of it, until one has samples. */
+static void match_symbol(struct matcher *matcher, size_t index, bool *is_listed)
+{
+    const struct function *function = &matcher->program->functions[index];
+    struct str text = name_str(function->name);
+    const bool may_shorten = can_match_by_stem(function) && strpbrk(text.text, ".@");
+    enum match_kind kind = MATCH_EXACT;
+    do {
+        const uint32_t name =
+            map_get(&matcher->profile->name_by_guid, kind == MATCH_EXACT ? function->name->guid : guid_of(text));
+        const unsigned use = name == NO_INDEX ? 0 : matcher->uses[name];
+        is_listed[function->body] |= (use & USE_LISTED) != 0;
+        if (use & USE_MENTIONED) {
+            add_match(matcher->scratch, &matcher->found, matcher, name, index, kind);
+            matcher->uses[name] |= USE_CLAIMED;
+        }
+        if (use & USE_SAMPLED) {
+            matcher->has_own_name[function->body] |= kind == MATCH_EXACT;
+            return;
+        }
+        kind = MATCH_SUFFIX;
+    } while (may_shorten && cut_last_suffix(&text));
+}
+
+uint32_t match_undefined(const struct profile *profile, const struct symbol_name *symbol)
+{
+    const uint32_t name = map_get(&profile->name_by_guid, symbol->guid);
+    const struct str text = name_str(symbol);
+    const size_t version = str_find(text, '@');
+    return name != NO_INDEX || version == text.len ? name
+                                                   : map_get(&profile->name_by_guid, guid_of(str_head(text, version)));
+}
+
+static void find_external_names(const struct matcher *matcher)
+{
+    for (size_t i = 0; i < matcher->program->referenced_count; i++) {
+        const uint32_t name = match_undefined(matcher->profile, matcher->program->referenced[i]);
+        if (name != NO_INDEX && !(matcher->uses[name] & USE_CLAIMED))
+            matcher->is_external[name] = true;
+    }
+}
+
+/* One pass over the functions, shared out among threads, that proposes matches for names still unclaimed. */
+struct sweep {
+    const struct matcher *matcher;
+    void (*visit)(const struct sweep *sweep, struct arena *arena, struct buffer *scratch, struct keyed_matches *found,
+                  size_t function);
+    struct keyed_matches *found; /* by task */
+    struct map first_by_stem;    /* GUID of a stem -> the first name that has it */
+    uint32_t *next_with_stem;
+    bool has_nameless;
+};
+
+static bool sweep_part(void *context, const struct task *task)
+{
+    const struct sweep *sweep = context;
+    const struct program *program = sweep->matcher->program;
+    struct buffer scratch = buffer_in(task->arena);
+    const size_t start = task->index * FUNCTIONS_PER_TASK;
+    for (size_t i = start; i < start + FUNCTIONS_PER_TASK && i < program->function_count; i++)
+        if (can_match(&program->functions[i]) && is_first_of_its_name(program, i))
+            sweep->visit(sweep, task->arena, &scratch, &sweep->found[task->index], i);
+    return true;
+}
+
+static struct keyed_matches run_sweep(struct sweep *sweep)
+{
+    const struct matcher *matcher = sweep->matcher;
+    const size_t tasks = matcher->program->function_count / FUNCTIONS_PER_TASK + 1;
+    sweep->found = ARENA_ARRAY(matcher->scratch, struct keyed_matches, tasks);
+    parallel_for(matcher->scratch, matcher->diag, matcher->jobs, tasks, sweep_part, sweep);
+    struct keyed_matches all = {0};
+    for (size_t task = 0; task < tasks; task++)
+        for (size_t i = 0; i < sweep->found[task].len; i++)
+            VEC_PUSH(matcher->scratch, all, sweep->found[task].items[i]);
+    return all;
+}
+
+static void visit_stem(const struct sweep *sweep, struct arena *arena, struct buffer *scratch,
+                       struct keyed_matches *found, size_t index)
+{
+    (void)scratch;
+    const struct matcher *matcher = sweep->matcher;
+    const struct function *function = &matcher->program->functions[index];
+    if (!can_match_by_stem(function))
+        return;
+    const struct str stem = name_stem(name_str(function->name));
+    const uint64_t stem_guid = stem.len == function->name->len ? function->name->guid : guid_of(stem);
+    for (uint32_t name = map_get(&sweep->first_by_stem, stem_guid); name != NO_INDEX;
+         name = sweep->next_with_stem[name])
+        add_match(arena, found, matcher, name, index, MATCH_SUFFIX);
+    if (!sweep->has_nameless)
+        return;
+
+    uint64_t guids[GUESSED_SUFFIX_COUNT];
+    guids_with_suffixes(stem, guessed_suffixes, GUESSED_SUFFIX_COUNT, guids);
+    for (size_t i = 0; i < GUESSED_SUFFIX_COUNT; i++) {
+        const uint32_t name = map_get(&matcher->profile->name_by_guid, guids[i]);
+        if (name != NO_INDEX && !matcher->profile->names[name].text && is_unclaimed(matcher, name))
+            add_match(arena, found, matcher, name, index, MATCH_SUFFIX);
+    }
+}
+
+/* The .__uniq tags that both sides share. A symbol with one of these that has no samples simply did not run. */
+static struct map shared_unique_tags(const struct matcher *matcher)
+{
+    struct map tags = map_in(matcher->scratch);
+    for (size_t i = 0; i < matcher->found.len; i++) {
+        const struct match *match = &matcher->found.items[i].match;
+        const struct str tag = unique_tag(name_str(matcher->program->functions[match->function].name));
+        if (match->kind == MATCH_EXACT && tag.len)
+            map_set(&tags, hash_str(tag), 0);
+    }
+    return tags;
+}
+
+static void accept_stem_matches(struct matcher *matcher, const struct keyed_matches *proposed)
+{
+    const struct map tags = shared_unique_tags(matcher);
+    bool *is_taken = ARENA_ARRAY(matcher->scratch, bool, matcher->profile->name_count);
+    /* Functions with no samples of their own come first. Failing those, a clone's samples join its original's. */
+    for (int round = 0; round < 2; round++) {
+        for (size_t i = 0; i < proposed->len; i++) {
+            const struct match *match = &proposed->items[i].match;
+            const struct str symbol = name_str(matcher->program->functions[match->function].name);
+            const char *text = matcher->profile->names[match->name].text;
+            const struct str tag = text ? unique_tag(str_of(text)) : str_of("");
+            if (tag.len && !str_equal(tag, unique_tag(symbol)) && map_has(&tags, hash_str(unique_tag(symbol))))
+                continue;
+            const bool fits = round == 0 ? !matcher->has_own_name[match->body]
+                                         : !is_taken[match->name] && !tag.len && name_stem(symbol).len == symbol.len;
+            if (!fits)
+                continue;
+            is_taken[match->name] |= round == 0;
+            matcher->uses[match->name] |= USE_CLAIMED;
+            VEC_PUSH(matcher->scratch, matcher->found, proposed->items[i]);
+        }
+    }
+}
+
+/* The profile has f.llvm.111 or f.isra.0, and this build has f.llvm.222 or plain f. */
+static void match_by_stem(struct matcher *matcher)
+{
+    const struct profile *profile = matcher->profile;
+    struct sweep sweep = {.matcher = matcher, .visit = visit_stem, .first_by_stem = map_in(matcher->scratch)};
+    sweep.next_with_stem = ARENA_ARRAY(matcher->scratch, uint32_t, profile->name_count);
+    for (uint32_t name = 0; name < profile->name_count; name++) {
+        if (!is_unclaimed(matcher, name))
+            continue;
+        const struct str text = str_of(profile->names[name].text ? profile->names[name].text : "");
+        sweep.has_nameless |= !profile->names[name].text;
+        if (name_stem(text).len == text.len || is_fragment_name(text))
+            continue;
+        const uint64_t stem = guid_of(name_stem(text));
+        sweep.next_with_stem[name] = map_get(&sweep.first_by_stem, stem);
+        map_set(&sweep.first_by_stem, stem, name);
+    }
+    if (sweep.has_nameless || sweep.first_by_stem.len) {
+        const struct keyed_matches proposed = run_sweep(&sweep);
+        accept_stem_matches(matcher, &proposed);
+    }
+}
+
+static void visit_demangled(const struct sweep *sweep, struct arena *arena, struct buffer *scratch,
+                            struct keyed_matches *found, size_t index)
+{
+    static const enum demangle_style styles[] = {DEMANGLE_FULL, DEMANGLE_NAME_ONLY};
+    const struct matcher *matcher = sweep->matcher;
+    const struct function *function = &matcher->program->functions[index];
+    for (size_t i = 0; i < COUNT_OF(styles); i++) {
+        /* Without its parameters a fragment's name is its function's. */
+        if (styles[i] == DEMANGLE_NAME_ONLY && function->is_fragment)
+            return;
+        const char *text = demangle(scratch, function->name->text, styles[i]);
+        if (text == function->name->text)
+            return;
+        const uint32_t name = map_get(&matcher->profile->name_by_guid, guid_of(str_of(text)));
+        if (name != NO_INDEX && is_unclaimed(matcher, name)) {
+            add_match(arena, found, matcher, name, index, MATCH_DEMANGLED);
+            return;
+        }
+    }
+}
+
+static void match_demangled(struct matcher *matcher)
+{
+    const struct profile *profile = matcher->profile;
+    bool is_worth_trying = false;
+    for (size_t name = 0; name < profile->name_count && !is_worth_trying; name++) {
+        const char *text = profile->names[name].text;
+        is_worth_trying =
+            text && is_unclaimed(matcher, name) && (profile->flags.names_may_be_demangled || strpbrk(text, ":(<"));
+    }
+    if (!is_worth_trying)
+        return;
+    const struct keyed_matches found = run_sweep(&(struct sweep){.matcher = matcher, .visit = visit_demangled});
+    for (size_t i = 0; i < found.len; i++)
+        VEC_PUSH(matcher->scratch, matcher->found, found.items[i]);
+}
+
+static int compare_matches(const void *left, const void *right)
+{
+    const struct keyed_match *a = left;
+    const struct keyed_match *b = right;
+    if (a->match.body != b->match.body)
+        return COMPARE(a->match.body, b->match.body);
+    if (a->guid != b->guid)
+        return COMPARE(a->guid, b->guid);
+    return a->match.kind != b->match.kind ? COMPARE(a->match.kind, b->match.kind)
+                                          : COMPARE(a->match.function, b->match.function);
+}
+
+const struct matches *match_names(struct arena *arena, struct diag *diag, const struct program *program,
+                                  const struct profile *profile, size_t jobs)
+{
+    struct matcher matcher = {
+        .program = program, .profile = profile, .scratch = arena_new(), .diag = diag, .jobs = jobs};
+    matcher.is_external = ARENA_ARRAY(arena, bool, profile->name_count);
+    matcher.has_own_name = ARENA_ARRAY(matcher.scratch, bool, program->function_count);
+    bool *is_listed = ARENA_ARRAY(arena, bool, program->function_count);
+    find_uses(&matcher);
+    for (size_t i = 0; i < program->function_count; i++)
+        if (can_match(&program->functions[i]) && is_first_of_its_name(program, i))
+            match_symbol(&matcher, i, is_listed);
+    find_external_names(&matcher);
+    match_by_stem(&matcher);
+    match_demangled(&matcher);
+
+    VEC_SORT(matcher.found, compare_matches);
+    struct match *items = ARENA_ARRAY(arena, struct match, matcher.found.len);
+    size_t len = 0;
+    for (size_t i = 0; i < matcher.found.len; i++) {
+        const struct match *match = &matcher.found.items[i].match;
+        if (len == 0 || items[len - 1].body != match->body || items[len - 1].name != match->name)
+            items[len++] = *match;
+    }
+    arena_free(matcher.scratch);
+
+    struct matches *matches = ARENA_NEW(arena, struct matches);
+    *matches = (struct matches){.items = items, .len = len, .is_external = matcher.is_external, .is_listed = is_listed};
+    matches->by_name = BUCKETS_BY(arena, profile->name_count, items, len, name);
+    matches->by_body = BUCKETS_BY(arena, program->function_count, items, len, body);
+    return matches;
+}
+
+bool is_ambiguous(const struct program *program, const struct matches *matches, uint32_t name)
+{
+    /* Clones of one function (f, f.part.0) share its name without any doubt about whose samples they are. */
+    const struct index_span found = bucket(&matches->by_name, name);
+    for (size_t i = 1; i < found.len; i++) {
+        const struct match *first = &matches->items[found.items[0]];
+        const struct match *other = &matches->items[found.items[i]];
+        const struct function *a = &program->functions[first->function];
+        const struct function *b = &program->functions[other->function];
+        if (a->name == b->name || object_of(program, a) != object_of(program, b) ||
+            !str_equal(name_stem(name_str(a->name)), name_stem(name_str(b->name))))
+            return true;
+    }
+    return false;
+}
+
+const bool *matched_sections(struct arena *arena, const struct program *program, const struct matches *matches)
+{
+    bool *is_matched = ARENA_ARRAY(arena, bool, program->section_count);
+    for (size_t i = 0; i < matches->len; i++)
+        is_matched[program->functions[matches->items[i].body].section] = true;
+    return is_matched;
+}
