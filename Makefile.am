@@ -190,3 +190,31 @@ libhotcold_a_SOURCES += \
 	src/cli/layout_file.h \
 	src/cli/values.c \
 	src/cli/values.h
+
+TEST_EXTENSIONS = .sh
+SH_LOG_COMPILER = bash
+AM_TESTS_ENVIRONMENT = export BUILD_DIR='$(abs_builddir)';
+TESTS =
+EXTRA_DIST = LICENSE tests/harness.sh $(cases)
+cases =
+TESTS += $(cases)
+
+tests_unit_run_SOURCES = tests/unit/main.c tests/unit/unit.h tests/unit/guid.c
+tests_unit_run_LDADD = libhotcold.a $(CUNIT_LIBS)
+if HAVE_CUNIT
+check_PROGRAMS = tests/unit/run
+TESTS += tests/unit/run
+else
+check-local:
+	@echo "make check needs CUnit: install libcunit1-dev or CUnit-devel, and configure again" >&2; exit 1
+endif
+
+clean-local:
+	rm -rf tests/cache
+
+include mk/audit.mk
+include mk/convert.mk
+include mk/core.mk
+include mk/link.mk
+include mk/record.mk
+include mk/safety.mk

@@ -9,6 +9,10 @@ extern const struct command script_command;
 extern const struct command order_command;
 extern const struct command rename_command;
 
+extern const struct command link_command;
+extern const struct command audit_command;
+extern const struct command record_command;
+extern const struct command convert_command;
 extern const struct command show_command;
 
 #endif

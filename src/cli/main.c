@@ -6,7 +6,8 @@
 #include "cli/values.h"
 
 static const struct command *const commands[] = {
-    &classify_command, &explain_command, &script_command, &order_command, &rename_command, &show_command,
+    &link_command,   &record_command,   &audit_command,   &order_command, &script_command,
+    &rename_command, &classify_command, &explain_command, &show_command,  &convert_command,
 };
 
 static const struct command *find_command(struct diag *diag, const char *word)

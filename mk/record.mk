@@ -1,0 +1,1 @@
+libhotcold_a_SOURCES += src/cli/cmd_record.c
