@@ -1,0 +1,40 @@
+/*
+ * What DWARF says about the code in one ELF file. A function's name here is its linkage name, or its plain name if
+ * the compiler recorded no other, as in C. Damaged DWARF draws one warning, and then says less or nothing.
+ */
+#ifndef HOTCOLD_DWARF_DEBUG_INFO_H
+#define HOTCOLD_DWARF_DEBUG_INFO_H
+
+#include "base/diag.h"
+#include "base/vec.h"
+
+struct debug_info;
+
+/*
+ * `bytes` are an object or a linked file. A linked file's `label` is its path, from which a separate debug file is
+ * found if need be. NULL if there is no DWARF; the queries below accept that. The result serves one thread at a time,
+ * and the queries' results live in `arena`.
+ */
+struct debug_info *debug_info_open(struct arena *arena, struct diag *diag, const char *label, struct bytes bytes);
+
+struct inline_frame {
+    const char *name;       /* NULL if it has none */
+    uint32_t function_line; /* where the function is declared */
+    uint32_t line;          /* of the address, or of the call to the next frame; 0 if unknown */
+    uint32_t discriminator; /* as stored */
+};
+
+struct inline_stack {
+    const struct inline_frame *frames; /* outermost first */
+    size_t depth;                      /* 0 if no function is known to hold the address */
+    bool is_from_gcc;                  /* LLVM packs other fields into a discriminator, and gcc does not */
+};
+
+/* One stack for each of a linked file's addresses, which may come in any order and repeat. */
+const struct inline_stack *debug_inline_stacks(struct debug_info *info, struct diag *diag, const uint64_t *addresses,
+                                               size_t count, size_t jobs);
+
+/* The name of every function that is defined, inlined or declared. Names may repeat. */
+struct string_vec debug_function_names(struct debug_info *info, struct diag *diag, size_t jobs);
+
+#endif
