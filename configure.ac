@@ -35,6 +35,9 @@ HOTCOLD_LIBRARY([dwarf], [dwarf_object_init_b],
   [libdwarf-2/libdwarf.h libdwarf-0/libdwarf.h libdwarf/libdwarf.h libdwarf.h], [libdwarf-dev], [libdwarf-devel])
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([these libraries are missing:$missing])])
 
+AC_CHECK_HEADER([zstd.h], [AC_SEARCH_LIBS([ZSTD_decompress], [zstd],
+  [AC_DEFINE([HAVE_ZSTD], [1], [Define to 1 to read debug sections that are compressed with zstd.])])])
+
 AC_CHECK_HEADER([CUnit/Basic.h], [AC_CHECK_LIB([cunit], [CU_initialize_registry], [CUNIT_LIBS=-lcunit])])
 AS_IF([test -z "$CUNIT_LIBS"],
   [AC_MSG_NOTICE([only 'make check' needs CUnit: install libcunit1-dev (Debian, Ubuntu) or CUnit-devel (Fedora)])])
