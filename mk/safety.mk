@@ -1,0 +1,5 @@
+EXTRA_DIST += scripts/fuzz scripts/sanitized-build tests/fuzz
+
+# For scripts/fuzz.
+fuzz/%: $(srcdir)/tests/fuzz/%.c $(srcdir)/tests/fuzz/fuzz.h libhotcold.a
+	$(AM_V_CCLD)$(MKDIR_P) fuzz && $(COMPILE) -fsanitize=fuzzer $(LDFLAGS) -o $@ $< libhotcold.a $(LIBS)

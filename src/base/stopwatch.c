@@ -28,7 +28,7 @@ static double now(void)
 {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / NANOSECONDS;
+    return (double)time.tv_sec + (double)time.tv_nsec / (double)NANOSECONDS;
 }
 
 static void *tick(void *argument)
@@ -37,7 +37,7 @@ static void *tick(void *argument)
     pthread_mutex_lock(&watch->lock);
     while (!watch->is_stopping) {
         const double elapsed = now() - watch->start;
-        if (watch->shown_stage && elapsed >= PATIENCE_SECONDS) {
+        if (watch->shown_stage && elapsed >= (double)PATIENCE_SECONDS) {
             char line[80];
             snprintf(line, sizeof line, "hotcold: %s... %.0f s", watch->shown_stage, elapsed);
             diag_status_line(line);
