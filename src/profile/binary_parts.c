@@ -59,7 +59,7 @@ static uint32_t read_key(struct binary_reader *reader)
         return reader->cursor.failed ? NO_INDEX : reader->contexts.items[index];
     }
     struct binary_name *entry = read_table_entry(reader);
-    if (entry && is_context_key(entry->spelling)) {
+    if (entry && (reader->summary_flags & SUMMARY_FULL_CONTEXT) && is_context_key(entry->spelling)) {
         const char *problem = NULL;
         const uint32_t node = parse_record_key(reader->builder, entry->spelling, &problem);
         if (node == NO_INDEX)
@@ -104,7 +104,7 @@ void read_name_table(struct binary_reader *reader, uint32_t flags)
     struct cursor *cursor = &reader->cursor;
     const bool is_md5 = (flags & (NAMES_MD5 | NAMES_FIXED_LENGTH)) != 0;
     const bool is_fixed = (flags & NAMES_FIXED_LENGTH) != 0;
-    builder_flags(reader->builder)->has_md5_table |= is_md5;
+    builder_flags(reader->builder)->has_unique_names |= (flags & NAMES_UNIQUE_SUFFIX) != 0;
     reader->names.len = 0;
     for (size_t left = cursor_count(cursor, is_fixed ? 8 : 1); left && !cursor->failed; left--) {
         struct binary_name entry = {.name = NO_INDEX};

@@ -79,7 +79,7 @@ void builder_store_summary(struct profile_builder *builder, const struct summary
     builder->profile->stored_summary = copy;
 }
 
-uint32_t builder_guid(struct profile_builder *builder, uint64_t guid)
+static uint32_t intern_guid(struct profile_builder *builder, uint64_t guid)
 {
     const uint32_t name = map_intern(&builder->profile->name_by_guid, guid, (uint32_t)builder->names.len);
     if (name == builder->names.len) {
@@ -87,6 +87,12 @@ uint32_t builder_guid(struct profile_builder *builder, uint64_t guid)
         VEC_PUSH(builder->scratch, builder->name_states, (struct name_state){.root = NO_INDEX});
     }
     return name;
+}
+
+uint32_t builder_guid(struct profile_builder *builder, uint64_t guid)
+{
+    builder->profile->flags.has_guids = true;
+    return intern_guid(builder, guid);
 }
 
 uint32_t builder_name(struct profile_builder *builder, struct str word)
@@ -101,7 +107,7 @@ uint32_t builder_name(struct profile_builder *builder, struct str word)
         str_equal(word, (struct str){builder->names.items[name].text, builder->name_states.items[name].len}))
         return name;
 
-    name = builder_guid(builder, guid_of(word));
+    name = intern_guid(builder, guid_of(word));
     if (!builder->names.items[name].text) {
         builder->names.items[name].text = arena_strndup(builder->arena, word.text, word.len);
         builder->name_states.items[name].len = word.len;
@@ -136,14 +142,29 @@ static uint32_t find_child(const struct profile_builder *builder, const struct p
     }
 }
 
+static uint32_t as_context(struct profile_builder *builder, uint32_t node)
+{
+    const struct profile_node entry = builder->nodes.items[node];
+    return entry.kind == NODE_INLINEE ? builder_child(builder, entry.parent, NODE_CONTEXT, entry.site, entry.name)
+                                      : node;
+}
+
 uint32_t builder_child(struct profile_builder *builder, uint32_t parent, enum node_kind kind, struct location site,
                        uint32_t name)
 {
     const unsigned depth = builder->nodes.items[parent].depth + 1U;
     if (depth >= MAX_NESTING_DEPTH)
         return NO_INDEX;
-    const struct profile_node child = {
-        .parent = parent, .name = name, .site = site, .depth = (uint16_t)depth, .kind = kind};
+    if (kind == NODE_INLINEE)
+        builder->nodes.items[parent].has_data = true;
+    else
+        parent = as_context(builder, parent);
+    const struct profile_node child = {.parent = parent,
+                                       .name = name,
+                                       .site = site,
+                                       .depth = (uint16_t)depth,
+                                       .has_data = kind == NODE_INLINEE,
+                                       .kind = kind};
     uint64_t key = 0;
     uint32_t found = find_child(builder, &child, &key);
     if (found == NO_INDEX) {
@@ -184,8 +205,18 @@ void builder_add_totals(struct profile_builder *builder, uint32_t node, uint64_t
     add_weighted(builder, &entry->head, head);
 }
 
+static bool follows_body_count(const struct profile_builder *builder, const struct profile_count *call)
+{
+    const struct count_vec *body = &builder->counts[COUNT_BODY];
+    return body->len && body->items[body->len - 1].node == call->node &&
+           location_key(body->items[body->len - 1].at) == location_key(call->at);
+}
+
 void builder_add_count(struct profile_builder *builder, enum count_kind kind, struct profile_count count)
 {
+    if (kind == COUNT_CALL && !follows_body_count(builder, &count))
+        builder_add_count(builder, COUNT_BODY, (struct profile_count){count.node, NO_INDEX, count.at, 0});
+    builder->nodes.items[count.node].has_data = true;
     const uint64_t amount = count.count;
     count.count = 0;
     add_weighted(builder, &count.count, amount);

@@ -18,7 +18,10 @@ void builder_store_summary(struct profile_builder *builder, const struct summary
 uint32_t builder_name(struct profile_builder *builder, struct str word);
 uint32_t builder_guid(struct profile_builder *builder, uint64_t guid);
 
-/* These find or add a node. A child deeper than MAX_NESTING_DEPTH is refused with NO_INDEX. */
+/*
+ * These find or add a node. A child deeper than MAX_NESTING_DEPTH is refused with NO_INDEX. No file can hold a context
+ * below an inlinee, so one asked for there goes below the context that has the same frames.
+ */
 uint32_t builder_root(struct profile_builder *builder, uint32_t name);
 uint32_t builder_child(struct profile_builder *builder, uint32_t parent, enum node_kind kind, struct location site,
                        uint32_t name);

@@ -46,7 +46,7 @@ struct profile_node {
 
 enum count_kind {
     COUNT_BODY,   /* executions of a location; `name` is NO_INDEX */
-    COUNT_CALL,   /* calls from a location to `name` */
+    COUNT_CALL,   /* calls from a location to `name`; the location has a body count too */
     COUNT_VTABLE, /* uses of the vtable `name` at a location */
     COUNT_KINDS,
 };
@@ -93,7 +93,8 @@ struct profile_flags {
     bool has_probes;
     bool is_partial;
     bool has_fs_discriminators;
-    bool has_md5_table;
+    bool has_guids;        /* some file gave a function by its GUID, though another may have given its name */
+    bool has_unique_names; /* a compiler must keep .__uniq suffixes when it looks functions up */
     bool names_may_be_demangled;
     bool saturated; /* some sum reached 2^64 - 1 and stopped there */
 };
