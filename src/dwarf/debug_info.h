@@ -12,8 +12,8 @@ struct debug_info;
 
 /*
  * `bytes` are an object or a linked file. A linked file's `label` is its path, from which a separate debug file is
- * found if need be. NULL if there is no DWARF; the queries below accept that. The result serves one thread at a time,
- * and the queries' results live in `arena`.
+ * found if need be. NULL if there is no DWARF; the queries below accept that, and then return NULL or nothing, as
+ * they do for no addresses. The result serves one thread at a time, and the queries' results live in `arena`.
  */
 struct debug_info *debug_info_open(struct arena *arena, struct diag *diag, const char *label, struct bytes bytes);
 
@@ -36,5 +36,26 @@ const struct inline_stack *debug_inline_stacks(struct debug_info *info, struct d
 
 /* The name of every function that is defined, inlined or declared. Names may repeat. */
 struct string_vec debug_function_names(struct debug_info *info, struct diag *diag, size_t jobs);
+
+/* The address at which the queries below find this offset in an object's section. */
+uint64_t debug_address(const struct debug_info *info, uint32_t elf_section, uint64_t offset);
+
+struct source_place {
+    const char *file; /* NULL if unknown */
+    uint32_t line;
+};
+
+/* Where the function that starts at each address is defined. */
+const struct source_place *debug_source_places(struct debug_info *info, struct diag *diag, const uint64_t *addresses,
+                                               size_t count, size_t jobs);
+
+struct inlined_names {
+    struct string_vec names; /* at any depth; they may repeat */
+    bool is_complete;
+};
+
+/* What was inlined into the function at each address. */
+const struct inlined_names *debug_inlined_names(struct debug_info *info, struct diag *diag, const uint64_t *addresses,
+                                                size_t count, size_t jobs);
 
 #endif

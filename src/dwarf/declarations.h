@@ -1,0 +1,35 @@
+/* A function's name and place in the source, which DWARF spreads over a chain of entries. */
+#ifndef HOTCOLD_DWARF_DECLARATIONS_H
+#define HOTCOLD_DWARF_DECLARATIONS_H
+
+#include "base/map.h"
+#include "dwarf/session.h"
+
+struct declaration {
+    const char *name;
+    bool has_linkage_name;
+    uint32_t line;
+    uint32_t file;
+    Dwarf_Off file_unit; /* whose table `file` counts in; 0 if no file is given */
+};
+
+/* Remembers what has been read, since an inline function's entry is referred to from every copy. */
+struct declarations {
+    struct session *session;
+    struct map index_by_offset;
+    VEC(struct declaration) items;
+    struct map files_by_unit;
+    VEC(struct string_vec) files;
+};
+
+struct declarations declarations_in(struct session *session);
+
+/* For a subprogram or an inlined copy of one. */
+struct declaration declaration_of(struct declarations *known, Dwarf_Die die);
+
+/* NULL if the unit at this offset lists no such file. */
+const char *file_name(struct declarations *known, Dwarf_Off unit, uint32_t file);
+
+Dwarf_Off unit_offset(struct session *session, Dwarf_Die die);
+
+#endif
