@@ -7,6 +7,8 @@ libhotcold_a_SOURCES += \
 	src/dwarf/declarations.h \
 	src/dwarf/lines.c \
 	src/dwarf/lines.h \
+	src/dwarf/program_debug.c \
+	src/dwarf/program_debug.h \
 	src/dwarf/ranges.c \
 	src/dwarf/ranges.h \
 	src/dwarf/relocate.c \

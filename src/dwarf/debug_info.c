@@ -104,7 +104,9 @@ static void *read_stacks(struct declarations *known, const struct unit_job *job)
     const char *producer = die_text(session, session->unit, DW_AT_producer);
     struct inline_stack *stacks = ARENA_ARRAY(session->arena, struct inline_stack, job->count);
     for (size_t i = 0; i < job->count; i++) {
-        stacks[i] = make_stack(session->arena, scopes[i], rows[i]);
+        const bool repeats = i && scopes[i] == scopes[i - 1] && rows[i].line == rows[i - 1].line &&
+                             rows[i].discriminator == rows[i - 1].discriminator;
+        stacks[i] = repeats ? stacks[i - 1] : make_stack(session->arena, scopes[i], rows[i]);
         stacks[i].is_from_gcc = producer && str_starts_with(str_of(producer), "GNU");
     }
     return stacks;

@@ -30,7 +30,7 @@ struct inline_stack {
     bool is_from_gcc;                  /* LLVM packs other fields into a discriminator, and gcc does not */
 };
 
-/* One stack for each of a linked file's addresses, which may come in any order and repeat. */
+/* One stack for each of a linked file's addresses, in any order. Neighbours with the same frames share one array. */
 const struct inline_stack *debug_inline_stacks(struct debug_info *info, struct diag *diag, const uint64_t *addresses,
                                                size_t count, size_t jobs);
 

@@ -29,6 +29,19 @@ static uint64_t address_of(struct session *session, Dwarf_Line line)
     return succeeded(session, dwarf_lineaddr(line, &address, &session->error)) ? address : 0;
 }
 
+/* libdwarf also marks as an end a row that begins an epilogue. */
+static bool ends_sequence(struct session *session, Dwarf_Line line)
+{
+    Dwarf_Bool is_end = false;
+    Dwarf_Bool ends_prologue = false;
+    Dwarf_Bool begins_epilogue = false;
+    Dwarf_Unsigned unused = 0;
+    return succeeded(session, dwarf_lineendsequence(line, &is_end, &session->error)) && is_end &&
+           succeeded(session, dwarf_prologue_end_etc(line, &ends_prologue, &begins_epilogue, &unused, &unused,
+                                                     &session->error)) &&
+           !begins_epilogue;
+}
+
 static void search_sequence(const struct row_search *search, Dwarf_Line *lines, size_t len)
 {
     const struct debug_sections *sections = search->session->sections;
@@ -57,8 +70,7 @@ void find_rows(struct session *session, const uint64_t *addresses, size_t count,
     if (!succeeded(session, dwarf_srclines_from_linecontext(context, &lines, &len, &session->error)))
         len = 0;
     for (size_t first = 0, i = 0; i < (size_t)len; i++) {
-        Dwarf_Bool is_end = false;
-        if (succeeded(session, dwarf_lineendsequence(lines[i], &is_end, &session->error)) && is_end) {
+        if (ends_sequence(session, lines[i])) {
             search_sequence(&search, lines + first, i + 1 - first);
             first = i + 1;
         }

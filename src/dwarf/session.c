@@ -258,10 +258,15 @@ uint32_t die_number(struct session *session, Dwarf_Die die, Dwarf_Half name)
     Dwarf_Attribute attribute = find_attribute(session, die, name);
     if (!attribute)
         return 0;
+    Dwarf_Half form = 0;
     Dwarf_Unsigned number = 0;
-    const bool found = succeeded(session, dwarf_formudata(attribute, &number, &session->error));
+    Dwarf_Signed signed_number = 0;
+    const bool is_signed = succeeded(session, dwarf_whatform(attribute, &form, &session->error)) &&
+                           (form == DW_FORM_implicit_const || form == DW_FORM_sdata);
+    const bool found = succeeded(session, is_signed ? dwarf_formsdata(attribute, &signed_number, &session->error)
+                                                    : dwarf_formudata(attribute, &number, &session->error));
     dwarf_dealloc_attribute(attribute);
-    return found ? (uint32_t)number : 0;
+    return !found ? 0 : is_signed ? (uint32_t)signed_number : (uint32_t)number;
 }
 
 bool die_has(struct session *session, Dwarf_Die die, Dwarf_Half name)

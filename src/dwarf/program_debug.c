@@ -1,0 +1,195 @@
+#include "dwarf/program_debug.h"
+
+#include "base/guid.h"
+#include "base/map.h"
+#include "base/parallel.h"
+
+struct object_debug {
+    struct debug_info *linked; /* a linked file's stays open, since it is costly to find and to decompress */
+    bool was_opened;
+    struct diag messages;
+};
+
+struct program_debug {
+    struct arena *arena;
+    const struct program *program;
+    const struct file *debug_file;
+    size_t jobs;
+    struct object_debug *objects;
+    bool has_warned;
+};
+
+/* What is asked about one object. */
+struct question {
+    struct debug_info *info;
+    struct diag *diag;
+    struct arena *scratch;
+    struct arena *arena; /* for what outlasts `info` */
+    size_t object;
+    struct index_vec functions;
+    uint64_t *addresses;
+    size_t jobs;
+};
+
+typedef void answerer(void *context, const struct question *question);
+
+struct survey {
+    struct program_debug *debug;
+    const bool *wanted;
+    answerer *answer;
+    void *context;
+    struct index_vec objects;
+};
+
+struct program_debug *program_debug_new(struct arena *arena, const struct program *program,
+                                        const struct file *debug_file, size_t jobs)
+{
+    struct program_debug *debug = ARENA_NEW(arena, struct program_debug);
+    *debug = (struct program_debug){arena, program, debug_file, jobs,
+                                    ARENA_ARRAY(arena, struct object_debug, program->object_count)};
+    return debug;
+}
+
+static struct debug_info *open_object(struct program_debug *debug, const struct question *question)
+{
+    const struct object *object = &debug->program->objects[question->object];
+    if (!object->is_linked)
+        return debug_info_open(question->scratch, question->diag, object->label, object->bytes);
+    struct object_debug *state = &debug->objects[question->object];
+    const struct file *file = object == debug->program->first_linked ? debug->debug_file : NULL;
+    if (!state->was_opened)
+        state->linked = debug_info_open(question->arena, question->diag, file ? file->path : object->label,
+                                        file ? file->bytes : object->bytes);
+    state->was_opened = true;
+    return state->linked;
+}
+
+static bool survey_object(void *context, const struct task *task)
+{
+    const struct survey *survey = context;
+    struct program_debug *debug = survey->debug;
+    const struct program *program = debug->program;
+    struct question question = {.scratch = arena_new(),
+                                .arena = task->arena,
+                                .object = survey->objects.items[task->index],
+                                .jobs = survey->objects.len == 1 ? debug->jobs : 1};
+    const struct object *object = &program->objects[question.object];
+    question.diag = &debug->objects[question.object].messages;
+    *question.diag = diag_holding(task->diag, task->arena);
+    question.info = open_object(debug, &question);
+    question.addresses = ARENA_ARRAY(question.scratch, uint64_t, question.info ? object->function_count : 0);
+    for (uint32_t i = object->first_function; question.info && i < object->first_function + object->function_count;
+         i++) {
+        if (survey->wanted && !survey->wanted[i])
+            continue;
+        const struct section *section = &program->sections[program->functions[i].section];
+        question.addresses[question.functions.len] =
+            object->is_linked ? section->address
+                              : debug_address(question.info, section->elf_index, program->functions[i].offset);
+        VEC_PUSH(question.scratch, question.functions, i);
+    }
+    if (question.info)
+        survey->answer(survey->context, &question);
+    arena_free(question.scratch);
+    file_evict(object->file, object->bytes);
+    return true;
+}
+
+static void run_survey(struct survey *survey, struct diag *diag)
+{
+    struct program_debug *debug = survey->debug;
+    for (uint32_t i = 0; i < debug->program->object_count; i++) {
+        const struct object *object = &debug->program->objects[i];
+        if ((object->has_debug_info || object->is_linked) && object->function_count &&
+            (!survey->wanted || memchr(survey->wanted + object->first_function, true, object->function_count)))
+            VEC_PUSH(debug->arena, survey->objects, i);
+    }
+    parallel_for(debug->arena, diag, debug->jobs, survey->objects.len, survey_object, survey);
+    /* What is wrong with one object's DWARF is usually wrong with them all. */
+    for (size_t i = 0; i < survey->objects.len && !debug->has_warned; i++) {
+        const struct diag *messages = &debug->objects[survey->objects.items[i]].messages;
+        debug->has_warned = messages->held->len && !debug->program->first_linked;
+        diag_release(diag, messages);
+    }
+}
+
+struct copy_vec {
+    VEC_FIELDS(struct inlined_copy);
+};
+
+struct inlining_search {
+    const struct program *program;
+    struct copy_vec *copies; /* by object */
+    bool *is_described;
+};
+
+static int compare_copies(const void *left, const void *right)
+{
+    return COMPARE(((const struct inlined_copy *)left)->guid, ((const struct inlined_copy *)right)->guid);
+}
+
+static void add_copies(struct copy_vec *copies, struct arena *arena, struct copy_vec *unsorted)
+{
+    VEC_SORT(*unsorted, compare_copies);
+    for (size_t i = 0; i < unsorted->len; i++)
+        if (i == 0 || unsorted->items[i].guid != unsorted->items[i - 1].guid)
+            VEC_PUSH(arena, *copies, unsorted->items[i]);
+    unsorted->len = 0;
+}
+
+static void find_copies(void *context, const struct question *question)
+{
+    const struct inlining_search *search = context;
+    const struct inlined_names *found = debug_inlined_names(question->info, question->diag, question->addresses,
+                                                            question->functions.len, question->jobs);
+    struct map guid_index = map_in(question->scratch);
+    VEC(uint64_t) guids = {0};
+    struct copy_vec unsorted = {0};
+    for (size_t i = 0; i < question->functions.len; i++) {
+        const uint32_t function = question->functions.items[i];
+        if (search->program->functions[function].is_fragment)
+            continue;
+        search->is_described[function] = found[i].is_complete;
+        for (size_t k = 0; k < found[i].names.len; k++) {
+            const char *name = found[i].names.items[k];
+            const uint32_t index = map_intern(&guid_index, (uintptr_t)name, (uint32_t)guids.len);
+            if (index == guids.len)
+                VEC_PUSH(question->scratch, guids, guid_of(str_of(name)));
+            VEC_PUSH(question->scratch, unsorted, (struct inlined_copy){function, guids.items[index]});
+        }
+        add_copies(&search->copies[question->object], question->arena, &unsorted);
+    }
+}
+
+struct inlining read_inlining(struct program_debug *debug, struct diag *diag, const bool *wanted)
+{
+    const struct program *program = debug->program;
+    struct inlining_search search = {program, ARENA_ARRAY(debug->arena, struct copy_vec, program->object_count),
+                                     ARENA_ARRAY(debug->arena, bool, program->function_count)};
+    run_survey(&(struct survey){debug, wanted, find_copies, &search}, diag);
+    struct copy_vec all = {0};
+    for (size_t i = 0; i < program->object_count; i++) {
+        for (size_t k = 0; k < search.copies[i].len; k++)
+            VEC_PUSH(debug->arena, all, search.copies[i].items[k]);
+        arena_drop(search.copies[i].items, search.copies[i].cap * sizeof(struct inlined_copy));
+    }
+    return (struct inlining){all.items, all.len, search.is_described};
+}
+
+static void find_places(void *context, const struct question *question)
+{
+    struct source_place *places = context;
+    const struct source_place *found = debug_source_places(question->info, question->diag, question->addresses,
+                                                           question->functions.len, question->jobs);
+    for (size_t i = 0; i < question->functions.len; i++)
+        if (found[i].file)
+            places[question->functions.items[i]] =
+                (struct source_place){arena_strdup(question->arena, found[i].file), found[i].line};
+}
+
+const struct source_place *read_source_places(struct program_debug *debug, struct diag *diag, const bool *wanted)
+{
+    struct source_place *places = ARENA_ARRAY(debug->arena, struct source_place, debug->program->function_count);
+    run_survey(&(struct survey){debug, wanted, find_places, places}, diag);
+    return places;
+}
