@@ -1,3 +1,4 @@
+libhotcold_a_SOURCES += src/input/elf_field.h
 EXTRA_DIST += scripts/fuzz scripts/sanitized-build tests/fuzz
 
 # For scripts/fuzz.

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/status.h"
 
@@ -17,15 +18,16 @@
 
 /* AddressSanitizer sees an overrun only at the end of a block, so there every allocation gets its own. */
 #if defined(SEPARATE_ALLOCATIONS) || defined(__SANITIZE_ADDRESS__)
-enum { OWN_BLOCK_SIZE = 1 };
+enum { OWN_BLOCK_SIZE = 1, MAPS_BLOCKS = 0 };
 #else
-enum { OWN_BLOCK_SIZE = 8 << 10 };
+enum { OWN_BLOCK_SIZE = 8 << 10, MAPS_BLOCKS = 1 };
 #endif
-enum { CHUNK_SIZE = 64 << 10, ALIGNMENT = 8 };
+enum { ALIGNMENT = 8, MIN_CHUNK_SIZE = 2 << 10, MIN_MAPPED_SIZE = 1 << 20, HUGE_PAGE_SIZE = 2 << 20 };
 
 struct block {
     alignas(max_align_t) struct block *previous;
     struct block *next;
+    size_t mapped_size; /* 0 if it is from malloc */
 };
 
 struct deferred {
@@ -38,6 +40,7 @@ struct arena {
     struct block blocks; /* head of a ring */
     char *unused;
     size_t unused_size;
+    size_t chunked_size; /* of all chunks so far */
     struct deferred *deferred;
 };
 
@@ -54,6 +57,14 @@ struct arena *arena_new(void)
         out_of_memory();
     arena->blocks.previous = arena->blocks.next = &arena->blocks;
     return arena;
+}
+
+static void free_block(struct block *block)
+{
+    if (block->mapped_size)
+        munmap(block, block->mapped_size);
+    else
+        free(block);
 }
 
 static void free_child(void *child)
@@ -76,21 +87,54 @@ void arena_free(struct arena *arena)
         item->action(item->argument);
     for (struct block *block = arena->blocks.next; block != &arena->blocks;) {
         struct block *next = block->next;
-        free(block);
+        free_block(block);
         block = next;
     }
     free(arena);
 }
 
+/* A large block is mapped, so that freeing it gives the memory back at once. 0 for any other. */
+static size_t mapped_size_for(size_t size)
+{
+    const size_t whole = sizeof(struct block) + size;
+    if (!MAPS_BLOCKS || whole < MIN_MAPPED_SIZE)
+        return 0;
+    return whole < HUGE_PAGE_SIZE ? whole : (whole + HUGE_PAGE_SIZE - 1) / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE;
+}
+
+/* Without huge pages, a quarter of a large run goes on page faults. */
+static struct block *adopt_mapping(void *address, size_t size)
+{
+    if (address == MAP_FAILED)
+        return NULL;
+    madvise(address, size, MADV_HUGEPAGE);
+    struct block *block = address;
+    block->mapped_size = size;
+    return block;
+}
+
 static void *add_block(struct arena *arena, size_t size)
 {
-    struct block *block = calloc(1, sizeof *block + size);
+    const size_t mapped = mapped_size_for(size);
+    struct block *block =
+        mapped ? adopt_mapping(mmap(NULL, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), mapped)
+               : calloc(1, sizeof *block + size);
     if (!block)
         out_of_memory();
     block->previous = &arena->blocks;
     block->next = arena->blocks.next;
     block->previous->next = block->next->previous = block;
     return block + 1;
+}
+
+/* Chunks double, so that thousands of small arenas stay small and a large one gets huge pages. */
+static void add_chunk(struct arena *arena, size_t needed)
+{
+    const size_t largest = HUGE_PAGE_SIZE - sizeof(struct block);
+    const size_t wanted = arena->chunked_size + needed + MIN_CHUNK_SIZE;
+    arena->unused_size = wanted < largest ? wanted : largest;
+    arena->unused = add_block(arena, arena->unused_size);
+    arena->chunked_size += arena->unused_size;
 }
 
 void *arena_alloc(struct arena *arena, size_t count, size_t size)
@@ -104,10 +148,8 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
         return add_block(arena, bytes);
 
     bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    if (bytes > arena->unused_size) {
-        arena->unused = add_block(arena, CHUNK_SIZE);
-        arena->unused_size = CHUNK_SIZE;
-    }
+    if (bytes > arena->unused_size)
+        add_chunk(arena, bytes);
     void *memory = arena->unused;
     arena->unused += bytes;
     arena->unused_size -= bytes;
@@ -116,13 +158,19 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
 
 void *arena_grow(struct arena *arena, void *memory, size_t old_size, size_t new_size)
 {
-    if (old_size < OWN_BLOCK_SIZE) {
-        void *grown = arena_alloc(arena, 1, new_size);
-        return old_size ? memcpy(grown, memory, old_size) : grown;
-    }
-    if (new_size > PTRDIFF_MAX / 2)
+    if (new_size > PTRDIFF_MAX / 2 || old_size > new_size)
         out_of_memory();
-    struct block *block = realloc((struct block *)memory - 1, sizeof *block + new_size);
+    const size_t mapped = mapped_size_for(new_size);
+    if (old_size < OWN_BLOCK_SIZE || (mapped && !mapped_size_for(old_size))) {
+        void *grown = arena_alloc(arena, 1, new_size);
+        if (old_size)
+            memcpy(grown, memory, old_size);
+        arena_drop(memory, old_size);
+        return grown;
+    }
+    struct block *block = (struct block *)memory - 1;
+    block = mapped ? adopt_mapping(mremap(block, block->mapped_size, mapped, MREMAP_MAYMOVE), mapped)
+                   : realloc(block, sizeof *block + new_size);
     if (!block)
         out_of_memory();
     block->previous->next = block->next->previous = block;
@@ -136,7 +184,7 @@ void arena_drop(void *memory, size_t size)
     struct block *block = (struct block *)memory - 1;
     block->previous->next = block->next;
     block->next->previous = block->previous;
-    free(block);
+    free_block(block);
 }
 
 void arena_defer(struct arena *arena, void (*action)(void *), void *argument)

@@ -7,6 +7,7 @@
 enum {
     MAX_NESTING_DEPTH = 4096,  /* frames of a context plus inlinees within inlinees */
     MAX_NAME_LENGTH = 1 << 20, /* bytes in a function's name */
+    MAX_NAME_SHARING = 16,     /* all names in an ELF file over its size, once they have passed FREE_EXPANSION_SIZE */
     MAX_RESPONSE_DEPTH = 32,   /* response files within response files */
     MAX_RESPONSE_FILES = 1 << 16,
     MAX_EXPANSION_RATIO = 500, /* of compressed data, once it has passed FREE_EXPANSION_SIZE */

@@ -26,6 +26,7 @@ static pthread_mutex_t lock;
 static pthread_once_t lock_once = PTHREAD_ONCE_INIT;
 static struct temporary *temporaries;
 static pid_t running_child;
+static bool child_takes_interrupts;
 static sigset_t fatal_signals;
 static sigset_t original_mask;
 static sigset_t ignored_by_us;
@@ -101,9 +102,10 @@ static void remove_all(void)
     cleanup_unlock();
 }
 
-void cleanup_set_child(pid_t child)
+void cleanup_set_child(pid_t child, bool takes_interrupts)
 {
     running_child = child;
+    child_takes_interrupts = child && takes_interrupts;
 }
 
 void cleanup_child_signals(sigset_t *mask, sigset_t *defaults)
@@ -119,13 +121,28 @@ static void stop_child(int signal_number)
         nanosleep(&(struct timespec){.tv_nsec = POLL_NANOSECONDS}, NULL);
 }
 
+/* Returns holding the lock. */
+static int await_fatal_signal(void)
+{
+    for (;;) {
+        siginfo_t info;
+        if (sigwaitinfo(&fatal_signals, &info) < 0)
+            continue;
+        cleanup_lock();
+        if (!child_takes_interrupts || (info.si_signo != SIGINT && info.si_signo != SIGTERM))
+            return info.si_signo;
+        /* What the terminal sends, the child has had already. */
+        if (info.si_code != SI_KERNEL)
+            kill(running_child, info.si_signo);
+        cleanup_unlock();
+    }
+}
+
 /* A thread rather than a handler, so that it can take the lock and walk folders. */
 static void *await_signal(void *unused)
 {
-    int signal_number = 0;
-    if (sigwait(&fatal_signals, &signal_number) != 0)
-        return unused;
-    cleanup_lock();
+    (void)unused;
+    const int signal_number = await_fatal_signal();
     if (running_child)
         stop_child(signal_number);
     remove_all();

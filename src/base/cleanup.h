@@ -18,8 +18,11 @@ void cleanup_unlock(void);
 struct temporary *cleanup_add(const char *path);
 void cleanup_forget(struct temporary *temporary);
 void cleanup_remove_now(struct temporary *temporary);
-/* A fatal signal is passed on to `child`, which is awaited before files go. 0 means none. */
-void cleanup_set_child(pid_t child);
+/*
+ * A fatal signal is passed on to `child`, which is awaited before files go. 0 means none. If it `takes_interrupts`,
+ * SIGINT and SIGTERM are its alone, and we carry on.
+ */
+void cleanup_set_child(pid_t child, bool takes_interrupts);
 
 /* The signal mask that the process started with, and the signals that a child must get back unignored. */
 void cleanup_child_signals(sigset_t *mask, sigset_t *defaults);

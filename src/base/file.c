@@ -2,14 +2,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/bounds.h"
 
-/* Smaller files are read: it is quicker, and the kernel allows only so many mappings. */
-enum { MIN_MAPPED_SIZE = 32 << 10, READ_SIZE = 4 << 10 };
+/* Smaller files are quicker to read. Linux allows a process 65,530 mappings, and memory needs some of them. */
+enum { MIN_MAPPED_SIZE = 32 << 10, MAX_MAPPED_FILES = 50000, READ_SIZE = 4 << 10 };
 
 struct mapping {
     void *address;
@@ -24,6 +25,9 @@ static void unmap(void *argument)
 
 static bool map_contents(struct arena *arena, int fd, size_t len, struct file *file)
 {
+    static atomic_uint attempts;
+    if (attempts++ >= MAX_MAPPED_FILES)
+        return false;
     void *address = mmap(NULL, len, PROT_READ, MAP_PRIVATE, fd, 0);
     if (address == MAP_FAILED)
         return false;

@@ -74,7 +74,7 @@ static int start(pid_t *child, const struct string_vec *argv, const struct proce
     if (!error)
         error = posix_spawnp(child, argv->items[0], &actions, &attributes, make_arguments(scratch, argv),
                              make_environment(scratch, options->environment));
-    cleanup_set_child(error ? 0 : *child);
+    cleanup_set_child(error ? 0 : *child, options->survives_interrupt);
     cleanup_unlock();
     arena_free(scratch);
     posix_spawnattr_destroy(&attributes);
@@ -118,7 +118,7 @@ static int await(pid_t child)
     int status = 0;
     cleanup_lock();
     const bool reaped = waitpid(child, &status, 0) == child;
-    cleanup_set_child(0);
+    cleanup_set_child(0, false);
     cleanup_unlock();
     if (!reaped)
         return EXIT_CANNOT_RUN;

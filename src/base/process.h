@@ -12,6 +12,7 @@ struct process_options {
     struct buffer *output;                /* if set, receives standard output */
     struct buffer *errors;                /* if set, receives standard error; may be the same buffer */
     bool no_input;                        /* keep it from reading our standard input */
+    bool survives_interrupt;              /* SIGINT and SIGTERM end only the child, whose status is returned */
     const struct string_vec *environment; /* NAME=VALUE settings that override ours */
 };
 

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <time.h>
 
 #include "base/vec.h"
@@ -106,4 +107,7 @@ void stopwatch_report(struct stopwatch *watch, const struct diag *diag)
             i + 1 < watch->stages.len ? stages[i + 1].start - stages[i].start : stages[i].start - watch->start;
         diag_note(&loud, "time: %8.3f s  %s", seconds, stages[i].name);
     }
+    struct rusage usage;
+    if (getrusage(RUSAGE_SELF, &usage) == 0)
+        diag_note(&loud, "peak memory: %ld MiB", (usage.ru_maxrss + 1023) / 1024);
 }

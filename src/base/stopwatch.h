@@ -12,7 +12,7 @@ void stopwatch_stage(struct stopwatch *watch, const char *name);
 /* The same, for a stage during which the terminal is another program's, or is being written to. */
 void stopwatch_silent_stage(struct stopwatch *watch, const char *name);
 
-/* Prints each stage's time, even if `diag` is quiet. */
+/* Prints each stage's time and the peak resident memory, even if `diag` is quiet. */
 void stopwatch_report(struct stopwatch *watch, const struct diag *diag);
 
 #endif

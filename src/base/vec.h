@@ -51,6 +51,16 @@ static inline void *vec_grow(struct arena *arena, void *items, size_t *cap, size
     return arena_grow(arena, items, old_cap * item_size, *cap * item_size);
 }
 
+/* Makes room for `extra` more items. */
+#define VEC_RESERVE(arena, vec, extra)                                                     \
+    do {                                                                                   \
+        while ((vec).cap - (vec).len < (extra))                                            \
+            (vec).items = vec_grow((arena), (vec).items, &(vec).cap, sizeof *(vec).items); \
+    } while (0)
+
+/* Gives the memory back early. The items must not be used again. */
+#define VEC_DROP(vec) arena_drop((vec).items, (vec).cap * sizeof *(vec).items)
+
 /* qsort, but an empty array may be NULL. It is not stable: `compare` must break every tie that matters. */
 static inline void sort_items(void *items, size_t len, size_t size, int (*compare)(const void *, const void *))
 {

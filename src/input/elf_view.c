@@ -2,11 +2,39 @@
 
 #include <pthread.h>
 
+#include "base/arith.h"
+#include "base/bounds.h"
 #include "base/vec.h"
+#include "input/elf_field.h"
 
 bool is_elf(struct bytes bytes)
 {
     return bytes_start_with(bytes, ELFMAG);
+}
+
+static uint64_t peek(struct bytes bytes, uint64_t record, struct elf_field field)
+{
+    const bool is_64 = bytes.data[EI_CLASS] == ELFCLASS64;
+    const uint64_t offset = add_saturating(record, field.offset[is_64]);
+    const enum byte_order order = bytes.data[EI_DATA] == ELFDATA2MSB ? BIG_ENDIAN_ORDER : LITTLE_ENDIAN_ORDER;
+    return bytes_contain(bytes, offset, field.width[is_64]) ? load_uint(bytes.data + offset, field.width[is_64], order)
+                                                            : 0;
+}
+
+size_t elf_guess_symbol_count(struct bytes bytes)
+{
+    if (bytes.len < EI_NIDENT || !is_elf(bytes))
+        return 0;
+    const uint64_t table = peek(bytes, 0, ELF_FIELD(Ehdr, e_shoff));
+    const uint64_t entry_size = peek(bytes, 0, ELF_FIELD(Ehdr, e_shentsize));
+    const uint64_t in_header = peek(bytes, 0, ELF_FIELD(Ehdr, e_shnum));
+    const uint64_t count = in_header ? in_header : peek(bytes, table, ELF_FIELD(Shdr, sh_size));
+    /* Backwards, since compilers and linkers put it near the end. */
+    for (uint64_t i = min_u64(count, bytes.len / sizeof(Elf32_Shdr)); i-- > 0;)
+        if (peek(bytes, table + i * entry_size, ELF_FIELD(Shdr, sh_type)) == SHT_SYMTAB)
+            return (size_t)min_u64(peek(bytes, table + i * entry_size, ELF_FIELD(Shdr, sh_size)), bytes.len) /
+                   sizeof(Elf64_Sym);
+    return 0;
 }
 
 static void start_libelf(void)
@@ -115,6 +143,18 @@ bool elf_is_code(const struct elf_view *view, size_t index)
 {
     const uint64_t code_flags = SHF_ALLOC | SHF_EXECINSTR;
     return index > 0 && index < view->section_count && (view->sections[index].sh_flags & code_flags) == code_flags;
+}
+
+const char *elf_measure_name(const struct elf_view *view, const char *name, size_t *len, uint64_t *total)
+{
+    *len = strnlen(name, MAX_NAME_LENGTH + 1);
+    *total += *len;
+    if (*len > MAX_NAME_LENGTH)
+        return "its name is longer than the limit of 1 MiB";
+    /* Names may overlap in their table, so a small file could spell out terabytes. */
+    if (*total > FREE_EXPANSION_SIZE && *total / MAX_NAME_SHARING > view->bytes.len)
+        return "the names so far come to more than the limit of 16 times the file's size";
+    return NULL;
 }
 
 bool elf_get_symbol(const struct elf_view *view, size_t index, struct elf_symbol *symbol)

@@ -33,6 +33,8 @@ struct elf_symbol {
 };
 
 bool is_elf(struct bytes bytes);
+/* The length of the symbol table, from a glance at a file that has not been checked; 0 if it is not plain to see. */
+size_t elf_guess_symbol_count(struct bytes bytes);
 
 /* The view is closed when `scratch` is freed. Threads may each have their own, but not share one. */
 bool elf_view_open(struct elf_view *view, struct arena *scratch, struct diag *diag, const char *label,
@@ -42,6 +44,9 @@ const char *elf_section_name(const struct elf_view *view, size_t index);
 /* As stored: not decompressed, and empty for SHT_NOBITS. */
 struct bytes elf_section_bytes(const struct elf_view *view, size_t index);
 bool elf_is_code(const struct elf_view *view, size_t index);
+
+/* Counts a name that is about to be copied into `*total`. Returns NULL, or which limit has been passed. */
+const char *elf_measure_name(const struct elf_view *view, const char *name, size_t *len, uint64_t *total);
 
 /* False if the symbol is out of range or points outside its tables. */
 bool elf_get_symbol(const struct elf_view *view, size_t index, struct elf_symbol *symbol);

@@ -1,6 +1,8 @@
 #include "input/inputs.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #include "base/arith.h"
 #include "base/map.h"
@@ -27,22 +29,26 @@ static uint32_t add_object(struct opener *opener, struct object object)
     const uint64_t place = hash_combine(hash_combine(hash_combine(1, file->device), file->inode),
                                         (uint64_t)(object.bytes.data - file->bytes.data));
     const uint32_t index = map_intern(&opener->object_by_place, place, (uint32_t)opener->list->objects.len);
-    if (index == opener->list->objects.len)
+    if (index == opener->list->objects.len) {
         VEC_PUSH(opener->arena, opener->list->objects, object);
+        opener->list->symbol_count += elf_guess_symbol_count(object.bytes);
+    }
     return index;
 }
 
 static const struct file *open_member_file(struct opener *opener, const char *archive_path, const char *name)
 {
-    struct diag quiet = diag_holding(opener->diag, opener->arena);
     const char *path = path_beside(opener->arena, archive_path, name);
-    const struct file *file = file_open(opener->arena, &quiet, strcmp(path, "-") == 0 ? "./-" : path);
-    if (!file) {
-        diag_release(opener->diag, &quiet);
-        diag_error(opener->diag, "%s: this thin archive needs its member %s, which cannot be read; rebuild the archive",
-                   archive_path, name);
-    }
-    return file;
+    /* A pipe or a device might never end. */
+    struct stat status;
+    const char *problem = stat(path, &status) != 0  ? strerror(errno)
+                          : S_ISREG(status.st_mode) ? NULL
+                                                    : "not a regular file";
+    if (!problem)
+        return file_open(opener->arena, opener->diag, strcmp(path, "-") == 0 ? "./-" : path);
+    diag_error(opener->diag, "%s: this thin archive needs its member %s: %s; rebuild the archive", archive_path, path,
+               problem);
+    return NULL;
 }
 
 /* GNU ar refers to the members of an ordinary archive that was added to a thin one. */
@@ -108,6 +114,8 @@ static bool open_archive(struct opener *opener, struct input *input)
         object.label = arena_printf(opener->arena, "%s(%s)", file->path, object.name);
         members[i] = (struct member_contents){object.name, object.file, object.bytes,
                                               member->kind == MEMBER_FILE ? add_object(opener, object) : NO_INDEX};
+        if (object.file != file)
+            file_evict(object.file, object.bytes);
     }
     file_evict(file, file->bytes);
     return true;

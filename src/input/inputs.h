@@ -7,6 +7,7 @@
 struct input_list {
     VEC(struct input) inputs;
     VEC(struct object) objects; /* with names and bytes only; one that is given twice is listed once */
+    size_t symbol_count;        /* roughly, in all of them */
 };
 
 /* Reports every input that cannot be used, not just the first. */

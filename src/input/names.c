@@ -1,75 +1,82 @@
 #include "input/names.h"
 
-#include <pthread.h>
-
 #include "base/guid.h"
 #include "base/map.h"
 
-/* With this many locks, threads seldom wait for each other. */
-enum { SHARD_BITS = 6, SHARD_COUNT = 1 << SHARD_BITS };
+/* Nearly every look-up misses the cache, so a few are begun ahead of their turn. */
+enum { LOOKAHEAD = 4 };
 
-struct shard {
-    pthread_mutex_t lock;
-    struct arena *arena;
-    struct map index_by_hash;
-    VEC(struct symbol_name *) names;
-};
+/* Chains only ever gain a new head, so threads need no lock. */
+typedef _Atomic(struct symbol_name *) chain;
 
 struct name_pool {
-    struct shard shards[SHARD_COUNT];
+    chain *chains;
+    size_t mask;
 };
 
-struct name_pool *name_pool_new(struct arena *arena)
+struct name_pool *name_pool_new(struct arena *arena, size_t expected_count)
 {
+    size_t count = 16;
+    while (count < expected_count)
+        count *= 2;
     struct name_pool *pool = ARENA_NEW(arena, struct name_pool);
-    for (size_t i = 0; i < SHARD_COUNT; i++) {
-        struct shard *shard = &pool->shards[i];
-        pthread_mutex_init(&shard->lock, NULL);
-        shard->arena = arena_new_child(arena);
-        shard->index_by_hash = map_in(shard->arena);
-    }
+    *pool = (struct name_pool){ARENA_ARRAY(arena, chain, count), count - 1};
     return pool;
 }
 
-/* `key` starts as the text's hash and moves on past any collision. */
-static struct symbol_name *find_in_shard(const struct shard *shard, struct str text, uint64_t *key)
+static chain *chain_of(const struct name_pool *pool, uint64_t hash)
 {
-    for (;; ++*key) {
-        const uint32_t index = map_get(&shard->index_by_hash, *key);
-        if (index == NO_INDEX)
-            return NULL;
-        if (str_equal(name_str(shard->names.items[index]), text))
-            return shard->names.items[index];
+    return &pool->chains[hash & pool->mask];
+}
+
+static struct symbol_name *find_from(struct symbol_name *name, struct str text)
+{
+    while (name && !str_equal(name_str(name), text))
+        name = name->next;
+    return name;
+}
+
+static struct symbol_name *new_name(struct arena *arena, struct str text)
+{
+    struct symbol_name *name = arena_alloc(arena, 1, offsetof(struct symbol_name, text) + text.len + 1);
+    name->guid = guid_of(text);
+    name->len = (uint32_t)text.len;
+    name->definition = NO_INDEX;
+    memcpy(name->text, text.text, text.len);
+    return name;
+}
+
+static struct symbol_name *intern(chain *names, struct arena *arena, struct str text)
+{
+    struct symbol_name *head = atomic_load(names);
+    for (struct symbol_name *fresh = NULL;;) {
+        struct symbol_name *found = find_from(head, text);
+        if (found)
+            return found;
+        if (!fresh)
+            fresh = new_name(arena, text);
+        fresh->next = head;
+        if (atomic_compare_exchange_weak(names, &head, fresh))
+            return fresh;
     }
 }
 
-struct symbol_name *name_intern(struct name_pool *pool, struct str text, bool *first_reference)
+void names_intern(struct name_pool *pool, struct arena *arena, struct name_request *requests, size_t count)
 {
-    uint64_t key = hash_str(text);
-    struct shard *shard = &pool->shards[key >> (64 - SHARD_BITS)];
-    pthread_mutex_lock(&shard->lock);
-    struct symbol_name *name = find_in_shard(shard, text, &key);
-    if (!name) {
-        name = arena_alloc(shard->arena, 1, sizeof *name + text.len + 1);
-        name->guid = guid_of(text);
-        name->len = (uint32_t)text.len;
-        name->definition = NO_INDEX;
-        memcpy(name->text, text.text, text.len);
-        map_set(&shard->index_by_hash, key, (uint32_t)shard->names.len);
-        VEC_PUSH(shard->arena, shard->names, name);
+    for (size_t i = 0; i < count; i++) {
+        requests[i].hash = hash_str(requests[i].text);
+        __builtin_prefetch(chain_of(pool, requests[i].hash));
     }
-    if (first_reference) {
-        *first_reference = !name->is_referenced;
-        name->is_referenced = true;
+    for (size_t i = 0; i < count; i++) {
+        if (i + LOOKAHEAD < count)
+            __builtin_prefetch(atomic_load(chain_of(pool, requests[i + LOOKAHEAD].hash)));
+        requests[i].name = intern(chain_of(pool, requests[i].hash), arena, requests[i].text);
     }
-    pthread_mutex_unlock(&shard->lock);
-    return name;
 }
 
 const struct symbol_name *name_find(const struct name_pool *pool, struct str text)
 {
-    uint64_t key = hash_str(text);
-    return find_in_shard(&pool->shards[key >> (64 - SHARD_BITS)], text, &key);
+    return find_from(atomic_load(chain_of(pool, hash_str(text))), text);
 }
 
 bool is_fragment_name(struct str name)

@@ -2,22 +2,32 @@
 #ifndef HOTCOLD_INPUT_NAMES_H
 #define HOTCOLD_INPUT_NAMES_H
 
+#include <stdatomic.h>
+
 #include "base/slice.h"
 #include "base/vec.h"
 
 /* Two names are equal exactly when their addresses are. */
 struct symbol_name {
+    struct symbol_name *next; /* the pool's own */
     uint64_t guid;
     uint32_t len;
-    uint32_t definition; /* the global function that a reference to it reaches, or NO_INDEX */
-    bool is_referenced;  /* undefined in some input */
+    uint32_t definition;       /* the global function that a reference to it reaches, or NO_INDEX */
+    atomic_bool is_referenced; /* undefined in some input */
     char text[];
 };
 
-struct name_pool *name_pool_new(struct arena *arena);
+/* The pool takes any number of names, but slows down beyond `expected_count`. */
+struct name_pool *name_pool_new(struct arena *arena, size_t expected_count);
 
-/* Any thread may call these two. `first_reference`, if given, marks the name as referenced and says if that is new. */
-struct symbol_name *name_intern(struct name_pool *pool, struct str text, bool *first_reference);
+struct name_request {
+    struct str text;
+    uint64_t hash;
+    struct symbol_name *name;
+};
+
+/* Fills in each request from its text. Any thread may call this, with an arena that lasts as long as the pool. */
+void names_intern(struct name_pool *pool, struct arena *arena, struct name_request *requests, size_t count);
 /* Only once all names are in. NULL if no input has this one. */
 const struct symbol_name *name_find(const struct name_pool *pool, struct str text);
 

@@ -6,7 +6,7 @@
 #include "input/symbols.h"
 #include "input/undo_record.h"
 
-enum { SHT_LLVM_CALL_GRAPH = 0x6fff4c09, LINKED_ALIGNMENT_LOG2 = 4, MAX_ALIGNMENT_LOG2 = 32 };
+enum { SHT_LLVM_CALL_GRAPH = 0x6fff4c09, LINKED_ALIGNMENT_LOG2 = 4, MAX_ALIGNMENT_LOG2 = 32, TELLING_NAME_LENGTH = 32 };
 
 enum group_role { IN_COMDAT = 1, NAMES_GROUP = 2 };
 
@@ -49,17 +49,24 @@ static uint8_t *find_group_roles(const struct object_reader *reader)
 /* gcc records its flags among the debug strings, or with -frecord-gcc-switches in a section of their own. */
 static bool lists_profile_flag(const struct object_reader *reader, size_t index)
 {
-    static const char *const flags[] = {" -fprofile-use", " -fauto-profile", " -fprofile-sample-use",
-                                        " -fprofile-instr-use", " -fbranch-probabilities"};
+    static const char *const flags[] = {"-fprofile-use", "-fauto-profile", "-fprofile-sample-use",
+                                        "-fprofile-instr-use", "-fbranch-probabilities"};
     struct bytes text = elf_section_bytes(&reader->view, index);
     const size_t header_size = reader->view.is_64 ? sizeof(Elf64_Chdr) : sizeof(Elf32_Chdr);
     struct buffer plain = buffer_in(reader->scratch);
     if ((reader->view.sections[index].sh_flags & SHF_COMPRESSED) && text.len > header_size &&
         !inflate_into(&plain, bytes_part(text, header_size, text.len - header_size)))
         text = buffer_bytes(&plain);
-    for (size_t i = 0; i < COUNT_OF(flags); i++)
-        if (memmem(text.data, text.len, flags[i], strlen(flags[i])))
-            return true;
+    /* One pass, since the strings can be most of the file, and few hold a dash. */
+    for (struct str rest = str_of_bytes(text); rest.len;) {
+        const size_t dash = str_find(rest, '-');
+        const bool starts_word = dash > 0 && rest.text[dash - 1] == ' ';
+        rest = str_from(rest, dash);
+        for (size_t i = 0; starts_word && i < COUNT_OF(flags); i++)
+            if (str_starts_with(rest, flags[i]))
+                return true;
+        rest = str_from(rest, rest.len > 0);
+    }
     return false;
 }
 
@@ -72,7 +79,8 @@ static void read_traits(const struct object_reader *reader, bool has_prefixes)
         if ((section->sh_flags & SHF_ALLOC) || section->sh_type == SHT_RELA || section->sh_type == SHT_REL ||
             section->sh_type == SHT_GROUP)
             continue;
-        const struct str name = str_of(elf_section_name(view, i));
+        const char *text = elf_section_name(view, i);
+        const struct str name = {text, strnlen(text, TELLING_NAME_LENGTH)};
         if (!object->is_linked && (str_starts_with(name, ".gnu.lto_") || str_is(name, ".llvm.lto")))
             object->lto = reader->scan.is_slim_lto ? LTO_ONLY : LTO_FAT;
         object->has_debug_info |= str_is(name, ".debug_info") || str_is(name, ".zdebug_info");
@@ -183,10 +191,16 @@ static void read_linked(const struct object_reader *reader)
     read_traits(reader, false);
 }
 
-static void *copy_of(struct arena *arena, const void *items, size_t count, size_t size)
+static bool check_section_names(const struct elf_view *view, struct diag *diag)
 {
-    void *copy = arena_alloc(arena, count, size);
-    return count ? memcpy(copy, items, count * size) : copy;
+    uint64_t total = 0;
+    for (size_t i = 1, len = 0; i < view->section_count; i++) {
+        const char *problem =
+            elf_is_code(view, i) ? elf_measure_name(view, elf_section_name(view, i), &len, &total) : NULL;
+        if (problem)
+            return diag_error(diag, "%s: section %zu: %s", view->label, i, problem);
+    }
+    return true;
 }
 
 static bool read_elf(struct object_reader *reader, struct diag *diag, struct name_pool *names)
@@ -204,15 +218,14 @@ static bool read_elf(struct object_reader *reader, struct diag *diag, struct nam
     if (object->is_linked && reader->view.symbol_count == 0)
         return diag_error(diag, "%s: has no symbol table; use the file from before it was stripped, or link without -s",
                           object->label);
-    if (!scan_symbols(&reader->scan, reader->scratch, diag, &reader->view, names))
-        return false;
-
-    const struct symbol_scan *scan = &reader->scan;
     struct object_code *code = reader->code;
-    object->function_count = (uint32_t)scan->functions.len;
-    code->functions = copy_of(code->arena, scan->functions.items, scan->functions.len, sizeof *code->functions);
-    code->first_referenced = copy_of(code->arena, scan->first_referenced.items, scan->first_referenced.len,
-                                     sizeof(const struct symbol_name *));
+    const struct symbol_scan *scan = &reader->scan;
+    const struct scan_memory memory = {names, reader->arena, code->arena, reader->scratch};
+    if (!check_section_names(&reader->view, diag) || !scan_symbols(&reader->scan, &memory, diag, &reader->view))
+        return false;
+    object->function_count = (uint32_t)scan->function_count;
+    code->functions = scan->functions;
+    code->first_referenced = scan->first_referenced.items;
     code->first_referenced_count = scan->first_referenced.len;
     if (!object->is_linked)
         return read_relocatable(reader, diag);
@@ -230,5 +243,7 @@ bool object_read(struct object *object, struct object_code *code, struct arena *
     struct object_reader reader = {.object = object, .code = code, .arena = arena, .scratch = arena_new()};
     const bool ok = read_elf(&reader, diag, names);
     arena_free(reader.scratch);
+    if (!ok)
+        object->section_count = object->function_count = 0;
     return ok;
 }

@@ -1,85 +1,96 @@
 #include "input/program.h"
 
+#include <pthread.h>
+
 #include "base/parallel.h"
 #include "input/copies.h"
 #include "input/inputs.h"
 #include "input/object.h"
 
+struct growing_tables {
+    VEC(struct section) sections;
+    VEC(struct function) functions;
+};
+
+/* Objects are read in any order, but join the tables in input order, as soon as their turn comes. */
 struct reading {
     struct object *objects;
     size_t object_count;
-    struct object_code *codes;
     struct name_pool *names;
+    pthread_mutex_t lock;        /* over all that follows */
+    struct object_code *waiting; /* by object; its arena is NULL until it has been read */
+    size_t joined_count;
+    struct growing_tables relocatable;
+    struct growing_tables linked;
+    struct arena *arena;
+    VEC(const struct symbol_name *) referenced;
 };
 
-static bool read_one(void *context, const struct task *task)
+static void append_code(struct arena *arena, struct growing_tables *tables, struct object *object,
+                        uint32_t object_index, const struct object_code *code)
 {
-    const struct reading *reading = context;
-    struct object *object = &reading->objects[task->index];
-    struct object_code *code = &reading->codes[task->index];
-    code->arena = arena_new();
-    const bool ok = object_read(object, code, task->arena, task->diag, reading->names);
-    file_evict(object->file, object->bytes);
-    return ok;
-}
-
-static void free_code(struct object_code *code)
-{
-    arena_free(code->arena);
-    code->arena = NULL;
-}
-
-static void append_code(struct code_tables *tables, struct object *object, uint32_t object_index,
-                        const struct object_code *code)
-{
-    object->first_section = (uint32_t)tables->section_count;
-    object->first_function = (uint32_t)tables->function_count;
+    object->first_section = (uint32_t)tables->sections.len;
+    object->first_function = (uint32_t)tables->functions.len;
+    VEC_RESERVE(arena, tables->sections, object->section_count);
+    VEC_RESERVE(arena, tables->functions, object->function_count);
     for (size_t i = 0; i < object->section_count; i++) {
-        struct section *section = &tables->sections[tables->section_count++];
+        struct section *section = &tables->sections.items[tables->sections.len++];
         *section = code->sections[i];
         section->object = object_index;
         section->first_function += object->first_function;
     }
     for (size_t i = 0; i < object->function_count; i++) {
-        struct function *function = &tables->functions[tables->function_count++];
+        struct function *function = &tables->functions.items[tables->functions.len++];
         *function = code->functions[i];
         function->section += object->first_section;
     }
 }
 
-/* Joins the tables of the linked files, or of the other objects, freeing each one's own as it goes. */
-static struct code_tables join_tables(struct arena *arena, const struct reading *reading, bool linked)
+static void join_those_ready(struct reading *reading)
 {
-    size_t sections = 0;
-    size_t functions = 0;
-    for (size_t i = 0; i < reading->object_count; i++) {
-        if (reading->objects[i].is_linked == linked) {
-            sections += reading->objects[i].section_count;
-            functions += reading->objects[i].function_count;
-        }
+    while (reading->joined_count < reading->object_count && reading->waiting[reading->joined_count].arena) {
+        const size_t index = reading->joined_count++;
+        struct object *object = &reading->objects[index];
+        const struct object_code *code = &reading->waiting[index];
+        append_code(reading->arena, object->is_linked ? &reading->linked : &reading->relocatable, object,
+                    (uint32_t)index, code);
+        for (size_t i = 0; i < code->first_referenced_count; i++)
+            VEC_PUSH(reading->arena, reading->referenced, code->first_referenced[i]);
+        arena_free(code->arena);
     }
-    if (sections >= NO_INDEX / 2 || functions >= NO_INDEX / 2)
-        out_of_memory();
-    struct code_tables tables = {.objects = reading->objects};
-    tables.sections = ARENA_ARRAY(arena, struct section, sections);
-    tables.functions = ARENA_ARRAY(arena, struct function, functions);
-    for (uint32_t i = 0; i < reading->object_count; i++) {
-        if (reading->objects[i].is_linked == linked) {
-            append_code(&tables, &reading->objects[i], i, &reading->codes[i]);
-            free_code(&reading->codes[i]);
-        }
-    }
-    return tables;
 }
 
-static struct code_tables join_linked_tables(struct arena *arena, const struct reading *reading)
+static bool read_one(void *context, const struct task *task)
 {
-    struct arena *scratch = arena_new();
-    const struct code_tables supporting = join_tables(scratch, reading, false);
-    const struct code_tables linked = join_tables(arena, reading, true);
+    struct reading *reading = context;
+    struct object *object = &reading->objects[task->index];
+    struct object_code code = {.arena = arena_new()};
+    const bool ok = object_read(object, &code, task->arena, task->diag, reading->names);
+    file_evict(object->file, object->bytes);
+    pthread_mutex_lock(&reading->lock);
+    reading->waiting[task->index] = code;
+    join_those_ready(reading);
+    pthread_mutex_unlock(&reading->lock);
+    return ok;
+}
+
+static struct code_tables finish_tables(const struct reading *reading, struct growing_tables *tables)
+{
+    /* Never NULL, so that they can be indexed by 0. */
+    VEC_RESERVE(reading->arena, tables->sections, 1);
+    VEC_RESERVE(reading->arena, tables->functions, 1);
+    return (struct code_tables){reading->objects, tables->sections.items, tables->sections.len, tables->functions.items,
+                                tables->functions.len};
+}
+
+static struct code_tables finish_linked_tables(struct reading *reading)
+{
+    const struct code_tables supporting = finish_tables(reading, &reading->relocatable);
+    const struct code_tables linked = finish_tables(reading, &reading->linked);
     link_copies(&supporting);
     supply_attributes(&linked, &supporting);
-    arena_free(scratch);
+    VEC_DROP(reading->relocatable.sections);
+    VEC_DROP(reading->relocatable.functions);
     for (size_t i = 0; i < reading->object_count; i++) {
         struct object *object = &reading->objects[i];
         if (!object->is_linked)
@@ -88,19 +99,16 @@ static struct code_tables join_linked_tables(struct arena *arena, const struct r
     return linked;
 }
 
-static void assemble(struct program *program, struct arena *arena, const struct reading *reading)
+static void assemble(struct program *program, struct reading *reading)
 {
-    VEC(const struct symbol_name *) referenced = {0};
     bool has_objects = false;
     for (size_t i = 0; i < reading->object_count; i++) {
-        for (size_t k = 0; k < reading->codes[i].first_referenced_count; k++)
-            VEC_PUSH(arena, referenced, reading->codes[i].first_referenced[k]);
         has_objects |= !reading->objects[i].is_linked;
         if (reading->objects[i].is_linked && !program->first_linked)
             program->first_linked = &reading->objects[i];
     }
     const struct code_tables tables =
-        program->first_linked ? join_linked_tables(arena, reading) : join_tables(arena, reading, false);
+        program->first_linked ? finish_linked_tables(reading) : finish_tables(reading, &reading->relocatable);
     link_copies(&tables);
 
     program->has_supporting_objects = program->first_linked && has_objects;
@@ -111,24 +119,28 @@ static void assemble(struct program *program, struct arena *arena, const struct 
     program->functions = tables.functions;
     program->function_count = tables.function_count;
     program->names = reading->names;
-    program->referenced = referenced.items;
-    program->referenced_count = referenced.len;
+    program->referenced = reading->referenced.items;
+    program->referenced_count = reading->referenced.len;
 }
 
 const struct program *program_read(struct arena *arena, struct diag *diag, const struct string_vec *paths, size_t jobs)
 {
     struct input_list list;
     const bool opened = inputs_open(&list, arena, diag, paths);
-    struct reading reading = {list.objects.items, list.objects.len,
-                              ARENA_ARRAY(arena, struct object_code, list.objects.len), name_pool_new(arena)};
-    struct program *program = NULL;
-    if (parallel_for(arena, diag, jobs, reading.object_count, read_one, &reading) && opened) {
-        program = ARENA_NEW(arena, struct program);
-        program->inputs = list.inputs.items;
-        program->input_count = list.inputs.len;
-        assemble(program, arena, &reading);
-    }
-    for (size_t i = 0; i < reading.object_count; i++)
-        free_code(&reading.codes[i]);
+    struct reading reading = {
+        .objects = list.objects.items,
+        .object_count = list.objects.len,
+        /* Most symbols repeat a name or are not code. */
+        .names = name_pool_new(arena, list.symbol_count / 2),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .waiting = ARENA_ARRAY(arena, struct object_code, list.objects.len),
+        .arena = arena_new_child(arena),
+    };
+    if (!parallel_for(arena, diag, jobs, reading.object_count, read_one, &reading) || !opened)
+        return NULL;
+    struct program *program = ARENA_NEW(arena, struct program);
+    program->inputs = list.inputs.items;
+    program->input_count = list.inputs.len;
+    assemble(program, &reading);
     return program;
 }

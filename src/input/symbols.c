@@ -1,15 +1,19 @@
 #include "input/symbols.h"
 
 #include "base/arith.h"
-#include "base/bounds.h"
 
 struct candidate {
     struct elf_symbol symbol;
+    size_t name_len;
     size_t index;
 };
 
 struct candidates {
     VEC_FIELDS(struct candidate);
+};
+
+struct name_requests {
+    VEC_FIELDS(struct name_request);
 };
 
 /* Hand-written assembly and clang's fragments have no type. Mapping symbols and local labels have no size either. */
@@ -33,9 +37,10 @@ static int compare_places(const void *left, const void *right)
     return COMPARE(a->index, b->index);
 }
 
-static bool collect(struct symbol_scan *scan, struct candidates *found, struct arena *scratch, struct diag *diag,
-                    const struct elf_view *view, struct name_pool *names)
+static bool collect(struct symbol_scan *scan, struct candidates *found, struct name_requests *undefined,
+                    struct arena *scratch, struct diag *diag, const struct elf_view *view)
 {
+    uint64_t name_bytes = 0;
     for (size_t i = 1; i < view->symbol_count; i++) {
         struct elf_symbol symbol;
         if (!elf_get_symbol(view, i, &symbol))
@@ -45,17 +50,14 @@ static bool collect(struct symbol_scan *scan, struct candidates *found, struct a
             scan->is_slim_lto |= symbol.section == 0 && strcmp(symbol.name, "__gnu_lto_slim") == 0;
             continue;
         }
-        const struct str name = {symbol.name, strnlen(symbol.name, MAX_NAME_LENGTH + 1)};
-        if (name.len > MAX_NAME_LENGTH)
-            return diag_error(diag, "%s: symbol %zu: its name is longer than the limit of 1 MiB", view->label, i);
-        if (name.len && is_function) {
-            VEC_PUSH(scratch, *found, (struct candidate){symbol, i});
-        } else if (name.len) {
-            bool is_first = false;
-            const struct symbol_name *interned = name_intern(names, name, &is_first);
-            if (is_first)
-                VEC_PUSH(scratch, scan->first_referenced, interned);
-        }
+        size_t len = 0;
+        const char *problem = elf_measure_name(view, symbol.name, &len, &name_bytes);
+        if (problem)
+            return diag_error(diag, "%s: symbol %zu: %s", view->label, i, problem);
+        if (len && is_function)
+            VEC_PUSH(scratch, *found, (struct candidate){symbol, len, i});
+        else if (len)
+            VEC_PUSH(scratch, *undefined, (struct name_request){.text = {symbol.name, len}});
     }
     return true;
 }
@@ -83,38 +85,61 @@ static void drop_markers(struct candidates *found, const struct elf_view *view)
     found->len = kept;
 }
 
-bool scan_symbols(struct symbol_scan *scan, struct arena *scratch, struct diag *diag, const struct elf_view *view,
-                  struct name_pool *names)
+static void make_functions(struct symbol_scan *scan, const struct scan_memory *memory, const struct elf_view *view,
+                           const struct candidates *found)
 {
-    *scan = (struct symbol_scan){0};
-    struct candidates found = {0};
-    if (!collect(scan, &found, scratch, diag, view, names))
-        return false;
-    VEC_SORT(found, compare_places);
-    drop_markers(&found, view);
+    struct name_request *names = ARENA_ARRAY(memory->scratch, struct name_request, found->len);
+    for (size_t i = 0; i < found->len; i++)
+        names[i].text = (struct str){found->items[i].symbol.name, found->items[i].name_len};
+    names_intern(memory->pool, memory->names, names, found->len);
 
+    scan->functions = ARENA_ARRAY(memory->result, struct function, found->len);
+    scan->function_count = found->len;
     const bool is_linked = view->header.e_type != ET_REL;
-    for (size_t i = 0, next = 0; i < found.len; i++) {
-        const struct elf_symbol *symbol = &found.items[i].symbol;
-        while (next < found.len && (next <= i || (found.items[next].symbol.section == symbol->section &&
-                                                  found.items[next].symbol.value == symbol->value)))
+    for (size_t i = 0, next = 0; i < found->len; i++) {
+        const struct elf_symbol *symbol = &found->items[i].symbol;
+        while (next < found->len && (next <= i || (found->items[next].symbol.section == symbol->section &&
+                                                   found->items[next].symbol.value == symbol->value)))
             next++;
         const GElf_Shdr *section = &view->sections[symbol->section];
         const uint64_t room = section->sh_size - (symbol->value - (is_linked ? section->sh_addr : 0));
-        const bool has_next = next < found.len && found.items[next].symbol.section == symbol->section;
-        const uint64_t gap = has_next ? found.items[next].symbol.value - symbol->value : room;
-        const struct str name = str_of(symbol->name);
-        VEC_PUSH(scratch, scan->functions,
-                 (struct function){
-                     .name = name_intern(names, name, NULL),
-                     .offset = symbol->value,
-                     .size = min_u64(symbol->size ? symbol->size : gap, room),
-                     .section = symbol->section,
-                     .is_local = symbol->binding == STB_LOCAL,
-                     .is_weak = symbol->binding == STB_WEAK,
-                     .is_ifunc = symbol->type == STT_GNU_IFUNC,
-                     .is_fragment = is_fragment_name(name),
-                 });
+        const bool has_next = next < found->len && found->items[next].symbol.section == symbol->section;
+        const uint64_t gap = has_next ? found->items[next].symbol.value - symbol->value : room;
+        scan->functions[i] = (struct function){
+            .name = names[i].name,
+            .offset = symbol->value,
+            .size = min_u64(symbol->size ? symbol->size : gap, room),
+            .section = symbol->section,
+            .is_local = symbol->binding == STB_LOCAL,
+            .is_weak = symbol->binding == STB_WEAK,
+            .is_ifunc = symbol->type == STT_GNU_IFUNC,
+            .is_fragment = is_fragment_name(names[i].text),
+        };
     }
+}
+
+static void note_references(struct symbol_scan *scan, const struct scan_memory *memory,
+                            const struct name_requests *undefined)
+{
+    names_intern(memory->pool, memory->names, undefined->items, undefined->len);
+    for (size_t i = 0; i < undefined->len; i++) {
+        struct symbol_name *name = undefined->items[i].name;
+        if (!name->is_referenced && !atomic_exchange(&name->is_referenced, true))
+            VEC_PUSH(memory->result, scan->first_referenced, name);
+    }
+}
+
+bool scan_symbols(struct symbol_scan *scan, const struct scan_memory *memory, struct diag *diag,
+                  const struct elf_view *view)
+{
+    *scan = (struct symbol_scan){0};
+    struct candidates found = {0};
+    struct name_requests undefined = {0};
+    if (!collect(scan, &found, &undefined, memory->scratch, diag, view))
+        return false;
+    VEC_SORT(found, compare_places);
+    drop_markers(&found, view);
+    make_functions(scan, memory, view, &found);
+    note_references(scan, memory, &undefined);
     return true;
 }

@@ -1,19 +1,11 @@
 #include "output/rewrite_object.h"
 
 #include "base/arith.h"
+#include "input/elf_field.h"
 #include "input/undo_record.h"
 
 /* Growth by a multiple of this keeps an archive's later members aligned and its padding valid. */
 enum { ALIGNMENT = 8 };
-
-struct field {
-    size_t offset[2]; /* in ELF32 and in ELF64 */
-    size_t width[2];
-};
-
-#define FIELD(type, member)                                                           \
-    ((struct field){{offsetof(Elf32_##type, member), offsetof(Elf64_##type, member)}, \
-                    {sizeof(((Elf32_##type *)NULL)->member), sizeof(((Elf64_##type *)NULL)->member)}})
 
 /* Patchable copies of the ELF header and the section table. */
 struct tables {
@@ -23,13 +15,13 @@ struct tables {
     uint8_t *sections;
 };
 
-static void set_field(const struct tables *tables, uint8_t *record, struct field field, uint64_t value)
+static void set_field(const struct tables *tables, uint8_t *record, struct elf_field field, uint64_t value)
 {
     store_uint(record + field.offset[tables->view->is_64], field.width[tables->view->is_64], tables->view->order,
                value);
 }
 
-static void set_section_field(const struct tables *tables, size_t index, struct field field, uint64_t value)
+static void set_section_field(const struct tables *tables, size_t index, struct elf_field field, uint64_t value)
 {
     set_field(tables, tables->sections + index * tables->view->header.e_shentsize, field, value);
 }
@@ -47,9 +39,9 @@ static struct tables copy_tables(struct arena *arena, const struct elf_view *vie
 
 static void set_section_count(const struct tables *tables, uint64_t count, bool is_in_header)
 {
-    set_field(tables, tables->header, FIELD(Ehdr, e_shnum), is_in_header ? count : 0);
+    set_field(tables, tables->header, ELF_FIELD(Ehdr, e_shnum), is_in_header ? count : 0);
     if (!is_in_header || tables->view->header.e_shnum == 0)
-        set_section_field(tables, 0, FIELD(Shdr, sh_size), is_in_header ? 0 : count);
+        set_section_field(tables, 0, ELF_FIELD(Shdr, sh_size), is_in_header ? 0 : count);
 }
 
 static void add_kept_part(struct pieces *out, struct arena *arena, const struct tables *tables, uint64_t kept_size)
@@ -98,7 +90,7 @@ static struct original_layout layout_of(const struct elf_view *view)
 
 static void append_name(struct buffer *added, const struct tables *tables, size_t index, const char *name)
 {
-    set_section_field(tables, index, FIELD(Shdr, sh_name),
+    set_section_field(tables, index, ELF_FIELD(Shdr, sh_name),
                       tables->view->sections[tables->view->names_index].sh_size + added->len);
     buffer_add(added, name, strlen(name) + 1);
 }
@@ -113,7 +105,7 @@ static bool apply_names(struct pieces *out, struct arena *arena, struct diag *di
     const struct tables tables = copy_tables(arena, view);
     add_kept_part(out, arena, &tables, layout.kept_size);
     if (layout.kept_size == layout.file_size) {
-        set_section_field(&tables, view->names_index, FIELD(Shdr, sh_offset), out->size);
+        set_section_field(&tables, view->names_index, ELF_FIELD(Shdr, sh_offset), out->size);
         pieces_add(arena, out, elf_section_bytes(view, view->names_index));
     }
 
@@ -124,26 +116,26 @@ static bool apply_names(struct pieces *out, struct arena *arena, struct diag *di
             append_name(&added, &tables, i, names[i]);
         /* Removing a section would renumber the rest. */
         if (action == EMPTY_RECORDS && is_undo_section(view, i))
-            set_section_field(&tables, i, FIELD(Shdr, sh_size), 0);
+            set_section_field(&tables, i, ELF_FIELD(Shdr, sh_size), 0);
     }
     if (action == ADD_RECORD)
         append_name(&added, &tables, count, UNDO_SECTION_NAME);
     const size_t names_growth = added.len;
-    set_section_field(&tables, view->names_index, FIELD(Shdr, sh_size), layout.names_size + names_growth);
+    set_section_field(&tables, view->names_index, ELF_FIELD(Shdr, sh_size), layout.names_size + names_growth);
 
     if (action == ADD_RECORD) {
         undo_record_put(&added, view, &layout, names);
-        set_section_field(&tables, count, FIELD(Shdr, sh_type), SHT_PROGBITS);
-        set_section_field(&tables, count, FIELD(Shdr, sh_flags), SHF_EXCLUDE);
-        set_section_field(&tables, count, FIELD(Shdr, sh_offset), out->size + names_growth);
-        set_section_field(&tables, count, FIELD(Shdr, sh_size), added.len - names_growth);
-        set_section_field(&tables, count, FIELD(Shdr, sh_addralign), 1);
+        set_section_field(&tables, count, ELF_FIELD(Shdr, sh_type), SHT_PROGBITS);
+        set_section_field(&tables, count, ELF_FIELD(Shdr, sh_flags), SHF_EXCLUDE);
+        set_section_field(&tables, count, ELF_FIELD(Shdr, sh_offset), out->size + names_growth);
+        set_section_field(&tables, count, ELF_FIELD(Shdr, sh_size), added.len - names_growth);
+        set_section_field(&tables, count, ELF_FIELD(Shdr, sh_addralign), 1);
         count++;
         set_section_count(&tables, count, count < SHN_LORESERVE && view->header.e_shnum != 0);
     }
     pieces_add(arena, out, buffer_bytes(&added));
     add_zeros(out, arena, align_up(out->size, ALIGNMENT) - out->size);
-    set_field(&tables, tables.header, FIELD(Ehdr, e_shoff), out->size);
+    set_field(&tables, tables.header, ELF_FIELD(Ehdr, e_shoff), out->size);
     pieces_add(arena, out, (struct bytes){tables.sections, count * view->header.e_shentsize});
     add_zeros(out, arena, (layout.file_size - out->size) % ALIGNMENT);
     if (layout.names_size + names_growth > UINT32_MAX || (!view->is_64 && out->size > UINT32_MAX))
@@ -156,7 +148,7 @@ static void restore_bytes(struct pieces *out, struct arena *arena, const struct 
 {
     const struct original_layout *layout = &record->layout;
     const struct tables tables = copy_tables(arena, view);
-    set_field(&tables, tables.header, FIELD(Ehdr, e_shoff), layout->table_offset);
+    set_field(&tables, tables.header, ELF_FIELD(Ehdr, e_shoff), layout->table_offset);
     set_section_count(&tables, layout->section_count, layout->header_section_count != 0);
     add_kept_part(out, arena, &tables, layout->kept_size);
     if (layout->kept_size == layout->file_size)
@@ -164,8 +156,8 @@ static void restore_bytes(struct pieces *out, struct arena *arena, const struct 
 
     for (size_t i = 1; i < layout->section_count; i++)
         if (record->names[i])
-            set_section_field(&tables, i, FIELD(Shdr, sh_name), record->name_offsets[i]);
-    set_section_field(&tables, view->names_index, FIELD(Shdr, sh_size), layout->names_size);
+            set_section_field(&tables, i, ELF_FIELD(Shdr, sh_name), record->name_offsets[i]);
+    set_section_field(&tables, view->names_index, ELF_FIELD(Shdr, sh_size), layout->names_size);
     add_zeros(out, arena, layout->table_offset - layout->kept_size);
     pieces_add(arena, out, (struct bytes){tables.sections, (size_t)layout->section_count * view->header.e_shentsize});
 }
