@@ -49,7 +49,58 @@ static bool read_profile_or_inputs(void *context, const struct task *task)
     return findings->program != NULL;
 }
 
+static const bool *matched_bodies(struct arena *arena, const struct sources *sources)
+{
+    bool *is_matched = ARENA_ARRAY(arena, bool, sources->program->function_count);
+    for (size_t i = 0; i < sources->matches->len; i++)
+        is_matched[sources->matches->items[i].body] = true;
+    return is_matched;
+}
+
+static bool finds_gone_name(const struct inlining *inlining, const struct credits *credits, struct arena *arena)
+{
+    struct map gone = map_in(arena);
+    for (size_t i = 0; i < credits->gone_count; i++)
+        map_set(&gone, credits->gone[i].guid, 0);
+    for (size_t i = 0; i < inlining->len; i++)
+        if (map_has(&gone, inlining->copies[i].guid))
+            return true;
+    return false;
+}
+
+/*
+ * Only the DWARF of matched functions is read at first. A heavy name that is still missing then may have been inlined
+ * into a function that the profile never saw, which is worth reading the rest for.
+ */
+static const struct credits *credit_with_inlining(struct cli *cli, const struct analysis_options *options,
+                                                  struct sources *sources, struct program_debug *debug)
+{
+    enum { HEAVY_FRACTION = 100 };
+    stopwatch_stage(cli->stopwatch, "reading debug information");
+    sources->inlining = read_inlining(debug, cli->diag, matched_bodies(cli->arena, sources));
+    stopwatch_stage(cli->stopwatch, "crediting samples");
+    const struct credits *credits = credit_samples(cli->arena, sources);
+    const bool misses_heavy_name =
+        credits->gone_count && credits->gone[0].samples >= credits->total_samples / HEAVY_FRACTION;
+    if (!misses_heavy_name && !options->wants_all_inlining)
+        return credits;
+
+    sources->inlining = read_inlining(debug, cli->diag, NULL);
+    if (misses_heavy_name && finds_gone_name(&sources->inlining, credits, cli->arena))
+        return credit_samples(cli->arena, sources);
+    struct credits *informed = ARENA_NEW(cli->arena, struct credits);
+    *informed = *credits;
+    informed->sources.inlining = sources->inlining;
+    return informed;
+}
+
 void resolve_and_classify(struct cli *cli, const struct analysis_options *options, struct findings *findings)
+{
+    resolve_with_debug(cli, options, findings, program_debug_new(cli->arena, findings->program, NULL, cli->jobs));
+}
+
+void resolve_with_debug(struct cli *cli, const struct analysis_options *options, struct findings *findings,
+                        struct program_debug *debug)
 {
     stopwatch_stage(cli->stopwatch, "matching names");
     struct sources sources = {.program = findings->program, .profile = findings->profile};
@@ -59,8 +110,9 @@ void resolve_and_classify(struct cli *cli, const struct analysis_options *option
     const bool *matched = matched_sections(cli->arena, findings->program, sources.matches);
     sources.references = references_read(cli->arena, cli->diag, findings->program, matched, cli->jobs);
 
+    findings->credits = credit_with_inlining(cli, options, &sources, debug);
+
     stopwatch_stage(cli->stopwatch, "classifying");
-    findings->credits = credit_samples(cli->arena, &sources);
     struct policy *policy = &findings->policy;
     policy->thresholds = thresholds_for(findings->profile, findings->summary, &options->thresholds);
     policy->precedence = (enum precedence)options->precedence;
@@ -69,8 +121,8 @@ void resolve_and_classify(struct cli *cli, const struct analysis_options *option
     findings->verdicts = classify(cli->arena, findings->credits, policy);
 }
 
-bool analyse(struct cli *cli, const struct analysis_options *options, const struct string_vec *inputs,
-             struct findings *findings)
+bool read_profile_and_inputs(struct cli *cli, const struct analysis_options *options, const struct string_vec *inputs,
+                             struct findings *findings)
 {
     if (options->profiles.len == 0)
         return cli_usage_error(cli, "no profile given; use -p FILE");
@@ -87,7 +139,13 @@ bool analyse(struct cli *cli, const struct analysis_options *options, const stru
     for (size_t i = 0; i < options->profiles.len; i++)
         VEC_PUSH(cli->arena, cli->files_read, options->profiles.items[i]);
     struct reading reading = {{.paths = options->profiles, .inputs = *inputs}, cli->jobs, findings};
-    if (!parallel_for(cli->arena, cli->diag, cli->jobs, 2, read_profile_or_inputs, &reading))
+    return parallel_for(cli->arena, cli->diag, cli->jobs, 2, read_profile_or_inputs, &reading);
+}
+
+bool analyse(struct cli *cli, const struct analysis_options *options, const struct string_vec *inputs,
+             struct findings *findings)
+{
+    if (!read_profile_and_inputs(cli, options, inputs, findings))
         return false;
     resolve_and_classify(cli, options, findings);
     return true;

@@ -3,6 +3,7 @@
 #define HOTCOLD_CLI_ANALYSIS_H
 
 #include "cli/cli.h"
+#include "dwarf/program_debug.h"
 #include "report/findings.h"
 
 struct analysis_options {
@@ -13,6 +14,7 @@ struct analysis_options {
     unsigned precedence; /* an enum precedence */
     bool is_accurate;
     bool ignore_attributes;
+    bool wants_all_inlining; /* for reports: list the inlined copies in unmatched functions too */
 };
 
 void declare_threshold_options(struct cli *cli, struct threshold_options *options);
@@ -23,8 +25,15 @@ void declare_analysis_options(struct cli *cli, struct analysis_options *options)
 bool analyse(struct cli *cli, const struct analysis_options *options, const struct string_vec *inputs,
              struct findings *findings);
 
+/* The first step of `analyse`. */
+bool read_profile_and_inputs(struct cli *cli, const struct analysis_options *options, const struct string_vec *inputs,
+                             struct findings *findings);
+
 /* The last step of `analyse`, for a caller that has set the program, profile, summary and policy.rules itself. */
 void resolve_and_classify(struct cli *cli, const struct analysis_options *options, struct findings *findings);
+/* The same, for a caller that has more to ask of the DWARF. */
+void resolve_with_debug(struct cli *cli, const struct analysis_options *options, struct findings *findings,
+                        struct program_debug *debug);
 
 enum no_match { NO_MATCH_IS_ERROR, NO_MATCH_IS_WARNING };
 
