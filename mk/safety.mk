@@ -1,4 +1,4 @@
-libhotcold_a_SOURCES += src/input/elf_field.h
+libhotcold_a_SOURCES += src/input/each_object.c src/input/each_object.h src/input/elf_field.h
 EXTRA_DIST += scripts/fuzz scripts/sanitized-build tests/fuzz
 
 # For scripts/fuzz.

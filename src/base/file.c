@@ -7,10 +7,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/arith.h"
 #include "base/bounds.h"
 
 /* Smaller files are quicker to read. Linux allows a process 65,530 mappings, and memory needs some of them. */
 enum { MIN_MAPPED_SIZE = 32 << 10, MAX_MAPPED_FILES = 50000, READ_SIZE = 4 << 10 };
+enum { FAULT_REACH = 64 << 10, EVICTION_STEP = 8 << 20 };
 
 struct mapping {
     void *address;
@@ -94,9 +96,19 @@ void file_evict(const struct file *file, struct bytes part)
 {
     if (!file->is_mapped)
         return;
-    const uintptr_t address = (uintptr_t)part.data;
-    const uintptr_t lead = address % (uintptr_t)sysconf(_SC_PAGESIZE);
-    madvise((void *)(address - lead), part.len + lead, MADV_DONTNEED);
+    /* Touching a page maps its neighbours too, even ones that were evicted before. */
+    const size_t offset = (size_t)(part.data - file->bytes.data);
+    const size_t start = offset < FAULT_REACH ? 0 : (offset / FAULT_REACH - 1) * FAULT_REACH;
+    const size_t end = (size_t)min_u64(offset + part.len + FAULT_REACH, file->bytes.len);
+    madvise((void *)(uintptr_t)(file->bytes.data + start), end - start, MADV_DONTNEED);
+}
+
+void file_evict_behind(const struct file *file, size_t *evicted, size_t offset)
+{
+    if (offset < *evicted + EVICTION_STEP)
+        return;
+    file_evict(file, bytes_part(file->bytes, *evicted, offset - *evicted));
+    *evicted = offset;
 }
 
 const char *path_basename(const char *path)

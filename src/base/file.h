@@ -20,6 +20,8 @@ const struct file *file_open(struct arena *arena, struct diag *diag, const char 
 
 /* Takes `part` of the file out of resident memory. It can still be read afterwards. */
 void file_evict(const struct file *file, struct bytes part);
+/* For one pass through a large file: evicts, now and then, what lies before `offset`. `*evicted` starts at 0. */
+void file_evict_behind(const struct file *file, size_t *evicted, size_t offset);
 
 /* Appends all that is left to read from `fd`. On failure errno says why. */
 bool read_to_end(int fd, struct buffer *out);

@@ -99,15 +99,18 @@ static const char *read_member(struct archive_reader *reader, uint64_t *offset, 
     return NULL;
 }
 
-const struct archive *archive_read(struct arena *arena, struct diag *diag, const char *path, struct bytes bytes)
+const struct archive *archive_read(struct arena *arena, struct diag *diag, const struct file *file)
 {
+    const struct bytes bytes = file->bytes;
+    size_t evicted = 0;
     struct archive_reader reader = {arena, bytes, bytes_start_with(bytes, "!<thin>\n"), str_of("")};
     VEC(struct archive_member) members = {0};
     for (uint64_t offset = AR_MAGIC_SIZE; offset < bytes.len;) {
+        file_evict_behind(file, &evicted, (size_t)offset);
         struct archive_member member;
         const char *problem = read_member(&reader, &offset, &member);
         if (problem) {
-            diag_error(diag, "%s: member at offset %" PRIu64 ": %s", path, offset, problem);
+            diag_error(diag, "%s: member at offset %" PRIu64 ": %s", file->path, offset, problem);
             return NULL;
         }
         VEC_PUSH(arena, members, member);

@@ -2,7 +2,7 @@
 #ifndef HOTCOLD_INPUT_ARCHIVE_H
 #define HOTCOLD_INPUT_ARCHIVE_H
 
-#include "base/diag.h"
+#include "base/file.h"
 
 enum { AR_MAGIC_SIZE = 8, AR_HEADER_SIZE = 60, AR_NAME_SIZE = 16, AR_SIZE_OFFSET = 48, AR_SIZE_WIDTH = 10 };
 
@@ -31,7 +31,7 @@ struct archive {
 };
 
 bool is_archive(struct bytes bytes);
-const struct archive *archive_read(struct arena *arena, struct diag *diag, const char *path, struct bytes bytes);
+const struct archive *archive_read(struct arena *arena, struct diag *diag, const struct file *file);
 
 /* The member whose header starts at `offset`, or NULL. */
 const struct archive_member *archive_member_at(const struct archive *archive, uint64_t offset);

@@ -65,7 +65,7 @@ static bool open_nested_member(struct opener *opener, const struct archive_membe
                               "%s: its member %s is not an ordinary archive; thin archives nest to a limit of one "
                               "level, so rebuild it from the objects",
                               object->archive, member->name);
-        opener->inner_archive = archive_read(opener->arena, opener->diag, path, opener->inner_file->bytes);
+        opener->inner_archive = archive_read(opener->arena, opener->diag, opener->inner_file);
         if (!opener->inner_archive)
             return false;
     }
@@ -98,14 +98,15 @@ static bool open_thin_member(struct opener *opener, const struct archive_member 
 static bool open_archive(struct opener *opener, struct input *input)
 {
     const struct file *file = input->file;
-    const struct archive *archive = archive_read(opener->arena, opener->diag, file->path, file->bytes);
+    const struct archive *archive = archive_read(opener->arena, opener->diag, file);
     if (!archive)
         return false;
     struct member_contents *members = ARENA_ARRAY(opener->arena, struct member_contents, archive->member_count);
     *input = (struct input){file, archive, members};
 
-    for (size_t i = 0; i < archive->member_count; i++) {
+    for (size_t i = 0, evicted = 0; i < archive->member_count; i++) {
         const struct archive_member *member = &archive->members[i];
+        file_evict_behind(file, &evicted, (size_t)member->header_offset);
         struct object object = {.archive = file->path, .name = member->name, .file = file};
         if (!archive->is_thin || member->kind != MEMBER_FILE)
             object.bytes = bytes_part(file->bytes, member->data_offset, member->size);

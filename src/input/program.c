@@ -2,8 +2,8 @@
 
 #include <pthread.h>
 
-#include "base/parallel.h"
 #include "input/copies.h"
+#include "input/each_object.h"
 #include "input/inputs.h"
 #include "input/object.h"
 
@@ -66,7 +66,6 @@ static bool read_one(void *context, const struct task *task)
     struct object *object = &reading->objects[task->index];
     struct object_code code = {.arena = arena_new()};
     const bool ok = object_read(object, &code, task->arena, task->diag, reading->names);
-    file_evict(object->file, object->bytes);
     pthread_mutex_lock(&reading->lock);
     reading->waiting[task->index] = code;
     join_those_ready(reading);
@@ -136,7 +135,7 @@ const struct program *program_read(struct arena *arena, struct diag *diag, const
         .waiting = ARENA_ARRAY(arena, struct object_code, list.objects.len),
         .arena = arena_new_child(arena),
     };
-    if (!parallel_for(arena, diag, jobs, reading.object_count, read_one, &reading) || !opened)
+    if (!for_each_object(arena, diag, jobs, reading.objects, reading.object_count, read_one, &reading) || !opened)
         return NULL;
     struct program *program = ARENA_NEW(arena, struct program);
     program->inputs = list.inputs.items;

@@ -1,7 +1,7 @@
 #include "input/references.h"
 
 #include "base/map.h"
-#include "base/parallel.h"
+#include "input/each_object.h"
 #include "input/relocations.h"
 
 struct reference_vec {
@@ -20,6 +20,7 @@ struct object_search {
     struct elf_view view;
     struct arena *arena;
     struct reference_vec *found;
+    const struct symbol_name **names; /* by symbol, once looked up */
 };
 
 uint32_t function_at(const struct program *program, uint32_t section, uint64_t offset)
@@ -87,7 +88,9 @@ static void read_relocations(const struct object_search *search, uint32_t sectio
             reference.to = local_target(search, &program->sections[section], relocation, &symbol);
             reference.name = reference.to == NO_INDEX ? NULL : program->functions[reference.to].name;
         } else {
-            reference.name = name_find(program->names, str_of(symbol.name));
+            if (!search->names[relocation->symbol])
+                search->names[relocation->symbol] = name_find(program->names, str_of(symbol.name));
+            reference.name = search->names[relocation->symbol];
             reference.to = reference.name ? reference.name->definition : NO_INDEX;
         }
         /* A function's own labels, which RISC-V relocates too, are not references to it. */
@@ -97,8 +100,9 @@ static void read_relocations(const struct object_search *search, uint32_t sectio
     }
 }
 
-static void search_relocatable(const struct object_search *search, const bool *wanted)
+static void search_relocatable(struct object_search *search, struct arena *scratch, const bool *wanted)
 {
+    search->names = ARENA_ARRAY(scratch, const struct symbol_name *, search->view.symbol_count);
     for (size_t i = 1; i < search->view.section_count; i++) {
         if (!is_relocation_section(&search->view, i))
             continue;
@@ -169,9 +173,8 @@ static bool search_object(void *context, const struct task *task)
     if (opened && object->is_linked)
         search_linked(&search, scratch, all->wanted);
     else if (opened)
-        search_relocatable(&search, all->wanted);
+        search_relocatable(&search, scratch, all->wanted);
     arena_free(scratch);
-    file_evict(object->file, object->bytes);
     return opened;
 }
 
@@ -180,7 +183,7 @@ struct references references_read(struct arena *arena, struct diag *diag, const 
 {
     struct arena *scratch = arena_new();
     struct search search = {program, wanted, ARENA_ARRAY(scratch, struct reference_vec, program->object_count)};
-    parallel_for(scratch, diag, jobs, program->object_count, search_object, &search);
+    for_each_object(scratch, diag, jobs, program->objects, program->object_count, search_object, &search);
 
     size_t len = 0;
     for (size_t i = 0; i < program->object_count; i++)
