@@ -15,3 +15,13 @@ EXTRA_DIST += \
 	fixtures/lisp/train.out \
 	fixtures/lisp/vectors.c \
 	fixtures/record-profile
+
+libhotcold_a_SOURCES += \
+	src/order/budget.c \
+	src/order/budget.h \
+	src/order/candidates.c \
+	src/order/candidates.h \
+	src/order/knapsack.c \
+	src/order/knapsack.h \
+	src/report/budget_notes.c \
+	src/report/budget_notes.h

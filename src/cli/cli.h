@@ -58,7 +58,7 @@ struct cli {
     struct stopwatch *stopwatch;
     bool wants_time_report;
     unsigned color_choice;
-    int status; /* what to return if cli_parse returned false */
+    int status; /* what to return if cli_parse or make_plan failed */
 };
 
 void cli_flag(struct cli *cli, const char *short_name, const char *name, bool *target, const char *help);

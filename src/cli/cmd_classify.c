@@ -15,6 +15,7 @@ static int run(struct cli *cli)
     cli_choice(cli, "format", "table|tsv|json", &format, "a table for people, or TSV or JSON for programs");
     declare_destination_options(cli, &destination);
     declare_analysis_options(cli, &analysis);
+    declare_budget_options(cli, &layout);
     if (!cli_parse(cli))
         return cli->status;
 
@@ -23,7 +24,7 @@ static int run(struct cli *cli)
         return STATUS_ERROR;
     const struct plan *plan = make_plan(cli, &layout, &findings);
     if (!plan)
-        return STATUS_ERROR;
+        return cli->status;
     struct buffer out = buffer_in(cli->arena);
     writers[format](&out, &findings);
     if (!deliver(cli, &destination, findings.program, buffer_bytes(&out)))

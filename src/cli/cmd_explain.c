@@ -12,6 +12,7 @@ static int run(struct cli *cli)
     cli_list(cli, NULL, "function", "NAME|GUID", &queries, "a symbol, a demangled name or a GUID; may be repeated");
     declare_destination_options(cli, &destination);
     declare_analysis_options(cli, &analysis);
+    declare_budget_options(cli, &layout);
     if (!cli_parse(cli))
         return cli->status;
     if (queries.len == 0)
@@ -22,7 +23,7 @@ static int run(struct cli *cli)
         return STATUS_ERROR;
     const struct plan *plan = make_plan(cli, &layout, &findings);
     if (!plan)
-        return STATUS_ERROR;
+        return cli->status;
     struct buffer out = buffer_in(cli->arena);
     for (size_t i = 0; i < queries.len; i++)
         if (!put_explanation(&out, &findings, plan, queries.items[i]))

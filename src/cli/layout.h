@@ -9,14 +9,18 @@ enum ordering { ORDERING_CALLS, ORDERING_INPUT };
 
 struct layout_options {
     unsigned ordering; /* an enum ordering */
+    struct optional budget;
+    struct optional reserve;
 };
 
+void declare_budget_options(struct cli *cli, struct layout_options *options);
+/* Includes the budget options. */
 void declare_layout_options(struct cli *cli, struct layout_options *options);
 
 void declare_alignment_option(struct cli *cli, struct optional *alignment);
 bool check_alignment(const struct cli *cli, struct optional alignment);
 
-/* NULL, with a message, if there can be no such layout. The verdicts in `findings` may be revised. */
+/* A budget revises the verdicts in `findings`. NULL, with a message and cli->status set, if there is no such layout. */
 const struct plan *make_plan(struct cli *cli, const struct layout_options *options, struct findings *findings);
 
 /* For commands that need input sections. `remedy` ends the message. */

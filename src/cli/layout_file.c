@@ -20,7 +20,7 @@ int plan_layout_file(struct cli *cli, struct layout_file *file, const char *obje
         return status;
     file->plan = make_plan(cli, &file->layout, &file->findings);
     stopwatch_stage(cli->stopwatch, "listing sections");
-    return status_of(file->plan != NULL);
+    return file->plan ? STATUS_OK : cli->status;
 }
 
 bool deliver_layout_file(struct cli *cli, const struct layout_file *file, const struct layout_text *text)

@@ -75,12 +75,33 @@ void put_class_tsv(struct buffer *out, const struct findings *findings)
     }
 }
 
+static void put_json_cover(struct buffer *out, const char *key, const struct budget_use *use)
+{
+    if (use->fits)
+        put_json_number(out, key, use->samples);
+    else
+        put_json_text(out, key, NULL);
+}
+
+static void put_json_budget(struct buffer *out, const struct budget_outcome *outcome)
+{
+    buffer_printf(out, ",\n \"budget\": {\"size\": %" PRIu64, outcome->budget.size);
+    put_json_number(out, "reserve", outcome->budget.reserve);
+    put_json_number(out, "used", outcome->use.bytes);
+    put_json_cover(out, "samples", &outcome->use);
+    put_json_cover(out, "samples_with_half", &outcome->with_half);
+    put_json_cover(out, "samples_with_twice", &outcome->with_twice);
+    buffer_put_char(out, '}');
+}
+
 void put_class_json(struct buffer *out, const struct findings *findings)
 {
     const struct program *program = findings->program;
     struct buffer name = buffer_in(out->arena);
     buffer_printf(out, "{\"version\": %d", CLASSIFY_SCHEMA_VERSION);
     put_json_findings(out, findings);
+    if (findings->budget)
+        put_json_budget(out, findings->budget);
     buffer_put(out, ",\n \"functions\": [");
     for (size_t i = 0; i < program->function_count; i++) {
         const struct function *function = &program->functions[i];

@@ -1,4 +1,4 @@
-/* The output of `hotcold classify`: one row for each function symbol. docs/formats.md gives the columns and keys. */
+/* The output of `hotcold classify`: one row for each function symbol. docs/classes.md gives the columns and keys. */
 #ifndef HOTCOLD_REPORT_CLASSES_H
 #define HOTCOLD_REPORT_CLASSES_H
 

@@ -2,7 +2,7 @@
 #ifndef HOTCOLD_REPORT_FINDINGS_H
 #define HOTCOLD_REPORT_FINDINGS_H
 
-#include "classify/classify.h"
+#include "order/budget.h"
 
 struct findings {
     const struct program *program;
@@ -11,6 +11,7 @@ struct findings {
     const struct credits *credits;
     struct policy policy;
     const struct verdict *verdicts;
+    const struct budget_outcome *budget; /* NULL without one; `verdicts` then follow from it */
 };
 
 struct class_total {
@@ -28,7 +29,7 @@ const char *display_profile_name(struct arena *arena, const struct profile *prof
 /* "97.1% matched, 2.0% inlined into callers, 0.5% defined elsewhere, 0.4% gone". */
 const char *describe_sample_fates(struct arena *arena, const struct credits *credits);
 
-/* "hot from 100, cold up to 1". */
+/* "hot >= 100, cold <= 1". */
 const char *describe_thresholds(struct arena *arena, const struct thresholds *thresholds);
 
 #endif

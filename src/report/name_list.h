@@ -2,7 +2,7 @@
 #ifndef HOTCOLD_REPORT_NAME_LIST_H
 #define HOTCOLD_REPORT_NAME_LIST_H
 
-#include "base/buffer.h"
+#include "input/program.h"
 
 struct name_list {
     struct buffer text;
@@ -17,6 +17,8 @@ static inline struct name_list name_list_in(struct arena *arena)
 /* Both count the name, and show it if there is room. The second demangles it. */
 void name_list_add(struct name_list *list, const char *name);
 void name_list_add_symbol(struct name_list *list, const char *symbol);
+/* As "f in .text.f of a.o". */
+void name_list_add_section(struct name_list *list, const struct program *program, size_t index);
 /* "a, b, c and 4 more". */
 const char *name_list_text(struct name_list *list);
 

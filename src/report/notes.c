@@ -1,6 +1,7 @@
 #include "report/notes.h"
 
 #include "base/table.h"
+#include "report/budget_notes.h"
 #include "report/name_list.h"
 
 void warn_about_inputs(struct diag *diag, const struct program *program, bool uses_attributes)
@@ -83,6 +84,22 @@ static void note_ambiguity(struct diag *diag, struct arena *arena, const struct 
                   name_list_text(&overloads));
 }
 
+static void note_idle_rules(struct diag *diag, struct arena *arena, const struct findings *findings)
+{
+    const struct rules *rules = &findings->policy.rules;
+    bool *has_decided = ARENA_ARRAY(arena, bool, rules->len);
+    for (size_t i = 0; rules->len && i < findings->program->function_count; i++)
+        if (findings->verdicts[i].rule != NO_INDEX)
+            has_decided[findings->verdicts[i].rule] = true;
+    struct name_list idle = name_list_in(arena);
+    for (size_t i = 0; i < rules->len; i++)
+        if (!has_decided[i])
+            name_list_add(&idle, arena_printf(arena, "'%s' at %s:%zu", rules->items[i].glob, rules->items[i].path,
+                                              rules->items[i].line));
+    if (idle.count)
+        diag_note(diag, "rules that match no function here, or that later lines overrule: %s", name_list_text(&idle));
+}
+
 void note_findings(struct diag *diag, const struct findings *findings)
 {
     if (diag->quiet)
@@ -90,7 +107,10 @@ void note_findings(struct diag *diag, const struct findings *findings)
     struct arena *arena = arena_new();
     note_classes(diag, arena, findings);
     note_samples(diag, arena, findings);
+    if (findings->budget)
+        note_budget(diag, findings);
     note_ambiguity(diag, arena, findings);
+    note_idle_rules(diag, arena, findings);
     const struct program *program = findings->program;
     if (program->first_linked && !program->has_supporting_objects && !findings->policy.ignore_attributes)
         diag_note(diag,
@@ -154,16 +174,6 @@ static void note_shared_sections(struct diag *diag, struct arena *arena, const s
                   format_size(arena, carried), name_list_text(&objects));
 }
 
-static void add_section(struct name_list *list, const struct program *program, size_t index)
-{
-    struct arena *arena = list->text.arena;
-    const struct section *section = &program->sections[index];
-    struct buffer name = buffer_in(arena);
-    const char *function = section->function_count ? program->functions[section->first_function].name->text : "code";
-    name_list_add(list, arena_printf(arena, "%s in %s of %s", function, section_name(section, &name),
-                                     program->objects[section->object].label));
-}
-
 void note_obstacles(struct diag *diag, const struct findings *findings, const struct plan *plan, bool is_renaming)
 {
     if (diag->quiet)
@@ -179,11 +189,11 @@ void note_obstacles(struct diag *diag, const struct findings *findings, const st
         if (placement->heat == HEAT_NEUTRAL || section->leader != i)
             continue;
         if (section->kind == SECTION_USER)
-            add_section(&users, program, i);
+            name_list_add_section(&users, program, i);
         else if (placement->is_kept)
-            add_section(&kept, program, i);
+            name_list_add_section(&kept, program, i);
         else if (section->names_its_group && is_renaming)
-            add_section(&signatures, program, i);
+            name_list_add_section(&signatures, program, i);
     }
     if (users.count)
         diag_note(diag, "not moved, being in a user section: %s; remove the section attribute to let them move",
@@ -206,7 +216,7 @@ static void note_sections(struct diag *diag, const struct plan *plan, const stru
     struct arena *arena = arena_new();
     struct name_list list = name_list_in(arena);
     for (size_t i = 0; i < sections->len; i++)
-        add_section(&list, plan->program, sections->items[i]);
+        name_list_add_section(&list, plan->program, sections->items[i]);
     if (list.count)
         diag_note(diag, "%s: %s; 'hotcold rename' has no such limit", trouble, name_list_text(&list));
     arena_free(arena);

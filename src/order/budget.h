@@ -1,0 +1,33 @@
+/* Chooses the hot code by size instead of by threshold: the sections that cover the most samples within a budget. */
+#ifndef HOTCOLD_ORDER_BUDGET_H
+#define HOTCOLD_ORDER_BUDGET_H
+
+#include "order/plan.h"
+
+struct budget {
+    uint64_t size;
+    uint64_t reserve; /* the part of it to leave empty */
+};
+
+struct budget_use {
+    bool fits;          /* false if the sections that attributes and rules make hot are too much by themselves */
+    uint64_t bytes;     /* the most that the sections take in any order, padding included */
+    uint64_t samples;   /* that they cover */
+    uint64_t shortfall; /* the best choice covers at most this many more; 0 if this is the best */
+    size_t sections;
+};
+
+struct budget_outcome {
+    struct budget budget;
+    struct budget_use use; /* if it does not fit, that of the required sections alone */
+    struct budget_use with_half;
+    struct budget_use with_twice;
+    struct index_vec required;      /* the sections that attributes and rules make hot, largest first */
+    size_t outside_targets;         /* what the chosen code refers to beyond itself; each may need a veneer */
+    const struct verdict *verdicts; /* revised so that just the chosen sections are hot */
+};
+
+const struct budget_outcome *apply_budget(struct arena *arena, const struct credits *credits,
+                                          const struct verdict *verdicts, struct budget budget);
+
+#endif
