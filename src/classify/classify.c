@@ -47,19 +47,26 @@ static struct verdict verdict_by_rule(const struct rules *rules, uint32_t rule)
     return (struct verdict){action == RULE_HOT ? HEAT_HOT : HEAT_COLD, REASON_RULE, rule};
 }
 
+/* By body. A rule for one name holds for its aliases too: the last line that matches any of them wins. */
+static const uint32_t *match_rules(struct arena *arena, const struct program *program, const struct rules *rules)
+{
+    uint32_t *matched = new_index_array(arena, program->function_count);
+    struct buffer scratch = buffer_in(arena);
+    for (size_t i = 0; i < program->function_count; i++) {
+        const struct function *function = &program->functions[i];
+        const bool is_copy = function->body != i && function->name == program->functions[function->body].name;
+        if (!is_copy)
+            matched[function->body] = later_rule(
+                matched[function->body], rules_match(rules, function->name->text, function->is_fragment, &scratch));
+    }
+    return matched;
+}
+
 const struct verdict *classify(struct arena *arena, const struct credits *credits, const struct policy *policy)
 {
     const struct program *program = credits->sources.program;
     struct verdict *verdicts = ARENA_ARRAY(arena, struct verdict, program->function_count);
-    struct buffer scratch[2] = {buffer_in(arena), buffer_in(arena)};
-    /* A rule for one name of a body holds for its aliases too: the last line that matches any of them wins. */
-    uint32_t *rule_by_body = policy->rules.len ? new_index_array(arena, program->function_count) : NULL;
-    for (size_t i = 0; rule_by_body && i < program->function_count; i++) {
-        const struct function *function = &program->functions[i];
-        const uint32_t rule = rules_match(&policy->rules, function->name->text, function->is_fragment, scratch);
-        if (rule != NO_INDEX && (rule_by_body[function->body] == NO_INDEX || rule > rule_by_body[function->body]))
-            rule_by_body[function->body] = rule;
-    }
+    const uint32_t *rule_by_body = policy->rules.len ? match_rules(arena, program, &policy->rules) : NULL;
     for (size_t i = 0; i < program->function_count; i++) {
         const struct function *function = &program->functions[i];
         if (rule_by_body && rule_by_body[function->body] != NO_INDEX)

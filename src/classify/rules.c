@@ -27,6 +27,16 @@ static struct str without_comment(struct str text)
     return text;
 }
 
+static void add_rule(struct rules *rules, struct arena *arena, struct rule rule)
+{
+    if (rules->len == 0)
+        rules->last_by_text = map_in(arena);
+    map_set(&rules->last_by_text, hash_str(str_of(rule.glob)), (uint32_t)rules->len);
+    if (strpbrk(rule.glob, "*?[\\"))
+        VEC_PUSH(arena, rules->with_wildcards, (uint32_t)rules->len);
+    VEC_PUSH(arena, *rules, rule);
+}
+
 bool rules_parse(struct rules *rules, struct arena *arena, struct diag *diag, const char *path, struct str text)
 {
     struct line_reader lines = lines_of(diag, path, text);
@@ -41,7 +51,7 @@ bool rules_parse(struct rules *rules, struct arena *arena, struct diag *diag, co
         if (glob.len == 0)
             return line_error(&lines, "expected a name or glob after '%.*s'", STR_ARG(word));
         rule.glob = arena_strndup(arena, glob.text, glob.len);
-        VEC_PUSH(arena, *rules, rule);
+        add_rule(rules, arena, rule);
     }
     return true;
 }
@@ -52,26 +62,40 @@ bool rules_read(struct rules *rules, struct arena *arena, struct diag *diag, con
     return text_load(arena, diag, path, "a rules file", &text) && rules_parse(rules, arena, diag, path, text);
 }
 
-/* A pasted name such as "operator[](int)" matches itself, though it is not a glob that would. */
-static bool glob_matches(const char *glob, const char *text)
+/* "hot parse_*" does not mean the error paths that the compiler split off those functions. */
+static bool applies(const struct rule *rule, bool is_fragment)
 {
-    return strcmp(glob, text) == 0 || fnmatch(glob, text, 0) == 0;
+    return !is_fragment || rule->action != RULE_HOT || strstr(rule->glob, "cold");
 }
 
-uint32_t rules_match(const struct rules *rules, const char *symbol, bool is_fragment, struct buffer scratch[2])
+/* The last rule that matches this spelling of a name, if it comes after `best`; else `best`. */
+static uint32_t match_spelling(const struct rules *rules, const char *text, bool is_fragment, uint32_t best)
+{
+    /* A pasted name such as "operator[](int)" matches itself, though it is not a glob that would. */
+    const uint32_t same = map_get(&rules->last_by_text, hash_str(str_of(text)));
+    if (same != NO_INDEX && strcmp(rules->items[same].glob, text) == 0 && applies(&rules->items[same], is_fragment))
+        best = later_rule(best, same);
+    for (size_t i = rules->with_wildcards.len; i-- > 0;) {
+        const uint32_t index = rules->with_wildcards.items[i];
+        if (later_rule(best, index) == best)
+            break;
+        if (applies(&rules->items[index], is_fragment) && fnmatch(rules->items[index].glob, text, 0) == 0)
+            return index;
+    }
+    return best;
+}
+
+uint32_t rules_match(const struct rules *rules, const char *symbol, bool is_fragment, struct buffer *scratch)
 {
     if (rules->len == 0)
         return NO_INDEX;
-    const char *full = demangle(&scratch[0], symbol, DEMANGLE_FULL);
-    const char *brief = demangle(&scratch[1], symbol, DEMANGLE_NAME_ONLY);
-    for (size_t i = rules->len; i-- > 0;) {
-        const struct rule *rule = &rules->items[i];
-        /* "hot parse_*" does not mean the error paths that the compiler split off those functions. */
-        if (is_fragment && rule->action == RULE_HOT && !strstr(rule->glob, "cold"))
-            continue;
-        if (glob_matches(rule->glob, symbol) ||
-            (full != symbol && (glob_matches(rule->glob, full) || glob_matches(rule->glob, brief))))
-            return (uint32_t)i;
+    uint32_t best = match_spelling(rules, symbol, is_fragment, NO_INDEX);
+    static const enum demangle_style styles[] = {DEMANGLE_FULL, DEMANGLE_NAME_ONLY};
+    for (size_t i = 0; i < COUNT_OF(styles); i++) {
+        const char *text = demangle(scratch, symbol, styles[i]);
+        if (text == symbol)
+            break;
+        best = match_spelling(rules, text, is_fragment, best);
     }
-    return NO_INDEX;
+    return best;
 }

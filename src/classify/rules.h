@@ -3,7 +3,7 @@
 #define HOTCOLD_CLASSIFY_RULES_H
 
 #include "base/diag.h"
-#include "base/vec.h"
+#include "base/map.h"
 
 enum rule_action { RULE_HOT, RULE_COLD, RULE_KEEP };
 
@@ -14,8 +14,11 @@ struct rule {
     size_t line;
 };
 
+/* A zeroed one is empty. */
 struct rules {
     VEC_FIELDS(struct rule);
+    struct map last_by_text; /* so that a long list of plain names costs no more than a short one */
+    struct index_vec with_wildcards;
 };
 
 /* Both append. */
@@ -23,6 +26,12 @@ bool rules_read(struct rules *rules, struct arena *arena, struct diag *diag, con
 bool rules_parse(struct rules *rules, struct arena *arena, struct diag *diag, const char *path, struct str text);
 
 /* The index of the last rule that matches the symbol or its demangled name, or NO_INDEX. */
-uint32_t rules_match(const struct rules *rules, const char *symbol, bool is_fragment, struct buffer scratch[2]);
+uint32_t rules_match(const struct rules *rules, const char *symbol, bool is_fragment, struct buffer *scratch);
+
+/* Of two results of rules_match, the one that wins. */
+static inline uint32_t later_rule(uint32_t a, uint32_t b)
+{
+    return a == NO_INDEX || (b != NO_INDEX && b > a) ? b : a;
+}
 
 #endif

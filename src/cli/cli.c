@@ -165,7 +165,11 @@ static bool parse_option(const struct cli *cli, size_t *next)
     if (!value)
         value = cli->arguments.items[(*next)++];
     const char *expected = store_value(cli, option, value);
-    return !expected || cli_usage_error(cli, "--%s takes %s, not '%s'", option->name, expected, value);
+    cli->diag->color = cli_color_on(cli, STDERR_FILENO);
+    /* A choice's help says where to turn for what is not on offer. */
+    return !expected ||
+           cli_usage_error(cli, "--%s takes %s, not '%s'%s", option->name, expected, value,
+                           option->kind == OPTION_CHOICE ? arena_printf(cli->arena, " (%s)", option->help) : "");
 }
 
 /* Expands response files, up to where another program's command line starts. */
@@ -220,7 +224,6 @@ bool cli_parse(struct cli *cli)
     cli->status = STATUS_ERROR;
     if (!expand_arguments(cli) || !parse_arguments(cli))
         return false;
-    cli->diag->color = cli_color_on(cli, STDERR_FILENO);
     if (*wants_help || *wants_version) {
         cli->status = *wants_help ? print_command_help(cli) : print_version(cli->diag);
         return false;

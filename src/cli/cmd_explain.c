@@ -5,7 +5,7 @@
 
 static int run(struct cli *cli)
 {
-    struct analysis_options analysis = {0};
+    struct analysis_options analysis = {.wants_all_inlining = true};
     struct layout_options layout = {.ordering = ORDERING_INPUT};
     struct destination destination = {0};
     struct string_vec queries = {0};

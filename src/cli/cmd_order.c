@@ -5,16 +5,16 @@
 struct order_format {
     struct layout_text (*write)(struct arena *arena, const struct plan *plan);
     const char *linker;
-    const char *flags_before_path;
-    const char *flags_after_path;
+    const char *flags;
+    const char *file_option;
     bool needs_objects;
 };
 
 /* In the order of --linker's choices. */
 static const struct order_format formats[] = {
-    {order_for_lld, "lld", "-fuse-ld=lld -Wl,--symbol-ordering-file=", " -Wl,--no-warn-symbol-ordering", false},
-    {order_for_gold, "gold", "-fuse-ld=gold -Wl,--section-ordering-file=", "", true},
-    {order_for_bfd, "GNU ld 2.44 or later", "-Wl,--section-ordering-file=", "", true},
+    {order_for_lld, "lld", "-fuse-ld=lld -Wl,--no-warn-symbol-ordering", "--symbol-ordering-file=", false},
+    {order_for_gold, "gold", "-fuse-ld=gold", "--section-ordering-file=", true},
+    {order_for_bfd, "GNU ld 2.44 or later", "-fuse-ld=bfd", "--section-ordering-file=", true},
 };
 
 static int run(struct cli *cli)
@@ -37,8 +37,8 @@ static int run(struct cli *cli)
         return STATUS_ERROR;
     if (file.findings.program->first_linked)
         diag_note(cli->diag, "the order takes effect only on code compiled with -ffunction-sections");
-    diag_note(cli->diag, "link with %s: %s%s%s", format->linker, format->flags_before_path,
-              destination_for_flags(cli->arena, &file.destination), format->flags_after_path);
+    diag_note(cli->diag, "link with %s: %s %s", format->linker, format->flags,
+              destination_for_flags(cli->arena, &file.destination, format->file_option));
     return STATUS_OK;
 }
 

@@ -7,6 +7,13 @@ enum script_linker { SCRIPT_FOR_BFD, SCRIPT_FOR_LLD };
 /* lld tries every pattern on every section. */
 enum { MANY_STATEMENTS_FOR_LLD = 500 };
 
+static void note_fragment(const struct cli *cli, const struct destination *destination)
+{
+    diag_note(cli->diag,
+              "write 'INCLUDE %s' in the output section for hot code, which must come before any *(.text.*) rule",
+              destination->path ? destination->path : "FILE");
+}
+
 static int write_ranked_script(struct cli *cli, const struct layout_file *file, const struct script_options *options)
 {
     if (cli->operands.len || file->analysis.profiles.len)
@@ -15,9 +22,13 @@ static int write_ranked_script(struct cli *cli, const struct layout_file *file, 
     const struct buffer text = script_for_ranked_names(cli->arena, options);
     if (!deliver(cli, &file->destination, NULL, buffer_bytes(&text)))
         return STATUS_ERROR;
-    if (!options->is_fragment)
-        diag_note(cli->diag, "link with GNU ld: -Wl,-T,%s; with lld, add -Wl,--no-call-graph-profile-sort",
-                  destination_for_flags(cli->arena, &file->destination));
+    if (options->is_fragment) {
+        note_fragment(cli, &file->destination);
+        return STATUS_OK;
+    }
+    const char *flags = destination_for_flags(cli->arena, &file->destination, "-T,");
+    diag_note(cli->diag, "link with GNU ld: %s", flags);
+    diag_note(cli->diag, "link with lld: -fuse-ld=lld -Wl,--no-call-graph-profile-sort %s", flags);
     return STATUS_OK;
 }
 
@@ -28,7 +39,8 @@ static int run(struct cli *cli)
     struct optional alignment = {0};
     unsigned linker = SCRIPT_FOR_BFD;
     bool is_for_ranked_names = false;
-    cli_choice(cli, "linker", "bfd|lld", &linker, "the linker that will read the script; gold and mold cannot");
+    cli_choice(cli, "linker", "bfd|lld", &linker,
+               "the linker that will read the script; gold needs 'hotcold order', and mold 'hotcold rename'");
     cli_flag(cli, NULL, "fragment", &options.is_fragment,
              "write only the hot statements, to INCLUDE in your own script");
     cli_flag(cli, NULL, "ranked", &is_for_ranked_names,
@@ -53,14 +65,11 @@ static int run(struct cli *cli)
         diag_warning(cli->diag,
                      "lld is slow with a script of %zu statements; 'hotcold order' gives it the same layout quickly",
                      text.statements);
-    const char *path = destination_for_flags(cli->arena, &file.destination);
     if (options.is_fragment)
-        diag_note(cli->diag,
-                  "write 'INCLUDE %s' in the output section for hot code, which must come before any *(.text.*) rule",
-                  path);
+        note_fragment(cli, &file.destination);
     else
-        diag_note(cli->diag, "link with %s-Wl,-T,%s",
-                  linker == SCRIPT_FOR_LLD ? "lld: -fuse-ld=lld " : "GNU ld: ", path);
+        diag_note(cli->diag, "link with %s %s", linker == SCRIPT_FOR_LLD ? "lld: -fuse-ld=lld" : "GNU ld:",
+                  destination_for_flags(cli->arena, &file.destination, "-T,"));
     return STATUS_OK;
 }
 

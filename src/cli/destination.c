@@ -53,13 +53,32 @@ bool check_not_an_input(const struct cli *cli, const char *path, const struct pr
     return true;
 }
 
+/* "-o *.o" is an easy slip, and the first object is then no input. */
+static bool check_not_code(const struct cli *cli, const char *path)
+{
+    struct stat existing;
+    if (!path || stat(path, &existing) != 0 || !S_ISREG(existing.st_mode))
+        return true;
+    struct diag unheard = diag_holding(cli->diag, cli->arena);
+    const struct file *file = file_open(cli->arena, &unheard, path);
+    static const char *const magics[] = {"\177ELF", "!<arch>\n", "!<thin>\n", "BC\xc0\xde"};
+    for (size_t i = 0; file && i < COUNT_OF(magics); i++)
+        if (bytes_start_with(file->bytes, magics[i]))
+            return diag_error(cli->diag, "%s: the output would overwrite compiled code; choose another name", path);
+    return true;
+}
+
 bool write_dependencies(struct cli *cli, const char *depfile, const struct string_vec *targets,
                         const struct program *program)
 {
     if (!depfile)
         return true;
+    for (size_t i = 0; i < targets->len; i++)
+        if (strcmp(depfile, targets->items[i]) == 0)
+            return diag_error(cli->diag, "%s: -MF names the output itself; choose another name", depfile);
     const struct string_vec prerequisites = all_files_read(cli, program);
-    return check_not_an_input(cli, depfile, program) && depfile_write(cli->diag, depfile, targets, &prerequisites);
+    return check_not_an_input(cli, depfile, program) && check_not_code(cli, depfile) &&
+           depfile_write(cli->diag, depfile, targets, &prerequisites);
 }
 
 bool deliver(struct cli *cli, const struct destination *destination, const struct program *program,
@@ -70,14 +89,20 @@ bool deliver(struct cli *cli, const struct destination *destination, const struc
         return cli_usage_error(cli, "-MF needs -o FILE, to name the target");
     const char *path = destination->path;
     /* The dependency file goes first, so that a fresh target never has a stale one. */
-    return check_not_an_input(cli, path, program) &&
+    return check_not_an_input(cli, path, program) && check_not_code(cli, is_file(destination) ? path : NULL) &&
            write_dependencies(cli, destination->depfile, &(struct string_vec){&path, 1, 1}, program) &&
            write_output(cli->diag, path, contents);
 }
 
-const char *destination_for_flags(struct arena *arena, const struct destination *destination)
+const char *destination_for_flags(struct arena *arena, const struct destination *destination, const char *option)
 {
-    struct buffer word = buffer_in(arena);
-    put_shell_word(&word, is_file(destination) ? destination->path : "FILE");
-    return buffer_text(&word);
+    const char *path = is_file(destination) ? destination->path : "FILE";
+    struct buffer flags = buffer_in(arena);
+    /* The compiler would split a -Wl word at the path's commas. */
+    if (strchr(path, ','))
+        buffer_printf(&flags, "-Xlinker %.*s", (int)strcspn(option, ","), option);
+    else
+        buffer_printf(&flags, "-Wl,%s", option);
+    put_shell_word(&flags, path);
+    return buffer_text(&flags);
 }

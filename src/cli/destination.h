@@ -24,7 +24,7 @@ bool write_dependencies(struct cli *cli, const char *depfile, const struct strin
 bool deliver(struct cli *cli, const struct destination *destination, const struct program *program,
              struct bytes contents);
 
-/* The path quoted for a shell, or a placeholder if the result went to standard output. */
-const char *destination_for_flags(struct arena *arena, const struct destination *destination);
+/* The compiler flags, quoted for a shell, that pass the result to the linker after `option`, such as "-T,". */
+const char *destination_for_flags(struct arena *arena, const struct destination *destination, const char *option);
 
 #endif

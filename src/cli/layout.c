@@ -39,7 +39,8 @@ static int fit_budget(const struct cli *cli, const struct layout_options *option
     if (!options->budget.is_set)
         return status_of(!options->reserve.is_set || cli_usage_error(cli, "--reserve needs --budget=SIZE"));
     if (budget.reserve > budget.size)
-        return status_of(cli_usage_error(cli, "--reserve=%" PRIu64 " is more than the whole budget of %" PRIu64 " bytes",
+        return status_of(cli_usage_error(cli,
+                                         "--reserve=%" PRIu64 " is more than the whole budget of %" PRIu64 " bytes",
                                          budget.reserve, budget.size));
     stopwatch_stage(cli->stopwatch, "fitting the budget");
     findings->budget = apply_budget(cli->arena, findings->credits, findings->verdicts, budget);

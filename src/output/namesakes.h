@@ -4,10 +4,25 @@
 
 #include "order/plan.h"
 
+static inline uint8_t region_bit(enum region region)
+{
+    return (uint8_t)(1U << region);
+}
+
+/* The sections of one name in one object, which not even a file pattern can tell apart. */
+struct holder {
+    uint32_t group;
+    uint32_t object;
+    uint8_t regions; /* bit r is set if one of them belongs in region r */
+};
+
 struct namesakes {
-    const uint32_t *group; /* by section: the first section with its name */
-    struct buckets members;
-    const uint8_t *regions; /* by group: bit r is set if one of them belongs in region r */
+    const uint32_t *group;     /* by section: the first section with its name */
+    const uint32_t *holder;    /* by section */
+    const uint32_t *next_copy; /* by section: its next COMDAT copy, or NO_INDEX */
+    const uint8_t *regions;    /* by group: those of all its holders */
+    const struct holder *holders;
+    struct buckets holders_by_group;
 };
 
 struct namesakes namesakes_find(struct arena *arena, const struct plan *plan);
@@ -22,8 +37,8 @@ bool name_is_enough(const struct namesakes *namesakes, const struct plan *plan, 
 struct layout_text {
     struct buffer text;
     size_t statements;
-    struct index_vec unplaced; /* sections left out because nothing singles them out */
-    struct index_vec carried;  /* sections that a namesake takes to the wrong region */
+    struct index_vec unplaced; /* hot or cold sections left out because nothing singles them out */
+    struct index_vec carried;  /* hot sections that take a namesake along */
 };
 
 #endif

@@ -5,7 +5,11 @@
 struct statement_writer statement_writer_new(const struct plan *plan, struct layout_text *out)
 {
     struct arena *arena = out->text.arena;
-    return (struct statement_writer){plan, namesakes_find(arena, plan), out, buffer_in(arena),
+    return (struct statement_writer){plan,
+                                     namesakes_find(arena, plan),
+                                     out,
+                                     buffer_in(arena),
+                                     ARENA_ARRAY(arena, bool, plan->program->section_count),
                                      ARENA_ARRAY(arena, bool, plan->program->section_count)};
 }
 
@@ -61,18 +65,22 @@ static bool matches_object(struct arena *arena, const char *pattern, const struc
     return object->archive && fnmatch(pattern, arena_printf(arena, "%s:%s", object->archive, object->name), 0) == 0;
 }
 
+/* A rival has a section of the same name that belongs in another region, and that no earlier statement has taken. */
 static bool catches_a_rival(const struct statement_writer *writer, struct arena *arena, const char *pattern,
                             uint32_t section)
 {
     const struct program *program = writer->plan->program;
-    const struct index_span group = bucket(&writer->namesakes.members, writer->namesakes.group[section]);
+    const struct namesakes *namesakes = &writer->namesakes;
+    const struct index_span holders = bucket(&namesakes->holders_by_group, namesakes->group[section]);
     const char *own_name = program->objects[program->sections[section].object].name;
     const char *own_glob = file_glob(arena, path_basename(own_name));
     const bool is_literal = !strchr(own_glob, '?');
-    for (size_t i = 0; i < group.len; i++) {
-        if (writer->plan->placements[group.items[i]].region == writer->plan->placements[section].region)
+    for (size_t i = 0; i < holders.len; i++) {
+        const struct holder *holder = &namesakes->holders[holders.items[i]];
+        if (holder->regions == region_bit(writer->plan->placements[section].region) ||
+            writer->is_holder_written[holders.items[i]])
             continue;
-        const struct object *rival = &program->objects[program->sections[group.items[i]].object];
+        const struct object *rival = &program->objects[holder->object];
         if ((!is_literal || str_ends_with(str_of(rival->name), own_glob)) && matches_object(arena, pattern, rival))
             return true;
     }
@@ -123,40 +131,52 @@ static struct string_vec safe_patterns(const struct statement_writer *writer, st
 
 static void put_qualified_statements(struct statement_writer *writer, const char *indent, uint32_t section)
 {
-    struct arena *scratch = arena_new();
     struct layout_text *out = writer->out;
     const struct program *program = writer->plan->program;
-    struct string_vec patterns = safe_patterns(writer, scratch, section);
+    const enum region region = writer->plan->placements[section].region;
+    const uint32_t holder = writer->namesakes.holder[section];
+    struct arena *scratch = arena_new();
+    struct string_vec patterns = {0};
+    if (writer->namesakes.holders[holder].regions == region_bit(region))
+        patterns = safe_patterns(writer, scratch, section);
     /* Carrying a namesake into the hot region costs little. Carrying one out of it would cost more. */
-    if (patterns.len == 0 && writer->plan->placements[section].region == REGION_HOT) {
+    if (patterns.len == 0 && region == REGION_HOT) {
         patterns = file_patterns(scratch, &program->objects[program->sections[section].object], 1);
         VEC_PUSH(out->text.arena, out->carried, section);
-    } else if (patterns.len == 0) {
+    } else if (patterns.len == 0 && region == REGION_COLD) {
         VEC_PUSH(out->text.arena, out->unplaced, section);
     }
     for (size_t i = 0; i < patterns.len; i++)
         put_statement(writer, indent, patterns.items[i], section);
+    writer->is_holder_written[holder] = patterns.len > 0;
     arena_free(scratch);
+}
+
+static void put_section_statements(struct statement_writer *writer, const char *indent, uint32_t section)
+{
+    const struct plan *plan = writer->plan;
+    const uint32_t group = writer->namesakes.group[section];
+    if (plan->program->sections[section].kind == SECTION_USER || writer->is_written[group] ||
+        writer->is_holder_written[writer->namesakes.holder[section]])
+        return;
+    /* Hotter namesakes have been taken by earlier statements, so ordinary code has only cold ones to fear. */
+    if (name_is_enough(&writer->namesakes, plan, section) ||
+        (plan->placements[section].region == REGION_ORDINARY &&
+         !(writer->namesakes.regions[group] & region_bit(REGION_COLD)))) {
+        put_statement(writer, indent, "*", section);
+        writer->is_written[group] = true;
+    } else {
+        put_qualified_statements(writer, indent, section);
+    }
 }
 
 void put_region_statements(struct statement_writer *writer, enum region region, const char *indent)
 {
-    const struct plan *plan = writer->plan;
-    const struct index_span sections = plan_region(plan, region);
-    for (size_t i = 0; i < sections.len; i++) {
-        const uint32_t section = sections.items[i];
-        const uint32_t group = writer->namesakes.group[section];
-        if (plan->program->sections[section].kind == SECTION_USER || writer->is_written[group])
-            continue;
-        /* Hotter namesakes have been taken by earlier statements, so ordinary code has only cold ones to fear. */
-        if (name_is_enough(&writer->namesakes, plan, section) ||
-            (region == REGION_ORDINARY && !(writer->namesakes.regions[group] & 1U << REGION_COLD))) {
-            put_statement(writer, indent, "*", section);
-            writer->is_written[group] = true;
-        } else {
-            put_qualified_statements(writer, indent, section);
-        }
-    }
+    /* The link may keep any COMDAT copy, and their names can differ. */
+    const struct index_span sections = plan_region(writer->plan, region);
+    for (size_t i = 0; i < sections.len; i++)
+        for (uint32_t copy = sections.items[i]; copy != NO_INDEX; copy = writer->namesakes.next_copy[copy])
+            put_section_statements(writer, indent, copy);
 }
 
 void put_prefix_statement(struct statement_writer *writer, enum region region, const char *indent)

@@ -9,7 +9,8 @@ struct statement_writer {
     struct namesakes namesakes;
     struct layout_text *out;
     struct buffer name;
-    bool *is_written; /* by group */
+    bool *is_written;        /* by group */
+    bool *is_holder_written; /* by holder */
 };
 
 struct statement_writer statement_writer_new(const struct plan *plan, struct layout_text *out);
@@ -19,7 +20,7 @@ void put_region_statements(struct statement_writer *writer, enum region region, 
 
 /*
  * Sweeps up what has the region's prefix in inputs that hotcold never saw, such as libraries and LTO's output.
- * Writes nothing if that would take a known section that belongs elsewhere.
+ * Writes nothing if that would take a known section that belongs elsewhere, or could overrun a budget.
  */
 void put_prefix_statement(struct statement_writer *writer, enum region region, const char *indent);
 

@@ -210,6 +210,20 @@ void note_obstacles(struct diag *diag, const struct findings *findings, const st
     arena_free(arena);
 }
 
+void note_rename_flags(struct diag *diag, bool is_ranked)
+{
+    if (!is_ranked) {
+        diag_note(diag, "link with GNU ld or gold: no flag is needed");
+        diag_note(diag, "link with lld or mold: -Wl,-z,keep-text-section-prefix");
+        return;
+    }
+    diag_note(diag, "GNU ld and lld need a script, the same for every program: hotcold script --ranked -o ranked.ld");
+    diag_note(diag, "link with GNU ld: -Wl,-T,ranked.ld");
+    diag_note(diag, "link with lld: -Wl,-T,ranked.ld -Wl,--no-call-graph-profile-sort");
+    diag_note(diag, "link with gold: -Wl,-z,keep-text-section-prefix");
+    diag_note(diag, "link with mold: -Wl,-z,keep-text-section-prefix '-Wl,--unique=.text.[hs]o*.[0-9]*'");
+}
+
 static void note_sections(struct diag *diag, const struct plan *plan, const struct index_vec *sections,
                           const char *trouble)
 {

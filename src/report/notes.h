@@ -14,6 +14,9 @@ void note_findings(struct diag *diag, const struct findings *findings);
 /* What the plan could not move, or could not move alone, with the remedy. */
 void note_obstacles(struct diag *diag, const struct findings *findings, const struct plan *plan, bool is_renaming);
 
+/* The flags that each linker needs to obey renamed sections. */
+void note_rename_flags(struct diag *diag, bool is_ranked);
+
 /* What a script or order file could not express. */
 void note_inexpressible(struct diag *diag, const struct plan *plan, const struct layout_text *layout);
 

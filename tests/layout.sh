@@ -1,0 +1,82 @@
+# shellcheck shell=bash
+# For cases that link what hotcold wrote and read the addresses. Source it after harness.sh.
+# shellcheck disable=SC2154 # harness.sh sets root and work
+
+lisp=$root/fixtures/lisp
+
+# lisp_objects NAME CC [FLAG...]: copies the fixture's objects, compiled that way, into the current folder.
+lisp_objects() {
+    local folder
+    folder=$(cached "core-lisp-$1" "${@:2}" -c "$lisp"/*.c)
+    cp "$folder"/*.o .
+}
+
+# expect_lisp_runs [QEMU...] PROGRAM
+expect_lisp_runs() {
+    "$@" "$lisp/train.lisp" | cmp - "$lisp/train.out" || fail "$* gave the wrong output"
+}
+
+# use_linker NAME PATH: from now on, gcc's -fuse-ld=NAME runs that linker.
+use_linker() {
+    mkdir -p "$work/linkers"
+    ln -sf "$(command -v "$2")" "$work/linkers/ld.$1"
+    [[ $PATH == "$work/linkers":* ]] || PATH=$work/linkers:$PATH
+    export COMPILER_PATH=$work/linkers
+}
+
+# Prints a GNU ld that has --section-ordering-file: $HOTCOLD_NEW_LD, or else the one on PATH.
+find_new_ld() {
+    local ld=${HOTCOLD_NEW_LD:-ld.bfd}
+    [[ $("$ld" --help) == *--section-ordering-file* ]] && command -v "$ld"
+}
+
+# link_as_told LINKER CC ARG...: runs CC with the flags that the summary in ./stderr gives for that linker.
+link_as_told() {
+    local flags
+    flags=$(sed -nE "s/^hotcold: link with [^:]*\\b$1\\b[^:]*: //p" stderr)
+    [ -n "$flags" ] || fail "no flags for $1 in: $(cat stderr)"
+    [[ $flags != no\ * ]] || flags=
+    xargs "${@:2}" <<<"$flags" 2>link.err || fail "the link failed: $(cat link.err)"
+    expect_no_match . link.err
+}
+
+# profile NAME:COUNT...: prints a profile in which each function has one line with that count.
+profile() {
+    local entry
+    for entry; do
+        printf '%s:%s:%s\n 1: %s\n' "${entry%:*}" "${entry##*:}" "${entry##*:}" "${entry##*:}"
+    done
+}
+
+# expect_classes 'NAME=CLASS/REASON...' ARG...: what `hotcold classify ARG...` says of each function, in input order.
+expect_classes() {
+    local wanted found
+    expect_status 0 hotcold classify --format=tsv "${@:2}"
+    for wanted in $1; do
+        found=$(awk -F'\t' -v name="${wanted%=*}" '$5 == name { print $1 "/" $2 }' stdout | paste -sd,)
+        expect_equal "${wanted%=*}=$found" "$wanted"
+    done
+}
+
+# class_runs BINARY TSV: the classes of the functions by address, a word for each run, such as "hot neutral cold".
+# Start-up code and main are left out unless hot, since each linker has its own place for them.
+class_runs() {
+    readelf -sW "$1" | awk -F'\t' '
+        NR == FNR { if ($1 == "hot" || $6 !~ /^\.text\.(startup|exit)/) class[$5] = $1; next }
+        { split($0, word, " ") }
+        word[4] == "FUNC" && word[8] in class { print word[2], class[word[8]] }' "$2" - |
+        sort | cut -d' ' -f2 | uniq | paste -sd' '
+}
+
+# expect_grouped BINARY TSV: hot code is contiguous, and so is cold.
+expect_grouped() {
+    local runs
+    runs=$(class_runs "$1" "$2")
+    [ "$(tr ' ' '\n' <<<"$runs" | grep -v neutral | sort | paste -sd' ')" = "cold hot" ] || fail "$1 is laid out as: $runs"
+}
+
+# section_of BINARY FUNCTION: the name of the section that holds each function so called, by address.
+section_of() {
+    objdump -t "$1" | awk -v name="$2" '$NF == name && / F / { sub(/\t.*/, ""); print $1, $NF }' | sort | cut -d' ' -f2 |
+        paste -sd' '
+}
