@@ -1,4 +1,5 @@
 libhotcold_a_SOURCES += src/input/each_object.c src/input/each_object.h src/input/elf_field.h
+libhotcold_a_SOURCES += src/output/rewrite_input.c src/output/rewrite_input.h
 EXTRA_DIST += scripts/fuzz scripts/sanitized-build tests/fuzz
 
 # For scripts/fuzz.

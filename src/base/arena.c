@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/cleanup.h"
 #include "base/status.h"
 
 #if defined(__has_feature)
@@ -46,7 +47,8 @@ struct arena {
 
 _Noreturn void out_of_memory(void)
 {
-    fputs("hotcold: error: out of memory\n", stderr);
+    cleanup_lock(); /* for good: other threads must neither exit too nor make more files */
+    fputs("hotcold: error: out of memory; if there is a limit on it, raise that or use -j1\n", stderr);
     exit(STATUS_ERROR);
 }
 

@@ -10,7 +10,9 @@ enum {
     MAX_NAME_SHARING = 16,     /* all names in an ELF file over its size, once they have passed FREE_EXPANSION_SIZE */
     MAX_RESPONSE_DEPTH = 32,   /* response files within response files */
     MAX_RESPONSE_FILES = 1 << 16,
-    MAX_EXPANSION_RATIO = 500, /* of compressed data, once it has passed FREE_EXPANSION_SIZE */
+    MAX_RESPONSE_WORDS = 1 << 21,
+    MAX_RESPONSE_SIZE = 128 << 20, /* of a response file and all that it includes */
+    MAX_EXPANSION_RATIO = 500,     /* of compressed data, once it has passed FREE_EXPANSION_SIZE */
 };
 
 #define FREE_EXPANSION_SIZE (UINT64_C(64) << 20)

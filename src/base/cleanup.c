@@ -20,8 +20,7 @@ struct temporary {
     char path[];
 };
 
-/* Signals belong to the process, so this state does too. The lock is recursive because exit() may be called under it.
- */
+/* Signals belong to the process, so this state does too. The lock is recursive, since exit() may run under it. */
 static pthread_mutex_t lock;
 static pthread_once_t lock_once = PTHREAD_ONCE_INIT;
 static struct temporary *temporaries;
@@ -181,7 +180,7 @@ void cleanup_install(void)
         if (signal(write_signals[i], SIG_IGN) != SIG_IGN)
             sigaddset(&ignored_by_us, write_signals[i]);
 
-    static const int stop_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    static const int stop_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU};
     sigemptyset(&fatal_signals);
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
         if (!is_ignored(stop_signals[i]))

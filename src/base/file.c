@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -41,20 +42,34 @@ static bool map_contents(struct arena *arena, int fd, size_t len, struct file *f
     return true;
 }
 
-bool read_to_end(int fd, struct buffer *out)
+bool should_retry(int fd, short poll_events)
 {
-    while (out->len <= MAX_EXPANDED_SIZE) {
+    /* Another process that shares a pipe may have made it non-blocking. */
+    if (errno != EAGAIN)
+        return errno == EINTR;
+    poll(&(struct pollfd){.fd = fd, .events = poll_events}, 1, -1);
+    return true;
+}
+
+static bool read_up_to(int fd, struct buffer *out, uint64_t limit)
+{
+    while (out->len <= limit) {
         char *room = buffer_reserve(out, out->len < out->cap ? 1 : READ_SIZE);
         const ssize_t got = read(fd, room, out->cap - out->len);
         if (got == 0)
             return true;
         if (got > 0)
             out->len += (size_t)got;
-        else if (errno != EINTR)
+        else if (!should_retry(fd, POLLIN))
             return false;
     }
     errno = EFBIG;
     return false;
+}
+
+bool read_to_end(int fd, struct buffer *out)
+{
+    return read_up_to(fd, out, MAX_EXPANDED_SIZE);
 }
 
 static bool load(struct arena *arena, int fd, struct file *file)
@@ -64,6 +79,7 @@ static bool load(struct arena *arena, int fd, struct file *file)
         return false;
     file->device = status.st_dev;
     file->inode = status.st_ino;
+    file->modified = status.st_mtim;
     struct buffer contents = buffer_in(arena);
     if (S_ISREG(status.st_mode)) {
         const size_t len = (size_t)status.st_size;
@@ -72,7 +88,8 @@ static bool load(struct arena *arena, int fd, struct file *file)
             return true;
         buffer_reserve(&contents, len);
     }
-    if (!read_to_end(fd, &contents))
+    /* A device such as /dev/zero never ends. */
+    if (!read_up_to(fd, &contents, S_ISCHR(status.st_mode) ? FREE_EXPANSION_SIZE : MAX_EXPANDED_SIZE))
         return false;
     file->bytes = buffer_bytes(&contents);
     return true;
@@ -82,7 +99,7 @@ const struct file *file_open(struct arena *arena, struct diag *diag, const char 
 {
     const bool is_stdin = strcmp(path, "-") == 0;
     struct file *file = ARENA_NEW(arena, struct file);
-    file->path = is_stdin ? "<stdin>" : path;
+    *file = (struct file){.path = is_stdin ? "<stdin>" : path, .is_stdin = is_stdin};
     const int fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
     const bool loaded = fd >= 0 && load(arena, fd, file);
     if (!loaded)
@@ -90,6 +107,14 @@ const struct file *file_open(struct arena *arena, struct diag *diag, const char 
     if (!is_stdin && fd >= 0)
         close(fd);
     return loaded ? file : NULL;
+}
+
+bool file_is_current(const struct file *file)
+{
+    struct stat now;
+    return stat(file->path, &now) == 0 && now.st_dev == file->device && now.st_ino == file->inode &&
+           (uint64_t)now.st_size == file->bytes.len && now.st_mtim.tv_sec == file->modified.tv_sec &&
+           now.st_mtim.tv_nsec == file->modified.tv_nsec;
 }
 
 void file_evict(const struct file *file, struct bytes part)

@@ -13,6 +13,15 @@ bool is_gzip(struct bytes bytes)
     return bytes_start_with(bytes, "\x1f\x8b");
 }
 
+/* Tapes and block devices leave zeros at the end, which gzip passes over too. */
+static bool is_padding(struct bytes bytes)
+{
+    for (size_t i = 0; i < bytes.len; i++)
+        if (bytes.data[i])
+            return false;
+    return true;
+}
+
 static const char *run(z_stream *stream, struct buffer *out, struct bytes compressed)
 {
     struct cursor input = cursor_over(compressed);
@@ -32,9 +41,10 @@ static const char *run(z_stream *stream, struct buffer *out, struct bytes compre
         if (produced > FREE_EXPANSION_SIZE && produced / MAX_EXPANSION_RATIO > input.offset)
             return "the compressed data expands past the limit of 500 times its size";
         if (result == Z_STREAM_END) {
-            if (!cursor_left(&input))
+            const struct bytes after = bytes_part(compressed, input.offset, cursor_left(&input));
+            if (is_padding(after))
                 return NULL;
-            if (!is_gzip(bytes_part(compressed, input.offset, cursor_left(&input))))
+            if (!is_gzip(after))
                 return "other bytes follow the compressed data";
             inflateReset(stream);
         } else if (result == Z_MEM_ERROR) {

@@ -3,15 +3,17 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/cleanup.h"
 #include "base/file.h"
 
-enum { MAX_LINK_HOPS = 40, MAX_NAME_TRIES = 1000 };
+enum { MAX_LINK_HOPS = 40, MAX_NAME_TRIES = 1000, RUNS_PER_WRITE = 256 };
 
 struct outfile {
     const char *label;
@@ -65,9 +67,16 @@ static void create_temporary(struct arena *arena, struct outfile *out)
     cleanup_unlock();
 }
 
-static bool is_standard_output(const char *path)
+/* The descriptor that `path` stands for, or -1. Replacing the file behind it would undo the shell's `>>`. */
+static int descriptor_named(const char *path)
 {
-    return !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+    if (!path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+        return STDOUT_FILENO;
+    if (strcmp(path, "/dev/stderr") == 0)
+        return STDERR_FILENO;
+    uint64_t number = 0;
+    const bool is_listed = str_starts_with(str_of(path), "/dev/fd/") || str_starts_with(str_of(path), "/proc/self/fd/");
+    return is_listed && parse_decimal(str_of(path_basename(path)), &number) && number <= INT_MAX ? (int)number : -1;
 }
 
 static void open_path(struct arena *arena, struct outfile *out, const char *path, mode_t mode)
@@ -93,10 +102,11 @@ static void open_path(struct arena *arena, struct outfile *out, const char *path
 struct outfile *outfile_open(struct arena *arena, struct diag *diag, const char *path, mode_t mode)
 {
     struct outfile *out = ARENA_NEW(arena, struct outfile);
-    *out = (struct outfile){.label = is_standard_output(path) ? "standard output" : path, .fd = -1};
+    const int descriptor = descriptor_named(path);
+    *out = (struct outfile){.label = descriptor == STDOUT_FILENO ? "standard output" : path, .fd = -1};
     arena_defer(arena, discard, out);
-    if (is_standard_output(path))
-        out->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    if (descriptor >= 0)
+        out->fd = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
     else
         open_path(arena, out, path, mode);
     if (out->fd >= 0)
@@ -105,15 +115,26 @@ struct outfile *outfile_open(struct arena *arena, struct diag *diag, const char 
     return NULL;
 }
 
+void outfile_write_runs(struct outfile *out, const struct bytes *runs, size_t count)
+{
+    for (size_t done = 0; count && !out->error;) { /* `done` bytes of the first run are written */
+        struct iovec parts[RUNS_PER_WRITE];
+        int used = 0;
+        for (size_t skip = done; used < RUNS_PER_WRITE && (size_t)used < count; used++, skip = 0)
+            parts[used] = (struct iovec){(void *)((uintptr_t)runs[used].data + skip), runs[used].len - skip};
+        const ssize_t written = writev(out->fd, parts, used);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (!should_retry(out->fd, POLLOUT))
+            out->error = errno;
+        for (; count && done >= runs->len; runs++, count--)
+            done -= runs->len;
+    }
+}
+
 void outfile_write(struct outfile *out, struct bytes bytes)
 {
-    while (bytes.len && !out->error) {
-        const ssize_t written = write(out->fd, bytes.data, bytes.len);
-        if (written >= 0)
-            bytes = bytes_part(bytes, (size_t)written, bytes.len - (size_t)written);
-        else if (errno != EINTR)
-            out->error = errno;
-    }
+    outfile_write_runs(out, &bytes, 1);
 }
 
 bool outfile_close(struct outfile *out, struct diag *diag)

@@ -15,6 +15,7 @@ struct outfile;
 struct outfile *outfile_open(struct arena *arena, struct diag *diag, const char *path, mode_t mode);
 /* A failure is remembered, and reported by outfile_close. */
 void outfile_write(struct outfile *out, struct bytes bytes);
+void outfile_write_runs(struct outfile *out, const struct bytes *runs, size_t count);
 bool outfile_close(struct outfile *out, struct diag *diag);
 /* Puts closed files in place, skipping NULL entries. No signal but SIGKILL can stop this partway. */
 bool outfile_commit(struct outfile *const *outs, size_t count, struct diag *diag);

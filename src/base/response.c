@@ -12,6 +12,8 @@ struct expansion {
     struct string_vec *words;
     struct string_vec *files;
     size_t files_read;
+    uint64_t bytes_read;
+    size_t words_read;
 };
 
 static bool is_space(char c)
@@ -37,6 +39,11 @@ static bool take_word(struct str *text, struct buffer *word)
     return !quote;
 }
 
+static bool too_many_words(struct diag *diag, const char *path)
+{
+    return diag_error(diag, "%s: past the limit of %d words in response files", path, MAX_RESPONSE_WORDS);
+}
+
 bool response_split(struct arena *arena, struct diag *diag, enum response_dialect dialect, const char *path,
                     struct str text, struct string_vec *words)
 {
@@ -53,6 +60,8 @@ bool response_split(struct arena *arena, struct diag *diag, enum response_dialec
             while (text.len && text.text[0] != '\n' && text.text[0] != '\r')
                 text = str_from(text, 1);
         } else {
+            if (words->len >= MAX_RESPONSE_WORDS)
+                return too_many_words(diag, path);
             word.len = 0;
             if (!take_word(&text, &word) && dialect == RESPONSE_OURS)
                 return diag_error(diag,
@@ -82,9 +91,16 @@ static bool expand(struct expansion *expansion, const char *word, unsigned depth
 
     struct str text;
     struct string_vec inner = {0};
-    if (!text_load(expansion->arena, expansion->diag, path, "a response file", &text) ||
-        !response_split(expansion->arena, expansion->diag, expansion->dialect, path, text, &inner))
+    if (!text_load(expansion->arena, expansion->diag, path, "a response file", &text))
         return false;
+    expansion->bytes_read += text.len;
+    if (expansion->bytes_read > MAX_RESPONSE_SIZE)
+        return diag_error(expansion->diag, "%s: past the limit of 128 MiB of response files", path);
+    if (!response_split(expansion->arena, expansion->diag, expansion->dialect, path, text, &inner))
+        return false;
+    expansion->words_read += inner.len;
+    if (expansion->words_read > MAX_RESPONSE_WORDS)
+        return too_many_words(expansion->diag, path);
     for (size_t i = 0; i < inner.len; i++)
         if (!expand(expansion, inner.items[i], depth + 1))
             return false;
@@ -94,7 +110,7 @@ static bool expand(struct expansion *expansion, const char *word, unsigned depth
 bool response_expand(struct arena *arena, struct diag *diag, enum response_dialect dialect, const char *word,
                      struct string_vec *words, struct string_vec *files)
 {
-    struct expansion expansion = {arena, diag, dialect, words, files, 0};
+    struct expansion expansion = {.arena = arena, .diag = diag, .dialect = dialect, .words = words, .files = files};
     return expand(&expansion, word, 0);
 }
 

@@ -10,8 +10,7 @@ enum response_dialect {
     RESPONSE_GNU,  /* for another tool's command line: no comments, and an unreadable @FILE stays a word */
 };
 
-/* Appends `word` to `words`; or, if it is @FILE, that file's words, expanded in turn. `files`, if given, gets each file
- * read. */
+/* Appends `word`; or, if it is @FILE, that file's words, expanded in turn. `files`, if given, gets each file read. */
 bool response_expand(struct arena *arena, struct diag *diag, enum response_dialect dialect, const char *word,
                      struct string_vec *words, struct string_vec *files);
 

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "base/outfile.h"
 #include "cli/commands.h"
 #include "cli/destination.h"
@@ -25,14 +27,20 @@ static bool check_usage(const struct cli *cli, const struct rename_options *opti
         return cli_usage_error(cli, "no input files given");
     if (options->output && cli->operands.len > 1)
         return cli_usage_error(cli, "-o takes one input, not %zu; use --output-dir=DIR", cli->operands.len);
+    if (options->output && strcmp(options->output, "-") == 0 && isatty(STDOUT_FILENO))
+        return cli_usage_error(cli, "the output is binary, and standard output is a terminal; use -o FILE");
     if (options->is_undo && (options->analysis.profiles.len || options->is_ranked))
         return cli_usage_error(cli, "--undo takes neither a profile nor --ranked");
     return true;
 }
 
-static bool is_same_file(const struct file *a, const struct file *b)
+/* Two names in the folder may be links to one file. */
+static uint64_t key_of_path(const char *path)
 {
-    return a->device == b->device && a->inode == b->inode;
+    char *resolved = realpath(path, NULL);
+    const uint64_t key = hash_str(str_of(resolved ? resolved : path));
+    free(resolved);
+    return key;
 }
 
 /* By input. One that is given twice is written once. */
@@ -43,10 +51,14 @@ static const char **choose_destinations(const struct cli *cli, const struct rena
     struct map input_by_path = map_in(cli->arena);
     for (uint32_t i = 0; i < program->input_count; i++) {
         const struct file *file = program->inputs[i].file;
+        if (options->folder && file->is_stdin) {
+            diag_error(cli->diag, "standard input has no name to be written under; use -o FILE");
+            return NULL;
+        }
         const char *path = options->output
                                ? options->output
                                : arena_printf(cli->arena, "%s/%s", options->folder, path_basename(file->path));
-        const uint32_t first = map_intern(&input_by_path, hash_str(str_of(path)), i);
+        const uint32_t first = map_intern(&input_by_path, key_of_path(path), i);
         if (!is_same_file(file, program->inputs[first].file)) {
             diag_error(cli->diag, "%s and %s would both be written to %s; give one another name, or use --in-place",
                        program->inputs[first].file->path, file->path, path);

@@ -160,7 +160,10 @@ bool rewrite_archive(struct pieces *out, struct arena *arena, struct diag *diag,
                               archive->members[i].name);
         add_member(&writer, i, &contents[i]);
     }
-    for (size_t i = 0; i < archive->member_count; i++) {
+    bool has_moved = false;
+    for (size_t i = 0; i < archive->member_count; i++)
+        has_moved |= writer.new_offsets[i] != archive->members[i].header_offset;
+    for (size_t i = 0; has_moved && i < archive->member_count; i++) {
         const char *problem = writer.indexes[i] ? patch_index(&writer, i) : NULL;
         if (problem)
             return diag_error(diag, "%s: %s", input->file->path, problem);

@@ -4,8 +4,7 @@
 
 #include "fuzz.h"
 #include "input/references.h"
-#include "output/rewrite_archive.h"
-#include "output/rewrite_object.h"
+#include "output/rewrite_input.h"
 
 static inline const struct program *read_program(struct arena *arena, struct diag *diag, struct bytes bytes)
 {
@@ -35,20 +34,10 @@ static inline void check_tables(struct arena *arena, struct diag *diag, const st
 static inline bool rewrite(struct arena *arena, struct diag *diag, const struct program *program,
                            const char *const *names, struct bytes *result)
 {
-    const struct input *input = &program->inputs[0];
-    const size_t count = input->archive ? input->archive->member_count : 1;
-    struct pieces *contents = ARENA_ARRAY(arena, struct pieces, count + 1);
-    for (size_t i = 0; i < count; i++) {
-        const struct member_contents *member = &input->members[i];
-        if (member->object == NO_INDEX)
-            pieces_add(arena, &contents[i], member->bytes);
-        else if (!rewrite_object(&contents[i], arena, diag, program, &program->objects[member->object], names))
-            return false;
-    }
-    struct pieces whole = contents[0];
-    if (input->archive && !rewrite_archive(&whole, arena, diag, input, contents, THIN_STAYS_THIN))
+    struct rewritten_input rewritten;
+    if (!rewrite_input(&rewritten, arena, diag, program, program->inputs, names, THIN_STAYS_THIN))
         return false;
-    *result = pieces_join(arena, &whole);
+    *result = pieces_join(arena, &rewritten.whole);
     return true;
 }
 
