@@ -27,7 +27,8 @@ static int run(struct cli *cli)
         stopwatch_stage(cli->stopwatch, "reading the profile");
         VEC_PUSH(cli->arena, cli->files_read, cli->operands.items[i]);
         const struct profile *profile =
-            profile_load(cli->arena, cli->diag, &(struct profile_request){.paths = {&cli->operands.items[i], 1, 1}});
+            profile_load(cli->arena, cli->diag,
+                         &(struct profile_request){.paths = {&cli->operands.items[i], 1, 1}, .jobs = cli->jobs});
         if (!profile)
             return STATUS_ERROR;
         stopwatch_stage(cli->stopwatch, "summarising");

@@ -157,10 +157,9 @@ static void read_node(struct binary_reader *reader, uint32_t node, uint64_t head
         return;
     builder_add_totals(reader->builder, node, cursor_uleb(cursor), head);
     for (size_t left = cursor_count(cursor, 4); left && !cursor->failed; left--) {
-        struct profile_count count = {.node = node, .name = NO_INDEX, .at = read_location(reader)};
-        count.count = cursor_uleb(cursor);
-        builder_add_count(reader->builder, COUNT_BODY, count);
-        read_named_counts(reader, COUNT_CALL, count);
+        const struct location at = read_location(reader);
+        builder_add_body(reader->builder, node, at, cursor_uleb(cursor));
+        read_named_counts(reader, COUNT_CALL, (struct profile_count){.node = node, .at = at});
     }
     for (size_t left = cursor_count(cursor, 6); left && !cursor->failed; left--) {
         const struct location site = read_location(reader);

@@ -3,34 +3,43 @@
 #include "base/arith.h"
 #include "base/bounds.h"
 #include "base/guid.h"
+#include "profile/bodies.h"
+#include "profile/checksums.h"
 #include "profile/counts.h"
+#include "profile/name_table.h"
 
-struct name_state {
-    size_t len;
-    uint32_t root;
-    bool is_listed;
+/* How many files there were of each kind. */
+struct census {
+    size_t files;
+    size_t with_probes;
+    size_t with_contexts;
+    size_t nested;
 };
 
 struct profile_builder {
     struct arena *arena;
     struct arena *scratch; /* the look-up tables, which go when the profile is finished */
     struct profile *profile;
-    size_t files;
+    struct census census;
+    bool file_has_inlinees;
     uint64_t weight;
-    VEC(struct profile_name) names;
-    VEC(struct name_state) name_states;
-    struct map name_by_hash; /* spares the MD5 of a name that has been seen before */
+    struct name_table names;
     VEC(struct profile_node) nodes;
+    struct map root_by_name;
     struct map child_by_hash;
+    struct body_store bodies;
     struct count_vec counts[COUNT_KINDS];
+    size_t merged_len; /* how many counts the last merge left */
+    struct checksum_log checksums;
     struct index_vec symbol_list;
+    struct map listed_names;
 };
 
-static void free_scratch(void *argument)
+static void free_builder(void *argument)
 {
     struct profile_builder *builder = argument;
     arena_free(builder->scratch);
-    builder->scratch = NULL;
+    bodies_free(&builder->bodies);
 }
 
 struct profile_builder *builder_new(struct arena *arena)
@@ -38,24 +47,53 @@ struct profile_builder *builder_new(struct arena *arena)
     struct profile_builder *builder = ARENA_NEW(arena, struct profile_builder);
     builder->arena = arena;
     builder->scratch = arena_new();
-    arena_defer(arena, free_scratch, builder);
+    arena_defer(arena, free_builder, builder);
     builder->weight = 1;
-    builder->name_by_hash = builder->child_by_hash = map_in(builder->scratch);
+    builder->names = name_table_in(arena, builder->scratch);
+    builder->root_by_name = builder->child_by_hash = builder->listed_names = map_in(builder->scratch);
     builder->profile = ARENA_NEW(arena, struct profile);
-    *builder->profile =
-        (struct profile){.label = "", .format = "", .name_by_guid = map_in(arena), .checksum_conflict = NO_INDEX};
+    *builder->profile = (struct profile){.label = "", .format = ""};
     return builder;
+}
+
+/* Until builder_finish, the flags for probes and contexts describe the current file alone. */
+static void end_file(struct profile_builder *builder)
+{
+    struct profile_flags *flags = &builder->profile->flags;
+    builder->census.with_probes += flags->has_probes;
+    builder->census.with_contexts += flags->has_contexts;
+    builder->census.nested += builder->file_has_inlinees && !flags->has_contexts;
+    flags->has_probes = flags->has_contexts = builder->file_has_inlinees = false;
+}
+
+static size_t counts_held(const struct profile_builder *builder)
+{
+    return builder->bodies.len + builder->counts[COUNT_CALL].len + builder->counts[COUNT_VTABLE].len;
+}
+
+/* Keeps a merge of many files to a few times the size of its result. */
+static void merge_if_doubled(struct profile_builder *builder)
+{
+    if (counts_held(builder) <= 2 * builder->merged_len)
+        return;
+    bool *saturated = &builder->profile->flags.saturated;
+    bodies_merge(&builder->bodies, builder->nodes.len, saturated);
+    for (size_t kind = 0; kind < COUNT_KINDS; kind++)
+        counts_merge(builder->arena, &builder->counts[kind], builder->names.names.items, builder->nodes.len, saturated);
+    builder->merged_len = counts_held(builder);
 }
 
 void builder_begin_file(struct profile_builder *builder, const char *path, uint64_t weight)
 {
     struct profile *profile = builder->profile;
+    end_file(builder);
+    merge_if_doubled(builder);
     builder->weight = weight;
-    builder->files++;
-    if (builder->files == 1)
+    const size_t files = ++builder->census.files;
+    if (files == 1)
         profile->label = path;
-    else if (builder->files <= 3)
-        profile->label = arena_printf(builder->arena, "%s + %s", profile->label, builder->files < 3 ? path : "...");
+    else if (files <= 3)
+        profile->label = arena_printf(builder->arena, "%s + %s", profile->label, files < 3 ? path : "...");
 }
 
 void builder_set_format(struct profile_builder *builder, const char *format)
@@ -79,52 +117,27 @@ void builder_store_summary(struct profile_builder *builder, const struct summary
     builder->profile->stored_summary = copy;
 }
 
-static uint32_t intern_guid(struct profile_builder *builder, uint64_t guid)
-{
-    const uint32_t name = map_intern(&builder->profile->name_by_guid, guid, (uint32_t)builder->names.len);
-    if (name == builder->names.len) {
-        VEC_PUSH(builder->arena, builder->names, (struct profile_name){.guid = guid});
-        VEC_PUSH(builder->scratch, builder->name_states, (struct name_state){.root = NO_INDEX});
-    }
-    return name;
-}
-
 uint32_t builder_guid(struct profile_builder *builder, uint64_t guid)
 {
     builder->profile->flags.has_guids = true;
-    return intern_guid(builder, guid);
+    return name_table_add_guid(&builder->names, guid);
 }
 
 uint32_t builder_name(struct profile_builder *builder, struct str word)
 {
     uint64_t guid = 0;
-    if (parse_guid(word, &guid))
+    if (word.len && is_digit(word.text[0]) && parse_guid(word, &guid))
         return builder_guid(builder, guid);
-
-    const uint64_t hash = hash_str(word);
-    uint32_t name = map_get(&builder->name_by_hash, hash);
-    if (name != NO_INDEX &&
-        str_equal(word, (struct str){builder->names.items[name].text, builder->name_states.items[name].len}))
-        return name;
-
-    name = intern_guid(builder, guid_of(word));
-    if (!builder->names.items[name].text) {
-        builder->names.items[name].text = arena_strndup(builder->arena, word.text, word.len);
-        builder->name_states.items[name].len = word.len;
-        map_intern(&builder->name_by_hash, hash, name);
-    }
-    return name;
+    return name_table_add_text(&builder->names, word);
 }
 
 uint32_t builder_root(struct profile_builder *builder, uint32_t name)
 {
-    uint32_t *root = &builder->name_states.items[name].root;
-    if (*root == NO_INDEX) {
-        *root = (uint32_t)builder->nodes.len;
+    const uint32_t root = map_intern(&builder->root_by_name, name, (uint32_t)builder->nodes.len);
+    if (root == builder->nodes.len)
         VEC_PUSH(builder->arena, builder->nodes,
                  (struct profile_node){.parent = NO_INDEX, .name = name, .kind = NODE_ROOT});
-    }
-    return *root;
+    return root;
 }
 
 /* Returns the child or NO_INDEX. `key` gets its place in the table, which moves on past any collision. */
@@ -155,23 +168,19 @@ uint32_t builder_child(struct profile_builder *builder, uint32_t parent, enum no
     const unsigned depth = builder->nodes.items[parent].depth + 1U;
     if (depth >= MAX_NESTING_DEPTH)
         return NO_INDEX;
-    if (kind == NODE_INLINEE)
-        builder->nodes.items[parent].has_data = true;
-    else
-        parent = as_context(builder, parent);
-    const struct profile_node child = {.parent = parent,
-                                       .name = name,
-                                       .site = site,
-                                       .depth = (uint16_t)depth,
-                                       .has_data = kind == NODE_INLINEE,
-                                       .kind = kind};
+    struct profile_node child = {.parent = parent, .name = name, .site = site, .depth = (uint16_t)depth, .kind = kind};
+    if (kind == NODE_INLINEE) {
+        builder->nodes.items[parent].has_data = child.has_data = builder->file_has_inlinees = true;
+    } else {
+        child.parent = as_context(builder, parent);
+        builder->profile->flags.has_contexts = true;
+    }
     uint64_t key = 0;
     uint32_t found = find_child(builder, &child, &key);
     if (found == NO_INDEX) {
         found = (uint32_t)builder->nodes.len;
         VEC_PUSH(builder->arena, builder->nodes, child);
         map_set(&builder->child_by_hash, key, found);
-        builder->profile->flags.has_contexts |= kind == NODE_CONTEXT;
     }
     return found;
 }
@@ -189,54 +198,61 @@ const struct profile_node *builder_node(const struct profile_builder *builder, u
     return &builder->nodes.items[node];
 }
 
-static void add_weighted(struct profile_builder *builder, uint64_t *sum, uint64_t amount)
+static uint64_t weighted(struct profile_builder *builder, uint64_t amount)
 {
-    if (__builtin_mul_overflow(amount, builder->weight, &amount) || __builtin_add_overflow(*sum, amount, sum)) {
-        *sum = UINT64_MAX;
-        builder->profile->flags.saturated = true;
-    }
+    if (!__builtin_mul_overflow(amount, builder->weight, &amount))
+        return amount;
+    builder->profile->flags.saturated = true;
+    return UINT64_MAX;
+}
+
+static void add_totals(struct profile_builder *builder, uint32_t node, uint64_t total, uint64_t head)
+{
+    struct profile_node *entry = &builder->nodes.items[node];
+    entry->has_data = true;
+    accumulate_noting(&entry->total, total, &builder->profile->flags.saturated);
+    accumulate_noting(&entry->head, head, &builder->profile->flags.saturated);
 }
 
 void builder_add_totals(struct profile_builder *builder, uint32_t node, uint64_t total, uint64_t head)
 {
-    struct profile_node *entry = &builder->nodes.items[node];
-    entry->has_data = true;
-    add_weighted(builder, &entry->total, total);
-    add_weighted(builder, &entry->head, head);
+    add_totals(builder, node, weighted(builder, total), weighted(builder, head));
 }
 
-static bool follows_body_count(const struct profile_builder *builder, const struct profile_count *call)
+void builder_add_body(struct profile_builder *builder, uint32_t node, struct location at, uint64_t count)
 {
-    const struct count_vec *body = &builder->counts[COUNT_BODY];
-    return body->len && body->items[body->len - 1].node == call->node &&
-           location_key(body->items[body->len - 1].at) == location_key(call->at);
+    builder->nodes.items[node].has_data = true;
+    bodies_add(&builder->bodies, node, (struct body_count){at, weighted(builder, count)});
 }
 
 void builder_add_count(struct profile_builder *builder, enum count_kind kind, struct profile_count count)
 {
-    if (kind == COUNT_CALL && !follows_body_count(builder, &count))
-        builder_add_count(builder, COUNT_BODY, (struct profile_count){count.node, NO_INDEX, count.at, 0});
+    if (kind == COUNT_BODY) {
+        builder_add_body(builder, count.node, count.at, count.count);
+        return;
+    }
+    const struct body_count *last = last_body_count(&builder->bodies, count.node);
+    if (kind == COUNT_CALL && (!last || location_key(last->at) != location_key(count.at)))
+        builder_add_body(builder, count.node, count.at, 0);
     builder->nodes.items[count.node].has_data = true;
-    const uint64_t amount = count.count;
-    count.count = 0;
-    add_weighted(builder, &count.count, amount);
+    count.count = weighted(builder, count.count);
     VEC_PUSH(builder->arena, builder->counts[kind], count);
 }
 
 void builder_set_checksum(struct profile_builder *builder, uint32_t node, uint64_t checksum)
 {
-    struct profile_node *entry = &builder->nodes.items[node];
     if (!checksum)
         return;
-    if (entry->checksum && entry->checksum != checksum)
-        builder->profile->checksum_conflict = entry->name;
+    struct profile_node *entry = &builder->nodes.items[node];
+    checksums_note(builder->scratch, &builder->checksums, entry, builder->census.files, checksum);
     entry->checksum = max_u64(entry->checksum, checksum); /* so that the order of reading does not matter */
     builder->profile->flags.has_probes = true;
 }
 
 void builder_add_attributes(struct profile_builder *builder, uint32_t node, uint32_t attributes)
 {
-    builder->nodes.items[node].attributes |= attributes;
+    if (attributes)
+        builder->nodes.items[node].attributes |= attributes;
     builder->profile->flags.is_preinlined |= (attributes & ATTRIBUTE_SHOULD_INLINE) != 0;
 }
 
@@ -247,27 +263,91 @@ void builder_mark_flat(struct profile_builder *builder, uint32_t node)
 
 void builder_list_symbol(struct profile_builder *builder, uint32_t name)
 {
-    if (!builder->name_states.items[name].is_listed)
+    if (map_intern(&builder->listed_names, name, (uint32_t)builder->symbol_list.len) == builder->symbol_list.len)
         VEC_PUSH(builder->arena, builder->symbol_list, name);
-    builder->name_states.items[name].is_listed = true;
+}
+
+struct profile_builder *builder_new_part(struct arena *arena, const struct profile_builder *whole)
+{
+    struct profile_builder *part = builder_new(arena);
+    part->weight = whole->weight;
+    return part;
+}
+
+static const uint32_t *absorb_nodes(struct profile_builder *builder, const struct profile_builder *part,
+                                    const uint32_t *names)
+{
+    uint32_t *nodes = ARENA_ARRAY(part->scratch, uint32_t, part->nodes.len);
+    for (size_t i = 0; i < part->nodes.len; i++) {
+        const struct profile_node *node = &part->nodes.items[i];
+        nodes[i] = node->kind == NODE_ROOT
+                       ? builder_root(builder, names[node->name])
+                       : builder_child(builder, nodes[node->parent], node->kind, node->site, names[node->name]);
+        if (node->has_data)
+            add_totals(builder, nodes[i], node->total, node->head);
+        if (node->is_flat)
+            builder_mark_flat(builder, nodes[i]);
+        builder_set_checksum(builder, nodes[i], node->checksum);
+        builder_add_attributes(builder, nodes[i], node->attributes);
+    }
+    return nodes;
+}
+
+void builder_absorb(struct profile_builder *builder, struct profile_builder *part)
+{
+    uint32_t *names = ARENA_ARRAY(part->scratch, uint32_t, part->names.names.len);
+    for (size_t i = 0; i < part->names.names.len; i++)
+        names[i] = name_table_add_copy(&builder->names, &part->names.names.items[i]);
+    const uint32_t *nodes = absorb_nodes(builder, part, names);
+    bodies_absorb(&builder->bodies, &part->bodies, nodes);
+    checksums_absorb(builder->scratch, &builder->checksums, &part->checksums, names);
+    for (size_t kind = 0; kind < COUNT_KINDS; kind++) {
+        for (size_t i = 0; i < part->counts[kind].len; i++) {
+            const struct profile_count *count = &part->counts[kind].items[i];
+            VEC_PUSH(builder->arena, builder->counts[kind],
+                     (struct profile_count){nodes[count->node], names[count->name], count->at, count->count});
+        }
+    }
+    struct profile_flags *flags = &builder->profile->flags;
+    flags->has_contexts |= part->profile->flags.has_contexts;
+    flags->has_guids |= part->profile->flags.has_guids;
+    flags->saturated |= part->profile->flags.saturated;
+}
+
+static void apply_census(struct profile *profile, const struct census *census)
+{
+    struct profile_flags *flags = &profile->flags;
+    flags->has_probes = census->with_probes > 0;
+    flags->has_contexts = census->with_contexts > 0;
+    flags->mixes_probes_and_lines |= flags->has_probes && census->with_probes < census->files;
+    flags->mixes_contexts_and_inlinees |= flags->has_contexts && census->nested > 0;
+    if (census->files > 1)
+        profile->format = "merged";
 }
 
 const struct profile *builder_finish(struct profile_builder *builder)
 {
-    free_scratch(builder);
     struct profile *profile = builder->profile;
-    profile->names = builder->names.items;
-    profile->name_count = builder->names.len;
+    end_file(builder);
+    apply_census(profile, &builder->census);
+    profile->names = builder->names.names.items;
+    profile->name_count = builder->names.names.len;
+    profile->name_by_guid = builder->names.by_guid;
+    profile->checksum_conflict = checksums_conflict(&builder->checksums, profile->names);
+    arena_free(builder->scratch);
+    builder->scratch = NULL;
+
     profile->nodes = builder->nodes.items;
     profile->node_count = builder->nodes.len;
     profile->symbol_list = builder->symbol_list.items;
     profile->symbol_list_len = builder->symbol_list.len;
-    for (size_t kind = 0; kind < COUNT_KINDS; kind++)
-        profile->counts[kind] =
-            counts_arrange(builder->arena, profile, &builder->counts[kind], &profile->flags.saturated);
-    if (builder->files > 1)
-        profile->format = "merged";
-    if (builder->files > 1 || builder->weight != 1)
+    profile->bodies = bodies_finish(&builder->bodies, profile->node_count, &profile->flags.saturated);
+    for (size_t kind = 0; kind < COUNT_KINDS; kind++) {
+        struct count_vec *counts = &builder->counts[kind];
+        counts_merge(builder->arena, counts, profile->names, profile->node_count, &profile->flags.saturated);
+        profile->counts[kind] = counts_index(builder->arena, counts, profile->node_count);
+    }
+    if (builder->census.files > 1 || builder->weight != 1)
         profile->stored_summary = NULL;
     return profile;
 }

@@ -32,11 +32,17 @@ uint32_t builder_find_inlinee(const struct profile_builder *builder, uint32_t pa
 const struct profile_node *builder_node(const struct profile_builder *builder, uint32_t node);
 
 void builder_add_totals(struct profile_builder *builder, uint32_t node, uint64_t total, uint64_t head);
+void builder_add_body(struct profile_builder *builder, uint32_t node, struct location at, uint64_t count);
 void builder_add_count(struct profile_builder *builder, enum count_kind kind, struct profile_count count);
 void builder_set_checksum(struct profile_builder *builder, uint32_t node, uint64_t checksum);
 void builder_add_attributes(struct profile_builder *builder, uint32_t node, uint32_t attributes);
 void builder_mark_flat(struct profile_builder *builder, uint32_t node);
 void builder_list_symbol(struct profile_builder *builder, uint32_t name);
+
+/* A builder for a later part of the text that `whole` is reading, to be filled on another thread. */
+struct profile_builder *builder_new_part(struct arena *arena, const struct profile_builder *whole);
+/* As if `builder` had read the part itself. Afterwards the part can only be freed. */
+void builder_absorb(struct profile_builder *builder, struct profile_builder *part);
 
 /* The builder cannot be used afterwards. */
 const struct profile *builder_finish(struct profile_builder *builder);

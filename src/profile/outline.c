@@ -83,7 +83,7 @@ bool *names_in_use(struct arena *arena, const struct profile *profile)
         if (node->kind != NODE_ROOT)
             leads_to_data[node->parent] = true;
     }
-    for (size_t kind = COUNT_CALL; kind < COUNT_KINDS; kind++)
+    for (size_t kind = 0; kind < COUNT_KINDS; kind++)
         for (size_t i = 0; i < profile->counts[kind].len; i++)
             used[profile->counts[kind].items[i].name] = true;
     return used;

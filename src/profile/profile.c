@@ -10,14 +10,21 @@ const char *profile_name_text(struct arena *arena, const struct profile *profile
     return entry->text ? entry->text : arena_printf(arena, "0x%" PRIx64, entry->guid);
 }
 
+static uint64_t body_sum(struct body_span body)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < body.len; i++)
+        accumulate(&sum, body.items[i].count);
+    return sum;
+}
+
 uint64_t *profile_node_samples(struct arena *arena, const struct profile *profile)
 {
     uint64_t *samples = ARENA_ARRAY(arena, uint64_t, profile->node_count);
-    const struct count_table *body = &profile->counts[COUNT_BODY];
     bool has_body_counts = false;
-    for (size_t i = 0; i < body->len; i++) {
-        accumulate(&samples[body->items[i].node], body->items[i].count);
-        has_body_counts |= body->items[i].count > 0;
+    for (size_t i = 0; i < profile->node_count; i++) {
+        samples[i] = body_sum(profile->bodies[i]);
+        has_body_counts |= samples[i] > 0;
     }
     for (size_t i = 0; i < profile->node_count && !has_body_counts; i++) {
         const struct profile_node *node = &profile->nodes[i];
@@ -37,7 +44,7 @@ uint64_t *profile_node_entries(struct arena *arena, const struct profile *profil
 
     for (size_t i = profile->node_count; i-- > 0;) {
         const struct profile_node *node = &profile->nodes[i];
-        const struct count_span body = node_counts(profile, i, COUNT_BODY);
+        const struct body_span body = profile->bodies[i];
         if (node->head)
             entries[i] = node->head;
         else if (body.len && location_key(body.items[0].at) < lowest_site[i])
@@ -71,10 +78,7 @@ bool *profile_duplicated_nodes(struct arena *arena, const struct profile *profil
 bool profile_is_all_zero(const struct profile *profile)
 {
     for (size_t i = 0; i < profile->node_count; i++)
-        if (profile->nodes[i].total)
-            return false;
-    for (size_t i = 0; i < profile->counts[COUNT_BODY].len; i++)
-        if (profile->counts[COUNT_BODY].items[i].count)
+        if (profile->nodes[i].total || body_sum(profile->bodies[i]))
             return false;
     return true;
 }

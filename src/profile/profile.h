@@ -44,11 +44,23 @@ struct profile_node {
     enum node_kind kind;
 };
 
+/* Executions of a location. */
+struct body_count {
+    struct location at;
+    uint64_t count;
+};
+
+/* Ordered by location, with no duplicates. */
+struct body_span {
+    const struct body_count *items;
+    size_t len;
+};
+
 enum count_kind {
-    COUNT_BODY,   /* executions of a location; `name` is NO_INDEX */
     COUNT_CALL,   /* calls from a location to `name`; the location has a body count too */
     COUNT_VTABLE, /* uses of the vtable `name` at a location */
     COUNT_KINDS,
+    COUNT_BODY, /* only for builder_add_count; prefer builder_add_body */
 };
 
 struct profile_count {
@@ -64,11 +76,15 @@ struct count_span {
     size_t len;
 };
 
+struct count_range {
+    uint32_t first;
+    uint32_t len;
+};
+
 struct count_table {
     const struct profile_count *items; /* each node's lie together */
     size_t len;
-    const uint32_t *first; /* by node */
-    const uint32_t *counts_per_node;
+    const struct count_range *ranges; /* by node; NULL if there are no counts */
 };
 
 struct summary_entry {
@@ -96,6 +112,8 @@ struct profile_flags {
     bool has_guids;        /* some file gave a function by its GUID, though another may have given its name */
     bool has_unique_names; /* a compiler must keep .__uniq suffixes when it looks functions up */
     bool names_may_be_demangled;
+    bool mixes_probes_and_lines; /* these two compare one file with another */
+    bool mixes_contexts_and_inlinees;
     bool saturated; /* some sum reached 2^64 - 1 and stopped there */
 };
 
@@ -108,18 +126,29 @@ struct profile {
     struct map name_by_guid;
     const struct profile_node *nodes;
     size_t node_count;
+    const struct body_span *bodies; /* by node */
     struct count_table counts[COUNT_KINDS];
     const uint32_t *symbol_list; /* names of all the profiled program's functions, if the file has them */
     size_t symbol_list_len;
     const struct summary *stored_summary; /* NULL unless one binary file, unweighted, was read */
-    uint32_t checksum_conflict;           /* a name whose records disagree on the checksum, or NO_INDEX */
+    uint32_t checksum_conflict;           /* the name with the lowest GUID whose checksums disagree, or NO_INDEX */
 };
 
 static inline struct count_span node_counts(const struct profile *profile, size_t node, enum count_kind kind)
 {
     const struct count_table *table = &profile->counts[kind];
-    const size_t len = table->counts_per_node[node];
-    return (struct count_span){len ? table->items + table->first[node] : NULL, len};
+    if (!table->ranges)
+        return (struct count_span){NULL, 0};
+    return (struct count_span){table->items + table->ranges[node].first, table->ranges[node].len};
+}
+
+/* A saturating sum that sets `saturated` if it overflows. */
+static inline void accumulate_noting(uint64_t *sum, uint64_t amount, bool *saturated)
+{
+    if (__builtin_add_overflow(*sum, amount, sum)) {
+        *sum = UINT64_MAX;
+        *saturated = true;
+    }
 }
 
 static inline uint64_t location_key(struct location at)

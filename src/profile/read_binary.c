@@ -3,20 +3,14 @@
 #include <inttypes.h>
 
 #include "base/inflate.h"
+#include "base/parallel.h"
 #include "profile/binary_format.h"
 #include "profile/binary_parts.h"
 
 #define CONVERT_ADVICE "convert it with the llvm-profdata that wrote it: llvm-profdata merge --sample --text"
 
-/* More than LLVM ever writes; a damaged table could otherwise have one section read without end. */
+/* More than LLVM ever writes. */
 enum { MAX_SECTIONS = 64 };
-
-struct binary_file {
-    struct binary_reader reader;
-    struct diag *diag;
-    const char *path;
-    struct bytes bytes;
-};
 
 struct section_entry {
     uint64_t type;
@@ -24,6 +18,20 @@ struct section_entry {
     uint32_t flags;
     uint64_t offset;
     uint64_t size;
+    const char *title;
+    /* Once a compressed section has been inflated: */
+    struct arena *arena;
+    struct bytes plain;
+    const char *problem;
+};
+
+struct binary_file {
+    struct binary_reader reader;
+    struct diag *diag;
+    const struct profile_source *source;
+    struct section_entry sections[MAX_SECTIONS];
+    size_t section_count;
+    size_t first_records;
 };
 
 struct section_kind {
@@ -48,7 +56,8 @@ static bool check_cursor(const struct binary_file *file, const char *part, uint6
     const struct binary_reader *reader = &file->reader;
     if (!reader->cursor.failed)
         return true;
-    return diag_error(file->diag, "%s: offset %" PRIu64 " (%s): %s", file->path, start + reader->cursor.offset, part,
+    return diag_error(file->diag, "%s: offset %" PRIu64 " (%s): %s", file->source->path, start + reader->cursor.offset,
+                      part,
                       reader->problem ? reader->problem : "the data ends too soon; the file is truncated or corrupt");
 }
 
@@ -92,53 +101,78 @@ static void read_section_contents(struct binary_reader *reader, const struct sec
         binary_fail(reader, "bytes are left over at the end of the section");
 }
 
-static void decompress_section(struct binary_reader *reader)
+static void inflate_section(const struct binary_file *file, struct section_entry *entry)
 {
-    const uint64_t plain_size = cursor_uleb(&reader->cursor);
-    const struct bytes compressed = cursor_take(&reader->cursor, cursor_uleb(&reader->cursor));
-    struct buffer plain = buffer_in(reader->scratch);
-    const char *problem = reader->cursor.failed ? NULL : inflate_into(&plain, compressed);
-    if (problem || plain.len != plain_size)
-        binary_fail(reader, problem ? problem : "the compressed data is not of its stated size");
-    if (!reader->cursor.failed)
-        reader->cursor = cursor_over(buffer_bytes(&plain));
+    if (entry->arena || !(entry->common_flags & SECTION_IS_COMPRESSED))
+        return;
+    entry->arena = arena_new();
+    const struct bytes stored = bytes_part(file->source->bytes, entry->offset, entry->size);
+    struct cursor cursor = cursor_over(stored);
+    const uint64_t plain_size = cursor_uleb(&cursor);
+    const struct bytes compressed = cursor_take(&cursor, cursor_uleb(&cursor));
+    struct buffer plain = buffer_in(entry->arena);
+    entry->problem = cursor.failed ? "the compressed data is truncated" : inflate_into(&plain, compressed);
+    if (!entry->problem && plain.len != plain_size)
+        entry->problem = "the compressed data is not of its stated size";
+    entry->plain = buffer_bytes(&plain);
+    source_evict(file->source, stored);
 }
 
-static bool read_section(struct binary_file *file, const struct section_entry *entry)
+static bool read_section(struct binary_file *file, struct section_entry *entry)
 {
-    if (!bytes_contain(file->bytes, entry->offset, entry->size))
+    struct binary_reader *reader = &file->reader;
+    const struct bytes stored = bytes_part(file->source->bytes, entry->offset, entry->size);
+    inflate_section(file, entry);
+    if (entry->problem)
+        return diag_error(file->diag, "%s: offset %" PRIu64 " (%s): %s", file->source->path, entry->offset,
+                          entry->title, entry->problem);
+    reader->cursor = cursor_over(entry->arena ? entry->plain : stored);
+    read_section_contents(reader, entry);
+    const bool ok =
+        entry->arena
+            ? check_cursor(file, arena_printf(reader->scratch, "of the %s, once decompressed", entry->title), 0)
+            : check_cursor(file, entry->title, entry->offset);
+    if (entry->type != SECTION_NAMES) { /* names are hashed when they are first used */
+        arena_free(entry->arena);
+        entry->arena = NULL;
+        source_evict(file->source, stored);
+    }
+    return ok;
+}
+
+/* Adds the section to file->sections, unless it is one that a full read can skip. */
+static bool list_section(struct binary_file *file, struct section_entry entry)
+{
+    if (!bytes_contain(file->source->bytes, entry.offset, entry.size))
         return diag_error(file->diag,
                           "%s: the section at offset %" PRIu64 " runs past the end of the file; it is truncated",
-                          file->path, entry->offset);
+                          file->source->path, entry.offset);
     const struct section_kind *kind = NULL;
     for (size_t i = 0; i < COUNT_OF(section_kinds); i++)
-        if (section_kinds[i].type == entry->type)
+        if (section_kinds[i].type == entry.type)
             kind = &section_kinds[i];
     /* Types from 32 up hold records: skipping one would make its functions look absent. */
-    if (!kind && entry->type < SECTION_RECORDS)
+    if (!kind && entry.type < SECTION_RECORDS)
         return true;
     if (!kind)
         return diag_error(file->diag, "%s: offset %" PRIu64 ": unknown section type %" PRIu64 "; " CONVERT_ADVICE,
-                          file->path, entry->offset, entry->type);
-    if ((entry->flags & ~kind->known_flags) ||
-        (entry->common_flags & ~(uint32_t)(SECTION_IS_COMPRESSED | SECTION_IS_FLAT)))
+                          file->source->path, entry.offset, entry.type);
+    if ((entry.flags & ~kind->known_flags) ||
+        (entry.common_flags & ~(uint32_t)(SECTION_IS_COMPRESSED | SECTION_IS_FLAT)))
         return diag_error(file->diag, "%s: offset %" PRIu64 " (%s): unknown flags in 0x%" PRIx64 "; " CONVERT_ADVICE,
-                          file->path, entry->offset, kind->title, pair_key(entry->flags, entry->common_flags));
-
-    struct binary_reader *reader = &file->reader;
-    reader->cursor = cursor_over(bytes_part(file->bytes, entry->offset, entry->size));
-    const bool is_compressed = (entry->common_flags & SECTION_IS_COMPRESSED) != 0;
-    if (is_compressed)
-        decompress_section(reader);
-    if (!check_cursor(file, kind->title, entry->offset))
-        return false;
-    read_section_contents(reader, entry);
-    if (is_compressed)
-        return check_cursor(file, arena_printf(reader->scratch, "of the %s, once decompressed", kind->title), 0);
-    return check_cursor(file, kind->title, entry->offset);
+                          file->source->path, entry.offset, kind->title, pair_key(entry.flags, entry.common_flags));
+    /* Were bytes read twice, a small file could cost many times the limits. */
+    for (size_t i = 0; i < file->section_count; i++)
+        if (entry.offset < file->sections[i].offset + file->sections[i].size &&
+            file->sections[i].offset < entry.offset + entry.size)
+            return diag_error(file->diag, "%s: offset %" PRIu64 " (%s): two sections overlap; the file is corrupt",
+                              file->source->path, entry.offset, kind->title);
+    entry.title = kind->title;
+    file->sections[file->section_count++] = entry;
+    return true;
 }
 
-static bool read_extensible(struct binary_file *file)
+static bool list_sections(struct binary_file *file)
 {
     struct binary_reader *reader = &file->reader;
     const uint64_t count = cursor_uint(&reader->cursor, 8, LITTLE_ENDIAN_ORDER);
@@ -148,16 +182,50 @@ static bool read_extensible(struct binary_file *file)
     if (!check_cursor(file, "section table", 0))
         return false;
     while (cursor_left(&table)) {
-        struct section_entry entry;
+        struct section_entry entry = {0};
         entry.type = cursor_uint(&table, 8, LITTLE_ENDIAN_ORDER);
         entry.common_flags = (uint32_t)cursor_uint(&table, 4, LITTLE_ENDIAN_ORDER);
         entry.flags = (uint32_t)cursor_uint(&table, 4, LITTLE_ENDIAN_ORDER);
         entry.offset = cursor_uint(&table, 8, LITTLE_ENDIAN_ORDER);
         entry.size = cursor_uint(&table, 8, LITTLE_ENDIAN_ORDER);
-        if (entry.size && !read_section(file, &entry))
+        if (entry.size && !list_section(file, entry))
             return false;
     }
     return true;
+}
+
+static bool read_sections(struct binary_file *file, size_t start, size_t end)
+{
+    for (size_t i = start; i < end; i++)
+        if (!read_section(file, &file->sections[i]))
+            return false;
+    return true;
+}
+
+/* Inflating the records takes about as long as reading all the tables that they refer to. */
+static bool read_tables_or_inflate_records(void *context, const struct task *task)
+{
+    struct binary_file *file = context;
+    if (task->index == 0)
+        return read_sections(file, 0, file->first_records);
+    if (file->first_records < file->section_count)
+        inflate_section(file, &file->sections[file->first_records]);
+    return true;
+}
+
+static bool read_extensible(struct binary_file *file)
+{
+    if (!list_sections(file))
+        return false;
+    while (file->first_records < file->section_count && file->sections[file->first_records].type != SECTION_RECORDS)
+        file->first_records++;
+    struct arena *scratch = arena_new();
+    const bool ok = parallel_for(scratch, file->diag, file->source->jobs, 2, read_tables_or_inflate_records, file) &&
+                    read_sections(file, file->first_records, file->section_count);
+    arena_free(scratch);
+    for (size_t i = 0; i < file->section_count; i++)
+        arena_free(file->sections[i].arena);
+    return ok;
 }
 
 static bool read_sequential(struct binary_file *file, enum binary_form form)
@@ -168,7 +236,7 @@ static bool read_sequential(struct binary_file *file, enum binary_form form)
     if (form == FORM_COMPACT) {
         /* An index follows the records, which a full read does not need. */
         const uint64_t records_end = cursor_uint(&reader->cursor, 8, LITTLE_ENDIAN_ORDER);
-        if (records_end < reader->cursor.offset || records_end > file->bytes.len)
+        if (records_end < reader->cursor.offset || records_end > file->source->bytes.len)
             binary_fail(reader, "the function index lies outside the file");
         else
             reader->cursor.bytes.len = (size_t)records_end;
@@ -194,22 +262,23 @@ static bool read_any_form(struct binary_file *file)
     if (version != BINARY_VERSION)
         return diag_error(file->diag,
                           "%s: profile format version %" PRIu64 " is not supported, only %d; " CONVERT_ADVICE,
-                          file->path, version, BINARY_VERSION);
+                          file->source->path, version, BINARY_VERSION);
     if (form == FORM_EXTENSIBLE) {
         builder_set_format(file->reader.builder, "extbinary");
         return read_extensible(file);
     }
     if (form != FORM_RAW && form != FORM_COMPACT)
-        return diag_error(file->diag, "%s: unknown kind %" PRIu64 " of binary profile; " CONVERT_ADVICE, file->path,
-                          form);
+        return diag_error(file->diag, "%s: unknown kind %" PRIu64 " of binary profile; " CONVERT_ADVICE,
+                          file->source->path, form);
     builder_set_format(file->reader.builder, form == FORM_RAW ? "raw binary" : "compact binary");
     return read_sequential(file, (enum binary_form)form);
 }
 
-bool read_binary_profile(struct profile_builder *builder, struct diag *diag, const char *path, struct bytes bytes)
+bool read_binary_profile(struct profile_builder *builder, struct diag *diag, const struct profile_source *source)
 {
-    struct binary_file file = {.diag = diag, .path = path, .bytes = bytes};
-    file.reader = (struct binary_reader){.builder = builder, .scratch = arena_new(), .cursor = cursor_over(bytes)};
+    struct binary_file file = {.diag = diag, .source = source};
+    file.reader =
+        (struct binary_reader){.builder = builder, .scratch = arena_new(), .cursor = cursor_over(source->bytes)};
     const bool ok = read_any_form(&file);
     arena_free(file.reader.scratch);
     return ok;

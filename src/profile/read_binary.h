@@ -2,11 +2,11 @@
 #ifndef HOTCOLD_PROFILE_READ_BINARY_H
 #define HOTCOLD_PROFILE_READ_BINARY_H
 
-#include "base/diag.h"
 #include "profile/builder.h"
+#include "profile/source.h"
 
 bool is_binary_profile(struct bytes bytes);
 
-bool read_binary_profile(struct profile_builder *builder, struct diag *diag, const char *path, struct bytes bytes);
+bool read_binary_profile(struct profile_builder *builder, struct diag *diag, const struct profile_source *source);
 
 #endif

@@ -2,12 +2,12 @@
 #ifndef HOTCOLD_PROFILE_READ_TEXT_H
 #define HOTCOLD_PROFILE_READ_TEXT_H
 
-#include "base/diag.h"
 #include "profile/builder.h"
+#include "profile/source.h"
 
 /* Whether the first line that is neither blank nor a comment is a record's header. */
 bool is_text_profile(struct str text);
 
-bool read_text_profile(struct profile_builder *builder, struct diag *diag, const char *path, struct str text);
+bool read_text_profile(struct profile_builder *builder, struct diag *diag, const struct profile_source *source);
 
 #endif

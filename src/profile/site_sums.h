@@ -8,6 +8,7 @@ struct site_sum {
     uint64_t path;
     struct location at;
     uint64_t count;
+    uint32_t next; /* the slot that came after this one last time */
     bool has_calls;
 };
 

@@ -79,7 +79,8 @@ static void add_name_table(struct binary_writer *writer, bool use_md5)
 {
     const struct profile *profile = writer->profile;
     const bool *used = names_in_use(writer->arena, profile);
-    bool has_unique_names = profile->flags.has_unique_names;
+    /* GUIDs hide their suffixes, but a build with probes always gives its statics one. */
+    bool has_unique_names = profile->flags.has_unique_names || (use_md5 && profile->flags.has_probes);
     struct table_names names = {0};
     for (uint32_t i = 0; i < profile->name_count; i++) {
         if (!used[i])
@@ -177,7 +178,7 @@ static void put_inlinees(const struct binary_writer *writer, struct buffer *out,
 static void put_node(const struct binary_writer *writer, struct buffer *out, uint32_t node)
 {
     const struct profile *profile = writer->profile;
-    const struct count_span body = node_counts(profile, node, COUNT_BODY);
+    const struct body_span body = profile->bodies[node];
     struct count_span calls = node_counts(profile, node, COUNT_CALL);
     buffer_put_uleb(out, profile->nodes[node].total);
     buffer_put_uleb(out, body.len);

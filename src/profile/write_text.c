@@ -109,7 +109,7 @@ static void end_line_with_targets(struct text_writer *writer, struct count_span 
 
 static void put_counts(struct text_writer *writer, uint32_t node, size_t indent)
 {
-    const struct count_span body = node_counts(writer->profile, node, COUNT_BODY);
+    const struct body_span body = writer->profile->bodies[node];
     struct count_span calls = node_counts(writer->profile, node, COUNT_CALL);
     for (size_t i = 0; i < body.len; i++) {
         start_line(writer->out, indent, body.items[i].at);

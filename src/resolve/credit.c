@@ -144,7 +144,7 @@ static struct evidence *find_mentions(const struct ledger *ledger)
         mention->is_named |= node->kind == NODE_INLINEE || node->total > 0;
         if (node->kind == NODE_CONTEXT)
             mentions[profile->nodes[node->parent].name].is_named = true;
-        const struct count_span body = node_counts(profile, i, COUNT_BODY);
+        const struct body_span body = profile->bodies[i];
         for (size_t k = 0; k < body.len && !ledger->places->nodes[i].credits_self; k++)
             mention->count_elsewhere = max_u64(mention->count_elsewhere, body.items[k].count);
     }

@@ -4,10 +4,12 @@
 #include "profile/read_binary.h"
 #include "profile/read_text.h"
 
-static bool read_contents(struct profile_builder *builder, struct diag *diag, const char *path, struct bytes contents)
+static bool read_contents(struct profile_builder *builder, struct diag *diag, const struct profile_source *source)
 {
+    const char *path = source->path;
+    const struct bytes contents = source->bytes;
     if (is_binary_profile(contents))
-        return read_binary_profile(builder, diag, path, contents);
+        return read_binary_profile(builder, diag, source);
     if (bytes_start_with(contents, "\177ELF") || bytes_start_with(contents, "!<arch>\n") ||
         bytes_start_with(contents, "!<thin>\n"))
         return diag_error(
@@ -15,16 +17,17 @@ static bool read_contents(struct profile_builder *builder, struct diag *diag, co
             "%s: this is an ELF file or archive, not a profile; are the arguments swapped? The profile goes after -p",
             path);
     const struct str text = str_of_bytes(contents);
-    if (str_find(text, '\0') < text.len)
+    if (memchr(text.text, '\0', text.len < 4096 ? text.len : 4096))
         return diag_error(diag, "%s: not a sample profile: binary data of no known format", path);
     struct line_reader lines = lines_of(diag, path, text);
     struct str line;
     if (!next_content_line(&lines, &line))
         return diag_error(diag, "%s: the profile is empty", path);
-    return read_text_profile(builder, diag, path, text);
+    return read_text_profile(builder, diag, source);
 }
 
-static bool read_file(struct profile_builder *builder, struct diag *diag, const char *path, uint64_t weight)
+static bool read_file(struct profile_builder *builder, struct diag *diag, const char *path, uint64_t weight,
+                      size_t jobs)
 {
     struct arena *scratch = arena_new();
     const struct file *file = file_open(scratch, diag, path);
@@ -32,7 +35,8 @@ static bool read_file(struct profile_builder *builder, struct diag *diag, const 
     if (ok) {
         struct bytes contents = file->bytes;
         builder_begin_file(builder, file->path, weight);
-        ok = text_decode(scratch, diag, file->path, &contents) && read_contents(builder, diag, file->path, contents);
+        ok = text_decode(scratch, diag, file->path, &contents) &&
+             read_contents(builder, diag, &(struct profile_source){file->path, contents, file, jobs});
     }
     arena_free(scratch);
     return ok;
@@ -42,7 +46,8 @@ const struct profile *profile_load(struct arena *arena, struct diag *diag, const
 {
     struct profile_builder *builder = builder_new(arena);
     for (size_t i = 0; i < request->paths.len; i++)
-        if (!read_file(builder, diag, request->paths.items[i], request->weights ? request->weights[i] : 1))
+        if (!read_file(builder, diag, request->paths.items[i], request->weights ? request->weights[i] : 1,
+                       request->jobs))
             return NULL;
     const struct profile *profile = builder_finish(builder);
     if (profile_is_all_zero(profile)) {

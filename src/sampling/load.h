@@ -9,6 +9,7 @@ struct profile_request {
     struct string_vec paths;  /* summed; "-" is standard input */
     const uint64_t *weights;  /* one for each path, or NULL */
     struct string_vec inputs; /* the command's ELF inputs, for formats that hold addresses rather than names */
+    size_t jobs;              /* 0 means 1 */
 };
 
 /* A file with no records, and a sum with no samples, are errors. */

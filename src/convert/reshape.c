@@ -1,0 +1,172 @@
+#include "convert/reshape.h"
+
+#include "base/arith.h"
+#include "base/bounds.h"
+#include "profile/builder.h"
+#include "profile/outline.h"
+
+enum fate {
+    FATE_KEPT,
+    FATE_OUTLINED, /* an inlinee that becomes a call */
+    FATE_DROPPED,  /* within an outlined inlinee whose counts its function's record has already */
+};
+
+struct place {
+    enum fate fate;
+    uint32_t frames;      /* in the result, itself included */
+    uint32_t node;        /* in the result; NO_INDEX if it has none */
+    uint64_t moved_total; /* the part of its total that outlined inlinees take with them */
+};
+
+struct copier {
+    const struct profile *profile;
+    struct profile_builder *builder;
+    const uint32_t *names; /* in the result */
+    const uint64_t *entries;
+    const bool *duplicated;
+    struct place *places;
+    uint32_t *frames;
+    bool drop_checksums;
+};
+
+static void plan_places(const struct copier *copier, const struct reshaping *reshaping)
+{
+    const struct profile *profile = copier->profile;
+    const uint64_t max_depth = reshaping->max_depth ? reshaping->max_depth : MAX_NESTING_DEPTH;
+    for (size_t i = 0; i < profile->node_count; i++) {
+        const struct profile_node *node = &profile->nodes[i];
+        const bool is_cold = node->total < reshaping->min_count;
+        struct place *place = &copier->places[i];
+        *place = (struct place){.frames = 1, .node = NO_INDEX};
+        if (node->kind != NODE_INLINEE) {
+            place->frames = is_cold ? 1 : (uint32_t)min_u64(node->depth + 1U, max_depth);
+            continue;
+        }
+        const struct place *parent = &copier->places[node->parent];
+        if (parent->fate != FATE_KEPT && copier->duplicated[node->parent])
+            place->fate = FATE_DROPPED;
+        else if (is_cold || parent->frames >= max_depth)
+            place->fate = FATE_OUTLINED;
+        else
+            place->frames = parent->frames + 1;
+    }
+    for (size_t i = profile->node_count; i-- > 0;) {
+        const struct profile_node *node = &profile->nodes[i];
+        const struct place *place = &copier->places[i];
+        if (node->kind == NODE_INLINEE)
+            accumulate(&copier->places[node->parent].moved_total,
+                       place->fate == FATE_KEPT ? min_u64(place->moved_total, node->total) : node->total);
+    }
+}
+
+static uint32_t add_context(const struct copier *copier, uint32_t record)
+{
+    const struct index_span frames = context_frames(copier->profile, record, copier->frames);
+    uint32_t node = NO_INDEX;
+    for (size_t i = frames.len - copier->places[record].frames; i < frames.len; i++) {
+        const struct profile_node *frame = &copier->profile->nodes[frames.items[i]];
+        const uint32_t name = copier->names[frame->name];
+        node = node == NO_INDEX ? builder_root(copier->builder, name)
+                                : builder_child(copier->builder, node, NODE_CONTEXT, frame->site, name);
+    }
+    return node;
+}
+
+static uint32_t add_inlinee(const struct copier *copier, uint32_t inlinee)
+{
+    const struct profile_node *node = &copier->profile->nodes[inlinee];
+    const uint32_t caller = copier->places[node->parent].node;
+    const uint32_t name = copier->names[node->name];
+    if (copier->places[inlinee].fate == FATE_KEPT)
+        return builder_child(copier->builder, caller, NODE_INLINEE, node->site, name);
+    builder_add_count(copier->builder, COUNT_CALL,
+                      (struct profile_count){caller, name, node->site, copier->entries[inlinee]});
+    return copier->duplicated[inlinee] ? NO_INDEX : builder_root(copier->builder, name);
+}
+
+static void copy_counts(const struct copier *copier, uint32_t from, uint32_t to)
+{
+    const struct body_span body = copier->profile->bodies[from];
+    for (size_t i = 0; i < body.len; i++)
+        builder_add_body(copier->builder, to, body.items[i].at, body.items[i].count);
+    for (size_t kind = 0; kind < COUNT_KINDS; kind++) {
+        const struct count_span counts = node_counts(copier->profile, from, (enum count_kind)kind);
+        for (size_t i = 0; i < counts.len; i++) {
+            struct profile_count count = counts.items[i];
+            count.node = to;
+            count.name = copier->names[count.name];
+            builder_add_count(copier->builder, (enum count_kind)kind, count);
+        }
+    }
+}
+
+static void copy_node(const struct copier *copier, uint32_t index)
+{
+    const struct profile_node *node = &copier->profile->nodes[index];
+    struct place *place = &copier->places[index];
+    if (!node->has_data || place->fate == FATE_DROPPED)
+        return;
+    place->node = node->kind == NODE_INLINEE ? add_inlinee(copier, index) : add_context(copier, index);
+    if (place->node == NO_INDEX)
+        return;
+    builder_add_totals(copier->builder, place->node, node->total - min_u64(place->moved_total, node->total),
+                       place->fate == FATE_OUTLINED ? copier->entries[index] : node->head);
+    copy_counts(copier, index, place->node);
+    builder_set_checksum(copier->builder, place->node, copier->drop_checksums ? 0 : node->checksum);
+    /* Attributes are about inlining into a caller, and mean nothing once the caller is gone. */
+    if (place->frames > 1 || node->kind == NODE_ROOT)
+        builder_add_attributes(copier->builder, place->node, node->attributes);
+    if (node->is_flat)
+        builder_mark_flat(copier->builder, place->node);
+}
+
+static const uint32_t *copy_names(struct arena *arena, struct profile_builder *builder, const struct profile *profile)
+{
+    uint32_t *names = ARENA_ARRAY(arena, uint32_t, profile->name_count);
+    for (size_t i = 0; i < profile->name_count; i++) {
+        const struct profile_name *name = &profile->names[i];
+        names[i] = name->text ? builder_name(builder, str_of(name->text)) : builder_guid(builder, name->guid);
+    }
+    for (size_t i = 0; i < profile->symbol_list_len; i++)
+        builder_list_symbol(builder, names[profile->symbol_list[i]]);
+    return names;
+}
+
+static const struct profile *copy_profile(struct arena *arena, const struct profile *profile,
+                                          const struct reshaping *reshaping)
+{
+    struct arena *scratch = arena_new();
+    struct profile_builder *builder = builder_new(arena);
+    builder_begin_file(builder, profile->label, 1);
+    builder_set_format(builder, profile->format);
+    const struct copier copier = {
+        .profile = profile,
+        .builder = builder,
+        .names = copy_names(scratch, builder, profile),
+        .entries = profile_node_entries(scratch, profile),
+        .duplicated = profile_duplicated_nodes(scratch, profile),
+        .places = ARENA_ARRAY(scratch, struct place, profile->node_count),
+        .frames = ARENA_ARRAY(scratch, uint32_t, MAX_NESTING_DEPTH),
+        .drop_checksums = reshaping->drop_checksums,
+    };
+    *builder_flags(builder) = profile->flags;
+    builder_flags(builder)->has_probes &= !reshaping->drop_checksums;
+    plan_places(&copier, reshaping);
+    for (uint32_t i = 0; i < profile->node_count; i++)
+        copy_node(&copier, i);
+    arena_free(scratch);
+    return builder_finish(builder);
+}
+
+const struct profile *profile_reshape(struct arena *arena, const struct profile *profile,
+                                      const struct reshaping *reshaping)
+{
+    /* Two passes, so that contexts which are cold apart and warm once cut short are kept. */
+    if (reshaping->drop_checksums || reshaping->max_depth)
+        profile = copy_profile(
+            arena, profile,
+            &(struct reshaping){.drop_checksums = reshaping->drop_checksums, .max_depth = reshaping->max_depth});
+    if (reshaping->min_count)
+        profile = copy_profile(arena, profile, &(struct reshaping){.min_count = reshaping->min_count});
+    return profile;
+}

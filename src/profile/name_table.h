@@ -1,0 +1,27 @@
+/* The names of a profile that is being built: one entry for each GUID, however it was spelled. */
+#ifndef HOTCOLD_PROFILE_NAME_TABLE_H
+#define HOTCOLD_PROFILE_NAME_TABLE_H
+
+#include "profile/profile.h"
+
+struct name_table {
+    struct arena *arena;   /* for `names` and `by_guid`, which the profile keeps */
+    struct arena *scratch; /* for the rest */
+    VEC(struct profile_name) names;
+    struct map by_guid;
+    VEC(struct spelling) spellings;
+    struct map spelling_by_hash; /* spares the MD5 of a name that has been seen before */
+};
+
+static inline struct name_table name_table_in(struct arena *arena, struct arena *scratch)
+{
+    return (struct name_table){
+        .arena = arena, .scratch = scratch, .by_guid = map_in(arena), .spelling_by_hash = map_in(scratch)};
+}
+
+/* These find or add a name. Text is copied. */
+uint32_t name_table_add_guid(struct name_table *table, uint64_t guid);
+uint32_t name_table_add_text(struct name_table *table, struct str text);
+uint32_t name_table_add_copy(struct name_table *table, const struct profile_name *name);
+
+#endif
