@@ -1,0 +1,252 @@
+#include "sampling/binding.h"
+
+#include <sys/stat.h>
+
+#include "base/demangle.h"
+#include "sampling/instruction.h"
+
+struct binder {
+    struct arena *arena;
+    const struct trace *trace;
+    const struct binding_request *request;
+    struct binding *bindings;
+    VEC(const struct image *) given;
+};
+
+static bool starts_with_any(const char *text, const char *const *prefixes, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (str_starts_with(str_of(text), prefixes[i]))
+            return true;
+    return false;
+}
+
+static bool is_system_file(const char *path)
+{
+    static const char *const folders[] = {"/lib/",     "/lib32/",    "/lib64/",      "/bin/",
+                                          "/sbin/",    "/usr/lib/",  "/usr/lib32/",  "/usr/lib64/",
+                                          "/usr/bin/", "/usr/sbin/", "/usr/libexec/"};
+    return starts_with_any(path, folders, COUNT_OF(folders));
+}
+
+/* The kernel, the loader and the language runtimes: code that runs in every program, and is linked with none. */
+static bool is_platform(const char *path)
+{
+    static const char *const names[] = {"[",           "???",          "vmlinux",       "ld-linux",      "ld-musl",
+                                        "ld-2.",       "ld64.so",      "ld.so",         "libc.so",       "libc-2.",
+                                        "libm.so",     "libm-2.",      "libpthread.so", "libpthread-2.", "libdl.so",
+                                        "libgcc_s.so", "libstdc++.so", "libc++.so",     "libc++abi.so",  "vgpreload_"};
+    const char *name = path_basename(path);
+    return starts_with_any(name, names, COUNT_OF(names)) || str_ends_with(str_of(name), ".ko") || strstr(name, ".ko.");
+}
+
+static bool is_same_file(const char *path, const struct image *image)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && status.st_dev == image->file->device && status.st_ino == image->file->inode;
+}
+
+/* perf pads a short ID with zeros, and cuts a long one. */
+static bool is_same_build(const char *a, const char *b)
+{
+    return str_starts_with(str_of(a), b) || str_starts_with(str_of(b), a);
+}
+
+/* "app" and "app.debug", or "libz.so" and "libz.so.1". */
+static bool extends(const char *longer, const char *name)
+{
+    return str_starts_with(str_of(longer), name) && strspn(longer + strlen(name), ".") > 0;
+}
+
+/* 0 if `image` is not the module's file; higher for better evidence that it is. */
+enum likeness { UNLIKE, LIKE_BY_STEM, LIKE_BY_NAME, IDENTICAL };
+
+static enum likeness likeness_of(const struct binder *binder, const struct module *module, const struct image *image)
+{
+    if (module->build_id && image->build_id)
+        return is_same_build(module->build_id, image->build_id) ? IDENTICAL : UNLIKE;
+    if (is_same_file(module->path, image))
+        return binder->request->origin == ORIGIN_RECORDING ? IDENTICAL : LIKE_BY_NAME;
+    const char *ours = path_basename(image->file->path);
+    const char *theirs = path_basename(module->path);
+    if (strcmp(ours, theirs) == 0)
+        return LIKE_BY_NAME;
+    return !*theirs || extends(ours, theirs) || extends(theirs, ours) ? LIKE_BY_STEM : UNLIKE;
+}
+
+static const struct image *open_as_recorded(const struct binder *binder, const struct module *module, const char *path)
+{
+    const struct image *image = image_open(binder->arena, path);
+    const bool is_stale = image && module->build_id && likeness_of(binder, module, image) != IDENTICAL;
+    return is_stale ? NULL : image;
+}
+
+static const struct image *open_own_file(const struct binder *binder, const struct module *module)
+{
+    if (binder->request->origin == ORIGIN_TEXT || module->path[0] != '/')
+        return NULL;
+    const struct image *image = open_as_recorded(binder, module, module->path);
+    const char *home = getenv("HOME");
+    if (image || !home || !module->build_id || strlen(module->build_id) < 2)
+        return image;
+    /* perf keeps a copy, which outlasts a rebuild. */
+    return open_as_recorded(
+        binder, module,
+        arena_printf(binder->arena, "%s/.debug/.build-id/%.2s/%s/elf", home, module->build_id, module->build_id + 2));
+}
+
+/* Returns whether the user named the module's file. */
+static bool find_image(const struct binder *binder, size_t index)
+{
+    struct module module = binder->trace->modules.items[index];
+    struct binding *binding = &binder->bindings[index];
+    const bool is_recording = binder->request->origin == ORIGIN_RECORDING;
+    binding->image = binding->count ? open_own_file(binder, &module) : NULL;
+    binding->is_certain = binding->image && (is_recording || module.build_id);
+    if (binding->image && is_recording)
+        module.build_id = binding->image->build_id;
+
+    enum likeness best = UNLIKE;
+    for (size_t i = 0; i < binder->given.len; i++) {
+        const enum likeness likeness = likeness_of(binder, &module, binder->given.items[i]);
+        if (likeness > best) {
+            best = likeness;
+            binding->image = binder->given.items[i];
+            binding->is_certain = likeness == IDENTICAL;
+        }
+    }
+    if (binding->image && binding->image->function_count == 0)
+        binding->image = NULL;
+    return best != UNLIKE;
+}
+
+/* The program and its own libraries; or, if it is only a script or a tool, whatever it ran of the user's. */
+static void keep_recorded_program(const struct binder *binder)
+{
+    const struct trace *trace = binder->trace;
+    bool has_program = false;
+    for (size_t i = 0; i < trace->modules.len; i++) {
+        struct binding *binding = &binder->bindings[i];
+        binding->is_kept = binding->image && is_same_file(binder->request->program, binding->image);
+        has_program |= binding->is_kept;
+    }
+    for (size_t i = 0; i < trace->modules.len; i++) {
+        struct binding *binding = &binder->bindings[i];
+        const char *path = trace->modules.items[i].path;
+        binding->is_kept |= binding->image && !is_system_file(path) && !is_platform(path) &&
+                            (binding->image->is_library || !has_program);
+    }
+}
+
+static void keep_all_but_platform(const struct binder *binder)
+{
+    const struct trace *trace = binder->trace;
+    bool has_other = false;
+    for (size_t i = 0; i < trace->modules.len; i++)
+        has_other |= binder->bindings[i].count && !is_platform(trace->modules.items[i].path);
+    for (size_t i = 0; i < trace->modules.len; i++)
+        binder->bindings[i].is_kept = !has_other || !is_platform(trace->modules.items[i].path);
+}
+
+static void choose_modules(const struct binder *binder)
+{
+    bool any_is_named = false;
+    for (size_t i = 0; i < binder->trace->modules.len; i++) {
+        binder->bindings[i].is_kept = find_image(binder, i);
+        any_is_named |= binder->bindings[i].is_kept && binder->bindings[i].count;
+    }
+    if (binder->request->origin != ORIGIN_RECORDING && !any_is_named)
+        keep_all_but_platform(binder);
+    else if (binder->given.len == 0)
+        keep_recorded_program(binder);
+}
+
+uint64_t linked_address(const struct binding *binding, const struct spot *spot)
+{
+    if (spot->is_in_stack && binding->stacks_use_offsets)
+        return image_address_of(binding->image, spot->address);
+    return spot->file_offset == NO_ADDRESS ? spot->address : image_address_of(binding->image, spot->file_offset);
+}
+
+/* How well a module's spots fit its image, under one reading of their addresses. */
+struct fit {
+    size_t spots;
+    size_t named;
+    size_t agreeing; /* of those */
+    size_t score;
+};
+
+static bool agrees(const struct binder *binder, const struct spot *spot, const struct image *image, uint64_t address,
+                   struct buffer *scratch)
+{
+    const struct function *function = image_function_at(image, address);
+    if (!function || spot->symbol_offset != NO_ADDRESS)
+        return function && function->offset + spot->symbol_offset == address;
+    const char *name = binder->trace->names.items[spot->name];
+    return image_alias(image, function, name) ||
+           strcmp(name, demangle(scratch, function->name->text, DEMANGLE_NAME_ONLY)) == 0;
+}
+
+static struct fit *measure_fits(const struct binder *binder, bool stacks_use_offsets)
+{
+    const struct trace *trace = binder->trace;
+    struct fit *fits = ARENA_ARRAY(binder->arena, struct fit, trace->modules.len);
+    struct buffer scratch = buffer_in(binder->arena);
+    for (size_t i = 0; i < trace->spots.len; i++) {
+        const struct spot *spot = &trace->spots.items[i];
+        struct binding binding = binder->bindings[spot->module];
+        struct fit *fit = &fits[spot->module];
+        if (!binding.image || !binding.is_kept)
+            continue;
+        binding.stacks_use_offsets = stacks_use_offsets;
+        const uint64_t address = linked_address(&binding, spot);
+        const bool is_agreeing =
+            spot->name != NO_INDEX && !trace->is_exact && agrees(binder, spot, binding.image, address, &scratch);
+        fit->spots++;
+        fit->named += spot->name != NO_INDEX;
+        fit->agreeing += is_agreeing;
+        if (spot->is_in_stack && image_function_at(binding.image, address))
+            fit->score += 1U + is_agreeing + call_before(binding.image, address).exists;
+    }
+    return fits;
+}
+
+/*
+ * Names outlast a relink and addresses do not, so text that has names is read by them, whatever files are at hand.
+ * Branch records have only addresses; the names beside them then show whether the image is the one that ran.
+ */
+static bool should_use_image(const struct binder *binder, const struct binding *binding, const struct fit *fit)
+{
+    const bool is_text = binder->request->origin == ORIGIN_TEXT;
+    if (binder->request->origin == ORIGIN_RECORDING || (binding->is_certain && !is_text))
+        return true;
+    if (is_text && binder->trace->branches.len == 0)
+        return 2 * fit->named < fit->spots;
+    return 5 * fit->agreeing >= 4 * fit->named;
+}
+
+const struct binding *bind_modules(struct arena *arena, const struct trace *trace,
+                                   const struct binding_request *request)
+{
+    struct binder binder = {arena, trace, request, ARENA_ARRAY(arena, struct binding, trace->modules.len), {0}};
+    for (size_t i = 0; i < request->binaries.len; i++) {
+        const struct image *image = image_open(arena, request->binaries.items[i]);
+        if (image)
+            VEC_PUSH(arena, binder.given, image);
+    }
+    const uint64_t *counts = trace_module_counts(arena, trace);
+    for (size_t i = 0; i < trace->modules.len; i++)
+        binder.bindings[i].count = counts[i];
+    choose_modules(&binder);
+
+    const struct fit *as_addresses = measure_fits(&binder, false);
+    const struct fit *as_offsets = trace->is_exact ? as_addresses : measure_fits(&binder, true);
+    for (size_t i = 0; i < trace->modules.len; i++) {
+        struct binding *binding = &binder.bindings[i];
+        binding->stacks_use_offsets = as_offsets[i].score > as_addresses[i].score;
+        if (!binding->is_kept ||
+            !should_use_image(&binder, binding, binding->stacks_use_offsets ? &as_offsets[i] : &as_addresses[i]))
+            binding->image = NULL;
+    }
+    return binder.bindings;
+}
