@@ -40,7 +40,7 @@ static bool is_platform(const char *path)
     return starts_with_any(name, names, COUNT_OF(names)) || str_ends_with(str_of(name), ".ko") || strstr(name, ".ko.");
 }
 
-static bool is_same_file(const char *path, const struct image *image)
+static bool is_path_of(const char *path, const struct image *image)
 {
     struct stat status;
     return stat(path, &status) == 0 && status.st_dev == image->file->device && status.st_ino == image->file->inode;
@@ -65,7 +65,7 @@ static enum likeness likeness_of(const struct binder *binder, const struct modul
 {
     if (module->build_id && image->build_id)
         return is_same_build(module->build_id, image->build_id) ? IDENTICAL : UNLIKE;
-    if (is_same_file(module->path, image))
+    if (is_path_of(module->path, image))
         return binder->request->origin == ORIGIN_RECORDING ? IDENTICAL : LIKE_BY_NAME;
     const char *ours = path_basename(image->file->path);
     const char *theirs = path_basename(module->path);
@@ -127,7 +127,7 @@ static void keep_recorded_program(const struct binder *binder)
     bool has_program = false;
     for (size_t i = 0; i < trace->modules.len; i++) {
         struct binding *binding = &binder->bindings[i];
-        binding->is_kept = binding->image && is_same_file(binder->request->program, binding->image);
+        binding->is_kept = binding->image && is_path_of(binder->request->program, binding->image);
         has_program |= binding->is_kept;
     }
     for (size_t i = 0; i < trace->modules.len; i++) {

@@ -108,7 +108,7 @@ static void write_lines(struct tally *tally)
     }
     for (size_t i = 0; i < tally->lines.len; i++) {
         const struct line_count *line = &tally->lines.items[i];
-        builder_add_count(tally->builder, COUNT_BODY, line->count);
+        builder_add_body(tally->builder, line->count.node, line->count.at, line->count.count);
         builder_add_totals(tally->builder, line->count.node, max_u64(line->total, line->count.count), 0);
     }
     /* Clang passes over a function whose total is 0, and with it all that is inlined there. */
