@@ -1,4 +1,29 @@
 libhotcold_a_SOURCES += \
+	src/audit/audit.c \
+	src/audit/audit.h \
+	src/audit/binary.c \
+	src/audit/binary.h \
+	src/audit/budgeted.c \
+	src/audit/budgeted.h \
+	src/audit/data.h \
+	src/audit/extents.c \
+	src/audit/extents.h \
+	src/audit/figures.c \
+	src/audit/figures.h \
+	src/audit/json.c \
+	src/audit/misplaced.c \
+	src/audit/misplaced.h \
+	src/audit/pages.c \
+	src/audit/pages.h \
+	src/audit/shorten.c \
+	src/audit/shorten.h \
+	src/audit/strip.c \
+	src/audit/strip.h \
+	src/audit/terminal.c \
+	src/audit/terminal.h \
+	src/audit/tsv.c \
+	src/audit/verdict.c \
+	src/audit/verdict.h \
 	src/dwarf/debug_file.c \
 	src/dwarf/debug_file.h \
 	src/dwarf/debug_info.c \

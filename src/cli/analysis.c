@@ -31,7 +31,7 @@ void declare_analysis_options(struct cli *cli, struct analysis_options *options)
 
 struct reading {
     struct profile_request request;
-    size_t jobs;
+    const struct string_vec *inputs;
     struct findings *findings;
 };
 
@@ -45,7 +45,7 @@ static bool read_profile_or_inputs(void *context, const struct task *task)
             findings->summary = profile_summary(task->arena, findings->profile);
         return findings->profile != NULL;
     }
-    findings->program = program_read(task->arena, task->diag, &reading->request.inputs, reading->jobs);
+    findings->program = program_read(task->arena, task->diag, reading->inputs, reading->request.jobs);
     return findings->program != NULL;
 }
 
@@ -138,7 +138,11 @@ bool read_profile_and_inputs(struct cli *cli, const struct analysis_options *opt
     }
     for (size_t i = 0; i < options->profiles.len; i++)
         VEC_PUSH(cli->arena, cli->files_read, options->profiles.items[i]);
-    struct reading reading = {{.paths = options->profiles, .inputs = *inputs}, cli->jobs, findings};
+    struct reading reading = {{.paths = options->profiles, .jobs = cli->jobs}, inputs, findings};
+    for (size_t i = 0; i < inputs->len; i++)
+        VEC_PUSH(cli->arena, reading.request.inputs, inputs->items[i]);
+    for (size_t i = 0; i < options->other_binaries.len; i++)
+        VEC_PUSH(cli->arena, reading.request.inputs, options->other_binaries.items[i]);
     return parallel_for(cli->arena, cli->diag, cli->jobs, 2, read_profile_or_inputs, &reading);
 }
 

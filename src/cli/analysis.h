@@ -9,6 +9,7 @@
 struct analysis_options {
     struct string_vec profiles;
     struct string_vec rules_files;
+    struct string_vec other_binaries; /* not inputs, but a profile of addresses may have been recorded on them */
     struct threshold_options thresholds;
     struct optional min_match;
     unsigned precedence; /* an enum precedence */

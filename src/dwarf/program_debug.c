@@ -2,7 +2,7 @@
 
 #include "base/guid.h"
 #include "base/map.h"
-#include "base/parallel.h"
+#include "input/each_object.h"
 
 struct object_debug {
     struct debug_info *linked; /* a linked file's stays open, since it is costly to find and to decompress */
@@ -38,7 +38,7 @@ struct survey {
     const bool *wanted;
     answerer *answer;
     void *context;
-    struct index_vec objects;
+    size_t jobs_each;
 };
 
 struct program_debug *program_debug_new(struct arena *arena, const struct program *program,
@@ -64,16 +64,22 @@ static struct debug_info *open_object(struct program_debug *debug, const struct 
     return state->linked;
 }
 
+static bool is_surveyed(const struct survey *survey, const struct object *object)
+{
+    return (object->has_debug_info || object->is_linked) && object->function_count &&
+           (!survey->wanted || memchr(survey->wanted + object->first_function, true, object->function_count));
+}
+
 static bool survey_object(void *context, const struct task *task)
 {
     const struct survey *survey = context;
     struct program_debug *debug = survey->debug;
     const struct program *program = debug->program;
-    struct question question = {.scratch = arena_new(),
-                                .arena = task->arena,
-                                .object = survey->objects.items[task->index],
-                                .jobs = survey->objects.len == 1 ? debug->jobs : 1};
-    const struct object *object = &program->objects[question.object];
+    const struct object *object = &program->objects[task->index];
+    if (!is_surveyed(survey, object))
+        return true;
+    struct question question = {
+        .scratch = arena_new(), .arena = task->arena, .object = task->index, .jobs = survey->jobs_each};
     question.diag = &debug->objects[question.object].messages;
     *question.diag = diag_holding(task->diag, task->arena);
     question.info = open_object(debug, &question);
@@ -91,25 +97,27 @@ static bool survey_object(void *context, const struct task *task)
     if (question.info)
         survey->answer(survey->context, &question);
     arena_free(question.scratch);
-    file_evict(object->file, object->bytes);
     return true;
 }
 
 static void run_survey(struct survey *survey, struct diag *diag)
 {
     struct program_debug *debug = survey->debug;
-    for (uint32_t i = 0; i < debug->program->object_count; i++) {
-        const struct object *object = &debug->program->objects[i];
-        if ((object->has_debug_info || object->is_linked) && object->function_count &&
-            (!survey->wanted || memchr(survey->wanted + object->first_function, true, object->function_count)))
-            VEC_PUSH(debug->arena, survey->objects, i);
-    }
-    parallel_for(debug->arena, diag, debug->jobs, survey->objects.len, survey_object, survey);
+    const struct program *program = debug->program;
+    size_t count = 0;
+    for (size_t i = 0; i < program->object_count; i++)
+        count += is_surveyed(survey, &program->objects[i]);
+    if (count == 0)
+        return;
+    survey->jobs_each = count == 1 ? debug->jobs : 1;
+    for_each_object(debug->arena, diag, debug->jobs, program->objects, program->object_count, survey_object, survey);
     /* What is wrong with one object's DWARF is usually wrong with them all. */
-    for (size_t i = 0; i < survey->objects.len && !debug->has_warned; i++) {
-        const struct diag *messages = &debug->objects[survey->objects.items[i]].messages;
-        debug->has_warned = messages->held->len && !debug->program->first_linked;
-        diag_release(diag, messages);
+    for (size_t i = 0; i < program->object_count && !debug->has_warned; i++) {
+        const struct diag *messages = &debug->objects[i].messages;
+        if (is_surveyed(survey, &program->objects[i]) && messages->held->len) {
+            diag_release(diag, messages);
+            debug->has_warned = !program->first_linked;
+        }
     }
 }
 

@@ -1,0 +1,24 @@
+/* Finds the symbols of the file to be audited, which may have been moved to a separate debug file. */
+#ifndef HOTCOLD_AUDIT_BINARY_H
+#define HOTCOLD_AUDIT_BINARY_H
+
+#include "input/program.h"
+
+struct audited_file {
+    const char *symbols_path;      /* the file itself, unless it is stripped */
+    const struct file *stripped;   /* NULL if it has its own symbols */
+    const struct file *debug_file; /* NULL unless one was named, or was needed for its symbols */
+};
+
+/* `debug_path` may be NULL. */
+bool find_symbols(struct audited_file *found, struct arena *arena, struct diag *diag, const char *path,
+                  const char *debug_path);
+
+/* For a program that was read from symbols_path: gives it the stripped file's name and code. */
+const struct program *with_stripped_code(struct arena *arena, const struct program *program,
+                                         const struct audited_file *file);
+
+/* By its header alone. */
+bool is_linked_file(const char *path);
+
+#endif

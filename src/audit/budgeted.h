@@ -1,0 +1,11 @@
+/* Carries a budget's choice over to the linked file, in which relaxation and lost alignments would change it. */
+#ifndef HOTCOLD_AUDIT_BUDGETED_H
+#define HOTCOLD_AUDIT_BUDGETED_H
+
+#include "report/findings.h"
+
+/* The verdicts of `linked`, with those functions hot that are hot in `objects`, and no others. */
+const struct verdict *verdicts_within_budget(struct arena *arena, const struct findings *linked,
+                                             const struct findings *objects);
+
+#endif

@@ -1,0 +1,111 @@
+#include <inttypes.h>
+
+#include "audit/data.h"
+#include "audit/figures.h"
+#include "base/demangle.h"
+#include "base/escape.h"
+#include "report/json.h"
+
+static void put_sections(struct buffer *out, const struct audit *audit)
+{
+    buffer_put(out, ",\n \"sections\": [");
+    for (size_t i = 0; i < audit->output_count; i++) {
+        const struct output_total *output = &audit->outputs[i];
+        buffer_printf(out, "%s\n  {\"address\": \"0x%" PRIx64 "\"", i ? "," : "", output->section->address);
+        put_json_text(out, "name", output->section->name);
+        put_json_number(out, "functions", output->total.functions);
+        put_json_number(out, "bytes", output->total.bytes);
+        put_json_number(out, "hot_bytes", output->hot_bytes);
+        put_json_number(out, "samples", output->total.samples);
+        buffer_put_char(out, '}');
+    }
+    buffer_put_char(out, ']');
+}
+
+static void put_gone(struct buffer *out, const struct credits *credits)
+{
+    struct buffer name = buffer_in(out->arena);
+    buffer_put(out, ",\n \"gone\": [");
+    for (size_t i = 0; i < credits->gone_count; i++) {
+        const char *symbol = credits->sources.profile->names[credits->gone[i].name].text;
+        buffer_printf(out, "%s\n  {\"samples\": %" PRIu64, i ? "," : "", credits->gone[i].samples);
+        put_json_text(out, "function", symbol);
+        put_json_text(out, "demangled", symbol ? demangle(&name, symbol, DEMANGLE_FULL) : NULL);
+        put_json_guid(out, credits->gone[i].guid);
+        buffer_put_char(out, '}');
+    }
+    buffer_put_char(out, ']');
+}
+
+void put_json_overview(struct buffer *out, const struct audit *audit)
+{
+    const struct figures figures = list_figures(out->arena, audit);
+    put_json_figures(out, &figures);
+    put_sections(out, audit);
+}
+
+static void put_aliases(struct buffer *out, const struct program *program, const struct extent *extent)
+{
+    const struct section *section = &program->sections[extent->section];
+    const char *separator = "";
+    buffer_put(out, ", \"aliases\": [");
+    for (uint32_t i = section->first_function; i < section->first_function + section->function_count; i++) {
+        if (i == extent->function)
+            continue;
+        buffer_put(out, separator);
+        put_json_string(out, program->functions[i].name->text);
+        separator = ", ";
+    }
+    buffer_put_char(out, ']');
+}
+
+static void put_function(struct buffer *out, const struct audit *audit, const struct extent *extent,
+                         struct buffer *scratch)
+{
+    const struct findings *findings = audit->findings;
+    const struct symbol_name *name = function_of(audit, extent)->name;
+    const struct source_place *source = &audit->sources[extent->function];
+    buffer_printf(out, "\n  {\"address\": \"0x%" PRIx64 "\"", extent->address);
+    put_json_number(out, "size", extent->size);
+    put_json_text(out, "class", heat_name(extent->heat));
+    put_json_text(out, "reason", reason_name(findings->verdicts[extent->function].reason));
+    put_json_number(out, "count", evidence_of(findings->credits, extent->function)->score);
+    put_json_number(out, "samples", extent->samples);
+    put_json_text(out, "fault", fault_name(extent->fault));
+    put_json_number(out, "cost", extent->cost);
+    put_json_text(out, "function", name->text);
+    put_json_text(out, "demangled", demangle(scratch, name->text, DEMANGLE_FULL));
+    put_json_guid(out, name->guid);
+    put_aliases(out, findings->program, extent);
+    put_json_text(out, "section", audit->outputs[extent->output].section->name);
+    put_json_text(out, "file", source->file);
+    if (source->file)
+        put_json_number(out, "line", source->line);
+    else
+        put_json_text(out, "line", NULL);
+    buffer_put_char(out, '}');
+}
+
+static void put_members(struct buffer *out, const struct audit *audit)
+{
+    struct buffer scratch = buffer_in(out->arena);
+    buffer_printf(out, "\"version\": %d", AUDIT_SCHEMA_VERSION);
+    put_json_overview(out, audit);
+    put_gone(out, audit->findings->credits);
+    buffer_put(out, ",\n \"functions\": [");
+    for (size_t i = 0; i < audit->extent_count; i++) {
+        buffer_put(out, i ? "," : "");
+        put_function(out, audit, &audit->extents[i], &scratch);
+    }
+    buffer_put_char(out, ']');
+}
+
+void put_audit_json(struct buffer *out, const struct audit *audit, const struct audit *baseline)
+{
+    buffer_put_char(out, '{');
+    put_members(out, audit);
+    buffer_put(out, baseline ? ",\n \"baseline\": {" : ",\n \"baseline\": null");
+    if (baseline)
+        put_members(out, baseline);
+    buffer_put(out, baseline ? "}}\n" : "}\n");
+}
