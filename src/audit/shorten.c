@@ -40,7 +40,9 @@ const char *short_name(struct arena *arena, const char *symbol, size_t width)
 
 const char *short_path(const char *path, size_t width)
 {
-    while (strlen(path) > width && path != path_basename(path))
-        path = strchr(path, '/') + 1;
-    return path;
+    const char *name = path_basename(path);
+    const char *folder = name > path ? name - 1 : name;
+    while (folder > path && folder[-1] != '/')
+        folder--;
+    return strlen(folder) <= width ? folder : name;
 }

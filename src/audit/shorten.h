@@ -7,7 +7,7 @@
 /* Demangled; then, as needed, without parameters, template arguments and leading characters. */
 const char *short_name(struct arena *arena, const char *symbol, size_t width);
 
-/* As many of the last components as fit, and at least one. */
+/* The file's name, with the name of its folder if both fit. */
 const char *short_path(const char *path, size_t width);
 
 #endif

@@ -8,7 +8,7 @@
 #include "base/escape.h"
 #include "base/table.h"
 
-enum { SECTION_ROWS = 4, GONE_NAMES = 3, NAME_WIDTH = 44, GONE_NAME_WIDTH = 40, PATH_WIDTH = 22, LINE_WIDTH = 100 };
+enum { SECTION_ROWS = 4, GONE_NAMES = 3, NAME_WIDTH = 44, GONE_NAME_WIDTH = 40, PATH_WIDTH = 28, LINE_WIDTH = 100 };
 
 struct screen {
     struct buffer *out;
@@ -211,8 +211,10 @@ static void add_misplaced(const struct screen *screen, struct table *table, cons
     table_cell(table, "%s%s",
                short_name(screen->arena, function_of(audit, extent)->name->text, NAME_WIDTH - strlen(aliases)),
                aliases);
+    /* Statics of one name may be in files of one name too. */
+    const size_t width = evidence_of(audit->findings->credits, extent->function)->is_ambiguous ? SIZE_MAX : PATH_WIDTH;
     if (source->file)
-        table_cell(table, "%s:%" PRIu32, short_path(source->file, PATH_WIDTH), source->line);
+        table_cell(table, "%s:%" PRIu32, short_path(source->file, width), source->line);
     else
         table_cell(table, "-");
 }
