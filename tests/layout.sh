@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # For cases that link what hotcold wrote and read the addresses. Source it after harness.sh.
-# shellcheck disable=SC2154 # harness.sh sets root and work
+# shellcheck disable=SC2154 # harness.sh sets root and work, and the case sets inputs
 
 lisp=$root/fixtures/lisp
 
@@ -62,7 +62,7 @@ expect_classes() {
 # Start-up code and main are left out unless hot, since each linker has its own place for them.
 class_runs() {
     readelf -sW "$1" | awk -F'\t' '
-        NR == FNR { if ($1 == "hot" || $6 !~ /^\.text\.(startup|exit)/) class[$5] = $1; next }
+        NR == FNR { if ($1 == "hot" || $6 !~ /^\.(text\.startup|text\.exit|init|fini)/) class[$5] = $1; next }
         { split($0, word, " ") }
         word[4] == "FUNC" && word[8] in class { print word[2], class[word[8]] }' "$2" - |
         sort | cut -d' ' -f2 | uniq | paste -sd' '
@@ -79,4 +79,58 @@ expect_grouped() {
 section_of() {
     objdump -t "$1" | awk -v name="$2" '$NF == name && / F / { sub(/\t.*/, ""); print $1, $NF }' | sort | cut -d' ' -f2 |
         paste -sd' '
+}
+
+# hot_order BINARY TSV: the hot functions by address.
+hot_order() {
+    address_order "$1" "$(awk -F'\t' '$1 == "hot" { print $5 }' "$2" | paste -sd'|')"
+}
+
+# address_of BINARY SYMBOL, in decimal.
+address_of() {
+    echo $((16#$(readelf -sW "$1" | awk -v name="$2" '$8 == name && !seen++ { print $2 }')))
+}
+
+# in_every_layout CHECK CC OPTION...: links the array $inputs by each mechanism, giving hotcold those options,
+# runs the program, and calls CHECK PROGRAM. The program is named after the mechanism.
+in_every_layout() {
+    local check=$1 cc=$2 linker
+    shift 2
+    need ld.lld-19 ld.gold mold
+    use_linker lld ld.lld-19
+    for linker in bfd lld; do
+        expect_status 0 hotcold script --linker=$linker -o layout.ld "$@" "${inputs[@]}"
+        link_and_check "${linker/bfd/GNU ld}" "script-$linker" "${inputs[@]}"
+    done
+    for linker in lld gold; do
+        expect_status 0 hotcold order --linker=$linker -o layout.order "$@" "${inputs[@]}"
+        link_and_check $linker "order-$linker" "${inputs[@]}"
+    done
+    if linker=$(find_new_ld); then
+        use_linker bfd "$linker"
+        expect_status 0 hotcold order --linker=bfd -o layout.order "$@" "${inputs[@]}"
+        link_and_check 'GNU ld' order-bfd "${inputs[@]}"
+        rm "$work/linkers/ld.bfd"
+    fi
+    expect_status 0 hotcold rename --in-place "$@" "${inputs[@]}"
+    for linker in bfd gold lld mold; do
+        link_and_check "${linker/bfd/GNU ld}" "rename-$linker" -fuse-ld=$linker "${inputs[@]}"
+    done
+    hotcold rename -q --undo --in-place "${inputs[@]}"
+}
+
+link_and_check() {
+    echo "linking $2" >&2
+    link_as_told "$1" "$cc" "${@:3}" -o "$2"
+    "./$2" || fail "$2 exited with status $?"
+    "$check" "$2"
+}
+
+# expect_together BINARY MEMBERS OTHERS: no function that matches OTHERS lies between two that match MEMBERS.
+expect_together() {
+    local name runs
+    runs=$(for name in $(address_order "$1" "$2|$3"); do
+        if [[ $name =~ ^($2)$ ]]; then echo in; else echo out; fi
+    done | uniq | grep -c in) || true
+    [ "$runs" = 1 ] || fail "$1 does not keep /$2/ together: $(address_order "$1" "$2|$3")"
 }
