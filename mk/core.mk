@@ -24,4 +24,6 @@ libhotcold_a_SOURCES += \
 	src/order/knapsack.c \
 	src/order/knapsack.h \
 	src/report/budget_notes.c \
-	src/report/budget_notes.h
+	src/report/budget_notes.h \
+	src/report/explainer.c \
+	src/report/explainer.h

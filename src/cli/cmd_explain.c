@@ -1,7 +1,24 @@
 #include "cli/commands.h"
 #include "cli/destination.h"
 #include "cli/layout.h"
+#include "cli/values.h"
 #include "report/explain.h"
+
+static bool report_unknown(const struct cli *cli, const struct findings *findings, const char *query)
+{
+    const char *advice = "'hotcold classify' lists them";
+    size_t best = 0;
+    for (size_t i = 0; i < findings->program->function_count; i++) {
+        const char *name = findings->program->functions[i].name->text;
+        const size_t likeness = resemblance(str_of(query), name);
+        if (likeness > best) {
+            best = likeness;
+            advice = arena_printf(cli->arena, "did you mean '%s'?", name);
+        }
+    }
+    return diag_error(cli->diag, "there is no function '%s' in the inputs or in %s; %s", query,
+                      findings->profile->label, advice);
+}
 
 static int run(struct cli *cli)
 {
@@ -26,10 +43,8 @@ static int run(struct cli *cli)
         return cli->status;
     struct buffer out = buffer_in(cli->arena);
     for (size_t i = 0; i < queries.len; i++)
-        if (!put_explanation(&out, &findings, plan, queries.items[i]))
-            return status_of(
-                diag_error(cli->diag, "there is no function '%s' in the inputs or in %s; 'hotcold classify' lists them",
-                           queries.items[i], findings.profile->label));
+        if (!put_explanation(&out, cli->diag, &findings, plan, queries.items[i]))
+            return status_of(report_unknown(cli, &findings, queries.items[i]));
     if (!deliver(cli, &destination, findings.program, buffer_bytes(&out)))
         return STATUS_ERROR;
     return check_match(cli, &analysis, &findings, NO_MATCH_IS_WARNING);

@@ -9,12 +9,28 @@ static void put_path(struct buffer *out, const char *path)
         /* Backslashes are literal, except just before a blank. */
         if (is_blank(*path))
             buffer_repeat(out, '\\', backslashes + 1);
-        else if (*path == '#' || *path == ':')
+        else if (strchr("#:;|", *path))
             buffer_put_char(out, '\\');
         else if (*path == '$')
             buffer_put_char(out, '$');
         backslashes = *path == '\\' ? backslashes + 1 : 0;
         buffer_put_char(out, *path);
+    }
+}
+
+/* Make would see a pattern or an assignment, and no escape for these suits Ninja too. */
+static bool can_start_a_rule(const char *path)
+{
+    return !strpbrk(path, "%=;|");
+}
+
+/* Make reads "target: a=b" as an assignment too. */
+static void put_plain_one_first(struct string_vec *paths)
+{
+    for (size_t i = 1; i < paths->len && strchr(paths->items[0], '='); i++) {
+        const char *first = paths->items[0];
+        paths->items[0] = paths->items[i];
+        paths->items[i] = first;
     }
 }
 
@@ -47,6 +63,7 @@ bool depfile_write(struct diag *diag, const char *path, const struct string_vec 
         put_path(&out, made.items[i]);
     }
     buffer_put_char(&out, ':');
+    put_plain_one_first(&needed);
     for (size_t i = 0; i < needed.len; i++) {
         buffer_put(&out, " \\\n  ");
         put_path(&out, needed.items[i]);
@@ -54,8 +71,10 @@ bool depfile_write(struct diag *diag, const char *path, const struct string_vec 
     buffer_put_char(&out, '\n');
     /* As with cc -MP: a prerequisite that has since been deleted does not stop make. */
     for (size_t i = 0; i < needed.len; i++) {
-        put_path(&out, needed.items[i]);
-        buffer_put(&out, ":\n");
+        if (can_start_a_rule(needed.items[i])) {
+            put_path(&out, needed.items[i]);
+            buffer_put(&out, ":\n");
+        }
     }
     const bool written = ok && write_output(diag, path, buffer_bytes(&out));
     arena_free(arena);

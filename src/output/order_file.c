@@ -2,17 +2,6 @@
 
 #include "output/statements.h"
 
-/*
- * Unlisted code comes last, so cold code can only follow the ordinary code if all of that is listed. In a large program
- * that costs more than it is worth: cold code then follows the warm code, and the ordinary code comes after it.
- */
-static bool lists_ordinary_code(const struct plan *plan)
-{
-    enum { CHEAP_TO_LIST = 10000 };
-    const size_t cold = plan_region(plan, REGION_COLD).len;
-    return cold > 0 && plan_region(plan, REGION_ORDINARY).len <= max_u64(cold, CHEAP_TO_LIST);
-}
-
 /* lld trims each line and skips those that start with '#'. */
 static bool lld_can_read(const struct symbol_name *name)
 {
@@ -23,69 +12,87 @@ static bool lld_can_read(const struct symbol_name *name)
 
 enum { NAME_IS_LISTED = 1 << REGION_COUNT };
 
-/* For each name that a static has: the regions where symbols of that name belong. Listing it moves them all. */
-static struct map find_static_names(struct arena *arena, const struct plan *plan)
+/* Listing a name moves every symbol that has it, so a static's name may reach into several regions. */
+struct static_names {
+    struct map regions; /* by name: where symbols of that name belong, and NAME_IS_LISTED */
+    bool *has_namesake; /* by global function; spares the others a look-up */
+};
+
+static struct static_names find_static_names(struct arena *arena, const struct plan *plan)
 {
     const struct program *program = plan->program;
-    struct map regions = map_in(arena);
+    struct static_names statics = {map_in(arena), ARENA_ARRAY(arena, bool, program->function_count)};
     for (size_t i = 0; i < program->function_count; i++) {
         const struct function *function = &program->functions[i];
         if (!function->is_local)
             continue;
+        uint32_t regions = region_bit(plan->placements[function->section].region);
         const uint32_t global = function->name->definition;
-        const uint32_t known = map_intern(
-            &regions, name_key(function->name),
-            global == NO_INDEX ? 0 : region_bit(plan->placements[program->functions[global].section].region));
-        map_set(&regions, name_key(function->name), known | region_bit(plan->placements[function->section].region));
+        if (global != NO_INDEX) {
+            statics.has_namesake[global] = true;
+            regions |= region_bit(plan->placements[program->functions[global].section].region);
+        }
+        const uint32_t known = map_intern(&statics.regions, name_key(function->name), regions);
+        if (regions & ~known)
+            map_set(&statics.regions, name_key(function->name), known | regions);
     }
-    return regions;
+    return statics;
+}
+
+/* NO_INDEX if no static has this function's name. */
+static uint32_t regions_of_name(const struct static_names *statics, const struct function *function)
+{
+    const bool is_alone = !function->is_local && !statics->has_namesake[function->name->definition];
+    return is_alone ? NO_INDEX : map_get(&statics->regions, name_key(function->name));
 }
 
 /* One symbol moves its whole section. One that no other section shares is best. */
-static const struct symbol_name *choose_symbol(const struct program *program, const struct map *static_names,
-                                               uint32_t section, enum region region)
+static const struct function *choose_symbol(const struct plan *plan, const struct static_names *statics,
+                                            uint32_t section)
 {
-    const struct section *entry = &program->sections[section];
-    const struct symbol_name *fallback = NULL;
+    const struct section *entry = &plan->program->sections[section];
+    const struct function *fallback = NULL;
     for (uint32_t i = entry->first_function; i < entry->first_function + entry->function_count; i++) {
-        const struct function *function = &program->functions[i];
+        const struct function *function = &plan->program->functions[i];
         if (function->is_overridden || !lld_can_read(function->name))
             continue;
-        const uint32_t regions = map_get(static_names, name_key(function->name));
-        if (regions == NO_INDEX || regions == region_bit(region))
-            return function->name;
+        if (entry->function_count == 1)
+            return function;
+        const uint32_t regions = regions_of_name(statics, function);
+        if (regions == NO_INDEX || regions == region_bit(plan->placements[section].region))
+            return function;
         if (!fallback)
-            fallback = function->name;
+            fallback = function;
     }
     return fallback;
 }
 
+/* Nothing is lost by leaving the body of an overridden weak function where it is. */
 static bool is_dead(const struct program *program, uint32_t section)
 {
     const struct section *entry = &program->sections[section];
     return entry->function_count == 1 && program->functions[entry->first_function].is_overridden;
 }
 
-static void list_symbol(struct layout_text *out, const struct plan *plan, struct map *static_names, uint32_t section)
+static void list_symbol(struct layout_text *out, const struct plan *plan, struct static_names *statics,
+                        uint32_t section)
 {
-    const enum region region = plan->placements[section].region;
-    const struct symbol_name *name = choose_symbol(plan->program, static_names, section, region);
-    if (!name) {
-        /* The body of an overridden weak function is dead, so nothing is lost by leaving it. */
-        if (region == REGION_HOT && !is_dead(plan->program, section))
+    const bool is_hot = plan->placements[section].region == REGION_HOT;
+    const struct function *function = choose_symbol(plan, statics, section);
+    if (!function) {
+        if (is_hot && !is_dead(plan->program, section))
             VEC_PUSH(out->text.arena, out->unplaced, section);
         return;
     }
-    const uint32_t regions = map_get(static_names, name_key(name));
+    const uint32_t regions = regions_of_name(statics, function);
     if (regions != NO_INDEX) {
-        const bool is_shared = (regions & ~(uint32_t)NAME_IS_LISTED) != region_bit(region);
-        if ((regions & NAME_IS_LISTED) || (is_shared && region == REGION_COLD))
+        if (regions & NAME_IS_LISTED)
             return;
-        map_set(static_names, name_key(name), regions | NAME_IS_LISTED);
-        if (is_shared && region == REGION_HOT)
+        map_set(&statics->regions, name_key(function->name), regions | NAME_IS_LISTED);
+        if (is_hot && regions != region_bit(REGION_HOT))
             VEC_PUSH(out->text.arena, out->carried, section);
     }
-    buffer_put_str(&out->text, name_str(name));
+    buffer_put_str(&out->text, name_str(function->name));
     buffer_put_char(&out->text, '\n');
     out->statements++;
 }
@@ -93,14 +100,12 @@ static void list_symbol(struct layout_text *out, const struct plan *plan, struct
 struct layout_text order_for_lld(struct arena *arena, const struct plan *plan)
 {
     struct layout_text out = {.text = buffer_in(arena)};
-    struct map static_names = find_static_names(arena, plan);
-    const enum region listed[] = {REGION_HOT, REGION_WARM, lists_ordinary_code(plan) ? REGION_ORDINARY : REGION_COLD};
-    for (size_t i = 0; i < COUNT_OF(listed); i++) {
-        const struct index_span sections = plan_region(plan, listed[i]);
-        for (size_t k = 0; k < sections.len; k++)
-            if (plan->program->sections[sections.items[k]].kind != SECTION_USER)
-                list_symbol(&out, plan, &static_names, sections.items[k]);
-    }
+    struct static_names statics = find_static_names(arena, plan);
+    /* The list has no cold end: the unlisted come last, so to put cold code there, all else has to be listed. */
+    const size_t end = plan->region_starts[plan_region(plan, REGION_COLD).len ? REGION_COLD : REGION_ORDINARY];
+    for (size_t i = 0; i < end; i++)
+        if (plan->program->sections[plan->order[i]].kind != SECTION_USER)
+            list_symbol(&out, plan, &statics, plan->order[i]);
     return out;
 }
 
@@ -156,9 +161,11 @@ struct layout_text order_for_bfd(struct arena *arena, const struct plan *plan)
     put_region_statements(&writer, REGION_HOT, "  ");
     put_prefix_statement(&writer, REGION_HOT, "  ");
     put_region_statements(&writer, REGION_WARM, "  ");
-    if (lists_ordinary_code(plan))
+    /* The default script goes on from here with its cold group, so to keep that last, list what is between. */
+    if (plan_region(plan, REGION_COLD).len) {
         put_region_statements(&writer, REGION_ORDINARY, "  ");
-    put_region_statements(&writer, REGION_COLD, "  ");
+        put_region_statements(&writer, REGION_COLD, "  ");
+    }
     buffer_put(&out.text, "}\n");
     return out;
 }

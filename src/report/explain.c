@@ -5,40 +5,36 @@
 #include "base/demangle.h"
 #include "base/escape.h"
 #include "base/guid.h"
-#include "base/table.h"
+#include "dwarf/program_debug.h"
+#include "report/explainer.h"
 #include "report/name_list.h"
-#include "resolve/calls.h"
 #include "resolve/suffix.h"
 
-enum { NEIGHBOURS_SHOWN = 10 };
-
-struct explainer {
-    struct arena *arena;
-    const struct findings *findings;
-    const struct program *program;
-    const struct plan *plan;
-    struct calls calls;
-    struct table table;
-};
-
-__attribute__((format(printf, 3, 4))) static void fact(struct explainer *explainer, const char *label,
-                                                       const char *format, ...)
+static const char *why_by_profile(const struct explainer *explainer, uint32_t index)
 {
-    struct buffer text = buffer_in(explainer->arena);
-    va_list args;
-    va_start(args, format);
-    buffer_vprintf(&text, format, args);
-    va_end(args);
-    table_cell(&explainer->table, "%s", label);
-    table_cell(&explainer->table, "%s", buffer_text(&text));
+    const struct policy *policy = &explainer->findings->policy;
+    const enum heat heat = explainer->findings->verdicts[index].heat;
+    const enum attribute attribute =
+        policy->ignore_attributes ? ATTRIBUTE_NONE : explainer->program->functions[index].attribute;
+    if (heat == HEAT_HOT)
+        return attribute == ATTRIBUTE_COLD ? "its count reaches the hot threshold, which beats its cold attribute"
+                                           : "its count reaches the hot threshold";
+    const char *finding = "its count is at most the cold threshold";
+    if (heat == HEAT_NEUTRAL && !policy->thresholds.has_cold)
+        finding = "its count is below the hot threshold";
+    else if (heat == HEAT_NEUTRAL)
+        finding = evidence_of(explainer->findings->credits, index)->score > policy->thresholds.cold
+                      ? "its count lies between the thresholds"
+                      : "its own count is cold, but its callers' or its inlined copies' counts are not";
+    return attribute == ATTRIBUTE_NONE
+               ? finding
+               : arena_printf(explainer->arena, "%s, and --precedence=gcc puts that before its attribute", finding);
 }
 
 static const char *why(const struct explainer *explainer, uint32_t index)
 {
     const struct policy *policy = &explainer->findings->policy;
     const struct verdict *verdict = &explainer->findings->verdicts[index];
-    const bool has_attribute =
-        explainer->program->functions[index].attribute != ATTRIBUTE_NONE && !policy->ignore_attributes;
     switch (verdict->reason) {
     case REASON_RULE:
     case REASON_KEPT: {
@@ -50,11 +46,7 @@ static const char *why(const struct explainer *explainer, uint32_t index)
                    ? "its section prefix shows the hot attribute, which beats the profile"
                    : "its section prefix shows the cold attribute, and the profile does not make it hot";
     case REASON_PROFILE:
-        if (verdict->heat == HEAT_HOT)
-            return has_attribute ? "its count reaches the hot threshold, which beats its attribute"
-                                 : "its count reaches the hot threshold";
-        return verdict->heat == HEAT_COLD ? "its count is at most the cold threshold"
-                                          : "the profile makes it neither hot nor cold";
+        return why_by_profile(explainer, index);
     case REASON_FRAGMENT:
         return "the compiler split it off as the cold part of another function";
     case REASON_BUDGET:
@@ -71,19 +63,31 @@ static const char *why(const struct explainer *explainer, uint32_t index)
                                : "the profile's symbol list names it, and nothing else in the profile does";
 }
 
-static void explain_place(struct explainer *explainer, uint32_t index)
+static const char *describe_placement(const struct section *section, const struct placement *placement)
 {
-    static const char *const regions[REGION_COUNT] = {"goes with the hot code", "follows the hot code",
-                                                      "stays with the ordinary code", "goes with the cold code"};
+    static const char *const regions[REGION_COUNT] = {
+        "its section goes with the hot code", "its section follows the hot code",
+        "its section stays with the ordinary code", "its section goes with the cold code"};
+    if (section->kind == SECTION_USER)
+        return "a user section is never moved";
+    if (placement->is_kept)
+        return "a keep rule holds its section where it is";
+    if (placement->region == REGION_ORDINARY && section->kind == SECTION_STARTUP_OR_EXIT)
+        return "its section stays with the start-up and exit code";
+    return section->kind == SECTION_SPLIT ? "its section stays in .text.split" : regions[placement->region];
+}
+
+static void explain_place(struct explainer *explainer, uint32_t index, const struct source_place *source)
+{
     const struct program *program = explainer->program;
     const struct function *function = &program->functions[index];
     const struct section *section = &program->sections[function->section];
     struct buffer name = buffer_in(explainer->arena);
     fact(explainer, "defined in", "%s, section %s, %" PRIu64 " bytes", object_of(program, function)->label,
          section_name(section, &name), function->size);
-    fact(explainer, "placement", "%s%s",
-         section->kind == SECTION_USER ? "a user section is never moved" : "its section ",
-         section->kind == SECTION_USER ? "" : regions[explainer->plan->placements[function->section].region]);
+    if (source->file)
+        fact(explainer, "source", "%s:%" PRIu32, source->file, source->line);
+    fact(explainer, "placement", "%s", describe_placement(section, &explainer->plan->placements[function->section]));
 
     struct name_list aliases = name_list_in(explainer->arena);
     struct name_list copies = name_list_in(explainer->arena);
@@ -132,98 +136,6 @@ static void explain_evidence(struct explainer *explainer, uint32_t index)
     }
 }
 
-struct neighbour {
-    uint32_t body;
-    uint64_t count;
-};
-
-struct neighbours {
-    VEC_FIELDS(struct neighbour);
-};
-
-static int compare_neighbours(const void *left, const void *right)
-{
-    const struct neighbour *a = left;
-    const struct neighbour *b = right;
-    return a->count != b->count ? COMPARE(b->count, a->count) : COMPARE(a->body, b->body);
-}
-
-static void list_neighbours(struct explainer *explainer, const char *label, struct neighbours *list)
-{
-    VEC_SORT(*list, compare_neighbours);
-    for (size_t i = 0; i < list->len && i < NEIGHBOURS_SHOWN; i++) {
-        const uint32_t body = list->items[i].body;
-        fact(explainer, i ? "" : label, "%" PRIu64 "  %s (%s)", list->items[i].count,
-             display_name(explainer->arena, explainer->program->functions[body].name->text),
-             heat_name(explainer->findings->verdicts[body].heat));
-    }
-    if (list->len > NEIGHBOURS_SHOWN)
-        fact(explainer, "", "and %zu more", list->len - NEIGHBOURS_SHOWN);
-}
-
-static void explain_calls(struct explainer *explainer, uint32_t body)
-{
-    struct neighbours callers = {0};
-    struct neighbours callees = {0};
-    for (size_t i = 0; i < explainer->calls.len; i++) {
-        const struct call *call = &explainer->calls.items[i];
-        if (call->callee == body)
-            VEC_PUSH(explainer->arena, callers, (struct neighbour){call->caller, call->count});
-        if (call->caller == body)
-            VEC_PUSH(explainer->arena, callees, (struct neighbour){call->callee, call->count});
-    }
-    list_neighbours(explainer, "callers", &callers);
-    list_neighbours(explainer, "callees", &callees);
-
-    const struct profile *profile = explainer->findings->profile;
-    const struct credits *credits = explainer->findings->credits;
-    struct name_list absent = name_list_in(explainer->arena);
-    struct map seen = map_in(explainer->arena);
-    for (size_t i = 0; i < profile->counts[COUNT_CALL].len; i++) {
-        const struct profile_count *call = &profile->counts[COUNT_CALL].items[i];
-        const uint32_t owner = credits->places->nodes[call->node].owner;
-        if (owner == NO_INDEX || bucket(&credits->sources.matches->by_name, call->name).len ||
-            map_has(&seen, call->name))
-            continue;
-        if (credits->places->homes[bucket(&credits->places->homes_by_name, owner).items[0]].body == body) {
-            map_set(&seen, call->name, 0);
-            name_list_add_symbol(&absent, profile_name_text(explainer->arena, profile, call->name));
-        }
-    }
-    if (absent.count)
-        fact(explainer, "also calls", "%s (not defined in these inputs)", name_list_text(&absent));
-}
-
-/* The functions that hold copies of this one, by the profile's account and by the debug information's. */
-static bool explain_hosts(struct explainer *explainer, uint64_t guid)
-{
-    const struct credits *credits = explainer->findings->credits;
-    const struct profile *profile = credits->sources.profile;
-    uint64_t *samples = ARENA_ARRAY(explainer->arena, uint64_t, explainer->program->function_count);
-    bool *is_host = ARENA_ARRAY(explainer->arena, bool, explainer->program->function_count);
-    for (size_t i = 0; i < profile->node_count; i++) {
-        const struct node_place *place = &credits->places->nodes[i];
-        if (profile->names[profile->nodes[i].name].guid != guid || place->fate != FATE_INLINED ||
-            place->owner == NO_INDEX)
-            continue;
-        const struct index_span homes = bucket(&credits->places->homes_by_name, place->owner);
-        for (size_t k = 0; k < homes.len; k++) {
-            is_host[credits->places->homes[homes.items[k]].body] = true;
-            accumulate(&samples[credits->places->homes[homes.items[k]].body], credits->node_samples[i] / homes.len);
-        }
-    }
-    for (size_t i = 0; i < credits->sources.inlining.len; i++)
-        if (credits->sources.inlining.copies[i].guid == guid)
-            is_host[explainer->program->functions[credits->sources.inlining.copies[i].function].body] = true;
-
-    struct neighbours hosts = {0};
-    for (uint32_t body = 0; body < explainer->program->function_count; body++)
-        if (is_host[body])
-            VEC_PUSH(explainer->arena, hosts, (struct neighbour){body, samples[body]});
-    list_neighbours(explainer, "inlined into", &hosts);
-    return hosts.len > 0;
-}
-
 static void put_block(struct explainer *explainer, struct buffer *out, const char *title)
 {
     if (out->len)
@@ -234,7 +146,8 @@ static void put_block(struct explainer *explainer, struct buffer *out, const cha
     explainer->table.cells.len = 0;
 }
 
-static void explain_function(struct explainer *explainer, struct buffer *out, uint32_t index)
+static void explain_function(struct explainer *explainer, struct buffer *out, uint32_t index,
+                             const struct source_place *source)
 {
     const struct function *function = &explainer->program->functions[index];
     const struct verdict *verdict = &explainer->findings->verdicts[index];
@@ -242,7 +155,7 @@ static void explain_function(struct explainer *explainer, struct buffer *out, ui
     fact(explainer, "reason", "%s: %s", reason_name(verdict->reason), why(explainer, index));
     explain_evidence(explainer, index);
     fact(explainer, "symbol", "%s, GUID 0x%" PRIx64, function->name->text, function->name->guid);
-    explain_place(explainer, index);
+    explain_place(explainer, index, source);
     explain_calls(explainer, function->body);
     explain_hosts(explainer, function->name->guid);
     put_block(explainer, out, display_name(explainer->arena, function->name->text));
@@ -300,7 +213,23 @@ static struct index_vec find_functions(const struct explainer *explainer, const 
     return found;
 }
 
-bool put_explanation(struct buffer *out, const struct findings *findings, const struct plan *plan, const char *query)
+static void explain_functions(struct explainer *explainer, struct buffer *out, struct diag *diag,
+                              const struct index_vec *found)
+{
+    const struct program *program = explainer->program;
+    bool *is_found = ARENA_ARRAY(explainer->arena, bool, program->function_count);
+    for (size_t i = 0; i < found->len; i++)
+        is_found[found->items[i]] = true;
+    const struct source_place *sources =
+        read_source_places(program_debug_new(explainer->arena, program, NULL, 1), diag, is_found);
+    struct map explained = map_in(explainer->arena);
+    for (uint32_t i = 0; i < found->len; i++)
+        if (map_intern(&explained, program->functions[found->items[i]].body, i) == i)
+            explain_function(explainer, out, found->items[i], &sources[found->items[i]]);
+}
+
+bool put_explanation(struct buffer *out, struct diag *diag, const struct findings *findings, const struct plan *plan,
+                     const char *query)
 {
     struct arena *arena = out->arena;
     struct explainer explainer = {
@@ -309,10 +238,7 @@ bool put_explanation(struct buffer *out, const struct findings *findings, const 
     if (!parse_guid(str_of(query), &guid))
         guid = guid_of(str_of(query));
     const struct index_vec found = find_functions(&explainer, query, guid);
-    struct map explained = map_in(arena);
-    for (uint32_t i = 0; i < found.len; i++)
-        if (map_intern(&explained, findings->program->functions[found.items[i]].body, i) == i)
-            explain_function(&explainer, out, found.items[i]);
+    explain_functions(&explainer, out, diag, &found);
     if (found.len || explain_absent(&explainer, out, query, guid))
         return true;
 

@@ -6,6 +6,7 @@
 #include "report/findings.h"
 
 /* `query` is a symbol, a demangled name or a GUID. False if neither the inputs nor the profile know it. */
-bool put_explanation(struct buffer *out, const struct findings *findings, const struct plan *plan, const char *query);
+bool put_explanation(struct buffer *out, struct diag *diag, const struct findings *findings, const struct plan *plan,
+                     const char *query);
 
 #endif

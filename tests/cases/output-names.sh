@@ -51,6 +51,11 @@ printf 'cold c?\ncold hot\ncold demoted\nkeep kept\n' >rules
 check() {
     local hot='h[12]|unlikely|startup|promoted' cold='c[12]|hot|demoted' address
     expect_together "$1" "$hot" "n[123]|kept|$cold"
+    if [ "$1" = order-gold ]; then
+        # Its list cannot name a file, and other objects' .text.hot must stay hot.
+        expect_match 'not moved.*: hot of traps.o' stderr
+        cold='c[12]|demoted'
+    fi
     expect_together "$1" "$cold" "n[123]|kept|$hot"
     expect_equal "$(section_of "$1" placed)" mine
     address=$(address_of "$1" bare)

@@ -35,13 +35,3 @@ link_as_told lld gcc ./*.o -o again
 expect_lisp_runs ./again
 expect_equal "$(class_runs again classes)" "hot neutral cold"
 expect_error 'plain: this is a linked file.*--linker=lld' hotcold order -p "$lisp/lisp.prof" --linker=gold plain
-
-# In a large program the ordinary code is not listed, and cold code follows the warm code.
-awk 'BEGIN { for (i = 0; i < 10500; i++) printf ".section .text.f%d,\"ax\"\n.type f%d,@function\nf%d: ret\n", i, i, i }' |
-    gcc -Wa,--noexecstack -xassembler -c - -o many.o
-hotcold classify -q -p "$lisp/lisp.prof" --format=tsv ./*.o >classes
-expect_status 0 hotcold order -p "$lisp/lisp.prof" -o large.order ./*.o
-expect_no_match '^f[0-9]' large.order
-link_as_told lld gcc ./*.o -o large
-expect_lisp_runs ./large
-expect_equal "$(class_runs large classes)" "hot neutral cold neutral"
