@@ -127,6 +127,19 @@ libhotcold_a_SOURCES += \
 	src/classify/threshold.h
 
 libhotcold_a_SOURCES += \
+	src/order/chains.c \
+	src/order/chains.h \
+	src/order/episode_set.h \
+	src/order/episodes.c \
+	src/order/episodes.h \
+	src/order/estimate.c \
+	src/order/estimate.h \
+	src/order/graph.c \
+	src/order/graph.h \
+	src/order/ordering.c \
+	src/order/ordering.h \
+	src/order/partners.c \
+	src/order/partners.h \
 	src/order/plan.c \
 	src/order/plan.h
 

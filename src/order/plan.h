@@ -24,6 +24,7 @@ struct plan {
     const struct placement *placements; /* by section; COMDAT copies agree */
     const uint32_t *order;              /* every section but later COMDAT copies, region by region */
     size_t region_starts[REGION_COUNT + 1];
+    bool is_budgeted; /* the hot region must hold nothing but its listed sections */
 };
 
 /* Groups the sections by region, in input order. */

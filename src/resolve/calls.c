@@ -8,6 +8,7 @@ enum witness { AS_TARGET, AS_CHILD, WITNESS_COUNT };
 struct tally {
     uint32_t caller;
     uint32_t callee;
+    uint32_t line;
     uint64_t counts[WITNESS_COUNT];
 };
 
@@ -16,12 +17,16 @@ struct tallies {
     VEC(struct tally) all;
 };
 
-static struct tally *tally_for(struct tallies *tallies, uint32_t caller, uint32_t callee)
+static struct tally *tally_for(struct tallies *tallies, uint32_t caller, uint32_t callee, uint32_t line)
 {
     const uint32_t slot = map_intern(&tallies->slot_by_pair, pair_key(caller, callee), (uint32_t)tallies->all.len);
     if (slot == tallies->all.len)
-        VEC_PUSH(tallies->slot_by_pair.arena, tallies->all, (struct tally){.caller = caller, .callee = callee});
-    return &tallies->all.items[slot];
+        VEC_PUSH(tallies->slot_by_pair.arena, tallies->all,
+                 (struct tally){.caller = caller, .callee = callee, .line = line});
+    struct tally *tally = &tallies->all.items[slot];
+    if (line < tally->line)
+        tally->line = line;
+    return tally;
 }
 
 static struct tallies tally_by_name(struct arena *arena, const struct credits *credits)
@@ -29,17 +34,25 @@ static struct tallies tally_by_name(struct arena *arena, const struct credits *c
     const struct profile *profile = credits->sources.profile;
     const struct node_place *places = credits->places->nodes;
     struct tallies tallies = {.slot_by_pair = map_in(arena)};
-    for (size_t i = 0; i < profile->counts[COUNT_CALL].len; i++) {
-        const struct profile_count *call = &profile->counts[COUNT_CALL].items[i];
-        if (places[call->node].owner != NO_INDEX && !places[call->node].is_duplicate)
-            accumulate(&tally_for(&tallies, places[call->node].owner, call->name)->counts[AS_TARGET], call->count);
-    }
+
+    /* Whatever inlined code calls is called from the owner's line that holds that code. */
+    uint32_t *line_in_owner = ARENA_ARRAY(arena, uint32_t, profile->node_count);
     for (size_t i = 0; i < profile->node_count; i++) {
         const struct profile_node *node = &profile->nodes[i];
-        if (node->kind != NODE_ROOT && !places[i].is_inline && places[node->parent].owner != NO_INDEX &&
-            !places[node->parent].is_duplicate)
-            accumulate(&tally_for(&tallies, places[node->parent].owner, node->name)->counts[AS_CHILD],
+        if (node->kind == NODE_ROOT)
+            continue;
+        const struct node_place *parent = &places[node->parent];
+        line_in_owner[i] = parent->is_inline ? line_in_owner[node->parent] : node->site.line;
+        if (!places[i].is_inline && parent->owner != NO_INDEX && !parent->is_duplicate)
+            accumulate(&tally_for(&tallies, parent->owner, node->name, line_in_owner[i])->counts[AS_CHILD],
                        credits->node_entries[i]);
+    }
+    for (size_t i = 0; i < profile->counts[COUNT_CALL].len; i++) {
+        const struct profile_count *call = &profile->counts[COUNT_CALL].items[i];
+        const struct node_place *caller = &places[call->node];
+        const uint32_t line = caller->is_inline ? line_in_owner[call->node] : call->at.line;
+        if (caller->owner != NO_INDEX && !caller->is_duplicate)
+            accumulate(&tally_for(&tallies, caller->owner, call->name, line)->counts[AS_TARGET], call->count);
     }
     return tallies;
 }
@@ -71,7 +84,7 @@ static void spread_over_bodies(struct tallies *by_body, const struct credits *cr
                 continue;
             const uint64_t count = max_u64(call->counts[AS_TARGET], call->counts[AS_CHILD]) /
                                    (callers.len * (reachable ? reachable : callees.len));
-            accumulate(&tally_for(by_body, caller, callee)->counts[AS_TARGET], max_u64(count, 1));
+            accumulate(&tally_for(by_body, caller, callee, call->line)->counts[AS_TARGET], max_u64(count, 1));
         }
     }
 }
@@ -94,7 +107,7 @@ struct calls profiled_calls(struct arena *arena, const struct credits *credits)
     struct call *items = ARENA_ARRAY(arena, struct call, by_body.all.len);
     for (size_t i = 0; i < by_body.all.len; i++)
         items[i] = (struct call){by_body.all.items[i].caller, by_body.all.items[i].callee,
-                                 by_body.all.items[i].counts[AS_TARGET]};
+                                 by_body.all.items[i].counts[AS_TARGET], by_body.all.items[i].line};
     sort_items(items, by_body.all.len, sizeof *items, compare_calls);
     const struct calls calls = {items, by_body.all.len};
     arena_free(scratch);

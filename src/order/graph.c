@@ -1,0 +1,136 @@
+#include "order/graph.h"
+
+#include "order/estimate.h"
+#include "resolve/calls.h"
+
+#include <math.h>
+
+struct builder {
+    const struct program *program;
+    struct graph *graph;
+    uint32_t *node_by_section;
+};
+
+static uint32_t node_of(const struct builder *builder, uint32_t function)
+{
+    const struct program *program = builder->program;
+    return builder->node_by_section[program->sections[program->functions[function].section].leader];
+}
+
+static void add_nodes(struct builder *builder, const struct plan *plan, const struct credits *credits)
+{
+    const struct program *program = builder->program;
+    /* Code that stays where it is, such as main, still ties its callees together. */
+    bool *is_wanted = ARENA_ARRAY(builder->graph->arena, bool, program->section_count);
+    for (size_t i = 0; i < program->function_count; i++)
+        if (program->functions[i].body == i && credits->evidence_index[i])
+            is_wanted[program->sections[program->functions[i].section].leader] = true;
+
+    for (uint32_t i = 0; i < program->section_count; i++) {
+        const struct section *section = &program->sections[i];
+        if (section->leader != i || !(is_wanted[i] || plan->placements[i].region <= REGION_WARM))
+            continue;
+        builder->node_by_section[i] = (uint32_t)builder->graph->nodes.len;
+        VEC_PUSH(
+            builder->graph->arena, builder->graph->nodes,
+            (struct graph_node){.section = i,
+                                .size = align_up(max_u64(section->size, 1), UINT64_C(1) << section->alignment_log2)});
+    }
+    for (uint32_t i = 0; i < program->function_count; i++) {
+        if (program->functions[i].body != i || !credits->evidence_index[i])
+            continue;
+        struct graph_node *node = &builder->graph->nodes.items[node_of(builder, i)];
+        node->samples += (double)evidence_of(credits, i)->samples;
+        node->entries = fmax(node->entries, (double)evidence_of(credits, i)->entry_count);
+    }
+}
+
+static void add_profiled_calls(const struct builder *builder, const struct credits *credits)
+{
+    const struct calls calls = profiled_calls(builder->graph->arena, credits);
+    for (size_t i = 0; i < calls.len; i++) {
+        const struct call *call = &calls.items[i];
+        const struct graph_edge edge = {node_of(builder, call->caller), node_of(builder, call->callee), call->line,
+                                        (double)call->count};
+        if (edge.caller != edge.callee)
+            VEC_PUSH(builder->graph->arena, builder->graph->edges, edge);
+    }
+}
+
+/* As edges whose position is the offset of the relocation. A callee that never ran is NO_INDEX. */
+static struct static_calls find_static_calls(const struct builder *builder, const struct references *references)
+{
+    struct graph_edge *items = ARENA_ARRAY(builder->graph->arena, struct graph_edge, references->len);
+    size_t len = 0;
+    for (size_t i = 0; i < references->len; i++) {
+        const struct reference *reference = &references->items[i];
+        if (reference->to == NO_INDEX)
+            continue;
+        items[len] = (struct graph_edge){node_of(builder, reference->from), node_of(builder, reference->to),
+                                         reference->offset, 0};
+        len += items[len].caller != NO_INDEX && items[len].caller != items[len].callee;
+    }
+    return (struct static_calls){items, len};
+}
+
+static int compare_edges(const void *left, const void *right)
+{
+    const struct graph_edge *a = left;
+    const struct graph_edge *b = right;
+    if (a->caller != b->caller)
+        return COMPARE(a->caller, b->caller);
+    return a->position != b->position ? COMPARE(a->position, b->position) : COMPARE(a->callee, b->callee);
+}
+
+/* Returns each pair's index. */
+static struct map merge_edges(struct graph *graph)
+{
+    struct map index_by_pair = map_in(graph->arena);
+    map_reserve(&index_by_pair, graph->edges.len);
+    uint32_t len = 0;
+    for (size_t i = 0; i < graph->edges.len; i++) {
+        const struct graph_edge edge = graph->edges.items[i];
+        const uint32_t index = map_intern(&index_by_pair, pair_key(edge.caller, edge.callee), len);
+        if (index == len)
+            graph->edges.items[len++] = edge;
+        else
+            graph->edges.items[index].count += edge.count;
+    }
+    graph->edges.len = len;
+    return index_by_pair;
+}
+
+static void locate_calls(struct graph *graph, struct static_calls calls, const struct map *edge_by_pair)
+{
+    for (size_t i = 0; i < graph->nodes.len; i++)
+        graph->nodes.items[i].before_calls = graph->nodes.items[i].after_calls = graph->nodes.items[i].size;
+    for (size_t i = 0; i < calls.len; i++) {
+        const struct graph_edge *call = &calls.items[i];
+        struct graph_node *node = &graph->nodes.items[call->caller];
+        if (call->position < node->size && map_has(edge_by_pair, pair_key(call->caller, call->callee))) {
+            node->before_calls = min_u64(node->before_calls, call->position);
+            node->after_calls = min_u64(node->after_calls, node->size - call->position);
+        }
+    }
+    /* A function that calls nothing is joined by its entry. */
+    for (size_t i = 0; i < graph->nodes.len; i++)
+        if (graph->nodes.items[i].before_calls == graph->nodes.items[i].size)
+            graph->nodes.items[i].before_calls = 0;
+}
+
+const struct graph *graph_build(struct arena *arena, const struct plan *plan, const struct credits *credits)
+{
+    struct graph *graph = ARENA_NEW(arena, struct graph);
+    graph->arena = arena;
+    struct builder builder = {plan->program, graph, new_index_array(arena, plan->program->section_count)};
+    add_nodes(&builder, plan, credits);
+    add_profiled_calls(&builder, credits);
+
+    const struct static_calls static_calls = find_static_calls(&builder, &credits->sources.references);
+    const bool counts_calls = credits->sources.profile->counts[COUNT_CALL].len > 0;
+    estimate_missing_calls(graph, plan->program, static_calls, counts_calls);
+    const struct map edge_by_pair = merge_edges(graph);
+    locate_calls(graph, static_calls, &edge_by_pair);
+    VEC_SORT(graph->edges, compare_edges);
+    return graph;
+}

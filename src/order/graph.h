@@ -1,0 +1,32 @@
+/* The sections that ran, and how often each calls the others. Sections are what move, so they are the nodes. */
+#ifndef HOTCOLD_ORDER_GRAPH_H
+#define HOTCOLD_ORDER_GRAPH_H
+
+#include "order/plan.h"
+
+struct graph_node {
+    uint32_t section;      /* NO_INDEX for a stand-in for callers that nobody saw */
+    uint64_t size;         /* padded to its alignment */
+    uint64_t before_calls; /* the bytes before the first call that it makes */
+    uint64_t after_calls;  /* and those after the last */
+    double samples;
+    double entries;
+};
+
+struct graph_edge {
+    uint32_t caller;
+    uint32_t callee;
+    uint64_t position; /* orders one caller's calls; it is a line or an offset */
+    double count;
+};
+
+struct graph {
+    struct arena *arena;
+    VEC(struct graph_node) nodes; /* in input order, then the stand-ins */
+    VEC(struct graph_edge) edges;
+};
+
+/* The finished graph has each pair once, by caller and then position, and no node has fewer entries than calls. */
+const struct graph *graph_build(struct arena *arena, const struct plan *plan, const struct credits *credits);
+
+#endif

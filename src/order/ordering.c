@@ -1,0 +1,42 @@
+#include "order/ordering.h"
+
+#include "order/chains.h"
+#include "order/partners.h"
+
+/* By node: its region, if that is one to order; else NO_INDEX. */
+static const uint32_t *ordered_regions(struct arena *arena, const struct plan *plan, const struct graph *graph)
+{
+    uint32_t *regions = new_index_array(arena, graph->nodes.len);
+    for (size_t i = 0; i < graph->nodes.len; i++) {
+        const uint32_t section = graph->nodes.items[i].section;
+        if (section != NO_INDEX && plan->placements[section].region <= REGION_WARM)
+            regions[i] = plan->placements[section].region;
+    }
+    return regions;
+}
+
+const struct plan *plan_by_calls(struct arena *arena, struct diag *diag, const struct plan *plan,
+                                 const struct credits *credits, size_t jobs)
+{
+    if (plan->region_starts[REGION_ORDINARY] == 0)
+        return plan;
+    struct arena *scratch = arena_new();
+    const struct graph *graph = graph_build(scratch, plan, credits);
+    const uint32_t *regions = ordered_regions(scratch, plan, graph);
+    const struct episodes episodes = act_out_episodes(scratch, diag, graph, jobs);
+    struct index_vec *partners = choose_partners(scratch, graph, &episodes, regions);
+    const uint32_t *nodes = chain_nodes(scratch, graph, episodes.by_node, partners);
+
+    uint32_t *order = ARENA_ARRAY(arena, uint32_t, plan->region_starts[REGION_COUNT]);
+    memcpy(order, plan->order, plan->region_starts[REGION_COUNT] * sizeof *order);
+    size_t next[] = {[REGION_HOT] = plan->region_starts[REGION_HOT], [REGION_WARM] = plan->region_starts[REGION_WARM]};
+    for (size_t i = 0; i < graph->nodes.len; i++)
+        if (regions[nodes[i]] != NO_INDEX)
+            order[next[regions[nodes[i]]]++] = graph->nodes.items[nodes[i]].section;
+    arena_free(scratch);
+
+    struct plan *ordered = ARENA_NEW(arena, struct plan);
+    *ordered = *plan;
+    ordered->order = order;
+    return ordered;
+}
