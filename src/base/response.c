@@ -56,6 +56,8 @@ bool response_split(struct arena *arena, struct diag *diag, enum response_dialec
             line += c == '\n';
             starts_line |= c == '\n' || c == '\r';
             text = str_from(text, 1);
+        } else if (starts_line && without_byte_order_mark(text).len < text.len) {
+            text = without_byte_order_mark(text);
         } else if (c == '#' && starts_line && dialect == RESPONSE_OURS) {
             while (text.len && text.text[0] != '\n' && text.text[0] != '\r')
                 text = str_from(text, 1);
@@ -63,12 +65,15 @@ bool response_split(struct arena *arena, struct diag *diag, enum response_dialec
             if (words->len >= MAX_RESPONSE_WORDS)
                 return too_many_words(diag, path);
             word.len = 0;
+            const char *start = text.text;
             if (!take_word(&text, &word) && dialect == RESPONSE_OURS)
                 return diag_error(diag,
                                   "%s:%zu: a quote is never closed; write \\' or \\\" for one that is part of a name",
                                   path, line);
             VEC_PUSH(arena, *words, arena_strndup(arena, word.data, word.len));
             starts_line = false;
+            for (; start < text.text; start++)
+                line += *start == '\n';
         }
     }
     return true;
@@ -116,7 +121,7 @@ bool response_expand(struct arena *arena, struct diag *diag, enum response_diale
 
 void put_response_word(struct buffer *out, const char *word)
 {
-    if (!*word)
+    if (!*word || without_byte_order_mark(str_of(word)).text != word)
         buffer_put(out, "\"\"");
     for (; *word; word++) {
         if (is_space(*word) || strchr("\\'\"", *word))

@@ -32,6 +32,12 @@ static bool looks_like_utf16(struct bytes bytes, enum byte_order order)
     return 2 * ascii > units;
 }
 
+static bool looks_like_utf32(struct bytes bytes)
+{
+    return bytes.len >= 4 && (load_uint(bytes.data, 4, LITTLE_ENDIAN_ORDER) == 0xfeff ||
+                              load_uint(bytes.data, 4, BIG_ENDIAN_ORDER) == 0xfeff);
+}
+
 static bool convert_utf16(struct buffer *out, struct bytes bytes, enum byte_order order)
 {
     struct cursor cursor = cursor_over(bytes);
@@ -57,6 +63,8 @@ bool text_decode(struct arena *arena, struct diag *diag, const char *path, struc
             return diag_error(diag, "%s: gzip: %s", path, problem);
         *contents = buffer_bytes(&plain);
     }
+    if (looks_like_utf32(*contents))
+        return diag_error(diag, "%s: this is UTF-32 text; save it as UTF-8", path);
     const bool is_little = looks_like_utf16(*contents, LITTLE_ENDIAN_ORDER);
     if (is_little || looks_like_utf16(*contents, BIG_ENDIAN_ORDER)) {
         struct buffer utf8 = buffer_in(arena);
@@ -64,8 +72,7 @@ bool text_decode(struct arena *arena, struct diag *diag, const char *path, struc
             return diag_error(diag, "%s: starts as UTF-16 but is not valid UTF-16; save it as UTF-8", path);
         *contents = buffer_bytes(&utf8);
     }
-    if (bytes_start_with(*contents, "\xef\xbb\xbf"))
-        *contents = bytes_part(*contents, 3, contents->len - 3);
+    *contents = bytes_of_str(without_byte_order_mark(str_of_bytes(*contents)));
     return true;
 }
 
@@ -95,6 +102,7 @@ bool next_line(struct line_reader *reader, struct str *line)
 {
     if (reader->rest.len == 0)
         return false;
+    reader->rest = without_byte_order_mark(reader->rest);
     size_t len = str_find(reader->rest, reader->terminator);
     const char *text = reader->rest.text;
     reader->rest = str_from(reader->rest, len < reader->rest.len ? len + 1 : len);

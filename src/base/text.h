@@ -10,6 +10,12 @@ bool text_decode(struct arena *arena, struct diag *diag, const char *path, struc
 /* Opens and decodes a file that must be text. `what` names the kind of file that was expected. */
 bool text_load(struct arena *arena, struct diag *diag, const char *path, const char *what, struct str *text);
 
+/* One can start any line of files that were joined with cat. */
+static inline struct str without_byte_order_mark(struct str text)
+{
+    return str_starts_with(text, "\xef\xbb\xbf") ? str_from(text, 3) : text;
+}
+
 struct line_reader {
     struct diag *diag;
     const char *path;

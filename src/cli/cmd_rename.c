@@ -104,20 +104,6 @@ static int undo(struct cli *cli, const struct rename_options *options)
     return STATUS_OK;
 }
 
-static void note_link_flags(struct diag *diag, bool is_ranked)
-{
-    if (!is_ranked) {
-        diag_note(diag, "link with lld or mold: -Wl,-z,keep-text-section-prefix; GNU ld and gold need no flag");
-        return;
-    }
-    diag_note(
-        diag,
-        "link with GNU ld: -Wl,-T,ranked.ld, from 'hotcold script --ranked -o ranked.ld' (or -Wl,--sort-section=name)");
-    diag_note(diag, "link with lld: -Wl,-T,ranked.ld -Wl,--no-call-graph-profile-sort");
-    diag_note(diag, "link with gold: -Wl,-z,keep-text-section-prefix");
-    diag_note(diag, "link with mold: -Wl,-z,keep-text-section-prefix '-Wl,--unique=.text.[hs]o*.[0-9]*'");
-}
-
 static int apply(struct cli *cli, struct rename_options *options)
 {
     struct findings findings;
@@ -131,13 +117,14 @@ static int apply(struct cli *cli, struct rename_options *options)
     if (!options->is_ranked)
         options->layout.ordering = ORDERING_INPUT;
     const struct plan *plan = make_plan(cli, &options->layout, &findings);
-    if (!plan ||
-        !write_files(cli, options, findings.program,
+    if (!plan)
+        return cli->status;
+    if (!write_files(cli, options, findings.program,
                      plan_section_names(cli->arena, plan, options->is_ranked ? NAMING_RANKED : NAMING_GROUPED)))
         return STATUS_ERROR;
     note_findings(cli->diag, &findings);
     note_obstacles(cli->diag, &findings, plan, true);
-    note_link_flags(cli->diag, options->is_ranked);
+    note_rename_flags(cli->diag, options->is_ranked);
     return STATUS_OK;
 }
 

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/arith.h"
+#include "base/inflate.h"
 #include "base/map.h"
 #include "input/elf_view.h"
 #include "input/object.h"
@@ -138,6 +139,8 @@ static const char *explain_unusable(struct bytes bytes)
     if (bytes_start_with(bytes, "\xcf\xfa\xed\xfe") || bytes_start_with(bytes, "MZ") ||
         bytes_start_with(bytes, "\x64\x86"))
         return "not an ELF file; hotcold does not read Mach-O or COFF";
+    if (is_gzip(bytes))
+        return "this file is compressed; if it is a profile, give it with -p, and otherwise decompress it first";
     return "not an ELF file or archive; if it is a profile, give it with -p, and if it lists inputs, as @FILE";
 }
 

@@ -1,0 +1,111 @@
+#include "base/escape.h"
+#include "base/map.h"
+#include "base/parallel.h"
+#include "base/response.h"
+#include "input/names.h"
+#include "unit.h"
+
+UNIT_TEST(an_array_keeps_its_items_as_it_grows_from_chunk_to_block_to_mapping)
+{
+    enum { COUNT = 3 << 20 };
+    struct index_vec numbers = {0};
+    for (uint32_t i = 0; i < COUNT; i++)
+        VEC_PUSH(unit_arena, numbers, i);
+    uint32_t intact = 0;
+    while (intact < COUNT && numbers.items[intact] == intact)
+        intact++;
+    CU_ASSERT_EQUAL(intact, COUNT);
+    VEC_DROP(numbers);
+}
+
+UNIT_TEST(a_map_keeps_the_first_value_until_it_is_set)
+{
+    struct map map = map_in(unit_arena);
+    for (uint32_t i = 0; i < 1000; i++)
+        map_intern(&map, pair_key(i, 0), i);
+    CU_ASSERT_EQUAL(map_intern(&map, 0, 7), 0);
+    map_set(&map, 0, 7);
+    CU_ASSERT_EQUAL(map_get(&map, 0), 7);
+    CU_ASSERT_EQUAL(map_get(&map, pair_key(999, 0)), 999);
+    CU_ASSERT_FALSE(map_has(&map, 999));
+    map_clear(&map);
+    CU_ASSERT_FALSE(map_has(&map, 0));
+}
+
+UNIT_TEST(a_cursor_refuses_what_the_bytes_cannot_hold)
+{
+    struct cursor too_many = cursor_over(bytes_of_str(str_of("\003abcde")));
+    CU_ASSERT(cursor_count(&too_many, 2) == 0 && too_many.failed);
+    struct cursor largest = cursor_over(bytes_of_str(str_of("\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01")));
+    CU_ASSERT(cursor_uleb(&largest) == UINT64_MAX && !largest.failed);
+    struct cursor too_large = cursor_over(bytes_of_str(str_of("\xff\xff\xff\xff\xff\xff\xff\xff\xff\x02")));
+    CU_ASSERT(cursor_uleb(&too_large) == 0 && too_large.failed);
+    struct cursor unended = cursor_over(bytes_of_str(str_of("abc")));
+    CU_ASSERT(cursor_string(&unended).len == 0 && unended.failed);
+}
+
+UNIT_TEST(names_stay_text_in_every_format)
+{
+    struct buffer out = buffer_in(unit_arena);
+    put_json_string(&out, "</a\"\xc3\xa9\xff\n");
+    put_tsv_field(&out, " \t\n\\ ");
+    put_printable(&out, str_of("\033[m\xc2\x9b "));
+    put_shell_word(&out, "it's");
+    CU_ASSERT_STRING_EQUAL(buffer_text(&out),
+                           "\"\\u003c/a\\\"\xc3\xa9\\ufffd\\u000a\" \\t\\n\\\\ \\x1b[m\\xc2\\x9b 'it'\\''s'");
+}
+
+UNIT_TEST(only_our_own_response_files_have_comments)
+{
+    const struct str text = str_of("# x\na' 'b \"\" c\\\"#");
+    struct string_vec ours = {0};
+    struct string_vec theirs = {0};
+    CU_ASSERT(response_split(unit_arena, unit_diag, RESPONSE_OURS, "file", text, &ours));
+    CU_ASSERT(response_split(unit_arena, unit_diag, RESPONSE_GNU, "file", text, &theirs));
+    CU_ASSERT(ours.len == 3 && strcmp(ours.items[0], "a b") == 0 && !ours.items[1][0] &&
+              strcmp(ours.items[2], "c\"#") == 0);
+    CU_ASSERT_EQUAL(theirs.len, 5);
+}
+
+static bool fail_every_third(void *unused, const struct task *task)
+{
+    (void)unused;
+    return task->index % 3 || diag_error(task->diag, "%zu", task->index);
+}
+
+UNIT_TEST(parallel_tasks_all_run_and_report_in_order)
+{
+    CU_ASSERT_FALSE(parallel_for(unit_arena, unit_diag, 8, 7, fail_every_third, NULL));
+    CU_ASSERT_STRING_EQUAL(unit_messages(), "hotcold: error: 0\nhotcold: error: 3\nhotcold: error: 6\n");
+}
+
+enum { THREADS = 8, NAMES = 500 };
+
+struct interning {
+    struct name_pool *pool;
+    struct name_request requests[THREADS][NAMES];
+};
+
+static bool intern_all(void *context, const struct task *task)
+{
+    struct interning *interning = context;
+    struct name_request *requests = interning->requests[task->index];
+    for (size_t i = 0; i < NAMES; i++)
+        requests[i].text = str_of(arena_printf(task->arena, "f%zu", i));
+    names_intern(interning->pool, task->arena, requests, NAMES);
+    return true;
+}
+
+UNIT_TEST(threads_that_race_for_a_name_get_the_same_one)
+{
+    struct interning *interning = ARENA_NEW(unit_arena, struct interning);
+    interning->pool = name_pool_new(unit_arena, 0);
+    parallel_for(unit_arena, unit_diag, THREADS, THREADS, intern_all, interning);
+    size_t agreed = 0;
+    for (size_t thread = 0; thread < THREADS; thread++)
+        for (const struct name_request *at = interning->requests[thread]; at < interning->requests[thread] + NAMES;
+             at++)
+            agreed += at->name == name_find(interning->pool, at->text) && str_equal(name_str(at->name), at->text);
+    CU_ASSERT_EQUAL(agreed, THREADS * NAMES);
+    CU_ASSERT_PTR_NULL(name_find(interning->pool, str_of("f")));
+}
