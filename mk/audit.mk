@@ -44,6 +44,8 @@ libhotcold_a_SOURCES += \
 	src/dwarf/sections.h \
 	src/dwarf/session.c \
 	src/dwarf/session.h \
+	src/dwarf/skim.c \
+	src/dwarf/skim.h \
 	src/dwarf/units.c \
 	src/dwarf/units.h \
 	src/cli/cmd_audit.c

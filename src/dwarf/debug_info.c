@@ -144,8 +144,8 @@ static void *read_places(struct declarations *known, const struct unit_job *job)
         if (!rows)
             rows = rows_for(session, job);
         if (rows[i].line && (scopes[i] || !rows[i].may_be_discarded))
-            places[i] = (struct source_place){file_name(known, unit_offset(session, session->unit), rows[i].file),
-                                              rows[i].line};
+            places[i] =
+                (struct source_place){file_name(known, session->header.first_entry, rows[i].file), rows[i].line};
     }
     return places;
 }

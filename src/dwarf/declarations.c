@@ -11,7 +11,7 @@ struct declarations declarations_in(struct session *session)
         .session = session, .index_by_offset = map_in(session->arena), .files_by_unit = map_in(session->arena)};
 }
 
-Dwarf_Off unit_offset(struct session *session, Dwarf_Die die)
+static Dwarf_Off unit_offset(struct session *session, Dwarf_Die die)
 {
     Dwarf_Off offset = 0;
     return succeeded(session, dwarf_CU_dieoffset_given_die(die, &offset, &session->error)) ? offset : 0;
@@ -36,22 +36,21 @@ static void override(struct declaration *declaration, struct session *session, D
     }
 }
 
-static struct declaration inherited_by(struct declarations *known, Dwarf_Die die, unsigned depth)
+static struct declaration follow_chain(struct declarations *known, Dwarf_Off offset, unsigned depth)
 {
     struct session *session = known->session;
-    Dwarf_Off offset = die_reference(session, die, DW_AT_abstract_origin);
-    if (!offset)
-        offset = die_reference(session, die, DW_AT_specification);
-    const uint32_t index = offset ? map_get(&known->index_by_offset, offset) : NO_INDEX;
+    const uint32_t index = map_get(&known->index_by_offset, offset);
     if (index != NO_INDEX)
         return known->items.items[index];
-    Dwarf_Die origin = depth < MAX_CHAIN ? die_at(session, offset) : NULL;
-    if (!origin)
-        return (struct declaration){0};
     const size_t failures = session->failures;
-    struct declaration declaration = inherited_by(known, origin, depth + 1);
-    override(&declaration, session, origin);
-    dwarf_dealloc_die(origin);
+    Dwarf_Die die = depth < MAX_CHAIN ? die_at(session, offset) : NULL;
+    if (!die)
+        return (struct declaration){0};
+    const Dwarf_Off origin = die_reference(session, die, DW_AT_abstract_origin);
+    struct declaration declaration =
+        follow_chain(known, origin ? origin : die_reference(session, die, DW_AT_specification), depth + 1);
+    override(&declaration, session, die);
+    dwarf_dealloc_die(die);
     /* Each unit must meet a failure for itself, whichever thread reads it. */
     if (session->failures == failures) {
         map_set(&known->index_by_offset, offset, (uint32_t)known->items.len);
@@ -60,12 +59,9 @@ static struct declaration inherited_by(struct declarations *known, Dwarf_Die die
     return declaration;
 }
 
-struct declaration declaration_of(struct declarations *known, Dwarf_Die die)
+struct declaration declaration_at(struct declarations *known, Dwarf_Off offset)
 {
-    struct declaration declaration = inherited_by(known, die, 0);
-    if (!declaration.name || die_tag(known->session, die) == DW_TAG_subprogram)
-        override(&declaration, known->session, die);
-    return declaration;
+    return follow_chain(known, offset, 0);
 }
 
 const char *file_name(struct declarations *known, Dwarf_Off unit, uint32_t file)

@@ -24,12 +24,10 @@ struct declarations {
 
 struct declarations declarations_in(struct session *session);
 
-/* For a subprogram or an inlined copy of one. */
-struct declaration declaration_of(struct declarations *known, Dwarf_Die die);
+/* For the subprogram whose entry is at `offset`. */
+struct declaration declaration_at(struct declarations *known, Dwarf_Off offset);
 
 /* NULL if the unit at this offset lists no such file. */
 const char *file_name(struct declarations *known, Dwarf_Off unit, uint32_t file);
-
-Dwarf_Off unit_offset(struct session *session, Dwarf_Die die);
 
 #endif

@@ -159,13 +159,19 @@ void session_close(struct session *session)
 bool session_next_unit(struct session *session)
 {
     drop_unit(session);
-    Dwarf_Unsigned next = 0;
-    while (session->debug && !session->unit &&
-           succeeded(session, dwarf_next_cu_header_d(session->debug, true, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
-                                                     NULL, &next, NULL, &session->error))) {
-        Dwarf_Die unit = NULL;
-        if (succeeded(session, dwarf_siblingof_b(session->debug, NULL, true, &unit, &session->error)))
-            session->unit = unit;
+    struct unit_header *header = &session->header;
+    while (
+        session->debug && !session->unit &&
+        succeeded(session, dwarf_next_cu_header_d(session->debug, true, NULL, &header->version, &header->abbreviations,
+                                                  &header->address_size, &header->offset_size, NULL, NULL, NULL,
+                                                  &header->end, NULL, &session->error))) {
+        Dwarf_Off length = 0;
+        if (!succeeded(session, dwarf_siblingof_b(session->debug, NULL, true, &session->unit, &session->error)))
+            session->unit = NULL;
+        else if (!succeeded(session, dwarf_dieoffset(session->unit, &header->first_entry, &session->error)) ||
+                 !succeeded(session,
+                            dwarf_die_CU_offset_range(session->unit, &header->start, &length, &session->error)))
+            drop_unit(session);
     }
     return session->unit != NULL;
 }
@@ -187,31 +193,11 @@ bool succeeded(struct session *session, int result)
     return result == DW_DLV_OK;
 }
 
-Dwarf_Die first_child(struct session *session, Dwarf_Die die)
-{
-    Dwarf_Die child = NULL;
-    return succeeded(session, dwarf_child(die, &child, &session->error)) ? child : NULL;
-}
-
-Dwarf_Die next_sibling(struct session *session, Dwarf_Die die)
-{
-    Dwarf_Die sibling = NULL;
-    const bool found = succeeded(session, dwarf_siblingof_b(session->debug, die, true, &sibling, &session->error));
-    dwarf_dealloc_die(die);
-    return found ? sibling : NULL;
-}
-
 Dwarf_Die die_at(struct session *session, Dwarf_Off offset)
 {
     Dwarf_Die die = NULL;
     return offset && succeeded(session, dwarf_offdie_b(session->debug, offset, true, &die, &session->error)) ? die
                                                                                                              : NULL;
-}
-
-Dwarf_Half die_tag(struct session *session, Dwarf_Die die)
-{
-    Dwarf_Half tag = 0;
-    return succeeded(session, dwarf_tag(die, &tag, &session->error)) ? tag : 0;
 }
 
 /* What dwz moved to a file shared between programs counts as absent. */

@@ -18,6 +18,16 @@
 
 #include "dwarf/sections.h"
 
+struct unit_header {
+    Dwarf_Off start; /* these three are offsets in .debug_info */
+    Dwarf_Off first_entry;
+    Dwarf_Unsigned end;
+    Dwarf_Off abbreviations;
+    Dwarf_Half version;
+    Dwarf_Half address_size;
+    Dwarf_Half offset_size;
+};
+
 struct session {
     struct arena *arena;
     const struct debug_sections *sections;
@@ -26,6 +36,7 @@ struct session {
     const char *problem; /* the first thing that went wrong, or NULL */
     size_t failures;
     Dwarf_Die unit; /* the current one */
+    struct unit_header header;
 };
 
 /* Check `problem` afterwards. A session that failed to open has no units. */
@@ -37,13 +48,10 @@ bool session_next_unit(struct session *session);
 bool succeeded(struct session *session, int result);
 void session_fail(struct session *session, const char *problem);
 
-/* NULL if there is none. `next_sibling` frees `die`. */
-Dwarf_Die first_child(struct session *session, Dwarf_Die die);
-Dwarf_Die next_sibling(struct session *session, Dwarf_Die die);
+/* NULL if there is none. The caller frees it. */
 Dwarf_Die die_at(struct session *session, Dwarf_Off offset);
 
 /* These give 0 or NULL if the entry lacks the attribute. */
-Dwarf_Half die_tag(struct session *session, Dwarf_Die die);
 const char *die_text(struct session *session, Dwarf_Die die, Dwarf_Half name);
 Dwarf_Off die_reference(struct session *session, Dwarf_Die die, Dwarf_Half name);
 uint32_t die_number(struct session *session, Dwarf_Die die, Dwarf_Half name);
