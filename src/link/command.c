@@ -1,0 +1,218 @@
+#include "link/command.h"
+
+#include <fnmatch.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/process.h"
+#include "base/response.h"
+
+/* Well under the least that Linux allows for the arguments and the environment together. */
+enum { LONG_COMMAND_SIZE = 64 << 10 };
+
+static const char *const options_with_values[] = {"--config",
+                                                  "--gcc-toolchain",
+                                                  "--language",
+                                                  "--output",
+                                                  "--param",
+                                                  "--specs",
+                                                  "--sysroot",
+                                                  "-A",
+                                                  "-B",
+                                                  "-D",
+                                                  "-I",
+                                                  "-MF",
+                                                  "-MJ",
+                                                  "-MQ",
+                                                  "-MT",
+                                                  "-U",
+                                                  "-Xassembler",
+                                                  "-Xclang",
+                                                  "-Xpreprocessor",
+                                                  "-arch",
+                                                  "-aux-info",
+                                                  "-dumpbase",
+                                                  "-dumpbase-ext",
+                                                  "-dumpdir",
+                                                  "-e",
+                                                  "-idirafter",
+                                                  "-imacros",
+                                                  "-imultilib",
+                                                  "-include",
+                                                  "-include-pch",
+                                                  "-iprefix",
+                                                  "-iquote",
+                                                  "-isysroot",
+                                                  "-isystem",
+                                                  "-iwithprefix",
+                                                  "-iwithprefixbefore",
+                                                  "-mllvm",
+                                                  "-o",
+                                                  "-resource-dir",
+                                                  "-rpath",
+                                                  "-specs",
+                                                  "-target",
+                                                  "-u",
+                                                  "-wrapper",
+                                                  "-x",
+                                                  "-z",
+                                                  NULL};
+
+static const char *const options_that_stop_short[] = {"-###",
+                                                      "--analyze",
+                                                      "--assemble",
+                                                      "--compile",
+                                                      "--help*",
+                                                      "--precompile",
+                                                      "--preprocess",
+                                                      "--print-*",
+                                                      "--target-help",
+                                                      "--version",
+                                                      "-E",
+                                                      "-M",
+                                                      "-MM",
+                                                      "-S",
+                                                      "-c",
+                                                      "-dumpfullversion",
+                                                      "-dumpmachine",
+                                                      "-dumpspecs",
+                                                      "-dumpversion",
+                                                      "-fsyntax-only",
+                                                      "-print-*",
+                                                      "-r",
+                                                      NULL};
+
+static const char *const linker_names[] = {"ld",       "*-ld", "*ld.bfd", "*ld.gold", "*ld.lld", "*ld.lld-*",
+                                           "*ld.mold", "gold", "*-gold",  "mold",     NULL};
+
+static bool matches_any(const char *const *patterns, const char *word)
+{
+    for (; *patterns; patterns++)
+        if (fnmatch(*patterns, word, 0) == 0)
+            return true;
+    return false;
+}
+
+static bool is_regular_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+/* Where the arguments start if the program is a linker, else 0. `mold -run` is a launcher. */
+static size_t find_bare_linker(struct arena *arena, const struct string_vec *words)
+{
+    for (size_t i = 0; i < words->len && words->items[i][0] != '-'; i++) {
+        const char *next = i + 1 < words->len ? words->items[i + 1] : "";
+        if (matches_any(linker_names, path_basename(words->items[i])) &&
+            (i == 0 || find_program(arena, words->items[i])))
+            return strcmp(next, "-run") == 0 || strcmp(next, "--run") == 0 ? 0 : i + 1;
+    }
+    return 0;
+}
+
+static bool is_any(const char *word, const char *one, const char *other)
+{
+    return strcmp(word, one) == 0 || strcmp(word, other) == 0;
+}
+
+/* `next` gets the kind of the next word, if that is this one's value. Returns whether it is. */
+static bool classify_word(struct word *word, enum word_kind *next)
+{
+    const struct str text = str_of(word->text);
+    *next = WORD_LINKER;
+    word->kind = WORD_DRIVER;
+    if (word->text[0] != '-' || text.len == 1) {
+        word->kind = WORD_OPERAND;
+    } else if (str_starts_with(text, "-Wl,") || str_starts_with(text, "--for-linker=")) {
+        word->kind = WORD_LINKER_LIST;
+    } else if (strchr("lLT", word->text[1])) {
+        word->kind = WORD_LINKER;
+        return text.len == 2 || is_any(word->text, "-Ttext", "-Tdata") || str_is(text, "-Tbss");
+    } else if (is_any(word->text, "-Xlinker", "--for-linker")) {
+        return true;
+    } else {
+        *next = WORD_DRIVER;
+        return matches_any(options_with_values, word->text);
+    }
+    return false;
+}
+
+static void classify_words(struct user_command *command, struct arena *arena, const struct string_vec *texts)
+{
+    const size_t linker_end = find_bare_linker(arena, texts);
+    command->is_bare_linker = linker_end != 0;
+    command->may_link = true;
+    bool is_value = false;
+    enum word_kind value_kind = WORD_DRIVER;
+    for (size_t i = 0; i < texts->len; i++) {
+        struct word word = {texts->items[i], value_kind};
+        if (i == 0 || command->is_bare_linker) {
+            word.kind = i == 0 || i < linker_end ? WORD_DRIVER : WORD_LINKER;
+        } else if (is_value) {
+            is_value = false;
+        } else {
+            is_value = classify_word(&word, &value_kind);
+            command->may_link &= word.kind != WORD_DRIVER || !matches_any(options_that_stop_short, word.text);
+        }
+        VEC_PUSH(arena, command->words, word);
+    }
+}
+
+bool command_read(struct user_command *command, struct arena *arena, struct diag *diag, const struct string_vec *given)
+{
+    *command = (struct user_command){.verbatim = *given, .first_from_file = SIZE_MAX};
+    struct string_vec texts = {0};
+    struct string_vec files = {0};
+    VEC_PUSH(arena, texts, given->items[0]);
+    for (size_t i = 1; i < given->len; i++) {
+        const size_t position = texts.len;
+        if (!response_expand(arena, diag, RESPONSE_GNU, given->items[i], &texts, &files))
+            return false;
+        if (files.len && command->first_from_file == SIZE_MAX)
+            command->first_from_file = position;
+    }
+    /* A pipe cannot be read a second time. */
+    for (size_t i = 0; i < files.len; i++)
+        if (!is_regular_file(files.items[i]))
+            command->verbatim.len = 0;
+    classify_words(command, arena, &texts);
+    return true;
+}
+
+bool command_has_option(const struct user_command *command, const char *option)
+{
+    for (size_t i = 1; i < command->words.len; i++)
+        if (command->words.items[i].kind == WORD_DRIVER && strcmp(command->words.items[i].text, option) == 0)
+            return true;
+    return false;
+}
+
+void split_linker_list(struct arena *arena, const char *list, struct string_vec *words)
+{
+    if (!str_starts_with(str_of(list), "-Wl,")) {
+        VEC_PUSH(arena, *words, list + strlen("--for-linker="));
+        return;
+    }
+    for (const char *comma = list + strlen("-Wl"); *comma;) {
+        const size_t len = strcspn(++comma, ",");
+        VEC_PUSH(arena, *words, arena_strndup(arena, comma, len));
+        comma += len;
+    }
+}
+
+void put_linker_word(struct arena *arena, const struct user_command *command, struct string_vec *argv, const char *word)
+{
+    const bool has_comma = strchr(word, ',') != NULL;
+    if (!command->is_bare_linker && has_comma)
+        VEC_PUSH(arena, *argv, "-Xlinker");
+    VEC_PUSH(arena, *argv, command->is_bare_linker || has_comma ? word : arena_printf(arena, "-Wl,%s", word));
+}
+
+bool is_too_long(const struct string_vec *argv)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < argv->len; i++)
+        size += strlen(argv->items[i]) + 1 + sizeof argv->items[i];
+    return size > LONG_COMMAND_SIZE;
+}

@@ -1,0 +1,182 @@
+#include "link/driver.h"
+
+#include "base/file.h"
+#include "base/map.h"
+#include "base/process.h"
+#include "base/response.h"
+#include "base/text.h"
+
+/*
+ * gcc hides the inputs from -### if it is given a response file, so they have to be spelled out. To keep that short,
+ * one word stands for each run of objects and libraries.
+ */
+#define RUN_PREFIX "hotcold-inputs-"
+
+static bool is_linker_input(struct word word)
+{
+    static const char *const endings[] = {".o", ".a", ".so", ".obj", ".lo", ".rlib"};
+    for (size_t i = 0; i < COUNT_OF(endings) && word.kind == WORD_OPERAND; i++)
+        if (str_ends_with(str_of(word.text), endings[i]))
+            return true;
+    return false;
+}
+
+static struct string_vec words_to_ask_with(struct arena *arena, const struct user_command *command, bool abbreviates)
+{
+    struct string_vec argv = {0};
+    const struct word *words = command->words.items;
+    for (size_t i = 0; i < command->words.len; i++) {
+        if (abbreviates && is_linker_input(words[i])) {
+            if (!is_linker_input(words[i - 1]))
+                put_linker_word(arena, command, &argv, arena_printf(arena, RUN_PREFIX "%zu", i));
+        } else if (words[i].kind != WORD_DRIVER || strcmp(words[i].text, "-pipe") != 0) {
+            VEC_PUSH(arena, argv, words[i].text);
+        }
+    }
+    return argv;
+}
+
+static bool add_linker_word(struct driver_plan *plan, const struct user_command *command,
+                            const struct workspace *workspace, const char *word)
+{
+    uint64_t start = 0;
+    if (!str_starts_with(str_of(word), RUN_PREFIX) || !parse_decimal(str_of(word + strlen(RUN_PREFIX)), &start)) {
+        struct diag quiet = diag_holding(workspace->diag, workspace->arena);
+        return response_expand(workspace->arena, &quiet, RESPONSE_GNU, word, &plan->linker_words, NULL);
+    }
+    for (; start < command->words.len && is_linker_input(command->words.items[start]); start++)
+        VEC_PUSH(workspace->arena, plan->linker_words, command->words.items[start].text);
+    return true;
+}
+
+/* Whatever the driver leaves behind lands in the workspace. Returns its status. */
+static int run_quietly(const struct workspace *workspace, const struct string_vec *argv, struct buffer *output,
+                       struct buffer *errors)
+{
+    struct diag quiet = diag_holding(workspace->diag, workspace->arena);
+    struct string_vec environment = {0};
+    VEC_PUSH(workspace->arena, environment, arena_printf(workspace->arena, "TMPDIR=%s", workspace->folder));
+    return process_run(
+        &quiet, argv,
+        &(struct process_options){.output = output, .errors = errors, .no_input = true, .environment = &environment});
+}
+
+/* Linkers go by any name, so it is the other jobs that are recognised. */
+static bool is_link_job(const struct job *job)
+{
+    if (job_has_word(job, "-cc1") || job_has_word(job, "-cc1as") || job_has_word(job, "-dumpbase"))
+        return false;
+    const struct str program = str_of(path_basename(job->argv.items[0]));
+    return !str_is(program, "as") && !str_ends_with(program, "-as") && !str_ends_with(program, "objcopy");
+}
+
+bool ask_driver(struct driver_plan *plan, const struct user_command *command, const struct workspace *workspace)
+{
+    struct arena *arena = workspace->arena;
+    *plan = (struct driver_plan){.links = command->is_bare_linker};
+    if (command->is_bare_linker) {
+        for (size_t i = 0; i < command->words.len; i++)
+            if (command->words.items[i].kind == WORD_LINKER)
+                VEC_PUSH(arena, plan->linker_words, command->words.items[i].text);
+        return true;
+    }
+
+    struct string_vec argv = words_to_ask_with(arena, command, false);
+    if (is_too_long(&argv))
+        argv = words_to_ask_with(arena, command, true);
+    VEC_PUSH(arena, argv, "-###");
+    struct buffer answer = buffer_in(arena);
+    if (run_quietly(workspace, &argv, &answer, &answer) != 0 || !strstr(buffer_text(&answer), "Target: "))
+        return false;
+    plan->is_clang = strstr(buffer_text(&answer), "InstalledDir: ") != NULL;
+    plan->compile_jobs = jobs_parse(arena, buffer_str(&answer));
+    plan->links = plan->compile_jobs.len && is_link_job(&plan->compile_jobs.items[plan->compile_jobs.len - 1]);
+    if (!plan->links)
+        return true;
+    const struct job *link = &plan->compile_jobs.items[--plan->compile_jobs.len];
+    for (size_t i = 1; i < link->argv.len; i++)
+        if (!add_linker_word(plan, command, workspace, link->argv.items[i]))
+            return false;
+    return true;
+}
+
+struct str ask_linker(const struct user_command *command, const struct driver_plan *plan,
+                      const struct workspace *workspace, const char *flag)
+{
+    struct arena *arena = workspace->arena;
+    struct map inputs = map_in(arena);
+    for (size_t i = 0; i < plan->linker_words.len; i++)
+        map_set(&inputs, hash_str(str_of(plan->linker_words.items[i])), 0);
+    for (size_t i = 0; i < plan->compile_jobs.len; i++)
+        for (size_t k = 1; k < plan->compile_jobs.items[i].argv.len; k++)
+            map_set(&inputs, hash_str(str_of(plan->compile_jobs.items[i].argv.items[k])), 0);
+
+    /* An operand that no job mentions is a launcher's: the driver's name, for one. */
+    struct string_vec argv = {0};
+    for (size_t i = 0; i < command->words.len; i++) {
+        const struct word word = command->words.items[i];
+        const bool is_for_linker = strcmp(word.text, "-Xlinker") == 0 || strcmp(word.text, "--for-linker") == 0;
+        if ((word.kind == WORD_DRIVER && !is_for_linker) ||
+            (word.kind == WORD_OPERAND && !map_has(&inputs, hash_str(str_of(word.text)))))
+            VEC_PUSH(arena, argv, word.text);
+    }
+    put_linker_word(arena, command, &argv, flag);
+    VEC_PUSH(arena, argv, "-o");
+    VEC_PUSH(arena, argv, workspace_path(workspace, "unused"));
+    struct buffer output = buffer_in(arena);
+    struct buffer errors = buffer_in(arena);
+    run_quietly(workspace, &argv, &output, &errors);
+    return str_of(buffer_text(&output));
+}
+
+static unsigned take_number(struct str *text)
+{
+    unsigned number = 0;
+    for (; text->len && is_digit(text->text[0]); *text = str_from(*text, 1))
+        number = number < UINT16_MAX ? 10 * number + (unsigned)(text->text[0] - '0') : number;
+    return number;
+}
+
+/* The first word that starts like "2.40" and is outside parentheses, where distributions put their own numbers. */
+static struct linker with_version(enum linker_kind kind, struct str rest)
+{
+    for (bool is_aside = false; rest.len;) {
+        struct str word = str_take_word(&rest);
+        const bool is_skipped = is_aside || str_starts_with(word, "(");
+        is_aside = is_skipped && !str_ends_with(word, ")");
+        const unsigned major = take_number(&word);
+        if (!is_skipped && major && str_starts_with(word, ".")) {
+            word = str_from(word, 1);
+            return (struct linker){kind, major, take_number(&word)};
+        }
+    }
+    return (struct linker){.kind = kind};
+}
+
+static const char *const linker_names[] = {
+    [LINKER_BFD] = "GNU ld", [LINKER_GOLD] = "GNU gold", [LINKER_LLD] = "LLD", [LINKER_MOLD] = "mold"};
+
+struct linker identify_linker(struct str version)
+{
+    struct line_reader lines = lines_of(NULL, "", version);
+    for (struct str line; next_line(&lines, &line);) {
+        for (enum linker_kind kind = LINKER_MOLD; kind != LINKER_UNKNOWN; kind--) {
+            const char *name = linker_names[kind];
+            const char *found = line.len ? memmem(line.text, line.len, name, strlen(name)) : NULL;
+            if (!found || (found != line.text && kind != LINKER_LLD))
+                continue;
+            const struct str rest = str_from(line, (size_t)(found - line.text) + strlen(name));
+            if (str_starts_with(rest, " "))
+                return with_version(kind, rest);
+        }
+    }
+    return (struct linker){.kind = LINKER_UNKNOWN};
+}
+
+const char *describe_linker(struct arena *arena, struct linker linker)
+{
+    const char *name = linker.kind == LINKER_LLD    ? "lld"
+                       : linker.kind == LINKER_GOLD ? "gold"
+                                                    : linker_names[linker.kind];
+    return arena_printf(arena, "%s %u.%u", name, linker.major, linker.minor);
+}

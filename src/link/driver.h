@@ -1,0 +1,35 @@
+/* Asks the driver what it would do. Only it knows its specs, its search paths and which linker it will find. */
+#ifndef HOTCOLD_LINK_DRIVER_H
+#define HOTCOLD_LINK_DRIVER_H
+
+#include "link/command.h"
+#include "link/jobs.h"
+#include "link/workspace.h"
+
+enum linker_kind { LINKER_UNKNOWN, LINKER_BFD, LINKER_GOLD, LINKER_LLD, LINKER_MOLD };
+
+struct linker {
+    enum linker_kind kind;
+    unsigned major;
+    unsigned minor;
+};
+
+struct driver_plan {
+    struct jobs compile_jobs;
+    struct string_vec linker_words; /* without the program's name; response files are expanded */
+    bool links;
+    bool is_clang;
+};
+
+/* False, with no message, if the command does not answer as gcc and clang do. */
+bool ask_driver(struct driver_plan *plan, const struct user_command *command, const struct workspace *workspace);
+
+/* What the linker prints when it is given `flag` and none of the command's inputs. */
+struct str ask_linker(const struct user_command *command, const struct driver_plan *plan,
+                      const struct workspace *workspace, const char *flag);
+
+/* From the answer to --version. */
+struct linker identify_linker(struct str version);
+const char *describe_linker(struct arena *arena, struct linker linker);
+
+#endif

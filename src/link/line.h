@@ -1,0 +1,67 @@
+/* What a linker's command line comes to: the files that it will read, and the options that bear on placement. */
+#ifndef HOTCOLD_LINK_LINE_H
+#define HOTCOLD_LINK_LINE_H
+
+#include "link/driver.h"
+#include "link/ld_script.h"
+
+enum file_kind {
+    FILE_CODE, /* an object or an archive */
+    FILE_SCRIPT,
+    FILE_OTHER, /* a shared library, or something that the linker will refuse */
+};
+
+struct link_file {
+    const char *path;
+    enum file_kind kind;
+    struct str text; /* of a script */
+    struct ld_script script;
+    bool is_users;  /* the command names it, or a library search or a script does: the driver did not add its path */
+    bool is_whole;  /* under --whole-archive */
+    bool is_pinned; /* mentioned in some way that no copy can stand in for */
+};
+
+enum mention_kind {
+    MENTION_PATH,    /* on the command line */
+    MENTION_LIBRARY, /* found by -l */
+    MENTION_IN_SCRIPT,
+};
+
+struct mention {
+    enum mention_kind kind;
+    uint32_t file;
+    const char *spelling; /* for MENTION_PATH */
+    uint32_t script;      /* for MENTION_IN_SCRIPT: the file, and the place in it */
+    const struct script_item *item;
+};
+
+struct link_line {
+    VEC(struct link_file) files; /* each path once, in link order */
+    VEC(struct mention) mentions;
+    const char *output;
+    const char *map_file;
+    const char *dependency_file;
+    const char *symbol_order_file;
+    const char *other_order; /* an option by which the user orders sections */
+    const char *plugin;
+    uint32_t main_script; /* the file that replaces the linker's default script, or NO_INDEX */
+    uint32_t code_script; /* that, or one that it includes, with the rule for ordinary code; or NO_INDEX */
+    bool makes_program;
+    bool has_section_rules; /* in any script */
+    bool has_shared_library;
+    bool has_missing_library;
+    bool has_lto_cache;
+    bool uses_fat_lto;
+    bool keeps_prefixes;
+    bool folds_code;
+    bool fixes_text_address;
+};
+
+/* `default_script` gives GNU ld's built-in search paths; it may be empty. */
+bool line_read(struct link_line *line, const struct user_command *command, const struct driver_plan *plan,
+               struct workspace *workspace, struct str default_script);
+
+/* The objects and archives whose code is ours to place. */
+struct string_vec line_code_paths(struct arena *arena, const struct link_line *line);
+
+#endif

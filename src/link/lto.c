@@ -1,0 +1,162 @@
+#include "link/lto.h"
+
+#include <dirent.h>
+#include <stdio.h>
+
+#include "base/outfile.h"
+#include "base/process.h"
+#include "link/search.h"
+
+static bool uses_plugin(const struct link_setup *setup, const char *name)
+{
+    return setup->line.plugin && setup->linker.kind != LINKER_LLD && strstr(path_basename(setup->line.plugin), name);
+}
+
+static bool uses_gcc_lto(const struct link_setup *setup)
+{
+    return uses_plugin(setup, "lto_plugin");
+}
+
+static bool is_compiled_at_link(const struct link_setup *setup, const struct object *object)
+{
+    static const char gcc_prefix[] = ".gnu.lto_";
+    if (object->lto != LTO_FAT)
+        return object->lto == LTO_ONLY;
+    if (memmem(object->bytes.data, object->bytes.len, gcc_prefix, strlen(gcc_prefix)))
+        return uses_gcc_lto(setup);
+    return setup->line.uses_fat_lto || (uses_plugin(setup, "LLVMgold") && setup->linker.kind != LINKER_MOLD);
+}
+
+struct lto_inputs find_lto_inputs(const struct stand_ins *stand_ins, const struct program *program)
+{
+    const struct link_setup *setup = stand_ins->setup;
+    struct lto_inputs lto = {.can_be_left_out = true};
+    for (size_t i = 0; i < program->input_count; i++) {
+        const struct input *input = &program->inputs[i];
+        bool has_lto = false;
+        bool has_code = false;
+        for (size_t k = 0; k < (input->archive ? input->archive->member_count : 1); k++)
+            if (input->members[k].object != NO_INDEX)
+                *(is_compiled_at_link(setup, &program->objects[input->members[k].object]) ? &has_lto : &has_code) =
+                    true;
+
+        const uint32_t file = file_of_input(stand_ins, input);
+        const struct link_file *entry = &setup->line.files.items[file];
+        lto.is_present |= has_lto;
+        /* A mixed archive can stay, since LTO's objects define whatever its other members would be fetched for. */
+        lto.can_be_left_out &= !has_lto || (has_code ? !entry->is_whole : !entry->is_pinned);
+        if (has_lto && !has_code)
+            VEC_PUSH(setup->workspace.arena, lto.replaced, file);
+        else
+            VEC_PUSH(setup->workspace.arena, lto.others, input->file->path);
+    }
+    return lto;
+}
+
+void add_lto_flags(const struct link_setup *setup, struct edits *edits)
+{
+    struct arena *arena = setup->workspace.arena;
+    if (uses_gcc_lto(setup)) {
+        VEC_PUSH(arena, edits->driver_flags, "-ffunction-sections");
+    } else if (uses_plugin(setup, "LLVMgold")) {
+        VEC_PUSH(arena, edits->linker_flags, "-plugin-opt=-function-sections=1");
+        /* With a cache, ThinLTO has nothing to compile the second time. */
+        if (!setup->line.has_lto_cache)
+            VEC_PUSH(arena, edits->linker_flags,
+                     arena_printf(arena, "-plugin-opt=cache-dir=%s", workspace_path(&setup->workspace, "cache")));
+    }
+}
+
+static void add_flag(const struct link_setup *setup, struct edits *edits, const char *flag, const char *file)
+{
+    struct arena *arena = setup->workspace.arena;
+    VEC_PUSH(arena, edits->linker_flags, arena_printf(arena, "%s%s", flag, workspace_path(&setup->workspace, file)));
+}
+
+bool first_link_command(struct link_setup *setup, struct string_vec *argv)
+{
+    struct arena *arena = setup->workspace.arena;
+    struct edits edits = edits_in(arena);
+    add_lto_flags(setup, &edits);
+    if (uses_gcc_lto(setup)) {
+        /* This keeps its temporary files. -save-temps would too, but it puts some of them beside the inputs. */
+        VEC_PUSH(arena, edits.linker_flags, "-plugin-opt=-debug");
+    } else if (setup->linker.kind == LINKER_LLD) {
+        add_flag(setup, &edits, "--plugin-opt=obj-path=", "lto/code.");
+        /* lld does not save an object that passes through its cache. */
+        VEC_PUSH(arena, edits.linker_flags, "--thinlto-cache-dir=");
+    } else {
+        add_flag(setup, &edits, "-plugin-opt=obj-path=", "lto/code.");
+    }
+    /* The driver's own -o stays, since names in the debug information may derive from it. */
+    VEC_PUSH(arena, edits.linker_flags, "-o");
+    add_flag(setup, &edits, "", "first-link");
+    if (setup->line.map_file)
+        add_flag(setup, &edits, "-Map=", "first-link.map");
+    if (setup->line.dependency_file)
+        add_flag(setup, &edits, "--dependency-file=", "first-link.d");
+    return edits_apply(&edits, &setup->command, &setup->workspace, argv);
+}
+
+struct made_object {
+    const struct file *file;
+    const char *suffix; /* what follows the random part of its name: ".ltrans3.ltrans.o", or LLVM's ".3" */
+};
+
+static int compare_made(const void *left, const void *right)
+{
+    const struct made_object *a = left;
+    const struct made_object *b = right;
+    const int by_name = strverscmp(a->suffix, b->suffix);
+    if (by_name || a->file->bytes.len != b->file->bytes.len)
+        return by_name ? by_name : COMPARE(a->file->bytes.len, b->file->bytes.len);
+    return memcmp(a->file->bytes.data, b->file->bytes.data, a->file->bytes.len);
+}
+
+/* gcc's folder also has the partitions that it compiled from: ".ltrans3.o". */
+static bool is_final_object(struct arena *arena, const char *path, struct str suffix)
+{
+    bool is_shared_library = false;
+    const bool is_partition = str_starts_with(suffix, ".ltrans") && !str_ends_with(suffix, ".ltrans.o");
+    return !is_partition && inspect_file(arena, path, &is_shared_library).kind == FILE_CODE;
+}
+
+static bool list_objects(const struct workspace *workspace, const char *folder, struct string_vec *objects)
+{
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return false;
+    VEC(struct made_object) made = {0};
+    for (const struct dirent *entry = NULL; (entry = readdir(listing));) {
+        const char *path = arena_printf(workspace->arena, "%s/%s", folder, entry->d_name);
+        const char *suffix = strchr(path_basename(path), '.');
+        const struct file *file = suffix && is_final_object(workspace->arena, path, str_of(suffix))
+                                      ? file_open(workspace->arena, workspace->diag, path)
+                                      : NULL;
+        if (file)
+            VEC_PUSH(workspace->arena, made, (struct made_object){file, suffix});
+    }
+    closedir(listing);
+    VEC_SORT(made, compare_made);
+    for (size_t i = 0; i < made.len; i++) {
+        /* Their random names would show in messages and maps. */
+        const char *path = arena_printf(workspace->arena, "%s/lto-%zu.o", workspace->folder, i);
+        if (rename(made.items[i].file->path, path) != 0)
+            return false;
+        VEC_PUSH(workspace->arena, *objects, path);
+    }
+    return true;
+}
+
+bool run_first_link(struct link_setup *setup, const struct string_vec *argv, struct string_vec *objects)
+{
+    const struct workspace *workspace = &setup->workspace;
+    const char *folder = workspace_path(workspace, "lto");
+    struct string_vec environment = {0};
+    VEC_PUSH(workspace->arena, environment, arena_printf(workspace->arena, "TMPDIR=%s", folder));
+    struct buffer messages = buffer_in(workspace->arena);
+    const struct process_options options = {
+        .output = &messages, .errors = &messages, .no_input = true, .environment = &environment};
+    return make_folder(workspace->diag, folder) && process_run(workspace->diag, argv, &options) == 0 &&
+           list_objects(workspace, folder, objects);
+}

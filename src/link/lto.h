@@ -1,0 +1,26 @@
+/* With LTO the code does not exist until a link makes it. So a first link is run, just to get its objects. */
+#ifndef HOTCOLD_LINK_LTO_H
+#define HOTCOLD_LINK_LTO_H
+
+#include "link/stand_ins.h"
+
+/* What a link will compile afresh, rather than take code from. */
+struct lto_inputs {
+    struct index_vec replaced; /* the line's files that hold nothing else */
+    struct string_vec others;  /* the paths of the remaining inputs */
+    bool is_present;
+    bool can_be_left_out; /* whether LTO's objects could be linked in place of `replaced` */
+};
+
+struct lto_inputs find_lto_inputs(const struct stand_ins *stand_ins, const struct program *program);
+
+/* Flags for both links, so that they make the same code and give each function a section. */
+void add_lto_flags(const struct link_setup *setup, struct edits *edits);
+
+/* Appends the command for the first link, which writes only in the workspace. */
+bool first_link_command(struct link_setup *setup, struct string_vec *argv);
+
+/* Runs it, silently, and appends the paths of the objects that it made. False if it failed. */
+bool run_first_link(struct link_setup *setup, const struct string_vec *argv, struct string_vec *objects);
+
+#endif

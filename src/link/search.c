@@ -1,0 +1,104 @@
+#include "link/search.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "input/elf_view.h"
+#include "input/object.h"
+
+static const char *existing(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? path : NULL;
+}
+
+static const char *expand_sysroot(const struct search *search, const char *path)
+{
+    const size_t len = path[0] == '=' ? 1 : str_starts_with(str_of(path), "$SYSROOT") ? strlen("$SYSROOT") : 0;
+    return len ? arena_printf(search->arena, "%s%s", search->sysroot ? search->sysroot : "", path + len) : path;
+}
+
+void search_add(struct search *search, const char *folder)
+{
+    VEC_PUSH(search->arena, search->folders, folder);
+}
+
+static const char *find_in(const struct search *search, size_t folder, const char *before, const char *name,
+                           const char *after)
+{
+    return existing(arena_printf(search->arena, "%s/%s%s%s", expand_sysroot(search, search->folders.items[folder]),
+                                 before, name, after));
+}
+
+const char *search_library(const struct search *search, const char *name, bool is_static)
+{
+    const char *path = NULL;
+    for (size_t i = 0; i < search->folders.len && !path; i++) {
+        if (name[0] == ':')
+            path = find_in(search, i, "", name + 1, "");
+        else if (is_static || !(path = find_in(search, i, "lib", name, ".so")))
+            path = find_in(search, i, "lib", name, ".a");
+    }
+    return path;
+}
+
+static bool is_in_sysroot(const struct search *search, const char *path)
+{
+    if (!path || !search->sysroot || !*search->sysroot)
+        return false;
+    char *root = realpath(search->sysroot, NULL);
+    char *full = realpath(path, NULL);
+    const bool is_within = root && full && str_starts_with(str_of(full), root) && full[strlen(root)] == '/';
+    free(root);
+    free(full);
+    return is_within;
+}
+
+const char *search_from_script(const struct search *search, const char *script_path, const char *name)
+{
+    if (name[0] == '/' && is_in_sysroot(search, script_path))
+        return existing(arena_printf(search->arena, "%s%s", search->sysroot, name));
+    name = expand_sysroot(search, name);
+    if (name[0] == '/')
+        return existing(name);
+    const char *path = script_path ? existing(path_beside(search->arena, script_path, name)) : NULL;
+    path = path ? path : existing(name);
+    for (size_t i = 0; i < search->folders.len && !path; i++)
+        path = find_in(search, i, "", name, "");
+    return path;
+}
+
+static unsigned elf_type(struct bytes start)
+{
+    const size_t offset = offsetof(Elf32_Ehdr, e_type);
+    if (start.len < offset + 2)
+        return ET_NONE;
+    struct cursor field = cursor_over(bytes_part(start, offset, 2));
+    return (unsigned)cursor_uint(&field, 2,
+                                 start.data[EI_DATA] == ELFDATA2MSB ? BIG_ENDIAN_ORDER : LITTLE_ENDIAN_ORDER);
+}
+
+struct link_file inspect_file(struct arena *arena, const char *path, bool *is_shared_library)
+{
+    struct link_file file = {.path = path, .kind = FILE_OTHER};
+    const int fd = existing(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return file;
+    uint8_t head[sizeof(Elf64_Ehdr)];
+    const ssize_t got = pread(fd, head, sizeof head, 0);
+    const struct bytes start = {head, got > 0 ? (size_t)got : 0};
+    struct buffer text = buffer_in(arena);
+    if (is_archive(start) || is_bitcode(start) || (is_elf(start) && elf_type(start) == ET_REL)) {
+        file.kind = FILE_CODE;
+    } else if (is_elf(start)) {
+        *is_shared_library |= elf_type(start) == ET_DYN;
+    } else if (start.len && !memchr(head, '\0', start.len) && read_to_end(fd, &text)) {
+        file.kind = FILE_SCRIPT;
+        file.text = buffer_str(&text);
+        file.script = ld_script_scan(arena, file.text);
+    }
+    close(fd);
+    return file;
+}

@@ -1,0 +1,139 @@
+#include "link/stand_ins.h"
+
+#include "base/outfile.h"
+#include "output/rename.h"
+
+struct stand_ins stand_ins_for(struct link_setup *setup)
+{
+    struct arena *arena = setup->workspace.arena;
+    const struct link_line *line = &setup->line;
+    struct stand_ins stand_ins = {setup, ARENA_ARRAY(arena, const char *, line->files.len), map_in(arena), {"", 0}};
+    for (uint32_t i = 0; i < line->files.len; i++)
+        map_set(&stand_ins.file_by_path, hash_str(str_of(line->files.items[i].path)), i);
+    return stand_ins;
+}
+
+uint32_t file_of_input(const struct stand_ins *stand_ins, const struct input *input)
+{
+    return map_get(&stand_ins->file_by_path, hash_str(str_of(input->file->path)));
+}
+
+static bool write_stand_in(struct stand_ins *stand_ins, uint32_t file, struct bytes contents)
+{
+    struct link_setup *setup = stand_ins->setup;
+    stand_ins->paths[file] = workspace_stand_in(&setup->workspace, setup->line.files.items[file].path);
+    return stand_ins->paths[file] && write_output(setup->workspace.diag, stand_ins->paths[file], contents);
+}
+
+bool leave_out(struct stand_ins *stand_ins, uint32_t file)
+{
+    return write_stand_in(stand_ins, file, bytes_of_str(str_of("!<arch>\n")));
+}
+
+/* Returns whether a copy of the input would differ from it. */
+static bool settle_names(const struct program *program, const struct input *input, const char **names, bool can_copy)
+{
+    bool differs = false;
+    for (size_t i = 0; i < (input->archive ? input->archive->member_count : 1); i++) {
+        if (input->members[i].object == NO_INDEX)
+            continue;
+        const struct object *object = &program->objects[input->members[i].object];
+        for (size_t k = object->first_section; k < object->first_section + object->section_count; k++) {
+            if (!can_copy)
+                names[k] = program->sections[k].renamed_to;
+            differs |= names[k] || program->sections[k].renamed_to;
+        }
+    }
+    return differs && can_copy;
+}
+
+bool copy_renamed(struct stand_ins *stand_ins, const struct program *program, const char **names, size_t jobs,
+                  struct edits *edits_for_unnamed)
+{
+    struct workspace *workspace = &stand_ins->setup->workspace;
+    const char **destinations = ARENA_ARRAY(workspace->arena, const char *, program->input_count);
+    for (size_t i = 0; i < program->input_count; i++) {
+        const struct input *input = &program->inputs[i];
+        const uint32_t file = file_of_input(stand_ins, input);
+        const bool can_copy =
+            file == NO_INDEX ? edits_for_unnamed != NULL : !stand_ins->setup->line.files.items[file].is_pinned;
+        if (settle_names(program, input, names, can_copy) &&
+            !(destinations[i] = workspace_stand_in(workspace, input->file->path)))
+            return false;
+        if (file != NO_INDEX)
+            stand_ins->paths[file] = destinations[i];
+        else if (edits_for_unnamed)
+            VEC_PUSH(workspace->arena, edits_for_unnamed->link_first,
+                     destinations[i] ? destinations[i] : input->file->path);
+    }
+    return rename_inputs(workspace->diag, &(struct rename_request){program, names, destinations, jobs});
+}
+
+static bool is_within(const struct mention *mention, uint32_t script)
+{
+    return mention->kind == MENTION_IN_SCRIPT && mention->script == script;
+}
+
+static bool has_rules_for(const struct stand_ins *stand_ins, uint32_t script)
+{
+    return stand_ins->code_rules.len && script == stand_ins->setup->line.code_script;
+}
+
+/* Copies `text` from `*done` up to `end`, with the code rules if their place is there. */
+static void copy_text(const struct stand_ins *stand_ins, uint32_t script, struct buffer *out, size_t *done, size_t end)
+{
+    const struct link_file *file = &stand_ins->setup->line.files.items[script];
+    const size_t place = file->script.code_rule_start;
+    if (has_rules_for(stand_ins, script) && *done <= place && place < end) {
+        buffer_put_str(out, str_from(str_head(file->text, place), *done));
+        buffer_put_str(out, stand_ins->code_rules);
+        *done = place;
+    }
+    buffer_put_str(out, str_from(str_head(file->text, end), *done));
+    *done = end;
+}
+
+/* Every path is spelled out, since the copy lies neither beside the files that it names nor within the sysroot. */
+static bool rewrite_script(struct stand_ins *stand_ins, uint32_t script)
+{
+    const struct link_line *line = &stand_ins->setup->line;
+    struct buffer text = buffer_in(stand_ins->setup->workspace.arena);
+    size_t done = 0;
+    bool differs = has_rules_for(stand_ins, script);
+    for (size_t i = 0; i < line->mentions.len; i++) {
+        const struct mention *mention = &line->mentions.items[i];
+        if (!is_within(mention, script))
+            continue;
+        const char *stand_in = stand_ins->paths[mention->file];
+        differs |= stand_in != NULL;
+        copy_text(stand_ins, script, &text, &done, mention->item->start);
+        buffer_printf(&text, "\"%s\"", stand_in ? stand_in : line->files.items[mention->file].path);
+        done = mention->item->end;
+    }
+    copy_text(stand_ins, script, &text, &done, line->files.items[script].text.len);
+    return !differs || write_stand_in(stand_ins, script, buffer_bytes(&text));
+}
+
+bool use_stand_ins(struct stand_ins *stand_ins, struct edits *edits)
+{
+    const struct link_line *line = &stand_ins->setup->line;
+    struct arena *arena = stand_ins->setup->workspace.arena;
+    /* From the last, since a script comes before those that it names. */
+    for (uint32_t i = (uint32_t)line->files.len; i-- > 0;)
+        if (line->files.items[i].kind == FILE_SCRIPT && !line->files.items[i].is_pinned &&
+            !rewrite_script(stand_ins, i))
+            return false;
+
+    bool *is_searched = ARENA_ARRAY(arena, bool, line->files.len);
+    for (size_t i = 0; i < line->mentions.len; i++) {
+        const struct mention *mention = &line->mentions.items[i];
+        const char *path = stand_ins->paths[mention->file];
+        if (path && mention->kind == MENTION_PATH) {
+            edits_replace(edits, mention->spelling, path);
+        } else if (path && mention->kind == MENTION_LIBRARY && !is_searched[mention->file]) {
+            is_searched[mention->file] = true;
+            VEC_PUSH(arena, edits->search_first, arena_strndup(arena, path, (size_t)(path_basename(path) - path) - 1));
+        }
+    }
+    return true;
+}

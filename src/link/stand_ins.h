@@ -1,0 +1,34 @@
+/* Temporary files that the link reads in place of its own: renamed copies of inputs, and edited scripts. */
+#ifndef HOTCOLD_LINK_STAND_INS_H
+#define HOTCOLD_LINK_STAND_INS_H
+
+#include "input/program.h"
+#include "link/edits.h"
+#include "link/setup.h"
+
+struct stand_ins {
+    struct link_setup *setup;
+    const char **paths; /* by the line's file; NULL if it has none */
+    struct map file_by_path;
+    struct str code_rules; /* to go ahead of the rule for ordinary code in the user's script */
+};
+
+struct stand_ins stand_ins_for(struct link_setup *setup);
+
+/* The line's file that `input` was read from, or NO_INDEX if the link does not name it: LTO's output, that is. */
+uint32_t file_of_input(const struct stand_ins *stand_ins, const struct input *input);
+
+/* Has the link pass over an input. */
+bool leave_out(struct stand_ins *stand_ins, uint32_t file);
+
+/*
+ * Copies the inputs in which `names` changes anything. Those that the link does not name are copied, and added to it,
+ * only if `edits_for_unnamed` is given. Sections that cannot be copied get their present names back.
+ */
+bool copy_renamed(struct stand_ins *stand_ins, const struct program *program, const char **names, size_t jobs,
+                  struct edits *edits_for_unnamed);
+
+/* Writes the scripts that have to change, and makes the command use every stand-in. */
+bool use_stand_ins(struct stand_ins *stand_ins, struct edits *edits);
+
+#endif

@@ -1,0 +1,125 @@
+#include "link/verify.h"
+
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "input/elf_view.h"
+
+/* In place of a position in the hot region: the name does not tell which function it is, or where that belongs. */
+enum { UNCERTAIN = NO_INDEX - 1, NOT_HOT = NO_INDEX - 2 };
+
+struct sighting {
+    const struct symbol_name *name;
+    uint64_t address;
+    uint32_t position;
+};
+
+struct sightings {
+    VEC_FIELDS(struct sighting);
+};
+
+static struct map hot_positions(struct arena *arena, const struct plan *plan, struct str exempt)
+{
+    const struct program *program = plan->program;
+    const struct index_span hot = plan_region(plan, REGION_HOT);
+    struct map positions = map_in(arena);
+    for (uint32_t i = 0; i < hot.len; i++) {
+        const struct section *section = &program->sections[hot.items[i]];
+        for (size_t k = section->first_function; k < section->first_function + section->function_count; k++)
+            map_set(&positions, name_key(program->functions[k].name), i);
+    }
+    for (size_t i = 0; i < program->function_count; i++) {
+        const struct function *function = &program->functions[i];
+        const uint32_t position = map_get(&positions, name_key(function->name));
+        if (position < hot.len && hot.items[position] != program->sections[function->section].leader)
+            map_set(&positions, name_key(function->name), UNCERTAIN);
+    }
+    struct line_reader lines = lines_of(NULL, "", exempt);
+    for (struct str line; next_content_line(&lines, &line);) {
+        const struct symbol_name *name = name_find(program->names, str_trim(line));
+        if (name)
+            map_set(&positions, name_key(name), UNCERTAIN);
+    }
+    return positions;
+}
+
+/* Symbols that no input has are the linker's own, such as veneers, or those of the start-up files. */
+static struct sightings find_functions(struct arena *arena, const struct elf_view *view, const struct program *program,
+                                       const struct map *positions)
+{
+    struct sightings found = {0};
+    for (size_t i = 1; i < view->symbol_count; i++) {
+        struct elf_symbol symbol;
+        if (!elf_get_symbol(view, i, &symbol) || symbol.type != STT_FUNC || !symbol.section || !symbol.size)
+            continue;
+        const struct symbol_name *name = name_find(program->names, str_of(symbol.name));
+        if (!name)
+            continue;
+        const uint32_t position = map_get(positions, name_key(name));
+        VEC_PUSH(arena, found, (struct sighting){name, symbol.value, position == NO_INDEX ? NOT_HOT : position});
+    }
+    return found;
+}
+
+/* Folding identical code leaves one address for functions that the plan had in different places. */
+static void excuse_folded(struct arena *arena, struct sightings *found)
+{
+    struct map position_at = map_in(arena);
+    for (size_t i = 0; i < found->len; i++)
+        if (found->items[i].position != NOT_HOT)
+            map_set(&position_at, found->items[i].address, found->items[i].position);
+    for (size_t i = 0; i < found->len; i++) {
+        const uint32_t position = map_get(&position_at, found->items[i].address);
+        if (position != NO_INDEX && position != found->items[i].position)
+            map_set(&position_at, found->items[i].address, UNCERTAIN);
+    }
+    for (size_t i = 0; i < found->len; i++)
+        if (map_get(&position_at, found->items[i].address) == UNCERTAIN)
+            found->items[i].position = UNCERTAIN;
+}
+
+static struct verification compare(struct arena *arena, const struct sightings *found, size_t hot_count)
+{
+    const struct sighting **by_position = ARENA_ARRAY(arena, const struct sighting *, hot_count);
+    for (size_t i = 0; i < found->len; i++)
+        if (found->items[i].position < hot_count)
+            by_position[found->items[i].position] = &found->items[i];
+
+    struct verification result = {0};
+    uint64_t lowest = UINT64_MAX;
+    uint64_t highest = 0;
+    uint64_t previous = 0;
+    for (size_t i = 0; i < hot_count; i++) {
+        const struct sighting *sighting = by_position[i];
+        if (!sighting)
+            continue;
+        result.checked++;
+        if (sighting->address < previous && result.out_of_order++ == 0)
+            result.example = sighting->name->text;
+        previous = sighting->address;
+        lowest = min_u64(lowest, previous);
+        highest = max_u64(highest, previous);
+    }
+    for (size_t i = 0; i < found->len; i++) {
+        const struct sighting *sighting = &found->items[i];
+        if (sighting->position == NOT_HOT && lowest < sighting->address && sighting->address < highest &&
+            result.intruders++ == 0 && !result.example)
+            result.example = sighting->name->text;
+    }
+    return result;
+}
+
+struct verification verify_layout(struct arena *arena, const char *path, const struct plan *plan, struct str exempt)
+{
+    struct stat status;
+    struct diag quiet = diag_holding(&(struct diag){0}, arena);
+    const bool is_regular = strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    const struct file *file = is_regular ? file_open(arena, &quiet, path) : NULL;
+    struct elf_view view;
+    if (!file || !is_elf(file->bytes) || !elf_view_open(&view, arena, &quiet, path, file->bytes))
+        return (struct verification){0};
+    const struct map positions = hot_positions(arena, plan, exempt);
+    struct sightings found = find_functions(arena, &view, plan->program, &positions);
+    excuse_folded(arena, &found);
+    return compare(arena, &found, plan_region(plan, REGION_HOT).len);
+}
