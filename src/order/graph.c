@@ -118,6 +118,15 @@ static void locate_calls(struct graph *graph, struct static_calls calls, const s
             graph->nodes.items[i].before_calls = 0;
 }
 
+/* For most of the samples. A count of 1 may be only what clang adds. */
+static bool has_entry_counts(const struct graph *graph)
+{
+    double balance = 0;
+    for (size_t i = 0; i < graph->nodes.len; i++)
+        balance += graph->nodes.items[i].entries > 1 ? graph->nodes.items[i].samples : -graph->nodes.items[i].samples;
+    return balance > 0;
+}
+
 const struct graph *graph_build(struct arena *arena, const struct plan *plan, const struct credits *credits)
 {
     struct graph *graph = ARENA_NEW(arena, struct graph);
@@ -127,7 +136,7 @@ const struct graph *graph_build(struct arena *arena, const struct plan *plan, co
     add_profiled_calls(&builder, credits);
 
     const struct static_calls static_calls = find_static_calls(&builder, &credits->sources.references);
-    const bool counts_calls = credits->sources.profile->counts[COUNT_CALL].len > 0;
+    const bool counts_calls = credits->sources.profile->counts[COUNT_CALL].len > 0 || has_entry_counts(graph);
     estimate_missing_calls(graph, plan->program, static_calls, counts_calls);
     const struct map edge_by_pair = merge_edges(graph);
     locate_calls(graph, static_calls, &edge_by_pair);

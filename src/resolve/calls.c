@@ -29,11 +29,30 @@ static struct tally *tally_for(struct tallies *tallies, uint32_t caller, uint32_
     return tally;
 }
 
+/* Call stacks from a timer count no calls. There the samples taken below a call are the best measure of it. */
+static const uint64_t *call_weights(struct arena *arena, const struct credits *credits)
+{
+    const struct profile *profile = credits->sources.profile;
+    bool counts_calls = profile->counts[COUNT_CALL].len > 0;
+    for (size_t i = 0; i < profile->node_count && !counts_calls; i++)
+        counts_calls = profile->nodes[i].head > 0;
+    if (counts_calls)
+        return credits->node_entries;
+    uint64_t *below = ARENA_ARRAY(arena, uint64_t, profile->node_count);
+    for (size_t i = profile->node_count; i-- > 0;) {
+        accumulate(&below[i], credits->node_samples[i]);
+        if (profile->nodes[i].kind != NODE_ROOT)
+            accumulate(&below[profile->nodes[i].parent], below[i]);
+    }
+    return below;
+}
+
 static struct tallies tally_by_name(struct arena *arena, const struct credits *credits)
 {
     const struct profile *profile = credits->sources.profile;
     const struct node_place *places = credits->places->nodes;
     struct tallies tallies = {.slot_by_pair = map_in(arena)};
+    const uint64_t *weights = call_weights(arena, credits);
 
     /* Whatever inlined code calls is called from the owner's line that holds that code. */
     uint32_t *line_in_owner = ARENA_ARRAY(arena, uint32_t, profile->node_count);
@@ -44,8 +63,7 @@ static struct tallies tally_by_name(struct arena *arena, const struct credits *c
         const struct node_place *parent = &places[node->parent];
         line_in_owner[i] = parent->is_inline ? line_in_owner[node->parent] : node->site.line;
         if (!places[i].is_inline && parent->owner != NO_INDEX && !parent->is_duplicate)
-            accumulate(&tally_for(&tallies, parent->owner, node->name, line_in_owner[i])->counts[AS_CHILD],
-                       credits->node_entries[i]);
+            accumulate(&tally_for(&tallies, parent->owner, node->name, line_in_owner[i])->counts[AS_CHILD], weights[i]);
     }
     for (size_t i = 0; i < profile->counts[COUNT_CALL].len; i++) {
         const struct profile_count *call = &profile->counts[COUNT_CALL].items[i];

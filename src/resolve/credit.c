@@ -1,6 +1,7 @@
 #include "resolve/credit.h"
 
 #include "base/arith.h"
+#include "base/parallel.h"
 #include "profile/site_sums.h"
 
 /* Beyond this many levels of inlining, only the outermost function is credited; it bounds the work for one node. */
@@ -20,6 +21,7 @@ struct ledger {
     size_t evidence_count;
     struct arena *scratch;
     VEC(struct credit) credits;
+    struct buckets credits_by_body;
 };
 
 static struct index_span homes_of(const struct ledger *ledger, uint32_t name)
@@ -108,7 +110,20 @@ static void score(const struct ledger *ledger, struct evidence *evidence, struct
             accumulate(&evidence->call_sum, sums->sums.items[i].count);
     }
     evidence->score = max_u64(evidence->entry_count, max_u64(evidence->max_body_count, evidence->call_sum));
-    evidence->is_sampled = credits.len > 0;
+    evidence->is_sampled = true;
+}
+
+enum { BODIES_PER_TASK = 256 };
+
+static bool score_some(void *context, const struct task *task)
+{
+    const struct ledger *ledger = context;
+    struct site_sums sums = site_sums_in(task->arena);
+    const size_t first = task->index * BODIES_PER_TASK;
+    for (size_t i = first; i < first + BODIES_PER_TASK && i < ledger->evidence_count; i++)
+        if (bucket(&ledger->credits_by_body, i).len)
+            score(ledger, &ledger->evidence[i], bucket(&ledger->credits_by_body, i), &sums);
+    return true;
 }
 
 static void score_all(struct ledger *ledger)
@@ -117,13 +132,12 @@ static void score_all(struct ledger *ledger)
     for (uint32_t node = 0; node < ledger->profile->node_count; node++)
         if (ledger->profile->nodes[node].total)
             credit_node(ledger, node);
-    const struct buckets by_body =
+    ledger->credits_by_body =
         BUCKETS_BY(ledger->scratch, ledger->evidence_count, ledger->credits.items, ledger->credits.len, evidence);
-    struct site_sums sums = site_sums_in(ledger->scratch);
-    for (size_t i = 1; i < ledger->evidence_count; i++) {
-        score(ledger, &ledger->evidence[i], bucket(&by_body, i), &sums);
+    parallel_for(ledger->scratch, &(struct diag){0}, max_u64(ledger->result->sources.jobs, 1),
+                 ledger->evidence_count / BODIES_PER_TASK + 1, score_some, ledger);
+    for (size_t i = 0; i < ledger->evidence_count; i++)
         ledger->result->sampled_bodies += ledger->evidence[i].is_sampled;
-    }
 }
 
 /* Gathers by name, in the fields that they will have by body, the signs of life outside a function's own records. */

@@ -8,11 +8,17 @@ struct locator {
     struct map profiled_calls; /* caller's name, callee's name */
     struct map references;     /* body, name */
     struct map inlined;        /* body, name */
+    bool *is_ever_inlined;     /* by name: the profiled build inlined it somewhere */
 };
 
 static bool is_defined(const struct locator *locator, uint32_t name)
 {
     return bucket(&locator->sources->matches->by_name, name).len > 0;
+}
+
+static bool looks_inlined(const struct profile_node *node)
+{
+    return (node->attributes & ATTRIBUTE_WAS_INLINED) || node->kind == NODE_INLINEE;
 }
 
 static void index_calls(struct locator *locator)
@@ -22,6 +28,9 @@ static void index_calls(struct locator *locator)
         const struct profile_count *call = &profile->counts[COUNT_CALL].items[i];
         map_set(&locator->profiled_calls, pair_key(profile->nodes[call->node].name, call->name), 0);
     }
+    locator->is_ever_inlined = ARENA_ARRAY(locator->scratch, bool, profile->name_count);
+    for (size_t i = 0; i < profile->node_count; i++)
+        locator->is_ever_inlined[profile->nodes[i].name] |= looks_inlined(&profile->nodes[i]);
 }
 
 static void index_references(struct locator *locator)
@@ -128,27 +137,29 @@ static struct node_place place_child(const struct locator *locator, const struct
     const uint32_t parent_name = locator->sources->profile->nodes[node->parent].name;
     const bool defined = is_defined(locator, node->name);
     const bool was_inlined = (node->attributes & ATTRIBUTE_WAS_INLINED) != 0;
-    const bool looks_inlined = was_inlined || node->kind == NODE_INLINEE;
     struct node_place alone = place_alone(locator, node->name);
     if (parent->owner == NO_INDEX)
-        return looks_inlined && !defined ? (struct node_place){.owner = NO_INDEX, .fate = parent->fate} : alone;
+        return looks_inlined(node) && !defined ? (struct node_place){.owner = NO_INDEX, .fate = parent->fate} : alone;
 
-    const bool was_called = !looks_inlined && map_has(&locator->profiled_calls, pair_key(parent_name, node->name));
+    const bool was_called =
+        !looks_inlined(node) && map_has(&locator->profiled_calls, pair_key(parent_name, node->name));
     const bool is_called = any_home_has(locator, &locator->references, parent->owner, node->name) ||
                            (parent->is_inline && parent->credits_self &&
                             any_home_has(locator, &locator->references, parent_name, node->name));
     if (any_home_has(locator, &locator->inlined, parent->owner, node->name)) {
         /* Inlined at some sites and called from others, if it is referred to as well. */
-        if (!defined || !is_called || looks_inlined)
+        if (!defined || !is_called || looks_inlined(node))
             return place_inline(parent, defined && is_called);
         alone.credits_parent = true;
         return alone;
     }
-    if (is_called || (alone.fate == FATE_EXTERNAL && !looks_inlined))
+    if (is_called || (alone.fate == FATE_EXTERNAL && !looks_inlined(node)))
         return alone;
-    if (is_described(locator, parent->owner) && !was_inlined && (defined || !looks_inlined))
+    if (is_described(locator, parent->owner) && !was_inlined && (defined || !looks_inlined(node)))
         return alone;
-    if (looks_inlined || (!defined && !was_called))
+    /* llvm-profgen lists inlined callees as call targets too, and marks no frame that lacks a record. */
+    const bool was_really_called = was_called && node->has_data && !locator->is_ever_inlined[node->name];
+    if (looks_inlined(node) || (!defined && !was_really_called))
         return place_inline(parent, defined);
     /* A call through a pointer leaves no reference. And a callee that has vanished may be inlined or removed. */
     alone.credits_parent = !(defined && was_called);

@@ -18,6 +18,7 @@ struct sources {
     const struct matches *matches;
     struct references references; /* from the matched sections */
     struct inlining inlining;
+    size_t jobs; /* 0 means 1 */
 };
 
 enum fate {
