@@ -21,6 +21,7 @@ static int run(struct cli *cli)
     if (cli->operands.len == 0)
         return status_of(cli_usage_error(cli, "no profile given"));
     options.top = value_or(top, DEFAULT_TOP);
+    options.jobs = cli->jobs;
 
     struct buffer out = buffer_in(cli->arena);
     for (size_t i = 0; i < cli->operands.len; i++) {

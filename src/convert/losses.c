@@ -68,7 +68,7 @@ static void report_changed_thresholds(struct arena *arena, struct diag *diag, co
 {
     if (!profile->stored_summary)
         return;
-    const struct summary *computed = summary_compute(arena, profile);
+    const struct summary *computed = summary_compute(arena, profile, 1);
     const uint64_t old_hot = count_at_cutoff(profile, profile->stored_summary, DEFAULT_HOT_CUTOFF);
     const uint64_t old_cold = count_at_cutoff(profile, profile->stored_summary, DEFAULT_COLD_CUTOFF);
     const uint64_t hot = count_at_cutoff(profile, computed, DEFAULT_HOT_CUTOFF);

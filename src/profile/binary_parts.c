@@ -117,26 +117,45 @@ void read_name_table(struct binary_reader *reader, uint32_t flags)
     }
 }
 
+/* A frame of the context that was read last. Tables are sorted, so the next context mostly starts the same way. */
+struct recent_frame {
+    uint32_t parent;
+    uint32_t name;
+    struct location site;
+    uint32_t node;
+};
+
+static uint32_t read_context(struct binary_reader *reader, struct recent_frame *recent)
+{
+    const size_t frames = cursor_count(&reader->cursor, 3);
+    if (frames == 0 || frames > MAX_NESTING_DEPTH)
+        binary_fail(reader, frames ? too_deep_problem : "a context has no frames");
+    uint32_t node = NO_INDEX;
+    struct location site = {0, 0};
+    for (size_t i = 0; i < frames; i++) {
+        const uint32_t name = read_name(reader);
+        if (reader->cursor.failed)
+            return NO_INDEX;
+        if (recent[i].parent != node || recent[i].name != name || location_key(recent[i].site) != location_key(site))
+            recent[i] = (struct recent_frame){node, name, site,
+                                              i == 0 ? builder_root(reader->builder, name)
+                                                     : add_child(reader, node, NODE_CONTEXT, site, name)};
+        node = recent[i].node;
+        site = read_location(reader);
+    }
+    return node;
+}
+
 void read_context_table(struct binary_reader *reader)
 {
-    struct cursor *cursor = &reader->cursor;
+    struct recent_frame *recent = ARENA_ARRAY(reader->scratch, struct recent_frame, MAX_NESTING_DEPTH);
+    memset(recent, 0xff, MAX_NESTING_DEPTH * sizeof *recent);
     reader->has_context_table = true;
     reader->contexts.len = 0;
-    for (size_t left = cursor_count(cursor, 4); left && !cursor->failed; left--) {
-        const size_t frames = cursor_count(cursor, 3);
-        if (frames == 0)
-            binary_fail(reader, "a context has no frames");
-        uint32_t node = NO_INDEX;
-        struct location site = {0, 0};
-        for (size_t i = 0; i < frames; i++) {
-            const uint32_t name = read_name(reader);
-            if (cursor->failed)
-                return;
-            node = i == 0 ? builder_root(reader->builder, name) : add_child(reader, node, NODE_CONTEXT, site, name);
-            site = read_location(reader);
-        }
-        VEC_PUSH(reader->scratch, reader->contexts, node);
-    }
+    const size_t count = cursor_count(&reader->cursor, 4);
+    builder_expect_nodes(reader->builder, count);
+    for (size_t i = 0; i < count && !reader->cursor.failed; i++)
+        VEC_PUSH(reader->scratch, reader->contexts, read_context(reader, recent));
 }
 
 static void read_named_counts(struct binary_reader *reader, enum count_kind kind, struct profile_count count)
@@ -150,17 +169,34 @@ static void read_named_counts(struct binary_reader *reader, enum count_kind kind
     }
 }
 
+/* A short cut for most body counts: a byte each for line, discriminator and count, and no call targets. */
+static bool take_short_body_count(struct binary_reader *reader, uint32_t node)
+{
+    struct cursor *cursor = &reader->cursor;
+    const uint8_t *bytes = cursor->bytes.data + cursor->offset;
+    if (cursor_left(cursor) < 4 || (bytes[0] | bytes[1] | bytes[2]) >= 0x80 || bytes[3] != 0)
+        return false;
+    builder_add_body(reader->builder, node, (struct location){bytes[0], bytes[1]}, bytes[2]);
+    cursor->offset += 4;
+    return true;
+}
+
 static void read_node(struct binary_reader *reader, uint32_t node, uint64_t head)
 {
     struct cursor *cursor = &reader->cursor;
     if (cursor->failed)
         return;
-    builder_add_totals(reader->builder, node, cursor_uleb(cursor), head);
+    /* Records come in no order of nodes, so the node is fetched while its body is read. */
+    __builtin_prefetch(builder_node(reader->builder, node));
+    const uint64_t total = cursor_uleb(cursor);
     for (size_t left = cursor_count(cursor, 4); left && !cursor->failed; left--) {
+        if (take_short_body_count(reader, node))
+            continue;
         const struct location at = read_location(reader);
         builder_add_body(reader->builder, node, at, cursor_uleb(cursor));
         read_named_counts(reader, COUNT_CALL, (struct profile_count){.node = node, .at = at});
     }
+    builder_add_totals(reader->builder, node, total, head);
     for (size_t left = cursor_count(cursor, 6); left && !cursor->failed; left--) {
         const struct location site = read_location(reader);
         const uint32_t name = read_name(reader);

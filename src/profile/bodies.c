@@ -1,9 +1,9 @@
 #include "profile/bodies.h"
 
-#include "base/arith.h"
 #include "base/buckets.h"
 
-enum { FIRST_BLOCK_LEN = 64, LARGEST_BLOCK_LEN = 1 << 16 };
+/* Blocks grow until one just fits a huge page. */
+enum { FIRST_BLOCK_LEN = 64, LARGEST_BLOCK_LEN = (2 << 20) / sizeof(struct body_count) - 16 };
 
 static struct arena *arena_of(struct body_store *store)
 {
@@ -21,13 +21,14 @@ void bodies_free(struct body_store *store)
 void bodies_prepare(struct body_store *store, uint32_t node, bool continues_run)
 {
     if (!continues_run)
-        VEC_PUSH(arena_of(store), store->runs, (struct body_run){store->unused, 0, node});
+        VEC_PUSH(arena_of(store), store->runs, (struct body_run){.items = store->unused, .node = node});
     if (store->room)
         return;
     struct body_run *run = &store->runs.items[store->runs.len - 1];
     if (run->len >= NO_INDEX / 4)
         out_of_memory();
-    const size_t block_len = 2 * (size_t)run->len + (size_t)min_u64(FIRST_BLOCK_LEN + store->len, LARGEST_BLOCK_LEN);
+    const size_t block_len =
+        (size_t)max_u64(2 * (uint64_t)run->len, min_u64(FIRST_BLOCK_LEN + store->len, LARGEST_BLOCK_LEN));
     struct body_count *block = ARENA_ARRAY(store->arena, struct body_count, block_len);
     for (size_t i = 0; i < run->len; i++)
         block[i] = run->items[i];
@@ -38,7 +39,7 @@ void bodies_prepare(struct body_store *store, uint32_t node, bool continues_run)
 
 static void drop_runs(struct body_store *store)
 {
-    arena_drop(store->runs.items, store->runs.cap * sizeof *store->runs.items);
+    VEC_DROP(store->runs);
     memset(&store->runs, 0, sizeof store->runs);
 }
 
@@ -126,8 +127,10 @@ const struct body_span *bodies_finish(struct body_store *store, size_t node_coun
 {
     bodies_merge(store, node_count, saturated);
     struct body_span *spans = ARENA_ARRAY(arena_of(store), struct body_span, node_count);
-    for (size_t i = 0; i < store->runs.len; i++)
-        spans[store->runs.items[i].node] = (struct body_span){store->runs.items[i].items, store->runs.items[i].len};
+    for (size_t i = 0; i < store->runs.len; i++) {
+        const struct body_run *run = &store->runs.items[i];
+        spans[run->node] = (struct body_span){run->items, run->len, run->sum};
+    }
     drop_runs(store);
     return spans;
 }

@@ -2,11 +2,13 @@
 #ifndef HOTCOLD_PROFILE_BODIES_H
 #define HOTCOLD_PROFILE_BODIES_H
 
+#include "base/arith.h"
 #include "profile/profile.h"
 
 /* Counts of one node, at strictly rising locations. */
 struct body_run {
     struct body_count *items;
+    uint64_t sum;
     uint32_t len;
     uint32_t node;
 };
@@ -42,7 +44,9 @@ static inline void bodies_add(struct body_store *store, uint32_t node, struct bo
     *store->unused++ = count;
     store->room--;
     store->len++;
-    store->runs.items[store->runs.len - 1].len++;
+    struct body_run *run = &store->runs.items[store->runs.len - 1];
+    accumulate(&run->sum, count.count);
+    run->len++;
 }
 
 /* Takes over `part`, whose node i is nodes[i] here. */

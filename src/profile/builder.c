@@ -131,6 +131,11 @@ uint32_t builder_name(struct profile_builder *builder, struct str word)
     return name_table_add_text(&builder->names, word);
 }
 
+void builder_expect_nodes(struct profile_builder *builder, size_t count)
+{
+    map_reserve(&builder->child_by_hash, count);
+}
+
 uint32_t builder_root(struct profile_builder *builder, uint32_t name)
 {
     const uint32_t root = map_intern(&builder->root_by_name, name, (uint32_t)builder->nodes.len);
@@ -221,7 +226,6 @@ void builder_add_totals(struct profile_builder *builder, uint32_t node, uint64_t
 
 void builder_add_body(struct profile_builder *builder, uint32_t node, struct location at, uint64_t count)
 {
-    builder->nodes.items[node].has_data = true;
     bodies_add(&builder->bodies, node, (struct body_count){at, weighted(builder, count)});
 }
 
@@ -234,7 +238,8 @@ void builder_add_count(struct profile_builder *builder, enum count_kind kind, st
     const struct body_count *last = last_body_count(&builder->bodies, count.node);
     if (kind == COUNT_CALL && (!last || location_key(last->at) != location_key(count.at)))
         builder_add_body(builder, count.node, count.at, 0);
-    builder->nodes.items[count.node].has_data = true;
+    if (kind == COUNT_VTABLE)
+        builder->nodes.items[count.node].has_data = true;
     count.count = weighted(builder, count.count);
     VEC_PUSH(builder->arena, builder->counts[kind], count);
 }
@@ -342,6 +347,8 @@ const struct profile *builder_finish(struct profile_builder *builder)
     profile->symbol_list = builder->symbol_list.items;
     profile->symbol_list_len = builder->symbol_list.len;
     profile->bodies = bodies_finish(&builder->bodies, profile->node_count, &profile->flags.saturated);
+    for (size_t i = 0; i < profile->node_count; i++)
+        builder->nodes.items[i].has_data |= profile->bodies[i].len > 0;
     for (size_t kind = 0; kind < COUNT_KINDS; kind++) {
         struct count_vec *counts = &builder->counts[kind];
         counts_merge(builder->arena, counts, profile->names, profile->node_count, &profile->flags.saturated);

@@ -18,6 +18,8 @@ void builder_store_summary(struct profile_builder *builder, const struct summary
 uint32_t builder_name(struct profile_builder *builder, struct str word);
 uint32_t builder_guid(struct profile_builder *builder, uint64_t guid);
 
+/* Makes room for about `count` nodes in all. */
+void builder_expect_nodes(struct profile_builder *builder, size_t count);
 /*
  * These find or add a node. A child deeper than MAX_NESTING_DEPTH is refused with NO_INDEX. No file can hold a context
  * below an inlinee, so one asked for there goes below the context that has the same frames.

@@ -37,7 +37,7 @@ static void gather_by_node(struct arena *arena, struct arena *scratch, struct co
     struct profile_count *gathered = ARENA_ARRAY(arena, struct profile_count, counts->len);
     for (size_t i = 0; i < counts->len; i++)
         gathered[i] = counts->items[by_node.items[i]];
-    arena_drop(counts->items, counts->cap * sizeof *gathered);
+    VEC_DROP(*counts);
     *counts = (struct count_vec){gathered, counts->len, counts->len};
 }
 

@@ -30,7 +30,7 @@ static struct buckets sorted_children(struct arena *arena, const struct profile 
     uint32_t *nodes = ARENA_ARRAY(arena, uint32_t, keyed.len);
     for (size_t i = 0; i < keyed.len; i++)
         nodes[i] = keyed.items[slots.items[i]].node;
-    arena_drop(keyed.items, keyed.cap * sizeof *keyed.items);
+    VEC_DROP(keyed);
     return (struct buckets){slots.starts, nodes};
 }
 

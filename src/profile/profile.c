@@ -10,20 +10,12 @@ const char *profile_name_text(struct arena *arena, const struct profile *profile
     return entry->text ? entry->text : arena_printf(arena, "0x%" PRIx64, entry->guid);
 }
 
-static uint64_t body_sum(struct body_span body)
-{
-    uint64_t sum = 0;
-    for (size_t i = 0; i < body.len; i++)
-        accumulate(&sum, body.items[i].count);
-    return sum;
-}
-
 uint64_t *profile_node_samples(struct arena *arena, const struct profile *profile)
 {
     uint64_t *samples = ARENA_ARRAY(arena, uint64_t, profile->node_count);
     bool has_body_counts = false;
     for (size_t i = 0; i < profile->node_count; i++) {
-        samples[i] = body_sum(profile->bodies[i]);
+        samples[i] = profile->bodies[i].sum;
         has_body_counts |= samples[i] > 0;
     }
     for (size_t i = 0; i < profile->node_count && !has_body_counts; i++) {
@@ -78,7 +70,7 @@ bool *profile_duplicated_nodes(struct arena *arena, const struct profile *profil
 bool profile_is_all_zero(const struct profile *profile)
 {
     for (size_t i = 0; i < profile->node_count; i++)
-        if (profile->nodes[i].total || body_sum(profile->bodies[i]))
+        if (profile->nodes[i].total || profile->bodies[i].sum)
             return false;
     return true;
 }

@@ -54,6 +54,7 @@ struct body_count {
 struct body_span {
     const struct body_count *items;
     size_t len;
+    uint64_t sum;
 };
 
 enum count_kind {

@@ -8,6 +8,15 @@ void site_sums_clear(struct site_sums *sums)
     sums->sums.len = 0;
 }
 
+void site_sums_prefetch(const struct profile *profile, uint32_t node)
+{
+    enum { COUNTS_PER_LINE = 64 / sizeof(struct body_count), MAX_COUNTS = 8 * COUNTS_PER_LINE };
+    const struct body_span body = profile->bodies[node];
+    for (size_t i = 0; i < body.len && i < MAX_COUNTS; i += COUNTS_PER_LINE)
+        __builtin_prefetch(&body.items[i]);
+    __builtin_prefetch(node_counts(profile, node, COUNT_CALL).items);
+}
+
 static uint32_t find_slot(struct site_sums *sums, uint64_t path, struct location at)
 {
     const uint32_t slot = map_intern(&sums->slot_by_site, path + location_key(at), (uint32_t)sums->sums.len);

@@ -23,6 +23,8 @@ static inline struct site_sums site_sums_in(struct arena *arena)
 }
 
 void site_sums_clear(struct site_sums *sums);
+/* Starts to fetch a node's counts, for a caller that will add them a few nodes later. */
+void site_sums_prefetch(const struct profile *profile, uint32_t node);
 /* Nodes added with the same `path` share their locations. A function's own code has path 0. */
 void site_sums_add(struct site_sums *sums, const struct profile *profile, uint32_t node, uint64_t path);
 /* `path` extended by one inlined call: the one that leads to `node` from its parent. */

@@ -2,10 +2,13 @@
 
 #include "base/arith.h"
 #include "base/buckets.h"
+#include "base/parallel.h"
 #include "profile/site_sums.h"
 
 static const uint32_t llvm_cutoffs[] = {10000,  100000, 200000, 300000, 400000, 500000, 600000, 700000,
                                         800000, 900000, 950000, 990000, 999000, 999900, 999990, 999999};
+
+enum { PREFETCH_DISTANCE = 3, SHARES = 16 };
 
 struct frequency {
     uint64_t count;
@@ -25,15 +28,15 @@ struct merge_place {
     uint32_t record;
 };
 
-static void add_count(struct histogram *histogram, uint64_t count)
+static void add_count(struct histogram *histogram, uint64_t count, uint64_t copies)
 {
     const uint32_t slot = map_intern(&histogram->slot_by_count, count, (uint32_t)histogram->frequencies.len);
     if (slot == histogram->frequencies.len)
         VEC_PUSH(histogram->slot_by_count.arena, histogram->frequencies, (struct frequency){.count = count});
-    histogram->frequencies.items[slot].copies++;
-    accumulate(&histogram->totals.total_count, count);
+    histogram->frequencies.items[slot].copies += copies;
+    accumulate(&histogram->totals.total_count, multiply_saturating(count, copies));
     histogram->totals.max_count = max_u64(histogram->totals.max_count, count);
-    histogram->totals.num_counts++;
+    histogram->totals.num_counts += copies;
 }
 
 static struct merge_place *find_merge_places(struct arena *arena, const struct profile *profile)
@@ -75,6 +78,8 @@ static void add_function(struct histogram *histogram, struct site_sums *sums, co
     site_sums_clear(sums);
     for (size_t i = 0; i < nodes.len; i++) {
         const uint32_t node = nodes.items[i];
+        if (i + PREFETCH_DISTANCE < nodes.len)
+            site_sums_prefetch(profile, nodes.items[i + PREFETCH_DISTANCE]);
         const uint64_t record_checksum = profile->nodes[places[node].record].checksum;
         if (record_checksum && record_checksum != checksum)
             continue;
@@ -82,7 +87,7 @@ static void add_function(struct histogram *histogram, struct site_sums *sums, co
         accumulate(&head, profile->nodes[node].head);
     }
     for (size_t i = 0; i < sums->sums.len; i++)
-        add_count(histogram, sums->sums.items[i].count);
+        add_count(histogram, sums->sums.items[i].count, 1);
     histogram->totals.max_head = max_u64(histogram->totals.max_head, head);
     histogram->totals.num_functions++;
 }
@@ -92,17 +97,42 @@ static int compare_descending(const void *left, const void *right)
     return COMPARE(((const struct frequency *)right)->count, ((const struct frequency *)left)->count);
 }
 
-static struct histogram make_histogram(struct arena *arena, const struct profile *profile)
+struct survey {
+    const struct profile *profile;
+    const struct merge_place *places;
+    struct buckets by_function;
+    struct histogram shares[SHARES];
+};
+
+static bool survey_share(void *context, const struct task *task)
 {
-    struct histogram histogram = {.slot_by_count = map_in(arena)};
-    struct site_sums sums = site_sums_in(arena);
-    const struct merge_place *places = find_merge_places(arena, profile);
-    const struct buckets by_function = BUCKETS_BY(arena, profile->name_count, places, profile->node_count, function);
-    for (size_t name = 0; name < profile->name_count; name++)
-        if (bucket(&by_function, name).len)
-            add_function(&histogram, &sums, profile, places, bucket(&by_function, name));
-    VEC_SORT(histogram.frequencies, compare_descending);
-    return histogram;
+    struct survey *survey = context;
+    struct histogram histogram = {.slot_by_count = map_in(task->arena)};
+    struct arena *scratch = arena_new();
+    struct site_sums sums = site_sums_in(scratch);
+    for (size_t name = task->index; name < survey->profile->name_count; name += SHARES)
+        if (bucket(&survey->by_function, name).len)
+            add_function(&histogram, &sums, survey->profile, survey->places, bucket(&survey->by_function, name));
+    survey->shares[task->index] = histogram;
+    arena_free(scratch);
+    return true;
+}
+
+static struct histogram make_histogram(struct arena *arena, const struct profile *profile, size_t jobs)
+{
+    struct survey survey = {.profile = profile, .places = find_merge_places(arena, profile)};
+    survey.by_function = BUCKETS_BY(arena, profile->name_count, survey.places, profile->node_count, function);
+    parallel_for(arena, &(struct diag){0}, jobs, SHARES, survey_share, &survey);
+
+    struct histogram whole = {.slot_by_count = map_in(arena)};
+    for (const struct histogram *share = survey.shares; share < survey.shares + SHARES; share++) {
+        for (size_t i = 0; i < share->frequencies.len; i++)
+            add_count(&whole, share->frequencies.items[i].count, share->frequencies.items[i].copies);
+        whole.totals.max_head = max_u64(whole.totals.max_head, share->totals.max_head);
+        whole.totals.num_functions += share->totals.num_functions;
+    }
+    VEC_SORT(whole.frequencies, compare_descending);
+    return whole;
 }
 
 static struct summary_entry entry_at(const struct histogram *histogram, uint32_t cutoff)
@@ -121,10 +151,10 @@ static struct summary_entry entry_at(const struct histogram *histogram, uint32_t
     return entry;
 }
 
-const struct summary *summary_compute(struct arena *arena, const struct profile *profile)
+const struct summary *summary_compute(struct arena *arena, const struct profile *profile, size_t jobs)
 {
     struct arena *scratch = arena_new();
-    const struct histogram histogram = make_histogram(scratch, profile);
+    const struct histogram histogram = make_histogram(scratch, profile, jobs);
     struct summary_entry *entries = ARENA_ARRAY(arena, struct summary_entry, COUNT_OF(llvm_cutoffs));
     for (size_t i = 0; i < COUNT_OF(llvm_cutoffs); i++)
         entries[i] = entry_at(&histogram, llvm_cutoffs[i]);
@@ -138,7 +168,7 @@ const struct summary *summary_compute(struct arena *arena, const struct profile 
 
 const struct summary *profile_summary(struct arena *arena, const struct profile *profile)
 {
-    return profile->stored_summary ? profile->stored_summary : summary_compute(arena, profile);
+    return profile->stored_summary ? profile->stored_summary : summary_compute(arena, profile, 1);
 }
 
 uint64_t count_at_cutoff(const struct profile *profile, const struct summary *summary, uint32_t cutoff)
@@ -147,7 +177,7 @@ uint64_t count_at_cutoff(const struct profile *profile, const struct summary *su
         if (summary->entries[i].cutoff == cutoff)
             return summary->entries[i].min_count;
     struct arena *scratch = arena_new();
-    const struct histogram histogram = make_histogram(scratch, profile);
+    const struct histogram histogram = make_histogram(scratch, profile, 1);
     const uint64_t count = entry_at(&histogram, cutoff).min_count;
     arena_free(scratch);
     return count;

@@ -7,7 +7,7 @@
 enum { CUTOFF_SCALE = 1000000, DEFAULT_HOT_CUTOFF = 990000, DEFAULT_COLD_CUTOFF = 999999 };
 
 /* From the counts, at LLVM's sixteen cutoffs. */
-const struct summary *summary_compute(struct arena *arena, const struct profile *profile);
+const struct summary *summary_compute(struct arena *arena, const struct profile *profile, size_t jobs);
 
 /* The summary that clang would use: a binary file's own, else a computed one. */
 const struct summary *profile_summary(struct arena *arena, const struct profile *profile);

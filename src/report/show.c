@@ -125,7 +125,8 @@ static void put_hottest(struct buffer *out, const struct profile *profile, uint6
 
 void put_profile_overview(struct buffer *out, const struct profile *profile, const struct show_options *options)
 {
-    const struct summary *summary = profile_summary(out->arena, profile);
+    const struct summary *summary =
+        profile->stored_summary ? profile->stored_summary : summary_compute(out->arena, profile, options->jobs);
     const struct thresholds thresholds = thresholds_for(profile, summary, &options->thresholds);
     put_printable(out, str_of(profile->label));
     buffer_put_char(out, '\n');

@@ -8,6 +8,7 @@
 struct show_options {
     struct threshold_options thresholds;
     uint64_t top; /* how many functions to list */
+    size_t jobs;
     bool with_cutoffs;
 };
 
