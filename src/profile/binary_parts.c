@@ -3,6 +3,7 @@
 #include "base/bounds.h"
 #include "profile/binary_format.h"
 #include "profile/context.h"
+#include "profile/summary.h"
 
 void binary_fail(struct binary_reader *reader, const char *problem)
 {
@@ -61,10 +62,11 @@ static uint32_t read_key(struct binary_reader *reader)
     struct binary_name *entry = read_table_entry(reader);
     if (entry && (reader->summary_flags & SUMMARY_FULL_CONTEXT) && is_context_key(entry->spelling)) {
         const char *problem = NULL;
-        const uint32_t node = parse_record_key(reader->builder, entry->spelling, &problem);
-        if (node == NO_INDEX)
+        if (entry->context == NO_INDEX)
+            entry->context = parse_record_key(reader->builder, entry->spelling, &problem);
+        if (entry->context == NO_INDEX)
             binary_fail(reader, problem);
-        return node;
+        return entry->context;
     }
     const uint32_t name = name_of(reader, entry);
     return reader->cursor.failed ? NO_INDEX : builder_root(reader->builder, name);
@@ -89,6 +91,10 @@ void read_summary(struct binary_reader *reader)
     summary.num_counts = cursor_uleb(cursor);
     summary.num_functions = cursor_uleb(cursor);
     summary.entry_count = cursor_count(cursor, 3);
+    if (summary.entry_count > CUTOFF_SCALE + 1) {
+        binary_fail(reader, "the summary has more entries than there are cutoffs");
+        return;
+    }
     struct summary_entry *entries = ARENA_ARRAY(reader->scratch, struct summary_entry, summary.entry_count);
     for (size_t i = 0; i < summary.entry_count; i++) {
         entries[i].cutoff = read_u32(reader);
@@ -107,7 +113,7 @@ void read_name_table(struct binary_reader *reader, uint32_t flags)
     builder_flags(reader->builder)->has_unique_names |= (flags & NAMES_UNIQUE_SUFFIX) != 0;
     reader->names.len = 0;
     for (size_t left = cursor_count(cursor, is_fixed ? 8 : 1); left && !cursor->failed; left--) {
-        struct binary_name entry = {.name = NO_INDEX};
+        struct binary_name entry = {.name = NO_INDEX, .context = NO_INDEX};
         if (is_md5)
             entry.name = builder_guid(reader->builder,
                                       is_fixed ? cursor_uint(cursor, 8, LITTLE_ENDIAN_ORDER) : cursor_uleb(cursor));

@@ -8,6 +8,7 @@
 struct binary_name {
     struct str spelling; /* empty for a GUID */
     uint32_t name;       /* NO_INDEX until it is used as a name, since LLVM 13 keeps whole contexts here too */
+    uint32_t context;    /* the node, once it has been used as one of those */
 };
 
 /* On failure the cursor fails, and `problem` says why unless the data simply ran out. */

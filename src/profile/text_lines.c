@@ -3,13 +3,14 @@
 #include "base/bounds.h"
 #include "profile/context.h"
 
-enum { MAX_SHORT_DIGITS = 9, MAX_PLAIN_LINE_LEN = 3 * MAX_SHORT_DIGITS + 4, EVICTION_STEP = 1 << 20 };
+enum { MAX_SHORT_DIGITS = 9, MAX_PLAIN_LINE_LEN = 3 * MAX_SHORT_DIGITS + 4, TAB_STOP = 8, EVICTION_STEP = 1 << 20 };
 
 struct text_reader {
     struct profile_builder *builder;
     struct line_reader *lines;
     struct arena *scratch;
     struct index_vec open; /* the record, then the inlinees that a line could belong to */
+    bool spaces_reach_tab_stop; /* in this record; a tab could then stand for one level or for eight */
     VEC(struct profile_count) targets;
     struct map target_by_name;
 };
@@ -60,6 +61,7 @@ static bool read_header(struct text_reader *reader, struct str line)
         return line_error(reader->lines, "%s", problem);
     builder_add_totals(reader->builder, node, total, head);
     reader->open.len = 0;
+    reader->spaces_reach_tab_stop = false;
     VEC_PUSH(reader->scratch, reader->open, node);
     return true;
 }
@@ -193,6 +195,11 @@ static bool read_line(struct text_reader *reader, struct str line)
         return read_header(reader, content);
     if (reader->open.len == 0)
         return line_error(reader->lines, "an indented line comes before any 'function:total:head' header");
+    const bool has_tab = str_find(str_head(line, depth), '\t') < depth;
+    if (has_tab && reader->spaces_reach_tab_stop)
+        return line_error(reader->lines, "this record is indented by both spaces and tabs, so the line's depth is "
+                                         "ambiguous; use one space or one tab for each level");
+    reader->spaces_reach_tab_stop |= !has_tab && depth >= TAB_STOP - 1 && reader->open.len >= TAB_STOP - 1;
     const uint32_t node = open_node_at(reader, depth);
     return content.text[0] == '!' ? read_metadata(reader, node, content) : read_located_line(reader, node, content);
 }
