@@ -1,5 +1,7 @@
 libhotcold_a_SOURCES += \
 	src/cli/cmd_record.c \
+	src/sampling/afdo.c \
+	src/sampling/afdo.h \
 	src/sampling/binding.c \
 	src/sampling/binding.h \
 	src/sampling/branches.c \
@@ -10,10 +12,20 @@ libhotcold_a_SOURCES += \
 	src/sampling/callgrind_graph.h \
 	src/sampling/contexts.c \
 	src/sampling/contexts.h \
+	src/sampling/count_text.c \
+	src/sampling/count_text.h \
+	src/sampling/folded.c \
+	src/sampling/folded.h \
+	src/sampling/foreign.c \
+	src/sampling/foreign.h \
 	src/sampling/image.c \
 	src/sampling/image.h \
 	src/sampling/instruction.c \
 	src/sampling/instruction.h \
+	src/sampling/list.c \
+	src/sampling/list.h \
+	src/sampling/list_layout.c \
+	src/sampling/list_layout.h \
 	src/sampling/perf_data.c \
 	src/sampling/perf_data.h \
 	src/sampling/perf_line.c \
@@ -22,6 +34,8 @@ libhotcold_a_SOURCES += \
 	src/sampling/perf_text.h \
 	src/sampling/points.c \
 	src/sampling/points.h \
+	src/sampling/rows.c \
+	src/sampling/rows.h \
 	src/sampling/sampler.h \
 	src/sampling/sampler_callgrind.c \
 	src/sampling/sampler_perf.c \

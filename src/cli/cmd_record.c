@@ -135,7 +135,7 @@ static void summarise(const struct cli *cli, const char *output, const struct tr
     if (outcome->kept < outcome->total)
         diag_note(cli->diag, "left out %s; --binary chooses the files", describe_modules(trace, outcome, false));
     if (!outcome->has_stacks && !trace->is_exact)
-        diag_note(cli->diag, "the call stacks are unusable, and were dropped; -fno-omit-frame-pointer gives real ones");
+        diag_note(cli->diag, "%s", junk_stacks_advice);
     if (!trace->is_exact && outcome->kept < FEW_SAMPLES)
         diag_warning(cli->diag,
                      "%s: only %" PRIu64 " sample%s, too few to find all the hot code; record a longer run, raise "

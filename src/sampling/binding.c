@@ -174,6 +174,8 @@ struct fit {
     size_t named;
     size_t agreeing; /* of those */
     size_t score;
+    size_t after_calls;
+    size_t within_calls;
 };
 
 static bool agrees(const struct binder *binder, const struct spot *spot, const struct image *image, uint64_t address,
@@ -205,8 +207,13 @@ static struct fit *measure_fits(const struct binder *binder, bool stacks_use_off
         fit->spots++;
         fit->named += spot->name != NO_INDEX;
         fit->agreeing += is_agreeing;
-        if (spot->is_in_stack && image_function_at(binding.image, address))
-            fit->score += 1U + is_agreeing + call_before(binding.image, address).exists;
+        if (!spot->is_in_stack || !image_function_at(binding.image, address))
+            continue;
+        const bool is_after_call = call_before(binding.image, address).exists;
+        const bool is_within_call = call_before(binding.image, address + 1).exists;
+        fit->score += 1U + is_agreeing + (is_after_call || is_within_call);
+        fit->after_calls += is_after_call;
+        fit->within_calls += is_within_call;
     }
     return fits;
 }
@@ -244,8 +251,9 @@ const struct binding *bind_modules(struct arena *arena, const struct trace *trac
     for (size_t i = 0; i < trace->modules.len; i++) {
         struct binding *binding = &binder.bindings[i];
         binding->stacks_use_offsets = as_offsets[i].score > as_addresses[i].score;
-        if (!binding->is_kept ||
-            !should_use_image(&binder, binding, binding->stacks_use_offsets ? &as_offsets[i] : &as_addresses[i]))
+        const struct fit *fit = binding->stacks_use_offsets ? &as_offsets[i] : &as_addresses[i];
+        binding->is_unwound = fit->within_calls > 2 * fit->after_calls;
+        if (!binding->is_kept || !should_use_image(&binder, binding, fit))
             binding->image = NULL;
     }
     return binder.bindings;

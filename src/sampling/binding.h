@@ -23,6 +23,7 @@ struct binding {
     bool is_kept;
     bool is_certain;         /* the image is known to be the file that ran */
     bool stacks_use_offsets; /* rather than addresses */
+    bool is_unwound; /* by DWARF: frame pointers play no part, and a caller is given as its return address less 1 */
 };
 
 /* One for each module. */

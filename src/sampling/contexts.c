@@ -8,7 +8,12 @@
 
 struct contexts contexts_of(struct points *points, size_t max_depth)
 {
-    return (struct contexts){points, max_depth, stack_table_in(points->arena), map_in(points->arena)};
+    /* Branch records see a call before the callee has made its frame. */
+    bool follows_frame_pointers = !points->trace->is_exact && points->trace->branches.len == 0;
+    for (size_t i = 0; i < points->trace->modules.len; i++)
+        follows_frame_pointers &= !points->bindings[i].is_unwound;
+    return (struct contexts){points, max_depth, follows_frame_pointers, stack_table_in(points->arena),
+                             map_in(points->arena)};
 }
 
 static bool is_return_address(struct points *points, uint32_t index)
@@ -72,8 +77,7 @@ static bool extend_path(struct contexts *contexts, uint32_t *path, size_t *len, 
     const struct point to = contexts->points->items[path[*len - 1]];
     const struct decoded_call call = from.image && !trace->is_exact ? call_before(from.image, from.address + 1)
                                                                     : (struct decoded_call){.exists = true};
-    /* Exact counts and branch records see a call before the callee has made its frame. */
-    const bool needs_frame = !call.target && to.image && !trace->is_exact && trace->branches.len == 0;
+    const bool needs_frame = !call.target && to.image && contexts->follows_frame_pointers;
     if (!call.exists || (needs_frame && !has_frame_at(to.image, to.function, to.address)))
         return false;
     if (call.target && call.target != to.function) {

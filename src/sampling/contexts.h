@@ -8,7 +8,8 @@ enum { MAX_CONTEXT_DEPTH = 64 };
 
 struct contexts {
     struct points *points;
-    size_t max_depth;          /* from 1 to MAX_CONTEXT_DEPTH */
+    size_t max_depth; /* from 1 to MAX_CONTEXT_DEPTH */
+    bool follows_frame_pointers;
     struct stack_table stacks; /* of points */
     struct map bridge_by_pair; /* two functions -> the point at which one calls the other */
 };

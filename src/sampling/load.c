@@ -1,44 +1,141 @@
 #include "sampling/load.h"
 
+#include <sys/stat.h>
+
+#include "base/arith.h"
+#include "base/cleanup.h"
+#include "base/outfile.h"
 #include "base/text.h"
+#include "profile/context.h"
 #include "profile/read_binary.h"
 #include "profile/read_text.h"
+#include "sampling/afdo.h"
+#include "sampling/callgrind.h"
+#include "sampling/folded.h"
+#include "sampling/foreign.h"
+#include "sampling/list.h"
+#include "sampling/perf_data.h"
+#include "sampling/perf_text.h"
+#include "sampling/symbolise.h"
 
-static bool read_contents(struct profile_builder *builder, struct diag *diag, const struct profile_source *source)
+enum { SNIFFED_LINES = 50, PERF_DATA_FRAMES = 32, NOTEWORTHY_PERCENT = 5 };
+
+struct loader {
+    struct profile_builder *builder;
+    struct diag *diag;
+    const struct profile_request *request;
+    struct arena *scratch; /* for one file */
+    struct profile_source source;
+};
+
+static bool add_trace(const struct loader *loader, const struct trace *trace, enum trace_origin origin,
+                      const char *format)
 {
-    const char *path = source->path;
-    const struct bytes contents = source->bytes;
-    if (is_binary_profile(contents))
-        return read_binary_profile(builder, diag, source);
-    if (bytes_start_with(contents, "\177ELF") || bytes_start_with(contents, "!<arch>\n") ||
-        bytes_start_with(contents, "!<thin>\n"))
-        return diag_error(
-            diag,
-            "%s: this is an ELF file or archive, not a profile; are the arguments swapped? The profile goes after -p",
-            path);
-    const struct str text = str_of_bytes(contents);
-    if (memchr(text.text, '\0', text.len < 4096 ? text.len : 4096))
-        return diag_error(diag, "%s: not a sample profile: binary data of no known format", path);
-    struct line_reader lines = lines_of(diag, path, text);
-    struct str line;
-    if (!next_content_line(&lines, &line))
-        return diag_error(diag, "%s: the profile is empty", path);
-    return read_text_profile(builder, diag, source);
+    const struct binding_request binding = {.origin = origin, .binaries = loader->request->inputs};
+    struct trace_outcome outcome;
+    builder_set_format(loader->builder, format);
+    if (!symbolise(loader->builder, loader->diag, trace, &binding, 0, &outcome))
+        return false;
+    if (percent_of(outcome.total - outcome.kept, outcome.total) >= NOTEWORTHY_PERCENT)
+        diag_note(loader->diag, "%s: left out %s", trace->label, describe_modules(trace, &outcome, false));
+    if (outcome.has_junk_stacks)
+        diag_note(loader->diag, "%s: %s", trace->label, junk_stacks_advice);
+    return true;
 }
 
-static bool read_file(struct profile_builder *builder, struct diag *diag, const char *path, uint64_t weight,
-                      size_t jobs)
+/* perf wants a plain file, so what came through a pipe or gzip is copied to one. NULL on failure. */
+static const char *path_for_perf(const struct loader *loader)
 {
-    struct arena *scratch = arena_new();
-    const struct file *file = file_open(scratch, diag, path);
+    const struct file *file = loader->source.file;
+    struct stat status;
+    if (loader->source.bytes.data == file->bytes.data && stat(file->path, &status) == 0 && S_ISREG(status.st_mode) &&
+        !str_starts_with(str_of(file->path), "/dev/"))
+        return file->path;
+    const char *folder = temporary_folder(loader->scratch, loader->diag);
+    const char *copy = folder ? arena_printf(loader->scratch, "%s/perf.data", folder) : NULL;
+    return copy && write_output(loader->diag, copy, loader->source.bytes) ? copy : NULL;
+}
+
+static bool load_perf_data(const struct loader *loader)
+{
+    struct trace *trace = trace_new(loader->scratch, loader->source.path);
+    const char *path = path_for_perf(loader);
+    if (!path || !read_perf_data(trace, loader->diag, path, PERF_DATA_FRAMES))
+        return false;
+    read_perf_build_ids(trace, loader->diag, path);
+    return add_trace(loader, trace, ORIGIN_PERF_DATA, "perf.data");
+}
+
+/* Whether the text was meant to be LLVM's, whose reader can best say what is wrong with it. */
+static bool is_damaged_text_profile(struct str text)
+{
+    struct line_reader lines = lines_of(NULL, "", text);
+    struct str line;
+    for (size_t seen = 0; seen < SNIFFED_LINES && next_content_line(&lines, &line); seen++) {
+        struct location at;
+        const struct str word = str_take_word(&line);
+        const size_t colon = str_find(word, ':');
+        const bool is_lone_colon = colon < word.len && !str_starts_with(str_from(word, colon), "::");
+        if (str_starts_with(word, "!") || (is_lone_colon && parse_location(str_head(word, colon), &at)))
+            return true;
+        /* "main:12" or "[main:1 @ f]", but not "main: 12" or "f[abi:cxx11]". */
+        if (seen == 0 && is_lone_colon && (word.text[0] == '[' || (!line.len && str_find(word, '[') > colon)))
+            return true;
+    }
+    return false;
+}
+
+static bool load_other_text(const struct loader *loader, struct str text)
+{
+    const char *path = loader->source.path;
+    struct trace *trace = trace_new(loader->scratch, path);
+    struct line_reader lines = lines_of(loader->diag, path, text);
+    struct str line;
+    if (str_find(text, '\0') < text.len)
+        return diag_error(loader->diag, "%s: offset %zu: a zero byte in what starts as text; the file is damaged", path,
+                          str_find(text, '\0'));
+    if (!next_content_line(&lines, &line))
+        return diag_error(loader->diag, "%s: the profile is empty", path);
+    if (is_callgrind(text))
+        return read_callgrind(trace, loader->diag, path, text) && add_trace(loader, trace, ORIGIN_TEXT, "callgrind");
+    if (is_perf_text(text))
+        return read_perf_text(trace, loader->diag, text) && add_trace(loader, trace, ORIGIN_TEXT, "perf script");
+    if (is_folded(text))
+        return read_folded(loader->builder, loader->diag, path, text);
+    if (is_damaged_text_profile(text))
+        return read_text_profile(loader->builder, loader->diag, &loader->source);
+    return read_list(loader->builder, loader->diag, path, text);
+}
+
+static bool load_contents(const struct loader *loader)
+{
+    const struct profile_source *source = &loader->source;
+    if (is_binary_profile(source->bytes))
+        return read_binary_profile(loader->builder, loader->diag, source);
+    if (is_perf_data(source->bytes))
+        return load_perf_data(loader);
+    if (is_afdo(source->bytes))
+        return read_afdo(loader->builder, loader->diag, source->path, source->bytes);
+    const char *explanation = explain_foreign_file(source->bytes);
+    if (explanation)
+        return diag_error(loader->diag, "%s: %s", source->path, explanation);
+    const struct str text = str_of_bytes(source->bytes);
+    return is_text_profile(text) ? read_text_profile(loader->builder, loader->diag, source)
+                                 : load_other_text(loader, text);
+}
+
+static bool load_file(struct profile_builder *builder, struct diag *diag, const struct profile_request *request,
+                      size_t index)
+{
+    struct loader loader = {builder, diag, request, arena_new(), {0}};
+    const struct file *file = file_open(loader.scratch, diag, request->paths.items[index]);
     bool ok = file != NULL;
     if (ok) {
-        struct bytes contents = file->bytes;
-        builder_begin_file(builder, file->path, weight);
-        ok = text_decode(scratch, diag, file->path, &contents) &&
-             read_contents(builder, diag, &(struct profile_source){file->path, contents, file, jobs});
+        loader.source = (struct profile_source){file->path, file->bytes, file, request->jobs};
+        builder_begin_file(builder, file->path, request->weights ? request->weights[index] : 1);
+        ok = text_decode(loader.scratch, diag, file->path, &loader.source.bytes) && load_contents(&loader);
     }
-    arena_free(scratch);
+    arena_free(loader.scratch);
     return ok;
 }
 
@@ -46,8 +143,7 @@ const struct profile *profile_load(struct arena *arena, struct diag *diag, const
 {
     struct profile_builder *builder = builder_new(arena);
     for (size_t i = 0; i < request->paths.len; i++)
-        if (!read_file(builder, diag, request->paths.items[i], request->weights ? request->weights[i] : 1,
-                       request->jobs))
+        if (!load_file(builder, diag, request, i))
             return NULL;
     const struct profile *profile = builder_finish(builder);
     if (profile_is_all_zero(profile)) {

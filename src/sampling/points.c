@@ -22,10 +22,11 @@ uint32_t point_at(struct points *points, const struct image *image, uint64_t add
     return map_intern(&points->index_by_key, key, (uint32_t)points->len - 1);
 }
 
-static uint32_t point_near_spot(struct points *points, uint32_t index, uint64_t bytes_before)
+static uint32_t point_near_spot(struct points *points, uint32_t index, bool is_return)
 {
     const struct spot *spot = &points->trace->spots.items[index];
     const struct binding *binding = &points->bindings[spot->module];
+    const uint64_t bytes_before = is_return && !(spot->is_in_stack && binding->is_unwound);
     if (binding->image && spot->address != NO_ADDRESS)
         return point_at(points, binding->image, linked_address(binding, spot) - bytes_before);
     if (!binding->is_kept || spot->name == NO_INDEX)
@@ -38,12 +39,12 @@ static uint32_t point_near_spot(struct points *points, uint32_t index, uint64_t 
 
 uint32_t point_of_spot(struct points *points, uint32_t spot)
 {
-    return point_near_spot(points, spot, 0);
+    return point_near_spot(points, spot, false);
 }
 
 uint32_t point_before_spot(struct points *points, uint32_t spot)
 {
-    return point_near_spot(points, spot, 1);
+    return point_near_spot(points, spot, true);
 }
 
 /* Takes one field off an LLVM discriminator: a single 1 bit for zero, else 7 or 14 bits. */

@@ -6,6 +6,9 @@
 
 enum { MAX_MODULES_LISTED = 4 };
 
+const char junk_stacks_advice[] =
+    "the call stacks are unusable, and were dropped; -fno-omit-frame-pointer gives real ones";
+
 struct share {
     const char *name;
     uint64_t count;
