@@ -27,3 +27,39 @@ libhotcold_a_SOURCES += \
 	src/report/budget_notes.h \
 	src/report/explainer.c \
 	src/report/explainer.h
+
+tests_unit_run_SOURCES += tests/unit/classify.c tests/unit/knapsack.c tests/unit/quoting.c
+
+cases += \
+	tests/cases/budget-choice.sh \
+	tests/cases/budget-firmware.sh \
+	tests/cases/classify-against-clang.sh \
+	tests/cases/classify-explain.sh \
+	tests/cases/classify-formats.sh \
+	tests/cases/classify-matching.sh \
+	tests/cases/classify-options.sh \
+	tests/cases/classify-prefixes.sh \
+	tests/cases/cli-depfile.sh \
+	tests/cases/cli-usage.sh \
+	tests/cases/example-firmware.sh \
+	tests/cases/example-post-link.sh \
+	tests/cases/example-quickstart.sh \
+	tests/cases/output-cross.sh \
+	tests/cases/output-cxx.sh \
+	tests/cases/output-names.sh \
+	tests/cases/output-order-bfd.sh \
+	tests/cases/output-order.sh \
+	tests/cases/output-rename.sh \
+	tests/cases/output-rust.sh \
+	tests/cases/output-script.sh \
+	tests/cases/output-shared-sections.sh
+
+EXTRA_DIST += \
+	examples/firmware/Makefile \
+	examples/firmware/board.ld \
+	examples/firmware/meter.c \
+	examples/firmware/meter.prof \
+	examples/firmware/startup.c \
+	examples/post-link/Makefile \
+	scripts/quickstart \
+	tests/layout.sh

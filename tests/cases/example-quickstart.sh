@@ -1,0 +1,9 @@
+#!/bin/bash
+# scripts/quickstart, with the hotcold that is built already.
+. "$(dirname "$0")/../harness.sh"
+. "$root/tests/layout.sh"
+need gcc
+
+HOTCOLD=$build_dir/hotcold expect_status 0 "$root/scripts/quickstart" here
+expect_equal "$(grep -Eo '^(Scattered|Well placed)' stdout | paste -sd,)" 'Scattered,Well placed'
+expect_lisp_runs here/after
