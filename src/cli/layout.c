@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "order/ordering.h"
 #include "report/budget_notes.h"
 
 void declare_budget_options(struct cli *cli, struct layout_options *options)
@@ -60,7 +61,12 @@ const struct plan *make_plan(struct cli *cli, const struct layout_options *optio
         return NULL;
     }
     stopwatch_stage(cli->stopwatch, "ordering");
-    return plan_regions(cli->arena, findings->credits, findings->verdicts);
+    struct plan *plan = ARENA_NEW(cli->arena, struct plan);
+    *plan = *plan_regions(cli->arena, findings->credits, findings->verdicts);
+    plan->is_budgeted = findings->budget != NULL;
+    return options->ordering == ORDERING_CALLS
+               ? plan_by_calls(cli->arena, cli->diag, plan, findings->credits, cli->jobs)
+               : plan;
 }
 
 bool require_objects(const struct cli *cli, const struct program *program, const char *remedy)

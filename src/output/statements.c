@@ -182,6 +182,8 @@ void put_region_statements(struct statement_writer *writer, enum region region, 
 void put_prefix_statement(struct statement_writer *writer, enum region region, const char *indent)
 {
     const struct plan *plan = writer->plan;
+    if (region == REGION_HOT && plan->is_budgeted)
+        return;
     const char *prefix = region == REGION_HOT ? ".text.hot" : ".text.unlikely";
     for (size_t i = 0; i < plan->program->section_count; i++) {
         /* Those of hotter regions are out of the way by now. */

@@ -5,10 +5,15 @@
 need ld.lld-19
 
 cat >board.ld <<'EOF'
-MEMORY { ITCM : ORIGIN = 0x1000, LENGTH = 1K  FLASH : ORIGIN = 0x20000, LENGTH = 256K }
+MEMORY {
+  ITCM : ORIGIN = 0x1000, LENGTH = 1K
+  FLASH : ORIGIN = 0x20000, LENGTH = 256K
+  RAM : ORIGIN = 0x80000, LENGTH = 64K
+}
 SECTIONS {
   .itcm : { INCLUDE itcm.ld } > ITCM AT > FLASH
   .text : { *(.text .text.* .rodata*) } > FLASH
+  .data : { *(.data* .got*) } > RAM
 }
 EOF
 sed 's/^  .itcm/  .early : { *(.text.*) } > FLASH\n&/' board.ld >stealing.ld

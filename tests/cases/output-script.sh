@@ -22,6 +22,12 @@ for cc in gcc clang-19; do
     done
 done
 
+# --sort=input keeps the input order within each class.
+expect_status 0 hotcold script -p "$lisp/lisp.prof" --sort=input -o input.ld ./*.o
+link_as_told 'GNU ld' gcc ./*.o -o unsorted
+expect_equal "$(hot_order unsorted classes)" "$(awk '$1 == "hot" { print $5 }' classes | paste -sd' ')"
+[ "$(hot_order unsorted classes)" != "$(hot_order lisp classes)" ] || fail "the default order is the input order"
+
 # --align pads both ends of the hot code, and marks them.
 for linker in bfd lld; do
     expect_status 0 hotcold script -p "$lisp/lisp.prof" --linker=$linker --align=2M -o aligned.ld ./*.o

@@ -62,7 +62,8 @@ UNIT_TEST(a_search_cut_short_bounds_its_loss)
 
 UNIT_TEST(saturated_counts_do_not_overflow)
 {
-    const struct knapsack_item items[] = {{6, UINT64_MAX}, {5, UINT64_MAX / 4 * 3}, {5, UINT64_MAX / 4 * 3}, {UINT64_MAX, 1}};
+    const struct knapsack_item items[] = {
+        {6, UINT64_MAX}, {5, UINT64_MAX / 4 * 3}, {5, UINT64_MAX / 4 * 3}, {UINT64_MAX, 1}};
     const struct knapsack packed = knapsack_solve(unit_arena, items, COUNT_OF(items), 10, KNAPSACK_EFFORT);
     CU_ASSERT(!packed.is_taken[0] && packed.is_taken[1] && packed.is_taken[2] && !packed.is_taken[3]);
 }
