@@ -24,3 +24,22 @@ libhotcold_a_SOURCES += \
 	src/profile/write_binary.h \
 	src/profile/write_text.c \
 	src/profile/write_text.h
+
+cases += \
+	tests/cases/convert-fold.sh \
+	tests/cases/convert-llvm.sh \
+	tests/cases/convert-merge.sh \
+	tests/cases/convert-names.sh \
+	tests/cases/profile-damage.sh \
+	tests/cases/profile-formats.sh \
+	tests/cases/profile-jobs.sh \
+	tests/cases/profile-samples.sh \
+	tests/cases/profile-show.sh \
+	tests/cases/profile-spellings.sh \
+	tests/cases/profile-text.sh \
+	tests/cases/profile-thresholds.sh
+
+EXTRA_DIST += \
+	bench/tools/scale-up.c \
+	tests/profiles \
+	tests/profiles.sh

@@ -6,12 +6,27 @@
 
 enum { DEFAULT_TOP = 15 };
 
+static bool show_one(struct cli *cli, struct buffer *out, const struct show_options *options, size_t index)
+{
+    stopwatch_stage(cli->stopwatch, "reading the profile");
+    VEC_PUSH(cli->arena, cli->files_read, cli->operands.items[index]);
+    struct arena *scratch = arena_new();
+    const struct profile_request request = {.paths = {&cli->operands.items[index], 1, 1}, .jobs = cli->jobs};
+    const struct profile *profile = profile_load(scratch, cli->diag, &request);
+    stopwatch_stage(cli->stopwatch, "summarising");
+    if (profile)
+        put_profile_overview(out, profile, options, index, cli->operands.len);
+    arena_free(scratch);
+    return profile != NULL;
+}
+
 static int run(struct cli *cli)
 {
     struct show_options options = {0};
     struct destination destination = {0};
     struct optional top = {0};
     cli_list(cli, "p", "profile", "FILE", &cli->operands, "the same as giving FILE alone");
+    cli_choice(cli, "format", "table|json", &options.format, "a table for people, or JSON for programs");
     cli_number(cli, OPTION_NUMBER, "top", &top, "list the N hottest functions (default 15)");
     cli_flag(cli, NULL, "cutoffs", &options.with_cutoffs, "list the count at each of LLVM's cutoffs");
     declare_destination_options(cli, &destination);
@@ -24,18 +39,9 @@ static int run(struct cli *cli)
     options.jobs = cli->jobs;
 
     struct buffer out = buffer_in(cli->arena);
-    for (size_t i = 0; i < cli->operands.len; i++) {
-        stopwatch_stage(cli->stopwatch, "reading the profile");
-        VEC_PUSH(cli->arena, cli->files_read, cli->operands.items[i]);
-        const struct profile *profile =
-            profile_load(cli->arena, cli->diag,
-                         &(struct profile_request){.paths = {&cli->operands.items[i], 1, 1}, .jobs = cli->jobs});
-        if (!profile)
+    for (size_t i = 0; i < cli->operands.len; i++)
+        if (!show_one(cli, &out, &options, i))
             return STATUS_ERROR;
-        stopwatch_stage(cli->stopwatch, "summarising");
-        buffer_put(&out, i ? "\n" : "");
-        put_profile_overview(&out, profile, &options);
-    }
     return status_of(deliver(cli, &destination, NULL, buffer_bytes(&out)));
 }
 

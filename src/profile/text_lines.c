@@ -9,7 +9,7 @@ struct text_reader {
     struct profile_builder *builder;
     struct line_reader *lines;
     struct arena *scratch;
-    struct index_vec open; /* the record, then the inlinees that a line could belong to */
+    struct index_vec open;      /* the record, then the inlinees that a line could belong to */
     bool spaces_reach_tab_stop; /* in this record; a tab could then stand for one level or for eight */
     VEC(struct profile_count) targets;
     struct map target_by_name;

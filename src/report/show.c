@@ -4,7 +4,9 @@
 
 #include "base/escape.h"
 #include "base/table.h"
-#include "report/findings.h"
+#include "report/json.h"
+
+enum { SCHEMA_VERSION = 1 };
 
 struct function_total {
     uint32_t name;
@@ -13,7 +15,17 @@ struct function_total {
     uint64_t head;
 };
 
-static const char *describe_flags(struct arena *arena, const struct profile *profile)
+struct overview {
+    const struct profile *profile;
+    const struct summary *summary;
+    struct thresholds thresholds;
+    struct string_vec flags;
+    size_t records;
+    VEC(struct function_total) hottest;
+    uint64_t samples;
+};
+
+static struct string_vec list_flags(struct arena *arena, const struct profile *profile)
 {
     bool is_nested = false;
     bool has_guids = false;
@@ -37,11 +49,52 @@ static const char *describe_flags(struct arena *arena, const struct profile *pro
         {profile->counts[COUNT_VTABLE].len > 0, "vtables"},
         {profile->symbol_list_len > 0, "symbol list"},
     };
-    struct buffer text = buffer_in(arena);
+    struct string_vec words = {0};
     for (size_t i = 0; i < COUNT_OF(traits); i++)
         if (traits[i].is_set)
-            buffer_printf(&text, "%s%s", text.len ? ", " : "", traits[i].word);
-    return buffer_text(&text);
+            VEC_PUSH(arena, words, traits[i].word);
+    return words;
+}
+
+static int compare_totals(const void *left, const void *right)
+{
+    const struct function_total *a = left;
+    const struct function_total *b = right;
+    return a->samples != b->samples ? COMPARE(b->samples, a->samples) : COMPARE(a->guid, b->guid);
+}
+
+static void find_hottest(struct arena *arena, struct overview *overview, uint64_t top)
+{
+    const struct profile *profile = overview->profile;
+    const uint64_t *samples = profile_node_samples(arena, profile);
+    const bool *duplicated = profile_duplicated_nodes(arena, profile);
+    struct function_total *totals = ARENA_ARRAY(arena, struct function_total, profile->name_count);
+    for (size_t i = 0; i < profile->node_count; i++) {
+        struct function_total *total = &totals[profile->nodes[i].name];
+        accumulate(&total->samples, duplicated[i] ? 0 : samples[i]);
+        accumulate(&total->head, profile->nodes[i].head);
+    }
+    for (uint32_t i = 0; i < profile->name_count; i++) {
+        accumulate(&overview->samples, totals[i].samples);
+        if (totals[i].samples)
+            VEC_PUSH(arena, overview->hottest,
+                     (struct function_total){i, profile->names[i].guid, totals[i].samples, totals[i].head});
+    }
+    VEC_SORT(overview->hottest, compare_totals);
+    overview->hottest.len = (size_t)min_u64(overview->hottest.len, top);
+}
+
+static struct overview overview_of(struct arena *arena, const struct profile *profile,
+                                   const struct show_options *options)
+{
+    struct overview overview = {.profile = profile, .flags = list_flags(arena, profile)};
+    overview.summary =
+        profile->stored_summary ? profile->stored_summary : summary_compute(arena, profile, options->jobs);
+    overview.thresholds = thresholds_for(profile, overview.summary, &options->thresholds);
+    for (size_t i = 0; i < profile->node_count; i++)
+        overview.records += profile->nodes[i].has_data && profile->nodes[i].kind != NODE_INLINEE;
+    find_hottest(arena, &overview, options->top);
+    return overview;
 }
 
 static void number_row(struct table *table, const char *label, uint64_t value)
@@ -50,27 +103,26 @@ static void number_row(struct table *table, const char *label, uint64_t value)
     table_cell(table, "%" PRIu64, value);
 }
 
-static void put_facts(struct buffer *out, const struct profile *profile, const struct summary *summary,
-                      const struct thresholds *thresholds)
+static void put_facts(struct buffer *out, const struct overview *overview)
 {
-    size_t records = 0;
-    for (size_t i = 0; i < profile->node_count; i++)
-        records += profile->nodes[i].has_data && profile->nodes[i].kind != NODE_INLINEE;
+    struct buffer flags = buffer_in(out->arena);
+    for (size_t i = 0; i < overview->flags.len; i++)
+        buffer_printf(&flags, "%s%s", i ? ", " : "", overview->flags.items[i]);
     struct table table = table_new(out->arena, "ll");
     table_cell(&table, "format:");
-    table_cell(&table, "%s", profile->format);
+    table_cell(&table, "%s", overview->profile->format);
     table_cell(&table, "flags:");
-    table_cell(&table, "%s", describe_flags(out->arena, profile));
-    number_row(&table, "functions", summary->num_functions);
-    number_row(&table, "records", records);
-    number_row(&table, "call targets", profile->counts[COUNT_CALL].len);
-    number_row(&table, "counts", summary->num_counts);
-    number_row(&table, "total count", summary->total_count);
-    number_row(&table, "largest count", summary->max_count);
-    number_row(&table, "hot threshold", thresholds->hot);
+    table_cell(&table, "%s", buffer_text(&flags));
+    number_row(&table, "functions", overview->summary->num_functions);
+    number_row(&table, "records", overview->records);
+    number_row(&table, "call targets", overview->profile->counts[COUNT_CALL].len);
+    number_row(&table, "counts", overview->summary->num_counts);
+    number_row(&table, "total count", overview->summary->total_count);
+    number_row(&table, "largest count", overview->summary->max_count);
+    number_row(&table, "hot threshold", overview->thresholds.hot);
     table_cell(&table, "cold threshold:");
-    table_cell(&table, "%" PRIu64 "%s", thresholds->cold,
-               thresholds->has_cold ? "" : " (not applied: the counts sum to under a million)");
+    table_cell(&table, "%" PRIu64 "%s", overview->thresholds.cold,
+               overview->thresholds.has_cold ? "" : " (not applied: the counts sum to under a million)");
     table_render(&table, out, "  ");
 }
 
@@ -87,52 +139,95 @@ static void put_cutoffs(struct buffer *out, const struct summary *summary)
     table_render(&table, out, "  ");
 }
 
-static int compare_totals(const void *left, const void *right)
+static void put_hottest(struct buffer *out, const struct overview *overview)
 {
-    const struct function_total *a = left;
-    const struct function_total *b = right;
-    return a->samples != b->samples ? COMPARE(b->samples, a->samples) : COMPARE(a->guid, b->guid);
-}
-
-static void put_hottest(struct buffer *out, const struct profile *profile, uint64_t top)
-{
-    struct arena *arena = out->arena;
-    const uint64_t *samples = profile_node_samples(arena, profile);
-    const bool *duplicated = profile_duplicated_nodes(arena, profile);
-    struct function_total *totals = ARENA_ARRAY(arena, struct function_total, profile->name_count);
-    uint64_t all = 0;
-    for (size_t i = 0; i < profile->node_count; i++) {
-        struct function_total *total = &totals[profile->nodes[i].name];
-        total->name = profile->nodes[i].name;
-        total->guid = profile->names[total->name].guid;
-        accumulate(&total->samples, duplicated[i] ? 0 : samples[i]);
-        accumulate(&all, duplicated[i] ? 0 : samples[i]);
-        accumulate(&total->head, profile->nodes[i].head);
-    }
-    sort_items(totals, profile->name_count, sizeof *totals, compare_totals);
-
-    struct table table = table_new(arena, "rrrl");
+    struct table table = table_new(out->arena, "rrrl");
     table_heading(&table, "share|samples|entries|function");
-    for (size_t i = 0; i < profile->name_count && i < top && totals[i].samples; i++) {
-        table_cell(&table, "%.1f%%", percent_of(totals[i].samples, all));
-        table_cell(&table, "%" PRIu64, totals[i].samples);
-        table_cell(&table, "%" PRIu64, totals[i].head);
-        table_cell(&table, "%s", display_profile_name(arena, profile, totals[i].name));
+    for (size_t i = 0; i < overview->hottest.len; i++) {
+        const struct function_total *total = &overview->hottest.items[i];
+        table_cell(&table, "%.1f%%", percent_of(total->samples, overview->samples));
+        table_cell(&table, "%" PRIu64, total->samples);
+        table_cell(&table, "%" PRIu64, total->head);
+        table_cell(&table, "%s", display_profile_name(out->arena, overview->profile, total->name));
     }
     buffer_put_char(out, '\n');
     table_render(&table, out, "  ");
 }
 
-void put_profile_overview(struct buffer *out, const struct profile *profile, const struct show_options *options)
+static void put_tables(struct buffer *out, const struct overview *overview, const struct show_options *options)
 {
-    const struct summary *summary =
-        profile->stored_summary ? profile->stored_summary : summary_compute(out->arena, profile, options->jobs);
-    const struct thresholds thresholds = thresholds_for(profile, summary, &options->thresholds);
-    put_printable(out, str_of(profile->label));
+    put_printable(out, str_of(overview->profile->label));
     buffer_put_char(out, '\n');
-    put_facts(out, profile, summary, &thresholds);
+    put_facts(out, overview);
     if (options->with_cutoffs)
-        put_cutoffs(out, summary);
+        put_cutoffs(out, overview->summary);
     if (options->top)
-        put_hottest(out, profile, options->top);
+        put_hottest(out, overview);
+}
+
+static void put_json_facts(struct buffer *out, const struct overview *overview)
+{
+    put_json_text(out, "format", overview->profile->format);
+    buffer_put(out, ", \"flags\": [");
+    for (size_t i = 0; i < overview->flags.len; i++) {
+        buffer_put(out, i ? ", " : "");
+        put_json_string(out, overview->flags.items[i]);
+    }
+    buffer_put_char(out, ']');
+    put_json_number(out, "functions", overview->summary->num_functions);
+    put_json_number(out, "records", overview->records);
+    put_json_number(out, "call_targets", overview->profile->counts[COUNT_CALL].len);
+    put_json_number(out, "counts", overview->summary->num_counts);
+    put_json_number(out, "total_count", overview->summary->total_count);
+    put_json_number(out, "largest_count", overview->summary->max_count);
+    buffer_printf(out, ",\n \"thresholds\": {\"hot\": %" PRIu64 ", \"cold\": ", overview->thresholds.hot);
+    if (overview->thresholds.has_cold)
+        buffer_put_decimal(out, overview->thresholds.cold);
+    else
+        buffer_put(out, "null");
+    buffer_put_char(out, '}');
+}
+
+static void put_json(struct buffer *out, const struct overview *overview)
+{
+    buffer_put(out, " {\"profile\": ");
+    put_json_string(out, overview->profile->label);
+    put_json_facts(out, overview);
+    buffer_put(out, ",\n \"cutoffs\": [");
+    for (size_t i = 0; i < overview->summary->entry_count; i++) {
+        const struct summary_entry *entry = &overview->summary->entries[i];
+        buffer_printf(out, "%s\n  {\"cutoff\": %" PRIu32, i ? "," : "", entry->cutoff);
+        put_json_number(out, "min_count", entry->min_count);
+        put_json_number(out, "counts", entry->num_counts);
+        buffer_put_char(out, '}');
+    }
+    buffer_put(out, "],\n \"hottest\": [");
+    for (size_t i = 0; i < overview->hottest.len; i++) {
+        const struct function_total *total = &overview->hottest.items[i];
+        const char *name = overview->profile->names[total->name].text;
+        buffer_printf(out, "%s\n  {\"samples\": %" PRIu64, i ? "," : "", total->samples);
+        put_json_number(out, "entries", total->head);
+        put_json_text(out, "function", name);
+        put_json_text(out, "demangled", name ? display_name(out->arena, name) : NULL);
+        put_json_guid(out, total->guid);
+        buffer_put_char(out, '}');
+    }
+    buffer_put(out, "]}");
+}
+
+void put_profile_overview(struct buffer *out, const struct profile *profile, const struct show_options *options,
+                          size_t index, size_t count)
+{
+    struct arena *scratch = arena_new();
+    const struct overview overview = overview_of(scratch, profile, options);
+    if (options->format == SHOW_TABLE) {
+        buffer_put(out, index ? "\n" : "");
+        put_tables(out, &overview, options);
+    } else {
+        if (index == 0)
+            buffer_printf(out, "{\"version\": %d, \"profiles\": [\n", SCHEMA_VERSION);
+        put_json(out, &overview);
+        buffer_put(out, index + 1 < count ? ",\n" : "]}\n");
+    }
+    arena_free(scratch);
 }
