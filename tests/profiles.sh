@@ -86,6 +86,10 @@ expect_llvm_summary() {
         $1 ~ /%$/ { print $2, $3 }
         END { print threshold["hot"], threshold["cold"] }' >our.summary
     [ "$(wc -l <our.summary)" = 18 ] || fail "no summary of $2"
+    # LLVM lets the total wrap where ours saturates, so then only the thresholds are compared.
+    if grep -q ' 18446744073709551615$' <(head -n 1 our.summary); then
+        sed -i '$!d' our.summary llvm.summary
+    fi
     cmp -s our.summary llvm.summary || fail "the summary of $2 is not LLVM $1's: $(diff our.summary llvm.summary)"
 }
 

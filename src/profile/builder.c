@@ -231,10 +231,6 @@ void builder_add_body(struct profile_builder *builder, uint32_t node, struct loc
 
 void builder_add_count(struct profile_builder *builder, enum count_kind kind, struct profile_count count)
 {
-    if (kind == COUNT_BODY) {
-        builder_add_body(builder, count.node, count.at, count.count);
-        return;
-    }
     const struct body_count *last = last_body_count(&builder->bodies, count.node);
     if (kind == COUNT_CALL && (!last || location_key(last->at) != location_key(count.at)))
         builder_add_body(builder, count.node, count.at, 0);

@@ -61,7 +61,6 @@ enum count_kind {
     COUNT_CALL,   /* calls from a location to `name`; the location has a body count too */
     COUNT_VTABLE, /* uses of the vtable `name` at a location */
     COUNT_KINDS,
-    COUNT_BODY, /* only for builder_add_count; prefer builder_add_body */
 };
 
 struct profile_count {

@@ -16,8 +16,9 @@ for profile in "$samples"/profiles/llvm/*.prof* "$example/names.proftext" "$dukt
     done
 done
 
-# The binary ones are large, and hold a summary that was not computed here: compare that with ours.
+# The binary ones hold llvm-profgen's summary, which ours must equal.
 for profile in "$duktape"/*.extbinary; do
+    expect_llvm_summary 22 "$profile"
     hotcold convert -q "$profile" -o text 2>warnings
     expect_no_match 'thresholds change' warnings
     cmp <(hotcold show --cutoffs text | tail -n +4) <(hotcold show --cutoffs "$profile" | tail -n +4)

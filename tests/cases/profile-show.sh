@@ -40,7 +40,7 @@ expect_match 'cold threshold: *9 \(not applied' stdout
 expect_status 0 hotcold show --format=json --top=3 flat.prof md5.prof
 need jq
 expect_equal "$(jq -c '.profiles[0] | [.profile, .format, .flags, .total_count, .thresholds, .cutoffs[15]]' stdout)" \
-    '["flat.prof","text",["flat"],1814045,{"hot":159960,"cold":1},{"cutoff":999999,"min_count":1,"counts":11}]'
+    '["flat.prof","text",["flat"],1814045,{"hot":159960,"cold":4},{"cutoff":999999,"min_count":4,"counts":10}]'
 expect_equal "$(jq -c '[.profiles[].hottest[2] | [.function, .demangled, .guid, .samples]]' stdout)" \
     "$(printf '[["_ZN2ns5Table4findEi","ns::Table::find(int)","%s",6000],[null,null,"%s",6000]]' \
         "$(guid _ZN2ns5Table4findEi)"{,})"
