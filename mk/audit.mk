@@ -1,4 +1,5 @@
 libhotcold_a_SOURCES += \
+	src/audit/assets.h \
 	src/audit/audit.c \
 	src/audit/audit.h \
 	src/audit/binary.c \
@@ -10,9 +11,13 @@ libhotcold_a_SOURCES += \
 	src/audit/extents.h \
 	src/audit/figures.c \
 	src/audit/figures.h \
+	src/audit/html.c \
+	src/audit/html.h \
 	src/audit/json.c \
 	src/audit/misplaced.c \
 	src/audit/misplaced.h \
+	src/audit/page_data.c \
+	src/audit/page_data.h \
 	src/audit/pages.c \
 	src/audit/pages.h \
 	src/audit/shorten.c \
@@ -49,3 +54,24 @@ libhotcold_a_SOURCES += \
 	src/dwarf/units.c \
 	src/dwarf/units.h \
 	src/cli/cmd_audit.c
+
+# In the order in which the page runs them.
+page_scripts = \
+	$(srcdir)/src/audit/page/common.js \
+	$(srcdir)/src/audit/page/data.js \
+	$(srcdir)/src/audit/page/heatmap.js \
+	$(srcdir)/src/audit/page/curve.js \
+	$(srcdir)/src/audit/page/table.js \
+	$(srcdir)/src/audit/page/summary.js \
+	$(srcdir)/src/audit/page/main.js
+page_files = src/audit/page/embed src/audit/page/page.html src/audit/page/page.css $(page_scripts)
+EXTRA_DIST += $(page_files)
+nodist_libhotcold_a_SOURCES = src/audit/assets.c
+MOSTLYCLEANFILES = src/audit/assets.c
+
+embed = $(SHELL) $(srcdir)/src/audit/page/embed
+src/audit/assets.c: $(page_files)
+	$(AM_V_GEN)$(MKDIR_P) src/audit && { echo '#include "audit/assets.h"' && \
+	$(embed) page_html $(srcdir)/src/audit/page/page.html && \
+	$(embed) page_css $(srcdir)/src/audit/page/page.css && \
+	$(embed) page_js $(page_scripts); } >$@.tmp && mv $@.tmp $@

@@ -3,6 +3,7 @@
 #include "audit/binary.h"
 #include "audit/budgeted.h"
 #include "audit/data.h"
+#include "audit/html.h"
 #include "audit/terminal.h"
 #include "audit/verdict.h"
 #include "cli/commands.h"
@@ -177,8 +178,10 @@ static struct bytes render(struct cli *cli, const struct audit_options *options,
         put_audit_table(&out, audit, baseline, &style);
     else if (options->format == FORMAT_TSV)
         put_audit_tsv(&out, audit, baseline);
-    else
+    else if (options->format == FORMAT_JSON)
         put_audit_json(&out, audit, baseline);
+    else
+        put_audit_html(&out, audit, baseline, cli->jobs);
     return buffer_bytes(&out);
 }
 
