@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # The harness, plus a small program and two profiles of it, for the cases about reading and rewriting files.
+# shellcheck source=tests/harness.sh
 source "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
 
 cat >lib.c <<'END'

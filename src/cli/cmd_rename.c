@@ -76,7 +76,8 @@ static bool write_files(struct cli *cli, const struct rename_options *options, c
 {
     stopwatch_stage(cli->stopwatch, "writing");
     struct rename_request request = {.program = program, .names = names, .jobs = cli->jobs};
-    if (!options->in_place && !(request.destinations = choose_destinations(cli, options, program)))
+    request.destinations = options->in_place ? NULL : choose_destinations(cli, options, program);
+    if (!options->in_place && !request.destinations)
         return false;
     struct string_vec targets = {0};
     for (size_t i = 0; i < program->input_count; i++)

@@ -36,9 +36,10 @@ uint32_t function_at(const struct program *program, uint32_t section, uint64_t o
     }
     if (low == first)
         return NO_INDEX;
-    while (--low > first && program->functions[low - 1].offset == program->functions[low].offset)
-        continue;
-    return low;
+    uint32_t found = low - 1;
+    while (found > first && program->functions[found - 1].offset == program->functions[found].offset)
+        found--;
+    return found;
 }
 
 static int compare_to_elf_index(const void *index, const void *section)

@@ -2,9 +2,10 @@
 
 void pieces_add(struct arena *arena, struct pieces *pieces, struct bytes run)
 {
-    struct bytes *last = pieces->runs.len ? &pieces->runs.items[pieces->runs.len - 1] : NULL;
-    if (last && last->data + last->len == run.data)
-        last->len += run.len;
+    struct bytes *runs = pieces->runs.items;
+    const size_t count = pieces->runs.len;
+    if (count && runs[count - 1].data + runs[count - 1].len == run.data)
+        runs[count - 1].len += run.len;
     else if (run.len)
         VEC_PUSH(arena, pieces->runs, run);
     pieces->size += run.len;

@@ -106,6 +106,6 @@ UNIT_TEST(threads_that_race_for_a_name_get_the_same_one)
         for (const struct name_request *at = interning->requests[thread]; at < interning->requests[thread] + NAMES;
              at++)
             agreed += at->name == name_find(interning->pool, at->text) && str_equal(name_str(at->name), at->text);
-    CU_ASSERT_EQUAL(agreed, THREADS * NAMES);
+    CU_ASSERT_EQUAL(agreed, (size_t)THREADS * NAMES);
     CU_ASSERT_PTR_NULL(name_find(interning->pool, str_of("f")));
 }
