@@ -1,6 +1,8 @@
 libhotcold_a_SOURCES += src/input/each_object.c src/input/each_object.h src/input/elf_field.h
+libhotcold_a_SOURCES += src/input/descriptors.c src/input/descriptors.h
 libhotcold_a_SOURCES += src/output/rewrite_input.c src/output/rewrite_input.h
 tests_unit_run_SOURCES += tests/unit/base.c tests/unit/references.c
+EXTRA_DIST += docs/formats.md docs/limits.md
 EXTRA_DIST += scripts/fuzz scripts/sanitized-build scripts/sweep tests/data/undo-v1 tests/faults.c tests/fuzz \
 	tests/renaming.sh
 

@@ -60,7 +60,7 @@ static bool lists_profile_flag(const struct object_reader *reader, size_t index)
     /* One pass, since the strings can be most of the file, and few hold a dash. */
     for (struct str rest = str_of_bytes(text); rest.len;) {
         const size_t dash = str_find(rest, '-');
-        const bool starts_word = dash > 0 && rest.text[dash - 1] == ' ';
+        const bool starts_word = dash > 0 && (rest.text[dash - 1] == ' ' || !rest.text[dash - 1]);
         rest = str_from(rest, dash);
         for (size_t i = 0; starts_word && i < COUNT_OF(flags); i++)
             if (str_starts_with(rest, flags[i]))

@@ -1,6 +1,7 @@
 #include "input/symbols.h"
 
 #include "base/arith.h"
+#include "input/descriptors.h"
 
 struct candidate {
     struct elf_symbol symbol;
@@ -40,11 +41,13 @@ static int compare_places(const void *left, const void *right)
 static bool collect(struct symbol_scan *scan, struct candidates *found, struct name_requests *undefined,
                     struct arena *scratch, struct diag *diag, const struct elf_view *view)
 {
+    const struct descriptors descriptors = descriptors_read(scratch, view);
     uint64_t name_bytes = 0;
     for (size_t i = 1; i < view->symbol_count; i++) {
         struct elf_symbol symbol;
         if (!elf_get_symbol(view, i, &symbol))
             return diag_error(diag, "%s: symbol %zu: its name or section lies outside its table", view->label, i);
+        follow_descriptor(&descriptors, &symbol);
         const bool is_function = may_be_function(&symbol) && elf_is_code(view, symbol.section);
         if (!is_function && !symbol.is_undefined) {
             scan->is_slim_lto |= symbol.section == 0 && strcmp(symbol.name, "__gnu_lto_slim") == 0;

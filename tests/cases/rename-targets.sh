@@ -19,3 +19,9 @@ for target in i386-linux-gnu x86_64-linux-gnux32 thumbv7-linux-gnueabihf armebv7
     hotcold classify -q -p b.prof --format=tsv program | cut -f1,5 >classes
     expect_match $'^hot\tbeta$' classes
 done
+
+# In this ABI, symbols name descriptors rather than code. lld cannot link it.
+compile clang-19 --target=powerpc64-linux-gnu -mabi=elfv1 lib.c
+expect_match '\.opd' lib.o
+expect_reversible lib.o
+expect_equal "$(code_names lib.o.b)" "$names_after_b"
