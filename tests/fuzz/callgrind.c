@@ -1,0 +1,12 @@
+#include "sampling/callgrind.h"
+#include "trace.h"
+
+static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)
+{
+    struct trace *trace = trace_new(arena, "input");
+    is_callgrind(str_of_bytes(input));
+    if (read_callgrind(trace, diag, "input", str_of_bytes(input)))
+        fuzz_trace(arena, diag, trace, NULL);
+    else
+        REQUIRE(diag->held->len);
+}
