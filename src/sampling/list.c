@@ -138,7 +138,8 @@ static bool read_row(struct list_reader *reader, const struct row *row)
     const struct str name = bare_name(name_cell->text);
     if (is_sum_row(reader, name, count))
         return true;
-    if (!could_be_name(name) || (!count && row->filled > 1 && !has_name_column))
+    const bool is_in_table = count && reader->layout.separator != ' ' && str_find(name, '\n') == name.len && name.len;
+    if (!(is_in_table || could_be_name(name)) || (!count && row->filled > 1 && !has_name_column))
         return shape_error(reader, row);
     if (name.len > MAX_NAME_LENGTH)
         return line_error(&reader->layout.body, "%s", long_name_problem);
@@ -157,23 +158,36 @@ static bool read_row(struct list_reader *reader, const struct row *row)
 
 static void add_bare_names(const struct list_reader *reader, struct diag *diag, const char *path)
 {
+    /* In a spreadsheet's column of counts an empty cell is nothing. In a list, a name is there because it matters. */
+    const bool are_empty_cells = reader->counted && reader->layout.count_column != NO_COLUMN;
     /* A name listed twice is no hotter, and must not leave the others short of the hot threshold. */
     struct map seen = map_in(reader->scratch);
     for (uint32_t i = 0; i < reader->bare_names.len; i++)
         if (map_intern(&seen, reader->bare_names.items[i], i) == i)
-            add_function(reader->builder, reader->bare_names.items[i], max_u64(reader->highest, 1));
+            add_function(reader->builder, reader->bare_names.items[i],
+                         are_empty_cells ? 0 : max_u64(reader->highest, 1));
     if (reader->counted && seen.len)
-        diag_warning(diag,
-                     "%s: taking %zu name%s without a count to be as hot as the hottest; give counts to all or none",
-                     path, seen.len, plural(seen.len));
+        diag_warning(diag, "%s: taking %zu name%s without a count to be %s; give counts to all or none", path, seen.len,
+                     plural(seen.len), are_empty_cells ? "unsampled" : "as hot as the hottest");
+}
+
+/* A first row with a mistyped count looks just like a header in another language. */
+static void warn_of_unknown_header(const struct list_layout *layout)
+{
+    if (layout->header.len && layout->name_column == NO_COLUMN && layout->count_column == NO_COLUMN)
+        diag_warning(layout->body.diag, "%s:%zu: taking '%.*s' for a heading; start it with '#' if it is one",
+                     layout->body.path, layout->body.number, STR_ARG(layout->header));
 }
 
 bool read_list(struct profile_builder *builder, struct diag *diag, const char *path, struct str text)
 {
     struct list_reader reader = {builder, arena_new(), find_list_layout(lines_of(diag, path, text))};
+    warn_of_unknown_header(&reader.layout);
     bool ok = true;
     for (struct row row; ok && next_row(&reader.layout.body, reader.layout.separator, &row);)
         ok = read_row(&reader, &row);
+    if (ok && !reader.counted && !reader.bare_names.len)
+        ok = diag_error(diag, "%s: the list names no function", path);
     if (ok)
         add_bare_names(&reader, diag, path);
     builder_set_format(builder, reader.counted ? "list of counts" : "list of names");
