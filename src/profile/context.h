@@ -4,6 +4,8 @@
 
 #include "profile/builder.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* "3" or "3.1". */
 bool parse_location(struct str text, struct location *at);
 

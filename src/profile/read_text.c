@@ -2,6 +2,7 @@
 
 #include "base/arith.h"
 #include "base/parallel.h"
+#include "profile/context.h"
 #include "profile/text_lines.h"
 
 /* Every part meets most of the names anew, and the parts are joined by one thread, so more do not pay. */
@@ -34,7 +35,7 @@ static size_t next_header(struct str text, size_t offset)
 {
     do
         offset += str_find(str_from(text, offset), '\n') + 1;
-    while (offset < text.len && strchr(" \t\r\n#", text.text[offset]));
+    while (offset < text.len && strchr(" \t\r\n#" BYTE_ORDER_MARK, text.text[offset]));
     return offset < text.len ? offset : text.len;
 }
 

@@ -189,7 +189,11 @@ static bool read_line(struct text_reader *reader, struct str line)
 {
     if (str_find(line, '\0') < line.len)
         return line_error(reader->lines, "a NUL byte in a text profile; the file is corrupt");
+    if (str_starts_with(line, BYTE_ORDER_MARK)) /* where files that each had one were joined */
+        line = str_from(line, strlen(BYTE_ORDER_MARK));
     const struct str content = str_trim(line);
+    if (content.len == 0 || content.text[0] == '#')
+        return true;
     const size_t depth = line.len - content.len;
     if (depth == 0)
         return read_header(reader, content);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/bounds.h"
+#include "profile/context.h"
 #include "profile/outline.h"
 
 struct ranked {
@@ -36,7 +37,7 @@ static bool starts_with_number_word(struct str text)
 bool text_can_hold_name(struct str name)
 {
     if (name.len == 0 || strchr(" #![", name.text[0]) || name.text[name.len - 1] == ' ' ||
-        str_starts_with(name, "\xef\xbb\xbf") || str_starts_with(name, "vtables ") || starts_with_number_word(name))
+        str_starts_with(name, BYTE_ORDER_MARK) || str_starts_with(name, "vtables ") || starts_with_number_word(name))
         return false;
     const size_t colon = str_find(name, ':');
     if (colon < name.len && starts_with_number_word(str_head(name, colon)))

@@ -24,6 +24,7 @@ reads_as '[ns::f:3 @ ns::g]:5:1\n 1: 5\nh:2:1\n 1: 2\n' '[ns::f:3 @ ns::g]:5:1\n
 reads_as '[f:-3 @ g:7]:5:1\n 2: [c]:4\n' '[f:4294967293.0 @ g]:5:1\n 2: c:4\n'
 reads_as 'f:5:1\n 70000: 18446744073709551615\n' 'f:5:1\n 70000.0: 18446744073709551615\n'
 reads_as 'f:5:1\n !Attributes: 1\n !CFGChecksum: 7\n 1: 5\n' 'f:5:1\n 1: 5\n !CFGChecksum: 7\n !Attributes: 1\n'
+reads_as '\xef\xbb\xbff:1:0\n\xef\xbb\xbff:2:0\n\xef\xbb\xbf# note\n' 'f:3:0\n'
 
 # A name and every spelling of its GUID are one key.
 reads_as 'main:1:0\n0xdb956436e78dd5fa:2:0\n0XDB956436E78DD5FA:4:0\n15822663052811949562:8:0\n' 'main:15:0\n'
