@@ -103,7 +103,7 @@ void resolve_with_debug(struct cli *cli, const struct analysis_options *options,
                         struct program_debug *debug)
 {
     stopwatch_stage(cli->stopwatch, "matching names");
-    struct sources sources = {.program = findings->program, .profile = findings->profile};
+    struct sources sources = {.program = findings->program, .profile = findings->profile, .jobs = cli->jobs};
     sources.matches = match_names(cli->arena, cli->diag, findings->program, findings->profile, cli->jobs);
 
     stopwatch_stage(cli->stopwatch, "reading references");

@@ -73,11 +73,11 @@ static const struct scope **scopes_for(struct declarations *known, const struct 
     return scopes;
 }
 
-static const struct line_row *rows_for(struct session *session, const struct unit_job *job)
+static const struct line_row *rows_for(struct session *session, const struct unit_job *job, enum row_choice choice)
 {
     struct line_row *rows = ARENA_ARRAY(session->arena, struct line_row, job->count);
     if (session->sections->contents[DEBUG_LINE].len)
-        find_rows(session, job->addresses, job->count, rows);
+        find_rows(session, choice, job->addresses, job->count, rows);
     return rows;
 }
 
@@ -100,7 +100,7 @@ static void *read_stacks(struct declarations *known, const struct unit_job *job)
 {
     struct session *session = known->session;
     const struct scope **scopes = scopes_for(known, job, WITH_INLINED_SCOPES);
-    const struct line_row *rows = rows_for(session, job);
+    const struct line_row *rows = rows_for(session, job, LAST_ROW);
     const char *producer = die_text(session, session->unit, DW_AT_producer);
     struct inline_stack *stacks = ARENA_ARRAY(session->arena, struct inline_stack, job->count);
     for (size_t i = 0; i < job->count; i++) {
@@ -142,7 +142,7 @@ static void *read_places(struct declarations *known, const struct unit_job *job)
             continue;
         }
         if (!rows)
-            rows = rows_for(session, job);
+            rows = rows_for(session, job, FIRST_ROW);
         if (rows[i].line && (scopes[i] || !rows[i].may_be_discarded))
             places[i] =
                 (struct source_place){file_name(known, session->header.first_entry, rows[i].file), rows[i].line};

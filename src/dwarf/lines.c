@@ -4,6 +4,7 @@
 
 struct row_search {
     struct session *session;
+    enum row_choice choice;
     const uint64_t *addresses;
     size_t count;
     struct line_row *rows;
@@ -50,21 +51,27 @@ static void search_sequence(const struct row_search *search, Dwarf_Line *lines, 
         return;
     /* A sequence at 0 may describe discarded code, so it never overrides another. */
     size_t next = count_below(search->addresses, search->count, start);
-    for (size_t i = 1; i < len && next < search->count; i++)
-        for (const uint64_t end = address_of(search->session, lines[i]);
-             next < search->count && search->addresses[next] < end; next++)
+    uint64_t address = start;
+    for (size_t first = 0, i = 1; i < len && next < search->count; i++) {
+        const uint64_t end = address_of(search->session, lines[i]);
+        Dwarf_Line chosen = lines[search->choice == FIRST_ROW ? first : i - 1];
+        for (; next < search->count && search->addresses[next] < end; next++)
             if (start || !search->rows[next].line)
-                search->rows[next] = read_row(search->session, lines[i - 1], start == 0);
+                search->rows[next] = read_row(search->session, chosen, start == 0);
+        first = end == address ? first : i;
+        address = end;
+    }
 }
 
-void find_rows(struct session *session, const uint64_t *addresses, size_t count, struct line_row *rows)
+void find_rows(struct session *session, enum row_choice choice, const uint64_t *addresses, size_t count,
+               struct line_row *rows)
 {
     Dwarf_Unsigned version = 0;
     Dwarf_Small tables = 0;
     Dwarf_Line_Context context = NULL;
     if (!succeeded(session, dwarf_srclines_b(session->unit, &version, &tables, &context, &session->error)))
         return;
-    const struct row_search search = {session, addresses, count, rows};
+    const struct row_search search = {session, choice, addresses, count, rows};
     Dwarf_Line *lines = NULL;
     Dwarf_Signed len = 0;
     if (!succeeded(session, dwarf_srclines_from_linecontext(context, &lines, &len, &session->error)))
