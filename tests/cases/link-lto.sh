@@ -1,0 +1,69 @@
+#!/bin/bash
+# LTO code is ordered, and keeps its attributes, on every linker that can make it.
+# shellcheck source=../harness.sh
+. "$(dirname "$0")/../harness.sh"
+# shellcheck source=../link.sh
+. "$root/tests/link.sh"
+
+need clang-19
+[ -e "$(dirname "$(realpath "$(command -v clang-19)")")/../lib/LLVMgold.so" ] || missing LLVMgold.so
+
+# in_order LINKERS CC FLAG...
+in_order() {
+    local linker orders=() before
+    small_objects "${@:2}"
+    rm -f libtwo.a
+    if [ "$2" = gcc ]; then gcc-ar rc libtwo.a two.o; else llvm-ar-19 rc libtwo.a two.o; fi
+    for linker in $1; do
+        echo "linking with $linker: ${*:2}" >&2
+        touch out stdout stderr
+        before=$(ls)
+        wrapped -p small.prof -- "${@:2}" -O2 -fuse-ld="$linker" main.o one.o -L. -ltwo -o out
+        expect_equal "$(ls)" "$before"
+        expect_small_layout "$linker" out
+        expect_no_match "$TMPDIR" out
+        orders+=("$(address_order out 'hot_.')")
+    done
+    expect_all_equal "${orders[@]}"
+}
+
+need gcc-ar llvm-ar-19
+in_order 'bfd gold mold' gcc -flto -g
+in_order 'bfd lld mold' gcc -flto -ffat-lto-objects -ffunction-sections
+in_order "${linkers[*]}" clang-19 -flto -Wl,--export-dynamic -Qunused-arguments
+in_order "${linkers[*]}" clang-19 -flto=thin -g
+
+# The user's ThinLTO cache, whether empty or full, changes nothing.
+for turn in 1 2; do
+    wrapped -p small.prof -- clang-19 -flto=thin -fuse-ld=lld -Wl,--thinlto-cache-dir=cache main.o one.o two.o -o "cached$turn"
+    expect_small_layout lld "cached$turn"
+done
+cmp cached1 cached2
+
+# mold links the first link's objects, so their random names and order must not show.
+small_objects gcc -flto -g
+for turn in 1 2; do
+    wrapped -p small.prof -- gcc -flto -g -O2 -flto-partition=1to1 -fuse-ld=mold main.o one.o two.o -o "turn$turn"
+done
+cmp turn1 turn2
+expect_match 'two\.c:[0-9]' <(addr2line -e turn1 "$(printf %x "$(address_of turn1 hot_c)")")
+
+# LTO and ordinary objects together.
+gcc -O2 -ffunction-sections -c two.c
+for linker in gold mold; do
+    wrapped -p small.prof -- gcc -flto -O2 -fuse-ld=$linker main.o one.o two.o -o mixed
+    expect_small_layout $linker mixed
+done
+gcc-ar rc libmixed.a one.o two.o
+expect_status 0 hotcold link -p small.prof -- gcc -flto -O2 -fuse-ld=mold main.o \
+    -Wl,--whole-archive libmixed.a -Wl,--no-whole-archive -o whole
+expect_match 'warning: linked without a layout: mold .*--whole-archive' stderr
+./whole
+
+expect_status 1 hotcold link -p small.prof -- gcc -flto main.o one.o -o unfinished
+expect_equal "$(grep -c 'undefined reference to .hot_c' stderr)" 1
+expect_no_match hotcold: stderr
+expect_status 0 hotcold link -n -p small.prof -- gcc -flto main.o one.o two.o -o dry
+expect_match 'only the first link' stderr
+[ ! -e dry ] || fail "--dry-run linked"
+expect_no_temporaries

@@ -1,0 +1,62 @@
+#!/bin/bash
+# The user's own script or order file is combined with the layout, or link stops and says why.
+# shellcheck source=../harness.sh
+. "$(dirname "$0")/../harness.sh"
+# shellcheck source=../link.sh
+. "$root/tests/link.sh"
+
+small_objects gcc -ffunction-sections
+objects=(main.o one.o two.o)
+ld.bfd --verbose | sed '1,/^====/d; /^====/,$d' >default.ld
+for linker in bfd lld; do
+    wrapped -p small.prof -- gcc -no-pie -Wl,-z,norelro -fuse-ld=$linker -T default.ld "${objects[@]}" -o own
+    expect_small_layout $linker own
+done
+
+cat >board.ld <<'EOF'
+MEMORY { FLASH (rx) : ORIGIN = 0x8000000, LENGTH = 1M }
+INCLUDE sections.ld
+EOF
+mkdir parts
+cat >parts/sections.ld <<'EOF'
+SECTIONS {
+  .text : { /* *(.text*) */ KEEP(*(.text.idle_b)) code_start = .; *(.text .text.*) code_end = .; } > FLASH
+  .rest : { *(.eh_frame) } > FLASH
+}
+EOF
+for linker in bfd gold lld; do
+    wrapped -p small.prof -- "ld.$linker" -e main -L parts --script=board.ld "${objects[@]}" -o board
+    expect_equal "$(address_of board idle_b)" $((0x8000000))
+    expect_equal "$(small_layout board)" "idle hot warm idle rare"
+    (($(address_of board code_start) <= $(address_of board hot_a))) || fail "hot code lies before the user's mark"
+done
+
+# A script that only adds to the default one keeps what it takes.
+echo 'SECTIONS { .special : { *(.text.idle_a) *(.text.warm_a) } } INSERT AFTER .text;' >extra.ld
+for linker in bfd lld; do
+    wrapped -p small.prof -- gcc -fuse-ld=$linker -Wl,-T,extra.ld "${objects[@]}" -o extra
+    ./extra
+    expect_equal "$(section_of extra warm_a)" .special
+    expect_together extra 'hot_.' 'idle_.|rare'
+done
+
+echo 'SECTIONS { .text : { *(.text.hot_c) *(.text.idle_a) *(.text .text.*) } }' >thief.ld
+expect_status 0 hotcold link -p small.prof -- ld.bfd -e main -T thief.ld "${objects[@]}" -o robbed
+expect_match 'warning: robbed: the layout did not take: .*a rule in your linker script' stderr
+
+echo 'SECTIONS { .text : { *(.text) } }' >narrow.ld
+expect_error 'narrow.ld: this linker script has no rule' hotcold link -p small.prof -- gcc -T narrow.ld "${objects[@]}"
+
+wrapped -p small.prof -- ld.bfd -e main -Ttext=0x10000 "${objects[@]}" -o fixed
+expect_match '\.text +PROGBITS +0*10000 ' <(readelf -SW fixed)
+(($(address_of fixed hot_a) - 0x10000 < 4096 && $(address_of fixed hot_a) > 0x10000)) || fail "hot code strayed"
+
+printf '# mine\nidle_b\nhot_c' >mine.order
+wrapped -p small.prof -- gcc -fuse-ld=lld -Wl,--symbol-ordering-file,mine.order "${objects[@]}" -o combined
+expect_match '^idle_b hot_c hot_[ab] hot_[ab] warm' <(address_order combined '(hot|warm|idle)_.')
+expect_error 'section-ordering-file=mine.order: this option already orders the code' \
+    hotcold link -p small.prof -- gcc -fuse-ld=gold -Wl,--section-ordering-file=mine.order "${objects[@]}"
+expect_error 'call-graph-ordering-file' \
+    hotcold link -p small.prof -- gcc -fuse-ld=lld -Wl,--call-graph-ordering-file,mine.order "${objects[@]}"
+[ ! -e a.out ] || fail "a refused link ran"
+expect_no_temporaries
