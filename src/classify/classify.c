@@ -12,7 +12,8 @@ static enum heat heat_by_profile(const struct evidence *evidence, const struct t
     if (evidence->score >= thresholds->hot)
         return HEAT_HOT;
     /* Unlike clang, believe any count that says the function runs, even one outside its own records. */
-    const uint64_t highest = max_u64(evidence->score, max_u64(evidence->incoming_calls, evidence->count_elsewhere));
+    const uint64_t entries = max_u64(evidence->incoming_calls, evidence->calling_contexts);
+    const uint64_t highest = max_u64(evidence->score, max_u64(entries, evidence->count_elsewhere));
     return thresholds->has_cold && highest <= thresholds->cold ? HEAT_COLD : HEAT_NEUTRAL;
 }
 

@@ -25,7 +25,7 @@ static const char *why_by_profile(const struct explainer *explainer, uint32_t in
     else if (heat == HEAT_NEUTRAL)
         finding = evidence_of(explainer->findings->credits, index)->score > policy->thresholds.cold
                       ? "its count lies between the thresholds"
-                      : "its own count is cold, but its callers' or its inlined copies' counts are not";
+                      : "its own count is cold, but its callers, contexts or inlined copies show that it runs more";
     return attribute == ATTRIBUTE_NONE
                ? finding
                : arena_printf(explainer->arena, "%s, and --precedence=gcc puts that before its attribute", finding);

@@ -151,13 +151,17 @@ static struct evidence *find_mentions(const struct ledger *ledger)
         if (!ledger->places->nodes[call->node].is_duplicate)
             accumulate(&mentions[call->name].incoming_calls, call->count);
     }
+    bool *calls_on = ARENA_ARRAY(ledger->scratch, bool, profile->node_count);
     for (size_t i = 0; i < profile->node_count; i++) {
         const struct profile_node *node = &profile->nodes[i];
         struct evidence *mention = &mentions[node->name];
         mention->has_record |= node->has_data;
         mention->is_named |= node->kind == NODE_INLINEE || node->total > 0;
-        if (node->kind == NODE_CONTEXT)
+        if (node->kind == NODE_CONTEXT && !calls_on[node->parent]) {
+            calls_on[node->parent] = true;
             mentions[profile->nodes[node->parent].name].is_named = true;
+            mentions[profile->nodes[node->parent].name].calling_contexts++;
+        }
         const struct body_span body = profile->bodies[i];
         for (size_t k = 0; k < body.len && !ledger->places->nodes[i].credits_self; k++)
             mention->count_elsewhere = max_u64(mention->count_elsewhere, body.items[k].count);
@@ -176,6 +180,7 @@ static void note_mentions(const struct ledger *ledger)
             struct evidence *evidence = &ledger->evidence[evidence_at(ledger, homes.items[i])];
             accumulate(&evidence->incoming_calls, mentions[name].incoming_calls);
             evidence->count_elsewhere = max_u64(evidence->count_elsewhere, mentions[name].count_elsewhere);
+            evidence->calling_contexts += mentions[name].calling_contexts;
             evidence->is_named |= mentions[name].is_named;
             evidence->has_record |= mentions[name].has_record;
             evidence->is_ambiguous |= ambiguous;

@@ -65,6 +65,9 @@ UNIT_TEST(counts_elsewhere_keep_a_function_from_being_cold)
     called.incoming_calls = WARM;
     struct evidence inlined = sampled(RARE);
     inlined.count_elsewhere = BUSY;
+    struct evidence on_many_stacks = sampled(RARE);
+    on_many_stacks.calling_contexts = WARM;
+    CU_ASSERT(is_judged(HEAT_NEUTRAL, REASON_PROFILE, plain, on_many_stacks, usual));
     CU_ASSERT(is_judged(HEAT_NEUTRAL, REASON_PROFILE, plain, called, usual));
     CU_ASSERT(is_judged(HEAT_NEUTRAL, REASON_PROFILE, plain, inlined, usual));
 }
