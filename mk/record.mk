@@ -39,6 +39,7 @@ libhotcold_a_SOURCES += \
 	src/sampling/sampler.h \
 	src/sampling/sampler_callgrind.c \
 	src/sampling/sampler_perf.c \
+	src/sampling/scan.h \
 	src/sampling/stacks.c \
 	src/sampling/stacks.h \
 	src/sampling/symbolise.c \
@@ -46,4 +47,6 @@ libhotcold_a_SOURCES += \
 	src/sampling/tally.c \
 	src/sampling/tally.h \
 	src/sampling/trace.c \
-	src/sampling/trace.h
+	src/sampling/trace.h \
+	src/sampling/valgrind_log.c \
+	src/sampling/valgrind_log.h

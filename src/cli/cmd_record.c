@@ -125,14 +125,22 @@ static bool explain_no_samples(struct diag *diag, const struct trace *trace, con
                       trace->label, describe_modules(trace, outcome, false));
 }
 
+static void warn_of_stripped_files(struct diag *diag, const struct trace *trace, const struct trace_outcome *outcome)
+{
+    for (size_t i = 0; i < trace->modules.len; i++)
+        if (outcome->bindings[i].is_stripped && is_noteworthy(outcome, outcome->bindings[i].count))
+            diag_warning(diag, "%s: it has no symbol table, so it is left out; give its unstripped copy to --binary",
+                         trace->modules.items[i].path);
+}
+
 static void summarise(const struct cli *cli, const char *output, const struct trace *trace,
                       const struct trace_outcome *outcome)
 {
     const char *unit = trace->is_exact ? "instruction" : outcome->has_branches ? "branch sample" : "sample";
     diag_note(cli->diag, "wrote %s: %" PRIu64 " %s%s%s in %s, %s", output, outcome->kept, unit, plural(outcome->kept),
               outcome->has_stacks ? " with call stacks" : "", describe_modules(trace, outcome, true),
-              outcome->has_lines ? "by source line" : "by function, since there is no DWARF");
-    if (outcome->kept < outcome->total)
+              outcome->has_lines ? "by source line where there is DWARF" : "by function, since there is no DWARF");
+    if (is_noteworthy(outcome, outcome->total - outcome->kept))
         diag_note(cli->diag, "left out %s; --binary chooses the files", describe_modules(trace, outcome, false));
     if (!outcome->has_stacks && !trace->is_exact)
         diag_note(cli->diag, "%s", junk_stacks_advice);
@@ -151,6 +159,8 @@ static bool write_profile(struct cli *cli, const struct record_options *options,
     struct trace_outcome outcome;
     if (!symbolise(builder, cli->diag, trace, &options->binding, (size_t)value_or(options->max_depth, 0), &outcome))
         return false;
+    if (options->binding.binaries.len == 0)
+        warn_of_stripped_files(cli->diag, trace, &outcome);
     const struct profile *profile = builder_finish(builder);
     if (profile_is_all_zero(profile))
         return explain_no_samples(cli->diag, trace, &outcome);

@@ -32,10 +32,10 @@ static bool is_system_file(const char *path)
 /* The kernel, the loader and the language runtimes: code that runs in every program, and is linked with none. */
 static bool is_platform(const char *path)
 {
-    static const char *const names[] = {"[",           "???",          "vmlinux",       "ld-linux",      "ld-musl",
-                                        "ld-2.",       "ld64.so",      "ld.so",         "libc.so",       "libc-2.",
-                                        "libm.so",     "libm-2.",      "libpthread.so", "libpthread-2.", "libdl.so",
-                                        "libgcc_s.so", "libstdc++.so", "libc++.so",     "libc++abi.so",  "vgpreload_"};
+    static const char *const names[] = {
+        "[",           "vmlinux",      "ld-linux",  "ld-musl",      "ld-2.",         "ld64.so",       "ld.so",
+        "libc.so",     "libc-2.",      "libm.so",   "libm-2.",      "libpthread.so", "libpthread-2.", "libdl.so",
+        "libgcc_s.so", "libstdc++.so", "libc++.so", "libc++abi.so", "vgpreload_"};
     const char *name = path_basename(path);
     return starts_with_any(name, names, COUNT_OF(names)) || str_ends_with(str_of(name), ".ko") || strstr(name, ".ko.");
 }
@@ -71,7 +71,9 @@ static enum likeness likeness_of(const struct binder *binder, const struct modul
     const char *theirs = path_basename(module->path);
     if (strcmp(ours, theirs) == 0)
         return LIKE_BY_NAME;
-    return !*theirs || extends(ours, theirs) || extends(theirs, ours) ? LIKE_BY_STEM : UNLIKE;
+    if (!*theirs)
+        return binder->request->origin == ORIGIN_RECORDING ? UNLIKE : LIKE_BY_STEM;
+    return extends(ours, theirs) || extends(theirs, ours) ? LIKE_BY_STEM : UNLIKE;
 }
 
 static const struct image *open_as_recorded(const struct binder *binder, const struct module *module, const char *path)
@@ -115,8 +117,10 @@ static bool find_image(const struct binder *binder, size_t index)
             binding->is_certain = likeness == IDENTICAL;
         }
     }
-    if (binding->image && binding->image->function_count == 0)
+    if (binding->image && binding->image->function_count == 0) {
+        binding->is_stripped = !is_system_file(module.path);
         binding->image = NULL;
+    }
     return best != UNLIKE;
 }
 
@@ -222,8 +226,12 @@ static struct fit *measure_fits(const struct binder *binder, bool stacks_use_off
  * Names outlast a relink and addresses do not, so text that has names is read by them, whatever files are at hand.
  * Branch records have only addresses; the names beside them then show whether the image is the one that ran.
  */
-static bool should_use_image(const struct binder *binder, const struct binding *binding, const struct fit *fit)
+static bool should_use_image(const struct binder *binder, size_t module, const struct fit *fit)
 {
+    const struct binding *binding = &binder->bindings[module];
+    /* Callgrind gives the addresses of code in no known file as they were in the process. */
+    if (binder->trace->is_exact && !*binder->trace->modules.items[module].path && is_movable(binding->image))
+        return false;
     const bool is_text = binder->request->origin == ORIGIN_TEXT;
     if (binder->request->origin == ORIGIN_RECORDING || (binding->is_certain && !is_text))
         return true;
@@ -253,7 +261,7 @@ const struct binding *bind_modules(struct arena *arena, const struct trace *trac
         binding->stacks_use_offsets = as_offsets[i].score > as_addresses[i].score;
         const struct fit *fit = binding->stacks_use_offsets ? &as_offsets[i] : &as_addresses[i];
         binding->is_unwound = fit->within_calls > 2 * fit->after_calls;
-        if (!binding->is_kept || !should_use_image(&binder, binding, fit))
+        if (binding->image && (!binding->is_kept || !should_use_image(&binder, i, fit)))
             binding->image = NULL;
     }
     return binder.bindings;

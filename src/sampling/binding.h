@@ -21,6 +21,7 @@ struct binding {
     const struct image *image; /* NULL if the sampler's names are all there is */
     uint64_t count;            /* of the stacks that end in this module */
     bool is_kept;
+    bool is_stripped;        /* a file of the user's that has no symbols */
     bool is_certain;         /* the image is known to be the file that ran */
     bool stacks_use_offsets; /* rather than addresses */
     bool is_unwound; /* by DWARF: frame pointers play no part, and a caller is given as its return address less 1 */

@@ -29,6 +29,8 @@ struct callgrind_reader {
     struct str callee;
     enum next_line_kind next;
     struct graph_call call;
+    bool follows_call;
+    struct graph_cost after_call; /* at the last call's address: a PLT stub's, unless another call follows */
 };
 
 static bool parse_number(struct str word, uint64_t *value)
@@ -37,16 +39,22 @@ static bool parse_number(struct str word, uint64_t *value)
     return is_hex ? parse_hex(str_from(word, 2), value) : parse_decimal(word, value);
 }
 
+/* The length of the "(12)" that `text` starts with, or 0. */
+static size_t parse_name_id(struct str text, uint64_t *id)
+{
+    const size_t close = str_starts_with(text, "(") ? str_find(text, ')') : text.len;
+    return close < text.len && parse_decimal(str_from(str_head(text, close), 1), id) ? close + 1 : 0;
+}
+
 static bool read_name(struct callgrind_reader *reader, struct name_table *table, struct str text, struct str *name)
 {
     uint64_t id = 0;
-    const size_t close = str_find(text, ')');
-    *name = text;
+    const size_t id_len = parse_name_id(text, &id);
+    *name = str_trim(str_from(text, id_len));
     if (text.len > MAX_NAME_LENGTH)
         return line_error(&reader->lines, "%s", long_name_problem);
-    if (!str_starts_with(text, "(") || close == text.len || !parse_decimal(str_from(str_head(text, close), 1), &id))
+    if (id_len == 0)
         return true;
-    *name = str_trim(str_from(text, close + 1));
     if (name->len) {
         map_set(&table->index_by_id, id, (uint32_t)table->names.len);
         VEC_PUSH(reader->scratch, table->names, *name);
@@ -58,6 +66,16 @@ static bool read_name(struct callgrind_reader *reader, struct name_table *table,
                           STR_ARG(text));
     *name = table->names.items[index];
     return true;
+}
+
+/* --compress-mangled writes a context as "(12)'2'(7)". Only its function has to be spelled out. */
+static uint32_t entry_named(struct callgrind_reader *reader, uint32_t module, struct str name)
+{
+    uint64_t id = 0;
+    const size_t id_len = parse_name_id(name, &id);
+    const uint32_t index = id_len ? map_get(&reader->functions.index_by_id, id) : NO_INDEX;
+    const struct str function = index == NO_INDEX ? str_head(name, 0) : reader->functions.names.items[index];
+    return graph_entry(&reader->graph, module, name, function);
 }
 
 /* Takes the positions off `rest`. Each is a number, a difference from the last cost line's, or '*' for no change. */
@@ -84,6 +102,8 @@ static bool read_cost_line(struct callgrind_reader *reader, struct str line)
     uint64_t address = 0;
     if (!take_positions(reader, &line, &address))
         return false;
+    const bool repeats_call = reader->follows_call && reader->has_addresses && address == reader->address;
+    reader->follows_call = reader->next == NEXT_IS_CALL_SITE;
     reader->address = address;
     struct str word = str_take_word(&line);
     for (size_t i = 0; i < reader->event && word.len; i++)
@@ -95,9 +115,10 @@ static bool read_cost_line(struct callgrind_reader *reader, struct str line)
     /* A call's line gives the callee's costs, which its own lines give again. */
     const struct graph_place place = graph_place(&reader->graph, reader->entry, address);
     reader->call.from = place;
+    reader->after_call = (struct graph_cost){place, repeats_call && reader->next == NEXT_IS_COST ? cost : 0};
     if (reader->next == NEXT_IS_CALL_SITE && reader->call.count)
         VEC_PUSH(reader->scratch, reader->graph.calls, reader->call);
-    else if (reader->next == NEXT_IS_COST && cost)
+    else if (reader->next == NEXT_IS_COST && cost && !repeats_call)
         VEC_PUSH(reader->scratch, reader->graph.costs, (struct graph_cost){place, cost});
     reader->next = NEXT_IS_COST;
     return true;
@@ -113,8 +134,10 @@ static bool read_call(struct callgrind_reader *reader, struct str rest)
         return line_error(&reader->lines, "expected a count after 'calls=', found '%.*s'", STR_ARG(count));
     if (reader->has_addresses && !take_positions(reader, &rest, &target))
         return false;
+    if (reader->after_call.count)
+        VEC_PUSH(reader->scratch, reader->graph.costs, reader->after_call);
     const uint32_t module = reader->callee_module == NO_INDEX ? reader->module : reader->callee_module;
-    reader->call.to = graph_place(&reader->graph, graph_entry(&reader->graph, module, reader->callee), target);
+    reader->call.to = graph_place(&reader->graph, entry_named(reader, module, reader->callee), target);
     reader->callee_module = NO_INDEX;
     reader->next = NEXT_IS_CALL_SITE;
     return true;
@@ -138,12 +161,13 @@ static bool read_specification(struct callgrind_reader *reader, struct str key, 
     } else if (is_one_of(key, "ob cob")) {
         if (!read_name(reader, &reader->objects, value, &name))
             return false;
+        name.len = str_is(name, "???") ? 0 : name.len;
         *(str_is(key, "ob") ? &reader->module : &reader->callee_module) = trace_module(reader->graph.trace, name);
     } else if (is_one_of(key, "fn cfn jfn frfn")) {
         if (!read_name(reader, &reader->functions, value, &name))
             return false;
         if (str_is(key, "fn"))
-            reader->entry = graph_entry(&reader->graph, reader->module, name);
+            reader->entry = entry_named(reader, reader->module, name);
         else if (str_is(key, "cfn"))
             reader->callee = name;
     }
@@ -211,9 +235,10 @@ bool is_callgrind(struct str text)
     return false;
 }
 
-bool read_callgrind(struct trace *trace, struct diag *diag, const char *path, struct str text)
+bool read_callgrind(struct trace *trace, struct diag *diag, const char *path, struct str text,
+                    const struct loaded_files *files)
 {
-    struct callgrind_reader reader = {.graph.trace = trace,
+    struct callgrind_reader reader = {.graph = {.trace = trace, .files = files},
                                       .lines = lines_of(diag, path, text),
                                       .scratch = arena_new(),
                                       .position_count = 1,

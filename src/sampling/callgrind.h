@@ -4,10 +4,12 @@
 
 #include "base/diag.h"
 #include "sampling/trace.h"
+#include "sampling/valgrind_log.h"
 
 bool is_callgrind(struct str text);
 
-/* Adds the costs of the event Ir, or else of the first event, and the calls. */
-bool read_callgrind(struct trace *trace, struct diag *diag, const char *path, struct str text);
+/* Adds the costs of the event Ir, or else of the first event, and the calls. `files` may be NULL. */
+bool read_callgrind(struct trace *trace, struct diag *diag, const char *path, struct str text,
+                    const struct loaded_files *files);
 
 #endif

@@ -13,16 +13,17 @@ static size_t find_separator(struct str name)
     return name.len;
 }
 
-static struct graph_entry parse_entry(struct trace *trace, uint32_t module, struct str text)
+static struct graph_entry parse_entry(struct trace *trace, uint32_t module, struct str text, struct str function)
 {
     struct graph_entry entry = {module, NO_INDEX, NO_ADDRESS, 0};
-    const struct str name = str_head(text, find_separator(text));
+    const size_t first_len = find_separator(text);
+    const struct str name = function.len ? function : str_head(text, first_len);
     uint64_t address = 0;
     if (str_starts_with(name, "0x") && parse_hex(str_from(name, 2), &address))
         entry.address = address;
     else if (name.len && !str_is(name, "???") && !str_is(name, "(below main)"))
         entry.name = trace_name(trace, name);
-    for (struct str rest = str_from(text, name.len); rest.len && entry.callers < MAX_CALLERS;) {
+    for (struct str rest = str_from(text, first_len); rest.len && entry.callers < MAX_CALLERS;) {
         rest = str_from(rest, 1);
         const size_t len = find_separator(rest);
         entry.callers += !str_all_digits(str_head(rest, len));
@@ -31,20 +32,27 @@ static struct graph_entry parse_entry(struct trace *trace, uint32_t module, stru
     return entry;
 }
 
-uint32_t graph_entry(struct callgrind_graph *graph, uint32_t module, struct str name)
+uint32_t graph_entry(struct callgrind_graph *graph, uint32_t module, struct str name, struct str function)
 {
     const uint64_t key = hash_combine(hash_str(name), module);
     const uint32_t index = map_intern(&graph->entry_by_key, key, (uint32_t)graph->entries.len);
     if (index == graph->entries.len)
-        VEC_PUSH(graph->entry_by_key.arena, graph->entries, parse_entry(graph->trace, module, name));
+        VEC_PUSH(graph->entry_by_key.arena, graph->entries, parse_entry(graph->trace, module, name, function));
     return index;
 }
 
 struct graph_place graph_place(const struct callgrind_graph *graph, uint32_t entry, uint64_t address)
 {
     const struct graph_entry *owner = &graph->entries.items[entry];
-    const struct spot spot = {owner->module, owner->name, address == NO_ADDRESS ? owner->address : address,
-                              NO_ADDRESS,    NO_ADDRESS,  false};
+    struct spot spot = {owner->module, owner->name, address == NO_ADDRESS ? owner->address : address,
+                        NO_ADDRESS,    NO_ADDRESS,  false};
+    /* Valgrind names a file only for code in .text. In .text.hot, say, it gives the address in the process. */
+    const bool is_absolute = spot.address != NO_ADDRESS && !*graph->trace->modules.items[spot.module].path;
+    const struct loaded_file *file = is_absolute && graph->files ? loaded_file_at(graph->files, spot.address) : NULL;
+    if (file) {
+        spot.module = trace_module(graph->trace, file->path);
+        spot.address -= file->bias;
+    }
     return (struct graph_place){entry, trace_spot(graph->trace, spot)};
 }
 

@@ -6,6 +6,7 @@
 #define HOTCOLD_SAMPLING_CALLGRIND_GRAPH_H
 
 #include "sampling/trace.h"
+#include "sampling/valgrind_log.h"
 
 /* One such name in one module. */
 struct graph_entry {
@@ -33,13 +34,15 @@ struct graph_call {
 
 struct callgrind_graph {
     struct trace *trace;
-    struct map entry_by_key; /* its arena holds the graph */
+    const struct loaded_files *files; /* NULL if unknown */
+    struct map entry_by_key;          /* its arena holds the graph */
     VEC(struct graph_entry) entries;
     VEC(struct graph_cost) costs;
     VEC(struct graph_call) calls;
 };
 
-uint32_t graph_entry(struct callgrind_graph *graph, uint32_t module, struct str name);
+/* `function`, unless it is empty, stands for the first part of `name`. */
+uint32_t graph_entry(struct callgrind_graph *graph, uint32_t module, struct str name, struct str function);
 /* `address` may be NO_ADDRESS. */
 struct graph_place graph_place(const struct callgrind_graph *graph, uint32_t entry, uint64_t address);
 

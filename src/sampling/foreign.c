@@ -1,8 +1,8 @@
 #include "sampling/foreign.h"
 
 #include "base/arith.h"
-#include "base/text.h"
 #include "base/vec.h"
+#include "sampling/scan.h"
 
 enum { SNIFF_SIZE = 4096 };
 
@@ -58,5 +58,9 @@ const char *explain_foreign_file(struct bytes contents)
     }
     if (is_binary)
         return "not a sample profile: binary data of no known format";
-    return memmem(start.text, start.len, "# Func Hash:", strlen("# Func Hash:")) ? profdata : NULL;
+    if (has_text(start, "\nProfile data file '"))
+        return "this is callgrind_annotate's report; give the callgrind.out file itself";
+    if (has_text(start, "\n# Children "))
+        return "this is perf's report with callers' totals; give perf.data itself, or the text of 'perf script'";
+    return has_text(start, "# Func Hash:") ? profdata : NULL;
 }

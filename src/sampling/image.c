@@ -7,7 +7,7 @@
 
 static void read_segments(struct image *image, struct arena *arena)
 {
-    image->is_library = image->view.header.e_type == ET_DYN;
+    image->is_library = is_movable(image);
     GElf_Phdr header;
     for (int i = 0; i < image->view.header.e_phnum && gelf_getphdr(image->view.elf, i, &header); i++) {
         image->is_library &= header.p_type != PT_INTERP;

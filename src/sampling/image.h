@@ -25,6 +25,12 @@ struct image {
 /* NULL, without a message, unless `path` is a regular file that holds a sound executable or shared library. */
 const struct image *image_open(struct arena *arena, const char *path);
 
+/* Whether it is position-independent. */
+static inline bool is_movable(const struct image *image)
+{
+    return image->view.header.e_type == ET_DYN;
+}
+
 /* The first alias of the function that holds `address`, or NULL. */
 const struct function *image_function_at(const struct image *image, uint64_t address);
 /* The alias of `function` that is called `name`, or NULL. */

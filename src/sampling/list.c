@@ -4,6 +4,7 @@
 #include "base/bounds.h"
 #include "profile/context.h"
 #include "sampling/list_layout.h"
+#include "sampling/scan.h"
 
 enum { MIN_GUID_DIGITS = 12 };
 
@@ -106,10 +107,18 @@ static bool is_sum_row(const struct list_reader *reader, struct str name, const 
 /* Drops the colon of "main: 12", and what 'perf report' prints before a symbol. */
 static struct str bare_name(struct str text)
 {
-    const char *mark = memmem(text.text, text.len, "[.] ", strlen("[.] "));
-    if (mark)
-        text = str_from(text, (size_t)(mark - text.text) + strlen("[.] "));
+    struct str symbol = str_from(text, find_text(text, "[.] "));
+    if (take_text(&symbol, "[.] "))
+        text = symbol;
     return str_ends_with(text, ":") ? str_trim(str_head(text, text.len - 1)) : text;
+}
+
+static bool has_control_character(struct str text)
+{
+    for (size_t i = 0; i < text.len; i++)
+        if ((unsigned char)text.text[i] < ' ')
+            return true;
+    return false;
 }
 
 static bool shape_error(const struct list_reader *reader, const struct row *row)
@@ -138,8 +147,9 @@ static bool read_row(struct list_reader *reader, const struct row *row)
     const struct str name = bare_name(name_cell->text);
     if (is_sum_row(reader, name, count))
         return true;
-    const bool is_in_table = count && reader->layout.separator != ' ' && str_find(name, '\n') == name.len && name.len;
-    if (!(is_in_table || could_be_name(name)) || (!count && row->filled > 1 && !has_name_column))
+    const bool is_in_table = count && reader->layout.separator != ' ' && name.len;
+    if (!(is_in_table || could_be_name(name)) || has_control_character(name) ||
+        (!count && row->filled > 1 && !has_name_column))
         return shape_error(reader, row);
     if (name.len > MAX_NAME_LENGTH)
         return line_error(&reader->layout.body, "%s", long_name_problem);

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/vec.h"
+#include "sampling/scan.h"
 
 enum { SNIFFED_ROWS = 200, MAX_TITLE_ROWS = 20 };
 
@@ -18,7 +19,7 @@ bool could_be_name(struct str text)
 {
     if (text.len == 0 || strchr("{}\"!=,;", text.text[0]) || str_ends_with(text, ";") || str_ends_with(text, "{"))
         return false;
-    if (str_starts_with(text, "operator") || memmem(text.text, text.len, "::", 2) || str_find(text, '(') < text.len ||
+    if (str_starts_with(text, "operator") || has_text(text, "::") || str_find(text, '(') < text.len ||
         str_find(text, '<') < text.len)
         return true;
     for (size_t i = 0; i < text.len; i++)

@@ -2,7 +2,6 @@
 
 #include <sys/stat.h>
 
-#include "base/arith.h"
 #include "base/cleanup.h"
 #include "base/outfile.h"
 #include "base/text.h"
@@ -18,7 +17,7 @@
 #include "sampling/perf_text.h"
 #include "sampling/symbolise.h"
 
-enum { SNIFFED_LINES = 50, PERF_DATA_FRAMES = 32, NOTEWORTHY_PERCENT = 5 };
+enum { SNIFFED_LINES = 50, PERF_DATA_FRAMES = 32 };
 
 struct loader {
     struct profile_builder *builder;
@@ -36,7 +35,7 @@ static bool add_trace(const struct loader *loader, const struct trace *trace, en
     builder_set_format(loader->builder, format);
     if (!symbolise(loader->builder, loader->diag, trace, &binding, 0, &outcome))
         return false;
-    if (percent_of(outcome.total - outcome.kept, outcome.total) >= NOTEWORTHY_PERCENT)
+    if (is_noteworthy(&outcome, outcome.total - outcome.kept))
         diag_note(loader->diag, "%s: left out %s", trace->label, describe_modules(trace, &outcome, false));
     if (outcome.has_junk_stacks)
         diag_note(loader->diag, "%s: %s", trace->label, junk_stacks_advice);
@@ -97,7 +96,8 @@ static bool load_other_text(const struct loader *loader, struct str text)
     if (!next_content_line(&lines, &line))
         return diag_error(loader->diag, "%s: the profile is empty", path);
     if (is_callgrind(text))
-        return read_callgrind(trace, loader->diag, path, text) && add_trace(loader, trace, ORIGIN_TEXT, "callgrind");
+        return read_callgrind(trace, loader->diag, path, text, NULL) &&
+               add_trace(loader, trace, ORIGIN_TEXT, "callgrind");
     if (is_perf_text(text))
         return read_perf_text(trace, loader->diag, text) && add_trace(loader, trace, ORIGIN_TEXT, "perf script");
     if (is_folded(text))

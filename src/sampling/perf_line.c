@@ -1,13 +1,10 @@
 #include "sampling/perf_line.h"
 
+#include "base/vec.h"
+#include "sampling/scan.h"
+
 /* perf pads an address to 16 columns, which tells it from the other numbers and from a command such as "dd". */
 enum { ADDRESS_WIDTH = 16, MIN_BARE_ADDRESS_DIGITS = 4 };
-
-static size_t find_text(struct str text, const char *wanted)
-{
-    const char *found = text.len ? memmem(text.text, text.len, wanted, strlen(wanted)) : NULL;
-    return found ? (size_t)(found - text.text) : text.len;
-}
 
 static bool has_hex_prefix(struct str text)
 {
@@ -29,14 +26,6 @@ static bool is_hex(struct str word)
 {
     uint64_t value = 0;
     return take_hex(&word, &value) && word.len == 0;
-}
-
-static bool take_text(struct str *rest, const char *text)
-{
-    if (!str_starts_with(*rest, text))
-        return false;
-    *rest = str_from(*rest, strlen(text));
-    return true;
 }
 
 /* Where the bracket opens that closes at the end of `text`, or text.len. */
@@ -149,8 +138,18 @@ static size_t find_address(struct str text)
     return starts_with_bare_address(text) ? (size_t)(str_trim(text).text - text.text) : text.len;
 }
 
+/* Registers and instruction bytes come last, and are hex numbers too. */
+static struct str without_machine_state(struct str line)
+{
+    static const char *const labels[] = {" ABI:", " ilen: ", " insn: "};
+    for (size_t i = 0; i < COUNT_OF(labels); i++)
+        line = str_head(line, find_text(line, labels[i]));
+    return line;
+}
+
 struct perf_line split_perf_line(struct str line)
 {
+    line = without_machine_state(line);
     const struct str front = str_head(line, find_branches(line));
     const size_t address = find_address(front);
     struct perf_line parts = {.header = str_trim(str_head(front, address)),

@@ -143,9 +143,11 @@ static bool read_branches(struct perf_reader *reader, struct str rest)
                       STR_ARG(rest));
 }
 
-/* What the srcline field adds under a frame: "  file.c:12" or "  app[4005d0]". */
+/* What the srcline field adds under a frame: "  file.c:12" or "  app[4005d0]"; and srccode: "|12 i++;". */
 static bool is_source_line(struct str line)
 {
+    if (str_starts_with(line, "|"))
+        return true;
     if (!str_starts_with(line, "  ") || line.len < 3 || is_blank(line.text[2]))
         return false;
     const struct str word = str_take_word(&line);
@@ -228,9 +230,12 @@ static bool is_plainly_a_frame(struct str line, const struct perf_line *parts)
     struct str rest = line;
     str_take_word(&rest);
     const size_t width = line.len - rest.len;
+    if (str_ends_with(parts->header, ":"))
+        return str_find(parts->header, ' ') < parts->header.len;
+    /* A process, or a command that is padded like an address. */
     if (parts->header.len)
-        return str_ends_with(parts->header, ":") ? str_find(parts->header, ' ') < parts->header.len
-                                                 : str_all_digits(parts->header);
+        return str_all_digits(parts->header) ||
+               (is_blank(line.text[0]) && parts->header.text + parts->header.len == line.text + PADDED_WIDTH - 1);
     return is_blank(line.text[0]) && (width == PADDED_WIDTH || width == PADDED_WIDTH - 1);
 }
 

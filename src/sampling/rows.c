@@ -107,17 +107,37 @@ static void join_quoted_lines(struct line_reader *lines, struct str *line)
     }
 }
 
+/* "#DIV/0!", "#NAME?" or "#N/A", as a spreadsheet exports a formula that failed. */
+static bool starts_with_error_value(struct str text)
+{
+    const struct str word = str_take_word(&text);
+    return word.len > 2 && word.text[1] >= 'A' && word.text[1] <= 'Z' &&
+           (str_ends_with(word, "!") || str_ends_with(word, "?") || str_is(word, "#N/A"));
+}
+
 static struct str without_comment(struct str line)
 {
     for (size_t i = 1; i < line.len; i++)
-        if (line.text[i] == '#' && is_blank(line.text[i - 1]) && !has_open_quote(str_head(line, i)))
+        if (line.text[i] == '#' && is_blank(line.text[i - 1]) && !has_open_quote(str_head(line, i)) &&
+            !starts_with_error_value(str_from(line, i)))
             return str_head(line, i);
     return line;
+}
+
+/* A code fence, or a rule such as "|---|--:|", as come with text from a wiki. */
+static bool is_decoration(struct str line)
+{
+    size_t len = 0;
+    while (len < line.len && strchr("-=+|: \t", line.text[len]))
+        len++;
+    return len == line.len || str_starts_with(line, "```");
 }
 
 bool next_row(struct line_reader *lines, char separator, struct row *row)
 {
     while (next_content_line(lines, &row->line)) {
+        if (is_decoration(row->line))
+            continue;
         row->line = without_comment(row->line);
         if (has_open_quote(row->line))
             join_quoted_lines(lines, &row->line);

@@ -1,24 +1,32 @@
 #include <dirent.h>
 #include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/process.h"
 #include "sampling/callgrind.h"
 #include "sampling/sampler.h"
+#include "sampling/scan.h"
 
 /* Every further caller multiplies the size of callgrind's output. */
 enum { DEFAULT_DEPTH = 2 };
+enum { MAX_ANCESTORS = 64 };
 
+/* A process's number follows each. */
 static const char output_prefix[] = "callgrind.";
+static const char log_prefix[] = "log.";
 
-/* valgrind expands % in a file's name. */
-static const char *output_option(const struct recording *recording)
+/* valgrind expands % in a file's name, and takes a relative one from wherever each child starts. */
+static const char *file_option(const struct recording *recording, const char *name, const char *prefix)
 {
+    char *absolute = realpath(recording->folder, NULL);
     struct buffer option = buffer_in(recording->arena);
-    buffer_put(&option, "--callgrind-out-file=");
-    for (const char *at = recording->folder; *at; at++)
+    buffer_printf(&option, "--%s=", name);
+    for (const char *at = absolute ? absolute : recording->folder; *at; at++)
         buffer_repeat(&option, *at, *at == '%' ? 2 : 1);
-    buffer_printf(&option, "/%s%%p", output_prefix);
+    buffer_printf(&option, "/%s%%p", prefix);
+    free(absolute);
     return buffer_text(&option);
 }
 
@@ -31,7 +39,10 @@ static const char *prepare(struct recording *recording)
         "valgrind",
         "--tool=callgrind",
         "--command-line-only=yes",
-        "--quiet",
+        /* The log then says where each file is loaded. */
+        "-v",
+        "-v",
+        file_option(recording, "log-file", log_prefix),
         "--vgdb=no",
         "--trace-children=yes",
         "--demangle=no",
@@ -42,7 +53,7 @@ static const char *prepare(struct recording *recording)
         /* A child would otherwise report its parent's counts again. */
         "--dump-before=fork",
         arena_printf(recording->arena, "--separate-callers=%zu", depth - 1),
-        output_option(recording),
+        file_option(recording, "callgrind-out-file", output_prefix),
         "--",
     };
     for (size_t i = 0; i < COUNT_OF(words); i++)
@@ -51,29 +62,62 @@ static const char *prepare(struct recording *recording)
     return NULL;
 }
 
-static int is_output(const struct dirent *entry)
+/* Empty if valgrind did not run that process. */
+static struct valgrind_log read_log(struct arena *arena, const struct recording *recording, uint64_t process)
 {
-    return str_starts_with(str_of(entry->d_name), output_prefix);
+    const char *path = arena_printf(arena, "%s/%s%" PRIu64, recording->folder, log_prefix, process);
+    const struct file *file = access(path, F_OK) == 0 ? file_open(arena, recording->diag, path) : NULL;
+    return parse_valgrind_log(arena, file ? str_of_bytes(file->bytes) : str_of(""));
 }
 
-static bool read_output(const struct recording *recording, struct trace *trace, const char *name)
+/* A forked child's log lacks the files that it inherited. */
+static struct loaded_files files_of(struct arena *arena, const struct recording *recording, uint64_t process)
 {
+    struct valgrind_log log = read_log(arena, recording, process);
+    const struct str command = log.command;
+    struct loaded_files files = {0};
+    for (size_t up = 0; up < MAX_ANCESTORS && command.len && str_equal(log.command, command); up++) {
+        for (size_t i = 0; i < log.files.len; i++)
+            VEC_PUSH(arena, files, log.files.items[i]);
+        log = read_log(arena, recording, log.parent);
+    }
+    return files;
+}
+
+static bool read_output(struct arena *arena, const struct recording *recording, struct trace *trace, const char *name,
+                        uint64_t process)
+{
+    const char *path = arena_printf(arena, "%s/%s", recording->folder, name);
+    const struct file *file = file_open(arena, recording->diag, path);
+    const struct loaded_files files = files_of(arena, recording, process);
+    return file && read_callgrind(trace, recording->diag, path, str_of_bytes(file->bytes), &files);
+}
+
+/* Each process leaves a log and its counts, and more counts whenever it forks. */
+static bool read_entry(const struct recording *recording, struct trace *trace, const char *name)
+{
+    struct str rest = str_of(name);
+    const bool is_log = take_text(&rest, log_prefix);
+    uint64_t process = 0;
+    if ((!is_log && !take_text(&rest, output_prefix)) || !parse_decimal(str_head(rest, str_find(rest, '.')), &process))
+        return true;
     struct arena *scratch = arena_new();
-    const char *path = arena_printf(scratch, "%s/%s", recording->folder, name);
-    const struct file *file = file_open(scratch, recording->diag, path);
-    const bool ok = file && read_callgrind(trace, recording->diag, path, str_of_bytes(file->bytes));
+    const struct valgrind_log log = is_log ? read_log(scratch, recording, process) : (struct valgrind_log){0};
+    if (log.failure)
+        diag_warning(recording->diag, "%.*s: %s", STR_ARG(log.command), log.failure);
+    const bool ok = is_log || read_output(scratch, recording, trace, name, process);
     arena_free(scratch);
     return ok;
 }
 
-/* There is a file for each process, and one more for each fork. */
 static bool collect(const struct recording *recording, struct trace *trace)
 {
     struct dirent **entries = NULL;
-    const int count = scandir(recording->folder, &entries, is_output, versionsort);
+    const int count = scandir(recording->folder, &entries, NULL, versionsort);
     bool ok = count >= 0 || diag_error(recording->diag, "%s: cannot read: %s", recording->folder, strerror(errno));
+    trace->is_exact = true;
     for (int i = 0; i < count; i++) {
-        ok = ok && read_output(recording, trace, entries[i]->d_name);
+        ok = ok && read_entry(recording, trace, entries[i]->d_name);
         free(entries[i]);
     }
     free(entries);

@@ -17,9 +17,9 @@ struct perf_mode {
 /* Best first. User-space events need no privileges. --no-bpf-event saves a second, but is newer than perf 5.0. */
 static const struct perf_mode modes[] = {
     {"branch records", {"--event=cycles:u", "--branch-filter=any,u", "--call-graph=fp", "--no-bpf-event"}},
-    {"timer samples", {"--event=cpu-clock:u", "--call-graph=fp", "--no-bpf-event"}},
-    {"timer samples", {"--event=cpu-clock:u", "--call-graph=fp"}},
-    {"timer samples", {"--event=cpu-clock:u"}},
+    {"timer samples with call stacks", {"--event=cpu-clock:u", "--call-graph=fp", "--no-bpf-event"}},
+    {"timer samples with call stacks", {"--event=cpu-clock:u", "--call-graph=fp"}},
+    {"plain timer samples", {"--event=cpu-clock:u"}},
 };
 
 static const char *data_path(const struct recording *recording)

@@ -4,7 +4,7 @@
 #include "sampling/branches.h"
 #include "sampling/tally.h"
 
-enum { MAX_MODULES_LISTED = 4 };
+enum { MAX_MODULES_LISTED = 4, NOTEWORTHY_PERCENT = 5 };
 
 const char junk_stacks_advice[] =
     "the call stacks are unusable, and were dropped; -fno-omit-frame-pointer gives real ones";
@@ -31,12 +31,21 @@ const char *describe_modules(const struct trace *trace, const struct trace_outco
     }
     VEC_SORT(shares, compare_shares);
     struct buffer list = buffer_in(trace->arena);
-    for (size_t i = 0; i < shares.len && i < MAX_MODULES_LISTED; i++)
-        buffer_printf(&list, "%s%s (%.1f%%)", i ? ", " : "", shares.items[i].name,
-                      percent_of(shares.items[i].count, outcome->total));
-    if (shares.len > MAX_MODULES_LISTED)
-        buffer_printf(&list, " and %zu more", shares.len - MAX_MODULES_LISTED);
+    size_t listed = 0;
+    for (; listed < shares.len && listed < MAX_MODULES_LISTED; listed++) {
+        const double percent = percent_of(shares.items[listed].count, outcome->total);
+        if (listed && percent < 1)
+            break;
+        buffer_printf(&list, "%s%s (%.1f%%)", listed ? ", " : "", shares.items[listed].name, percent);
+    }
+    if (shares.len > listed)
+        buffer_printf(&list, " and %zu more", shares.len - listed);
     return buffer_text(&list);
+}
+
+bool is_noteworthy(const struct trace_outcome *outcome, uint64_t count)
+{
+    return percent_of(count, outcome->total) >= NOTEWORTHY_PERCENT;
 }
 
 static bool has_callers(const struct trace *trace)
@@ -67,7 +76,8 @@ static const struct image *doubtful_image(const struct trace *trace, const struc
 static void warn_of_bare_offsets(struct diag *diag, const struct trace *trace, const struct binding *bindings)
 {
     for (size_t i = 0; i < trace->modules.len; i++)
-        if (bindings[i].image && bindings[i].stacks_use_offsets && !*trace->modules.items[i].path)
+        if (bindings[i].image && !*trace->modules.items[i].path &&
+            (bindings[i].stacks_use_offsets || (is_movable(bindings[i].image) && has_callers(trace))))
             diag_warning(diag,
                          "%s: the stacks hold offsets into files that they do not name, so a library's samples may be "
                          "taken for %s's; add dso to the fields of 'perf script -F'",

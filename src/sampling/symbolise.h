@@ -23,6 +23,9 @@ bool symbolise(struct profile_builder *builder, struct diag *diag, const struct 
 /* Lists the modules with counts that are kept, or those that are not, heaviest first: "app (91%), libz.so (2%)". */
 const char *describe_modules(const struct trace *trace, const struct trace_outcome *outcome, bool kept);
 
+/* Whether leaving this many samples out deserves a word. */
+bool is_noteworthy(const struct trace_outcome *outcome, uint64_t count);
+
 extern const char junk_stacks_advice[];
 
 /* Timer stacks are few, so they can be deep. Branch records give dozens of contexts for every sample. */
