@@ -204,6 +204,23 @@ libhotcold_a_SOURCES += \
 	src/cli/values.c \
 	src/cli/values.h
 
+dist_man_MANS = man/hotcold.1
+nobase_dist_doc_DATA = \
+	README.md \
+	docs/architecture.md \
+	docs/benchmarks.md \
+	docs/classes.md \
+	docs/firmware.md \
+	docs/formats.md \
+	docs/limits.md \
+	docs/ordering.md \
+	docs/outputs.md
+
+bashcompletiondir = $(datadir)/bash-completion/completions
+dist_bashcompletion_DATA = completions/hotcold
+zshcompletiondir = $(datadir)/zsh/site-functions
+dist_zshcompletion_DATA = completions/_hotcold
+
 TEST_EXTENSIONS = .sh
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export BUILD_DIR='$(abs_builddir)';
@@ -211,6 +228,10 @@ TESTS =
 EXTRA_DIST = LICENSE tests/harness.sh $(cases)
 cases =
 TESTS += $(cases)
+cases += \
+	tests/cases/docs-options.sh \
+	tests/cases/duktape-profiles.sh \
+	tests/cases/ordering-clusters.sh
 
 tests_unit_run_SOURCES = tests/unit/main.c tests/unit/unit.h tests/unit/guid.c
 tests_unit_run_LDADD = libhotcold.a $(CUNIT_LIBS)

@@ -39,12 +39,24 @@ void put_tsv_field(struct buffer *out, const char *text)
     }
 }
 
+static size_t plain_json_len(struct str text)
+{
+    size_t len = 0;
+    for (; len < text.len; len++) {
+        const char c = text.text[len];
+        if (c < ' ' || c > '~' || c == '"' || c == '\\' || c == '<')
+            break;
+    }
+    return len;
+}
+
 void put_json_string(struct buffer *out, const char *text)
 {
     buffer_put_char(out, '"');
     for (struct str rest = str_of(text); rest.len;) {
-        uint32_t code = 0;
-        const size_t len = decode_utf8(rest, &code);
+        uint32_t code = ' ';
+        const size_t plain_len = plain_json_len(rest);
+        const size_t len = plain_len ? plain_len : decode_utf8(rest, &code);
         /* "</" and "<!" could end a script element or open a comment in it. */
         const bool opens_markup = code == '<' && (rest.text[1] == '/' || rest.text[1] == '!');
         if (len == 0)

@@ -52,7 +52,7 @@ in_zsh() {
         spell_out
 }
 
-. "$root/completions/hotcold.bash"
+. "$root/completions/hotcold"
 commands=$(hotcold --help | awk '/^  hotcold / { print $2 }')
 expect_equal "$(wc -l <<<"$commands")" 10
 expect_equal "$(sed -n '/^\.SH COMMANDS/,/^\.SH OPTIONS/s/^\.SS //p' "$root/man/hotcold.1")" "$commands"
