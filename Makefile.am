@@ -225,7 +225,7 @@ TEST_EXTENSIONS = .sh
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export BUILD_DIR='$(abs_builddir)';
 TESTS =
-EXTRA_DIST = LICENSE tests/harness.sh $(cases)
+EXTRA_DIST = LICENSE bench tests/harness.sh $(cases)
 cases =
 TESTS += $(cases)
 cases += \

@@ -22,7 +22,8 @@ enum {
 };
 
 /* After the null section come these, and then a code section and its relocations for each function. */
-enum { SECTION_STRINGS = 1, SECTION_SYMBOLS, SECTION_FIRST_CODE, SECTIONS = 3 + 2 * FUNCTIONS_PER_OBJECT };
+enum { SECTION_STRINGS = 1, SECTION_SYMBOLS, SECTION_FIRST_CODE };
+enum { SECTIONS = SECTION_FIRST_CODE + 2 * FUNCTIONS_PER_OBJECT };
 enum { SYMBOLS = 1 + (1 + CALLS) * FUNCTIONS_PER_OBJECT };
 
 struct object {
@@ -206,10 +207,10 @@ int main(int argc, char **argv)
     const uint32_t functions = (uint32_t)scale * FUNCTIONS_PER_SCALE;
     mkdir("o", 0777);
     FILE *list = create("inputs.rsp");
-    for (uint32_t first = 0; first < functions; first += FUNCTIONS_PER_OBJECT) {
+    for (uint32_t object = 0; object < scale * (FUNCTIONS_PER_SCALE / FUNCTIONS_PER_OBJECT); object++) {
         char path[32];
-        snprintf(path, sizeof path, "o/%u.o", first / FUNCTIONS_PER_OBJECT);
-        write_object(path, first, functions);
+        snprintf(path, sizeof path, "o/%u.o", object);
+        write_object(path, object * FUNCTIONS_PER_OBJECT, functions);
         fprintf(list, "%s\n", path);
     }
     finish(list);

@@ -14,7 +14,7 @@ struct evidence {
     uint64_t samples;         /* its part of credits.total_samples; no sample is counted for two bodies */
     uint64_t inlined_samples; /* the part of those that come from code inlined into it */
     uint64_t incoming_calls;
-    uint64_t count_elsewhere; /* its highest count where it is inlined into others */
+    uint64_t count_elsewhere;  /* its highest count where it is inlined into others */
     uint64_t calling_contexts; /* that call on from it; it was entered at least once in each */
     bool is_sampled;
     bool is_named; /* as a call target, an inlinee or a frame */
