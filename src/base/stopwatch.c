@@ -12,6 +12,7 @@ enum { PATIENCE_SECONDS = 2, TICK_NANOSECONDS = 200000000, NANOSECONDS = 1000000
 struct stage {
     const char *name;
     double start;
+    double cpu_start;
 };
 
 struct stopwatch {
@@ -25,11 +26,16 @@ struct stopwatch {
     bool is_stopping;        /* under the lock */
 };
 
-static double now(void)
+static double seconds_on(clockid_t clock)
 {
     struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    clock_gettime(clock, &time);
     return (double)time.tv_sec + (double)time.tv_nsec / (double)NANOSECONDS;
+}
+
+static double now(void)
+{
+    return seconds_on(CLOCK_MONOTONIC);
 }
 
 static void *tick(void *argument)
@@ -78,7 +84,7 @@ struct stopwatch *stopwatch_start(struct arena *arena, bool show_progress)
 
 static void begin_stage(struct stopwatch *watch, const char *name, bool is_shown)
 {
-    VEC_PUSH(watch->arena, watch->stages, (struct stage){name, now()});
+    VEC_PUSH(watch->arena, watch->stages, (struct stage){name, now(), seconds_on(CLOCK_PROCESS_CPUTIME_ID)});
     pthread_mutex_lock(&watch->lock);
     watch->shown_stage = is_shown ? name : NULL;
     if (!is_shown)
@@ -103,9 +109,11 @@ void stopwatch_report(struct stopwatch *watch, const struct diag *diag)
     begin_stage(watch, "total", false);
     const struct stage *stages = watch->stages.items;
     for (size_t i = 0; i < watch->stages.len; i++) {
-        const double seconds =
-            i + 1 < watch->stages.len ? stages[i + 1].start - stages[i].start : stages[i].start - watch->start;
-        diag_note(&loud, "time: %8.3f s  %s", seconds, stages[i].name);
+        const bool is_total = i + 1 == watch->stages.len;
+        const struct stage from = is_total ? (struct stage){.start = watch->start} : stages[i];
+        const struct stage to = stages[is_total ? i : i + 1];
+        diag_note(&loud, "time: %8.3f s  %-32s %8.3f s of CPU", to.start - from.start, stages[i].name,
+                  to.cpu_start - from.cpu_start);
     }
     struct rusage usage;
     if (getrusage(RUSAGE_SELF, &usage) == 0)
