@@ -41,5 +41,6 @@ cases += \
 
 EXTRA_DIST += \
 	bench/tools/scale-up.c \
+	docs/convert.md \
 	tests/profiles \
 	tests/profiles.sh

@@ -50,3 +50,22 @@ libhotcold_a_SOURCES += \
 	src/sampling/trace.h \
 	src/sampling/valgrind_log.c \
 	src/sampling/valgrind_log.h
+
+cases += \
+	tests/cases/import-afdo.sh \
+	tests/cases/import-branches.sh \
+	tests/cases/import-callgrind.sh \
+	tests/cases/import-demangled.sh \
+	tests/cases/import-lists.sh \
+	tests/cases/import-perf.sh \
+	tests/cases/import-text-forms.sh \
+	tests/cases/record-callgrind.sh \
+	tests/cases/record-choice.sh \
+	tests/cases/record-duktape.sh \
+	tests/cases/record-guide.sh \
+	tests/cases/record-perf.sh
+
+EXTRA_DIST += \
+	docs/guide.md \
+	docs/profiles.md \
+	tests/recording.sh

@@ -129,12 +129,23 @@ static void add_range(struct unwinder *unwinder, uint32_t start, uint32_t end)
     unwinder->ranges.items[index].count++;
 }
 
+/* Within one function, only the instruction tells a recursive call or return from a jump. */
+static bool enters_or_leaves(const struct points *points, uint32_t from, uint32_t to)
+{
+    if (changes_function(points, from, to))
+        return true;
+    if (!function_of(points, from) || !function_of(points, to))
+        return false;
+    const struct point *source = &points->items[from];
+    return (is_entry(points, to) ? is_call_at : is_return_at)(source->image, source->address);
+}
+
 /* Steps back over a branch, whose target's context is `target`. */
 static void undo_branch(struct unwinder *unwinder, const struct branch *branch, uint32_t to, uint32_t target)
 {
     struct points *points = unwinder->points;
     const uint32_t from = point_of_spot(points, branch->from);
-    const bool is_crossing = changes_function(points, from, to);
+    const bool is_crossing = enters_or_leaves(points, from, to);
     if (is_entry(points, to)) {
         /* A jump to a function's own start is a loop, and one to another's is a tail call. */
         if (undo_call(unwinder, from, true) || is_crossing)

@@ -85,6 +85,32 @@ struct decoded_call call_before(const struct image *image, uint64_t address)
     return (struct decoded_call){true, function && function->offset == target ? function : NULL};
 }
 
+/* The opcode at `address` and the byte after it, past a REX, rep, bnd or notrack prefix. */
+static struct bytes x86_opcode(const struct image *image, uint64_t address)
+{
+    const struct bytes first = image_code(image, address, 1);
+    const bool is_prefix = first.len && (first.data[0] >> 4 == 4 || memchr("\xf3\xf2\x3e", first.data[0], 3));
+    const struct bytes two = image_code(image, address + is_prefix, 2);
+    return two.len ? two : image_code(image, address + is_prefix, 1);
+}
+
+bool is_call_at(const struct image *image, uint64_t address)
+{
+    if (is_a64(image))
+        return a64_word(image, address) >> 26 == 0x25 || is_indirect_before(image, address + A64_SIZE);
+    const struct bytes code = x86_opcode(image, address);
+    return is_x86(image) && code.len == 2 &&
+           (code.data[0] == X86_CALL || (code.data[0] == X86_INDIRECT && (code.data[1] >> 3 & 7) == 2));
+}
+
+bool is_return_at(const struct image *image, uint64_t address)
+{
+    if (is_a64(image)) /* ret, with or without pointer authentication */
+        return (a64_word(image, address) & 0xfffff000) == 0xd65f0000;
+    const struct bytes code = x86_opcode(image, address);
+    return is_x86(image) && code.len && code.data[0] == X86_RETURN;
+}
+
 uint64_t find_direct_transfer(const struct image *image, const struct function *caller, const struct function *callee)
 {
     const uint64_t size = image_code(image, caller->offset, caller->size).len;

@@ -12,6 +12,10 @@ struct decoded_call {
 /* The call that returns to `address`. */
 struct decoded_call call_before(const struct image *image, uint64_t address);
 
+/* These two say no on other machines. */
+bool is_call_at(const struct image *image, uint64_t address);
+bool is_return_at(const struct image *image, uint64_t address);
+
 /* The last byte of the first direct call or jump from `caller` to `callee`, or UINT64_MAX. */
 uint64_t find_direct_transfer(const struct image *image, const struct function *caller, const struct function *callee);
 

@@ -4,7 +4,6 @@
 #include "base/bounds.h"
 #include "profile/context.h"
 #include "sampling/list_layout.h"
-#include "sampling/scan.h"
 
 enum { MIN_GUID_DIGITS = 12 };
 
@@ -102,15 +101,6 @@ static bool is_sum_row(const struct list_reader *reader, struct str name, const 
     const bool is_label = str_is(name, "Total") || str_is(name, "TOTAL") || str_is(name, "total") ||
                           str_is(name, "Sum") || str_is(name, "Grand Total");
     return is_label && reader->counted > 1 && count && count->count.value == reader->sum;
-}
-
-/* Drops the colon of "main: 12", and what 'perf report' prints before a symbol. */
-static struct str bare_name(struct str text)
-{
-    struct str symbol = str_from(text, find_text(text, "[.] "));
-    if (take_text(&symbol, "[.] "))
-        text = symbol;
-    return str_ends_with(text, ":") ? str_trim(str_head(text, text.len - 1)) : text;
 }
 
 static bool has_control_character(struct str text)

@@ -15,6 +15,14 @@ static const char *const count_titles[] = {"self",         "exclusive", "samples
                                            "counts",       "hits",      "ir",      "weight",  "calls",
                                            "instructions", "cycles",    "total",   "overhead"};
 
+struct str bare_name(struct str text)
+{
+    struct str symbol = str_from(text, find_text(text, "[.] "));
+    if (take_text(&symbol, "[.] "))
+        text = symbol;
+    return str_ends_with(text, ":") ? str_trim(str_head(text, text.len - 1)) : text;
+}
+
 bool could_be_name(struct str text)
 {
     if (text.len == 0 || strchr("{}\"!=,;", text.text[0]) || str_ends_with(text, ";") || str_ends_with(text, "{"))
@@ -114,7 +122,7 @@ static bool is_lone_title(struct str text)
 static bool has_name(const struct row *row)
 {
     for (size_t i = 0; i < row->len; i++)
-        if (could_be_name(row->cells[i].text))
+        if (could_be_name(bare_name(row->cells[i].text)))
             return true;
     return false;
 }

@@ -17,6 +17,9 @@ struct list_layout {
 
 struct list_layout find_list_layout(struct line_reader lines);
 
+/* Drops the colon of "main: 12", and what 'perf report' prints before a symbol. */
+struct str bare_name(struct str text);
+
 /* Whether `text` could be a symbol, a demangled name or a GUID, rather than prose. */
 bool could_be_name(struct str text);
 

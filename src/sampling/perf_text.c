@@ -218,6 +218,15 @@ static bool has_timestamp(struct str header)
     return false;
 }
 
+/* A process or a period, neither of which "f(int, char):" has. */
+static bool has_number(struct str header)
+{
+    for (struct str word = str_take_word(&header); word.len; word = str_take_word(&header))
+        if (str_all_digits(str_head(word, str_find(word, '/'))))
+            return true;
+    return false;
+}
+
 /* A list has lines such as "   1234 main" and "face", so a frame proves nothing without its padding or its module. */
 static bool is_plainly_a_frame(struct str line, const struct perf_line *parts)
 {
@@ -230,12 +239,9 @@ static bool is_plainly_a_frame(struct str line, const struct perf_line *parts)
     struct str rest = line;
     str_take_word(&rest);
     const size_t width = line.len - rest.len;
-    if (str_ends_with(parts->header, ":"))
-        return str_find(parts->header, ' ') < parts->header.len;
-    /* A process, or a command that is padded like an address. */
-    if (parts->header.len)
-        return str_all_digits(parts->header) ||
-               (is_blank(line.text[0]) && parts->header.text + parts->header.len == line.text + PADDED_WIDTH - 1);
+    if (str_all_digits(parts->header) || (str_ends_with(parts->header, ":") && has_number(parts->header)))
+        return true;
+    /* A command is padded like an address. */
     return is_blank(line.text[0]) && (width == PADDED_WIDTH || width == PADDED_WIDTH - 1);
 }
 

@@ -124,6 +124,12 @@ static struct str without_comment(struct str line)
     return line;
 }
 
+/* "#,Function,Count" is the header of a sheet whose rows are numbered. */
+static bool is_comment(struct str line)
+{
+    return str_starts_with(str_trim(line), "#") && !str_starts_with(line, "#,") && !str_starts_with(line, "#;");
+}
+
 /* A code fence, or a rule such as "|---|--:|", as come with text from a wiki. */
 static bool is_decoration(struct str line)
 {
@@ -135,8 +141,8 @@ static bool is_decoration(struct str line)
 
 bool next_row(struct line_reader *lines, char separator, struct row *row)
 {
-    while (next_content_line(lines, &row->line)) {
-        if (is_decoration(row->line))
+    while (next_line(lines, &row->line)) {
+        if (is_comment(row->line) || is_decoration(row->line))
             continue;
         row->line = without_comment(row->line);
         if (has_open_quote(row->line))

@@ -17,16 +17,14 @@ enum { MAX_ANCESTORS = 64 };
 static const char output_prefix[] = "callgrind.";
 static const char log_prefix[] = "log.";
 
-/* valgrind expands % in a file's name, and takes a relative one from wherever each child starts. */
+/* valgrind expands % in a file's name. */
 static const char *file_option(const struct recording *recording, const char *name, const char *prefix)
 {
-    char *absolute = realpath(recording->folder, NULL);
     struct buffer option = buffer_in(recording->arena);
     buffer_printf(&option, "--%s=", name);
-    for (const char *at = absolute ? absolute : recording->folder; *at; at++)
+    for (const char *at = recording->folder; *at; at++)
         buffer_repeat(&option, *at, *at == '%' ? 2 : 1);
     buffer_printf(&option, "/%s%%p", prefix);
-    free(absolute);
     return buffer_text(&option);
 }
 

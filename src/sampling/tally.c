@@ -90,8 +90,10 @@ static void add_count(struct tally *tally, const struct position *position, cons
 static void add_call(struct tally *tally, const struct position *from, const struct position *to, uint64_t count)
 {
     const struct profile_node callee = *builder_node(tally->builder, to->function);
-    /* A context's head counts calls from the frame before it, which a folded recursive call is not. */
-    const bool is_folded = from && from->function == to->function && callee.kind != NODE_ROOT;
+    /* A context's head counts calls from the frame before it. Callgrind folds recursive calls into the first one. */
+    const bool is_folded =
+        from && from->function == to->function && callee.kind != NODE_ROOT &&
+        builder_node(tally->builder, callee.parent)->name != builder_node(tally->builder, from->node)->name;
     builder_add_totals(tally->builder, to->function, 0, is_folded ? 0 : count);
     if (!from)
         return;
