@@ -129,6 +129,7 @@ libhotcold_a_SOURCES += \
 libhotcold_a_SOURCES += \
 	src/order/chains.c \
 	src/order/chains.h \
+	src/order/episode_set.c \
 	src/order/episode_set.h \
 	src/order/episodes.c \
 	src/order/episodes.h \

@@ -97,15 +97,29 @@ static void list_symbol(struct layout_text *out, const struct plan *plan, struct
     out->statements++;
 }
 
+enum { LOOKAHEAD = 12, CACHE_LINE = 64 };
+
+static void fetch_name(const struct program *program, uint32_t section)
+{
+    if (!program->sections[section].function_count)
+        return;
+    const uintptr_t name = (uintptr_t)program->functions[program->sections[section].first_function].name;
+    for (size_t line = 0; line < 3; line++)
+        __builtin_prefetch((const void *)(name + line * CACHE_LINE));
+}
+
 struct layout_text order_for_lld(struct arena *arena, const struct plan *plan)
 {
     struct layout_text out = {.text = buffer_in(arena)};
     struct static_names statics = find_static_names(arena, plan);
     /* The list has no cold end: the unlisted come last, so to put cold code there, all else has to be listed. */
     const size_t end = plan->region_starts[plan_region(plan, REGION_COLD).len ? REGION_COLD : REGION_ORDINARY];
-    for (size_t i = 0; i < end; i++)
+    for (size_t i = 0; i < end; i++) {
+        if (i + LOOKAHEAD < end)
+            fetch_name(plan->program, plan->order[i + LOOKAHEAD]);
         if (plan->program->sections[plan->order[i]].kind != SECTION_USER)
             list_symbol(&out, plan, &statics, plan->order[i]);
+    }
     return out;
 }
 

@@ -17,40 +17,45 @@ void site_sums_prefetch(const struct profile *profile, uint32_t node)
     __builtin_prefetch(node_counts(profile, node, COUNT_CALL).items);
 }
 
-static uint32_t find_slot(struct site_sums *sums, uint64_t path, struct location at)
+static size_t quick_index(uint64_t path, struct location at)
 {
-    const uint32_t slot = map_intern(&sums->slot_by_site, path + location_key(at), (uint32_t)sums->sums.len);
-    if (slot == sums->sums.len)
-        VEC_PUSH(sums->slot_by_site.arena, sums->sums, (struct site_sum){.path = path, .at = at});
-    return slot;
+    enum { DISCRIMINATOR_STRIDE = 419 };
+    return (size_t)(path + at.line + (uint64_t)at.discriminator * DISCRIMINATOR_STRIDE) % QUICK_SLOTS;
 }
 
-/* A function's contexts mostly have the same locations, so the slot that followed last time usually follows again. */
-static uint32_t slot_after(struct site_sums *sums, uint32_t previous, uint64_t path, struct location at)
+static struct site_sum *find_or_add(struct site_sums *sums, uint64_t path, struct location at)
 {
-    uint32_t slot = sums->sums.items[previous].next;
-    if (sums->sums.items[slot].path != path || location_key(sums->sums.items[slot].at) != location_key(at)) {
-        slot = find_slot(sums, path, at);
-        sums->sums.items[previous].next = slot;
+    const uint32_t fresh = (uint32_t)sums->sums.len;
+    const size_t index = quick_index(path, at);
+    uint32_t slot = sums->quick_slots[index];
+    /* An entry left from before the last clearing shows itself by leading to no sum, or to another entry's. */
+    if (slot < fresh && quick_index(sums->sums.items[slot].path, sums->sums.items[slot].at) == index) {
+        if (sums->sums.items[slot].path != path || location_key(sums->sums.items[slot].at) != location_key(at))
+            slot = map_intern(&sums->slot_by_site, path + location_key(at), fresh);
+    } else {
+        slot = sums->quick_slots[index] = fresh;
     }
-    return slot;
+    if (slot == fresh)
+        VEC_PUSH(sums->slot_by_site.arena, sums->sums, (struct site_sum){.path = path, .at = at});
+    return &sums->sums.items[slot];
+}
+
+static inline struct site_sum *sum_at(struct site_sums *sums, uint64_t path, struct location at)
+{
+    const uint32_t slot = sums->quick_slots[quick_index(path, at)];
+    const bool is_there = slot < sums->sums.len && sums->sums.items[slot].path == path &&
+                          location_key(sums->sums.items[slot].at) == location_key(at);
+    return is_there ? &sums->sums.items[slot] : find_or_add(sums, path, at);
 }
 
 void site_sums_add(struct site_sums *sums, const struct profile *profile, uint32_t node, uint64_t path)
 {
     const struct body_span body = profile->bodies[node];
+    for (size_t i = 0; i < body.len; i++)
+        accumulate(&sum_at(sums, path, body.items[i].at)->count, body.items[i].count);
     const struct count_span calls = node_counts(profile, node, COUNT_CALL);
-    size_t call = 0;
-    uint32_t slot = 0;
-    for (size_t i = 0; i < body.len; i++) {
-        const uint64_t site = location_key(body.items[i].at);
-        slot = i == 0 ? find_slot(sums, path, body.items[i].at) : slot_after(sums, slot, path, body.items[i].at);
-        while (call < calls.len && location_key(calls.items[call].at) < site)
-            call++;
-        struct site_sum *sum = &sums->sums.items[slot];
-        accumulate(&sum->count, body.items[i].count);
-        sum->has_calls |= call < calls.len && location_key(calls.items[call].at) == site;
-    }
+    for (size_t i = 0; i < calls.len; i++)
+        sum_at(sums, path, calls.items[i].at)->has_calls = true;
 }
 
 uint64_t inline_path(uint64_t path, const struct profile *profile, uint32_t node)

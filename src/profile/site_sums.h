@@ -8,12 +8,14 @@ struct site_sum {
     uint64_t path;
     struct location at;
     uint64_t count;
-    uint32_t next; /* the slot that came after this one last time */
     bool has_calls;
 };
 
+enum { QUICK_SLOTS = 4096 };
+
 struct site_sums {
-    struct map slot_by_site;
+    uint32_t quick_slots[QUICK_SLOTS]; /* by line, roughly; hashing every count would take most of the time */
+    struct map slot_by_site;           /* for the sites whose quick slot was taken */
     VEC(struct site_sum) sums;
 };
 

@@ -85,6 +85,20 @@ static uint64_t entry_bonus(const struct profile_flags *flags)
     return flags->has_contexts || flags->is_preinlined || flags->has_probes ? 0 : 1;
 }
 
+/* A body's nodes lie all over the profile. Each step towards their counts is begun well before the next needs it. */
+static void fetch_ahead(const struct ledger *ledger, const uint32_t *position)
+{
+    enum { NEAR = 3, MIDDLE = 8, FAR = 14 };
+    if ((size_t)(position - ledger->credits_by_body.items) + FAR >= ledger->credits.len)
+        return;
+    const struct profile *profile = ledger->profile;
+    const struct credit *credits = ledger->credits.items;
+    __builtin_prefetch(&credits[position[FAR]]);
+    __builtin_prefetch(&profile->nodes[credits[position[MIDDLE]].node]);
+    __builtin_prefetch(&profile->bodies[credits[position[MIDDLE]].node]);
+    site_sums_prefetch(profile, credits[position[NEAR]].node);
+}
+
 static void score(const struct ledger *ledger, struct evidence *evidence, struct index_span credits,
                   struct site_sums *sums)
 {
@@ -92,6 +106,7 @@ static void score(const struct ledger *ledger, struct evidence *evidence, struct
     site_sums_clear(sums);
     for (size_t i = 0; i < credits.len; i++) {
         const struct credit *credit = &ledger->credits.items[credits.items[i]];
+        fetch_ahead(ledger, &credits.items[i]);
         const struct profile_node *node = &ledger->profile->nodes[credit->node];
         site_sums_add(sums, ledger->profile, credit->node, credit->path);
         if (credit->path == 0)
