@@ -36,3 +36,26 @@ libhotcold_a_SOURCES += \
 	src/link/verify.h \
 	src/link/workspace.c \
 	src/link/workspace.h
+
+EXTRA_DIST += docs/link.md tests/link.sh examples/README.md examples/make/Makefile \
+	examples/automake/configure.ac examples/automake/Makefile.am examples/cmake/CMakeLists.txt \
+	examples/meson/meson.build examples/huge-pages/Makefile examples/huge-pages/huge_pages.c
+
+cases += \
+	tests/cases/example-automake.sh \
+	tests/cases/example-cmake.sh \
+	tests/cases/example-huge-pages.sh \
+	tests/cases/example-make.sh \
+	tests/cases/example-meson.sh \
+	tests/cases/link-align.sh \
+	tests/cases/link-cross.sh \
+	tests/cases/link-failures.sh \
+	tests/cases/link-forms.sh \
+	tests/cases/link-kinds.sh \
+	tests/cases/link-linkers.sh \
+	tests/cases/link-lto.sh \
+	tests/cases/link-namesakes.sh \
+	tests/cases/link-pass-through.sh \
+	tests/cases/link-reports.sh \
+	tests/cases/link-sources.sh \
+	tests/cases/link-user-layout.sh

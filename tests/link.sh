@@ -96,3 +96,31 @@ expect_all_equal() {
         expect_equal "$value" "$1"
     done
 }
+
+# copy_example NAME: enters a copy of examples/NAME that lies beside a copy of the fixture, as in the source tree.
+copy_example() {
+    mkdir -p "$work/examples" "$work/fixtures"
+    cp -R "$root/examples/$1" "$work/examples"
+    cp -R "$lisp" "$work/fixtures"
+    chmod -R u+w "$work/examples" "$work/fixtures"
+    cd "$work/examples/$1" || exit
+}
+
+# expect_example_builds PROGRAM COMMAND...: the command lays the program out, and links again only for a new profile.
+expect_example_builds() {
+    local objects
+    "${@:2}" >build.log 2>&1 || fail "$(cat build.log)"
+    expect_match 'checked by address' build.log
+    expect_no_match 'warning' build.log
+    expect_lisp_runs "$1"
+    mapfile -t objects < <(find . -name '*.o')
+    hotcold classify -q -p "$lisp/lisp.prof" --format=tsv "${objects[@]}" >classes.tsv
+    expect_grouped "$1" classes.tsv
+
+    "${@:2}" >build.log 2>&1
+    expect_no_match 'checked by address' build.log
+    touch -d '+1 minute' "$work/fixtures/lisp/lisp.prof"
+    "${@:2}" >build.log 2>&1
+    expect_match 'checked by address' build.log
+    expect_no_temporaries
+}

@@ -1,3 +1,4 @@
+#include "base/arith.h"
 #include "base/outfile.h"
 #include "base/process.h"
 #include "cli/commands.h"
@@ -101,20 +102,26 @@ static void summarise(const struct link_job *job, const struct plan *plan, const
     note_findings(&diag, &job->findings);
     note_obstacles(&diag, &job->findings, plan, method->uses_copies);
     note_inexpressible(&diag, plan, &method->text);
-    diag_note(&diag, "%s gets %s%s: %s", describe_linker(cli->arena, job->setup.linker), method->description,
-              method->uses_copies ? ", and renamed copies of its inputs" : "",
+    diag_note(&diag, "%s gets %s%s%s%s", describe_linker(cli->arena, job->setup.linker), method->description,
+              method->uses_copies ? ", and renamed copies of inputs" : "", method->edits.linker_flags.len ? ": " : "",
               command_text(cli->arena, &method->edits.linker_flags));
     if (!job->temporaries_folder)
         notes = workspace_restore_paths(&job->setup.workspace, buffer_str(&notes), NULL);
     diag_release(cli->diag, &diag);
 }
 
-static void check_output(const struct link_job *job, const struct plan *plan, const struct method *method)
+static void check_output(const struct link_job *job, const struct layout_request *request, const struct method *method)
 {
     const struct cli *cli = job->cli;
     const struct link_line *line = &job->setup.line;
     stopwatch_stage(cli->stopwatch, "checking addresses");
-    const struct verification result = verify_layout(cli->arena, line->output, plan, method->users_order);
+    const struct verification result = verify_layout(cli->arena, line->output, request, method->users_order);
+    if (result.marks != MARKS_FINE)
+        diag_warning(cli->diag, "%s: --align did not take: %s", line->output,
+                     result.marks == MARKS_ASTRAY
+                         ? "__hot_start and __hot_end are not aligned around the hot code; 'nm -n' shows where they lie"
+                         : "the file may be loaded at a less aligned address; align the output section in your "
+                           "linker script, or link with -z max-page-size");
     if (result.example)
         diag_warning(cli->diag,
                      "%s: the layout did not take: %zu of %zu hot sections are out of order and %zu other function%s "
@@ -125,9 +132,19 @@ static void check_output(const struct link_job *job, const struct plan *plan, co
     else if (result.checked)
         diag_note(cli->diag, "%s: checked by address: %zu hot section%s together and in order", line->output,
                   result.checked, result.checked == 1 ? " is" : "s are");
-    else if (plan_region(plan, REGION_HOT).len)
+    else if (plan_region(request->plan, REGION_HOT).len)
         diag_note(cli->diag, "%s: the layout was not checked, since no symbol there identifies a hot function",
                   line->output);
+}
+
+/* A budget that is a multiple of the alignment must not spill into one more page for the sake of a marker. */
+static struct layout_options layout_with_markers(const struct link_job *job)
+{
+    struct layout_options layout = job->layout;
+    if (job->alignment.is_set && layout.budget.is_set && layout.reserve.value < layout.budget.value)
+        layout.reserve.value +=
+            min_u64(marker_overhead(&job->setup, job->findings.program), layout.budget.value - layout.reserve.value);
+    return layout;
 }
 
 static int link_in_order(struct link_job *job, const struct lto_inputs *lto)
@@ -142,22 +159,24 @@ static int link_in_order(struct link_job *job, const struct lto_inputs *lto)
     if (!check_users_layout(&job->setup))
         return STATUS_ERROR;
     warn_about_profiled_inputs(job);
-    const struct plan *plan = make_plan(cli, &job->layout, &job->findings);
+    const struct layout_options layout = layout_with_markers(job);
+    const struct plan *plan = make_plan(cli, &layout, &job->findings);
     if (!plan)
         return cli->status;
 
     stopwatch_stage(cli->stopwatch, "preparing the link");
     if (job->layout.ordering != ORDERING_INPUT || lto)
         plan = gather_namesakes(cli->arena, plan, lto != NULL);
+    const struct layout_request request = {plan, lto, job->alignment.value, cli->jobs};
     struct method method;
-    if (!method_prepare(&method, &job->setup, &(struct layout_request){plan, lto, job->alignment.value, cli->jobs}))
+    if (!method_prepare(&method, &job->setup, &request))
         return STATUS_ERROR;
     status = link_with(job, &method.edits);
     if (status != STATUS_OK)
         return status;
     summarise(job, plan, &method);
     if (!job->is_dry_run)
-        check_output(job, plan, &method);
+        check_output(job, &request, &method);
     return STATUS_OK;
 }
 
@@ -181,10 +200,8 @@ static int link_twice(struct link_job *job, const struct lto_inputs *lto)
     /* The LTO objects may all be archive members that nothing needs. */
     if (inputs.len == 0)
         return link_in_order(job, NULL);
-    for (size_t i = 0; i < lto->others.len; i++)
-        VEC_PUSH(cli->arena, inputs, lto->others.items[i]);
     stopwatch_stage(cli->stopwatch, "reading LTO's code");
-    job->findings.program = program_read(cli->arena, cli->diag, &inputs, cli->jobs);
+    job->findings.program = read_lto_program(&job->setup, lto, &inputs, cli->jobs);
     return job->findings.program ? link_in_order(job, lto) : STATUS_ERROR;
 }
 

@@ -1,10 +1,11 @@
 #include "link/arguments.h"
 
 #include "base/slice.h"
+#include "base/vec.h"
 
 /* Names are separated by blanks, and a trailing '=' marks one that takes a value. */
 static const char *const names_by_role[] = {
-    [ARG_OTHER] = "a= A= c= e= f= F= G= h= I= O= P= R= u= y= Y= Tbss= Tdata= Tldata-segment= Trodata-segment= "
+    [ARG_OTHER] = "a= A= c= e= f= F= G= h= I= m= O= P= R= u= y= Y= Tbss= Tdata= Tldata-segment= Trodata-segment= "
                   "Ttext-segment= assert= audit= auxiliary= chroot= compress-debug-sections= defsym= depaudit= "
                   "dynamic-linker= dynamic-list= entry= error-handling-script= exclude-libs= export-dynamic-symbol= "
                   "export-dynamic-symbol-list= filter= fini= hash-style= image-base= in-implib= init= "
@@ -14,7 +15,6 @@ static const char *const names_by_role[] = {
     [ARG_LIBRARY] = "l= library=",
     [ARG_SEARCH_PATH] = "L= library-path=",
     [ARG_SYSROOT] = "sysroot=",
-    [ARG_EMULATION] = "m=",
     [ARG_FORMAT] = "b= format=",
     [ARG_STATIC] = "Bstatic dn non_shared static",
     [ARG_DYNAMIC] = "Bdynamic call_shared dy",
@@ -34,6 +34,7 @@ static const char *const names_by_role[] = {
     [ARG_PLUGIN_OPTION] = "plugin-opt=",
     [ARG_FAT_LTO] = "fat-lto-objects",
     [ARG_FOLDING] = "icf=",
+    [ARG_UNIQUE] = "unique",
     [ARG_SYMBOL_ORDER] = "symbol-ordering-file=",
     [ARG_OTHER_ORDER] = "call-graph-ordering-file= reverse-sections section-order= section-ordering-file= "
                         "shuffle-sections",
@@ -43,7 +44,7 @@ static const char *const names_by_role[] = {
 /* Returns whether `name` is a known option. */
 static bool look_up(struct str name, enum argument_role *role, bool *takes_value)
 {
-    for (size_t i = 0; i < sizeof names_by_role / sizeof names_by_role[0]; i++) {
+    for (size_t i = 0; i < COUNT_OF(names_by_role); i++) {
         for (struct str rest = str_of(names_by_role[i] ? names_by_role[i] : ""); rest.len;) {
             const struct str known = str_take_word(&rest);
             *takes_value = str_ends_with(known, "=");
@@ -78,7 +79,7 @@ struct argument read_argument(struct argument_reader *reader, const char *word)
             *reader = (struct argument_reader){argument, true};
             argument.role = ARG_OTHER;
         }
-    } else if (!is_long && (strchr("lLmoTz", word[1]) || strcmp(word, "-bbinary") == 0)) {
+    } else if (!is_long && (strchr("lLoTz", word[1]) || strcmp(word, "-bbinary") == 0)) {
         look_up((struct str){word + 1, 1}, &argument.role, &takes_value);
         argument.value = word + 2;
     }

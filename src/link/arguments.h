@@ -10,7 +10,6 @@ enum argument_role {
     ARG_LIBRARY,
     ARG_SEARCH_PATH,
     ARG_SYSROOT,
-    ARG_EMULATION,
     ARG_FORMAT,
     ARG_STATIC,
     ARG_DYNAMIC,
@@ -30,6 +29,7 @@ enum argument_role {
     ARG_PLUGIN_OPTION,
     ARG_FAT_LTO,
     ARG_FOLDING,
+    ARG_UNIQUE,
     ARG_SYMBOL_ORDER,
     ARG_OTHER_ORDER,
     ARG_NO_PROGRAM, /* -r, --version and the like */

@@ -1,6 +1,5 @@
 #include "link/command.h"
 
-#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -10,85 +9,34 @@
 /* Well under the least that Linux allows for the arguments and the environment together. */
 enum { LONG_COMMAND_SIZE = 64 << 10 };
 
-static const char *const options_with_values[] = {"--config",
-                                                  "--gcc-toolchain",
-                                                  "--language",
-                                                  "--output",
-                                                  "--param",
-                                                  "--specs",
-                                                  "--sysroot",
-                                                  "-A",
-                                                  "-B",
-                                                  "-D",
-                                                  "-I",
-                                                  "-MF",
-                                                  "-MJ",
-                                                  "-MQ",
-                                                  "-MT",
-                                                  "-U",
-                                                  "-Xassembler",
-                                                  "-Xclang",
-                                                  "-Xpreprocessor",
-                                                  "-arch",
-                                                  "-aux-info",
-                                                  "-dumpbase",
-                                                  "-dumpbase-ext",
-                                                  "-dumpdir",
-                                                  "-e",
-                                                  "-idirafter",
-                                                  "-imacros",
-                                                  "-imultilib",
-                                                  "-include",
-                                                  "-include-pch",
-                                                  "-iprefix",
-                                                  "-iquote",
-                                                  "-isysroot",
-                                                  "-isystem",
-                                                  "-iwithprefix",
-                                                  "-iwithprefixbefore",
-                                                  "-mllvm",
-                                                  "-o",
-                                                  "-resource-dir",
-                                                  "-rpath",
-                                                  "-specs",
-                                                  "-target",
-                                                  "-u",
-                                                  "-wrapper",
-                                                  "-x",
-                                                  "-z",
-                                                  NULL};
+/* Blanks separate the names in these lists. A '*' at either end of one stands for any text. */
+static const char options_with_values[] =
+    "--config --entry --gcc-toolchain --include --serialize-diagnostics --language --output --param --specs "
+    "--sysroot -A -B -D -F -G -I -J -MF -MJ -MQ -MT -U -Xassembler -Xclang -Xpreprocessor -arch -aux-info "
+    "-cxx-isystem -dumpbase -dumpbase-ext -dumpdir -e -idirafter -imacros -imultiarch -imultilib -include "
+    "-include-pch -iprefix -iquote -isysroot -isystem -isystem-after -ivfsoverlay -iwithprefix -iwithprefixbefore "
+    "-mllvm -o -resource-dir -rpath -specs -target -u -wrapper -x -z";
 
-static const char *const options_that_stop_short[] = {"-###",
-                                                      "--analyze",
-                                                      "--assemble",
-                                                      "--compile",
-                                                      "--help*",
-                                                      "--precompile",
-                                                      "--preprocess",
-                                                      "--print-*",
-                                                      "--target-help",
-                                                      "--version",
-                                                      "-E",
-                                                      "-M",
-                                                      "-MM",
-                                                      "-S",
-                                                      "-c",
-                                                      "-dumpfullversion",
-                                                      "-dumpmachine",
-                                                      "-dumpspecs",
-                                                      "-dumpversion",
-                                                      "-fsyntax-only",
-                                                      "-print-*",
-                                                      "-r",
-                                                      NULL};
+static const char options_that_stop_short[] =
+    "-### --analyze --assemble --compile --help* --precompile --preprocess --print-* --target-help --version -E -M "
+    "-MM -S -c -dumpfullversion -dumpmachine -dumpspecs -dumpversion -fsyntax-only -print-* -r";
 
-static const char *const linker_names[] = {"ld",       "*-ld", "*ld.bfd", "*ld.gold", "*ld.lld", "*ld.lld-*",
-                                           "*ld.mold", "gold", "*-gold",  "mold",     NULL};
+static const char linker_names[] = "ld *-ld *ld.bfd *ld.gold *ld.lld ld.lld-* *ld.mold gold *-gold mold";
 
-static bool matches_any(const char *const *patterns, const char *word)
+static bool matches(struct str name, struct str word)
 {
-    for (; *patterns; patterns++)
-        if (fnmatch(*patterns, word, 0) == 0)
+    const size_t len = name.len - 1;
+    if (word.len >= len && name.text[0] == '*')
+        return str_equal(str_from(name, 1), str_from(word, word.len - len));
+    if (word.len >= len && name.text[len] == '*')
+        return str_equal(str_head(name, len), str_head(word, len));
+    return str_equal(name, word);
+}
+
+static bool matches_any(const char *list, const char *word)
+{
+    for (struct str rest = str_of(list); rest.len;)
+        if (matches(str_take_word(&rest), str_of(word)))
             return true;
     return false;
 }

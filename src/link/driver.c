@@ -120,6 +120,9 @@ struct str ask_linker(const struct user_command *command, const struct driver_pl
             (word.kind == WORD_OPERAND && !map_has(&inputs, hash_str(str_of(word.text)))))
             VEC_PUSH(arena, argv, word.text);
     }
+    /* Without the inputs, some options go unused, and -Werror would make that fatal. */
+    if (plan->is_clang)
+        VEC_PUSH(arena, argv, "-Qunused-arguments");
     put_linker_word(arena, command, &argv, flag);
     VEC_PUSH(arena, argv, "-o");
     VEC_PUSH(arena, argv, workspace_path(workspace, "unused"));

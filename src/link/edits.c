@@ -155,5 +155,7 @@ bool edits_apply(const struct edits *edits, const struct user_command *command, 
         VEC_PUSH(arena, *argv, edits->driver_flags.items[i]);
     for (size_t i = 0; i < edits->linker_flags.len; i++)
         put_linker_word(arena, command, argv, edits->linker_flags.items[i]);
+    if (edits->last_script)
+        VEC_PUSH(arena, *argv, arena_printf(arena, "-T%s", edits->last_script));
     return !editor.has_failed;
 }

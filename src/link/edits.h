@@ -18,6 +18,7 @@ struct edits {
     struct string_vec link_first;   /* objects */
     struct string_vec driver_flags; /* dropped for a bare linker */
     struct string_vec linker_flags;
+    const char *last_script; /* or NULL */
 };
 
 static inline struct edits edits_in(struct arena *arena)

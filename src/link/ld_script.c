@@ -14,7 +14,9 @@ struct scanner {
     struct str text;
     size_t position;
     struct ld_script script;
-    size_t prefix_rule_start; /* in the current output section, or SIZE_MAX */
+    /* In the current output section, or SIZE_MAX. */
+    size_t prefix_rule_start;
+    size_t hot_rule_start;
 };
 
 static bool is_space(char c)
@@ -109,6 +111,8 @@ static void scan_rule(struct scanner *scanner, size_t start)
             takes_any |= fnmatch(pattern, prefixed[i], 0) == 0;
         if (takes_any && scanner->prefix_rule_start == SIZE_MAX)
             scanner->prefix_rule_start = start;
+        if (fnmatch(pattern, prefixed[0], 0) == 0 && scanner->hot_rule_start == SIZE_MAX)
+            scanner->hot_rule_start = start;
         if (takes_code) {
             scanner->script.has_code_rule = true;
             scanner->script.code_rule_start = scanner->prefix_rule_start;
@@ -124,7 +128,7 @@ static void scan_call(struct scanner *scanner, const struct token *word)
         scan_items(scanner, SCRIPT_INPUT);
     } else if (str_is(word->text, "SEARCH_DIR")) {
         scan_items(scanner, SCRIPT_SEARCH_PATH);
-    } else if (str_is(word->text, "*") && scanner->script.has_sections) {
+    } else if (str_is(word->text, "*")) {
         scan_rule(scanner, word->start);
     } else {
         /* Rules within KEEP() stay where they are: listing their sections elsewhere would let them be collected. */
@@ -133,12 +137,22 @@ static void scan_call(struct scanner *scanner, const struct token *word)
     }
 }
 
+static void pass_brace(struct scanner *scanner)
+{
+    struct ld_script *script = &scanner->script;
+    if (scanner->hot_rule_start != SIZE_MAX && !script->has_code_rule && !script->has_hot_rule) {
+        script->has_hot_rule = true;
+        script->hot_rule_start = scanner->hot_rule_start;
+    }
+    scanner->prefix_rule_start = scanner->hot_rule_start = SIZE_MAX;
+}
+
 struct ld_script ld_script_scan(struct arena *arena, struct str text)
 {
-    struct scanner scanner = {.arena = arena, .text = text, .prefix_rule_start = SIZE_MAX};
+    struct scanner scanner = {.arena = arena, .text = text, .prefix_rule_start = SIZE_MAX, .hot_rule_start = SIZE_MAX};
     for (struct token token; next_token(&scanner, &token);) {
         if (token.mark == '{' || token.mark == '}')
-            scanner.prefix_rule_start = SIZE_MAX;
+            pass_brace(&scanner);
         else if (str_is(token.text, "SECTIONS"))
             scanner.script.has_sections = true;
         else if (str_is(token.text, "INSERT"))

@@ -1,4 +1,4 @@
-/* Reads just enough of a linker script: the files that it names, and where it takes in ordinary code. */
+/* Reads just enough of a linker script: the files that it names, and where it takes in code. */
 #ifndef HOTCOLD_LINK_LD_SCRIPT_H
 #define HOTCOLD_LINK_LD_SCRIPT_H
 
@@ -21,6 +21,9 @@ struct ld_script {
     bool has_code_rule;
     /* Where that rule starts, or an earlier one in its output section that takes .text.hot and its kin. */
     size_t code_rule_start;
+    /* A rule for .text.hot in an earlier output section, as for fast memory. */
+    bool has_hot_rule;
+    size_t hot_rule_start;
 };
 
 /* Never fails: what is not understood is the linker's to judge. */

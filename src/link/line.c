@@ -100,16 +100,20 @@ static void add_script_option(struct line_parser *parser, struct argument argume
     bool has_sections = false;
     bool has_insert = false;
     uint32_t code_script = NO_INDEX;
+    uint32_t hot_script = NO_INDEX;
     for (size_t i = first_mention; i < line->mentions.len; i++) {
         const struct ld_script *part = &line->files.items[line->mentions.items[i].file].script;
         has_sections |= part->has_sections;
         has_insert |= part->has_insert;
         if (part->has_code_rule && code_script == NO_INDEX)
             code_script = line->mentions.items[i].file;
+        if (part->has_hot_rule && hot_script == NO_INDEX)
+            hot_script = line->mentions.items[i].file;
     }
     if (has_sections && !has_insert && line->code_script == NO_INDEX) {
         line->main_script = script;
         line->code_script = code_script;
+        line->hot_script = hot_script;
     }
 }
 
@@ -153,6 +157,8 @@ static void read_global_argument(struct line_parser *parser, struct argument arg
         search_add(&parser->search, argument.value);
     else if (argument.role == ARG_OTHER_ORDER)
         line->other_order = argument.option;
+    else if (argument.role == ARG_UNIQUE)
+        line->unique_option = argument.option;
     else if (argument.role == ARG_KEYWORD && str_ends_with(value, "keep-text-section-prefix"))
         line->keeps_prefixes = !str_starts_with(value, "no");
     else if (argument.role == ARG_PLUGIN_OPTION)
@@ -177,10 +183,17 @@ bool line_read(struct link_line *line, const struct user_command *command, const
                struct workspace *workspace, struct str default_script)
 {
     struct arena *arena = workspace->arena;
-    *line =
-        (struct link_line){.output = "a.out", .main_script = NO_INDEX, .code_script = NO_INDEX, .makes_program = true};
-    struct line_parser parser = {line,          arena,         {.arena = arena}, map_in(arena),
-                                 map_in(arena), map_in(arena), .depth = 0};
+    *line = (struct link_line){.output = "a.out",
+                               .main_script = NO_INDEX,
+                               .code_script = NO_INDEX,
+                               .hot_script = NO_INDEX,
+                               .makes_program = true};
+    struct line_parser parser = {.line = line,
+                                 .arena = arena,
+                                 .search.arena = arena,
+                                 .file_by_path = map_in(arena),
+                                 .named_by_user = map_in(arena),
+                                 .file_by_library = map_in(arena)};
     struct string_vec named = {0};
     if (!command_named_files(command, workspace, &named))
         return false;

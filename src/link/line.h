@@ -42,10 +42,12 @@ struct link_line {
     const char *map_file;
     const char *dependency_file;
     const char *symbol_order_file;
-    const char *other_order; /* an option by which the user orders sections */
+    const char *other_order;   /* an option by which the user orders sections */
+    const char *unique_option; /* --unique, as it was spelled */
     const char *plugin;
     uint32_t main_script; /* the file that replaces the linker's default script, or NO_INDEX */
     uint32_t code_script; /* that, or one that it includes, with the rule for ordinary code; or NO_INDEX */
+    uint32_t hot_script;  /* likewise, with a rule that gives hot code an output section of its own */
     bool makes_program;
     bool has_section_rules; /* in any script */
     bool has_shared_library;

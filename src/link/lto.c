@@ -81,6 +81,9 @@ bool first_link_command(struct link_setup *setup, struct string_vec *argv)
     if (uses_gcc_lto(setup)) {
         /* This keeps its temporary files. -save-temps would too, but it puts some of them beside the inputs. */
         VEC_PUSH(arena, edits.linker_flags, "-plugin-opt=-debug");
+        /* It names one of them after the output. */
+        VEC_PUSH(arena, edits.driver_flags, "-o");
+        VEC_PUSH(arena, edits.driver_flags, workspace_path(&setup->workspace, "lto/code"));
     } else if (setup->linker.kind == LINKER_LLD) {
         add_flag(setup, &edits, "--plugin-opt=obj-path=", "lto/code.");
         /* lld does not save an object that passes through its cache. */
@@ -88,7 +91,7 @@ bool first_link_command(struct link_setup *setup, struct string_vec *argv)
     } else {
         add_flag(setup, &edits, "-plugin-opt=obj-path=", "lto/code.");
     }
-    /* The driver's own -o stays, since names in the debug information may derive from it. */
+    /* clang's own -o stays, since the names of split debug information derive from it. */
     VEC_PUSH(arena, edits.linker_flags, "-o");
     add_flag(setup, &edits, "", "first-link");
     if (setup->line.map_file)
@@ -159,4 +162,27 @@ bool run_first_link(struct link_setup *setup, const struct string_vec *argv, str
         .output = &messages, .errors = &messages, .no_input = true, .environment = &environment};
     return make_folder(workspace->diag, folder) && process_run(workspace->diag, argv, &options) == 0 &&
            list_objects(workspace, folder, objects);
+}
+
+const struct program *read_lto_program(const struct link_setup *setup, const struct lto_inputs *lto,
+                                       const struct string_vec *objects, size_t jobs)
+{
+    struct arena *arena = setup->workspace.arena;
+    struct string_vec paths = {0};
+    for (size_t i = 0; i < objects->len + lto->others.len; i++)
+        VEC_PUSH(arena, paths, i < objects->len ? objects->items[i] : lto->others.items[i - objects->len]);
+    const struct program *read = program_read(arena, setup->workspace.diag, &paths, jobs);
+    if (!read || !uses_gcc_lto(setup))
+        return read;
+
+    /* gcc describes a function in one object and its code in another, so neither's DWARF can be read alone. */
+    struct program *program = ARENA_NEW(arena, struct program);
+    struct object *copies = ARENA_ARRAY(arena, struct object, read->object_count);
+    for (size_t i = 0; i < read->object_count; i++) {
+        copies[i] = read->objects[i];
+        copies[i].has_debug_info &= i >= objects->len;
+    }
+    *program = *read;
+    program->objects = copies;
+    return program;
 }

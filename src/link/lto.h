@@ -23,4 +23,8 @@ bool first_link_command(struct link_setup *setup, struct string_vec *argv);
 /* Runs it, silently, and appends the paths of the objects that it made. False if it failed. */
 bool run_first_link(struct link_setup *setup, const struct string_vec *argv, struct string_vec *objects);
 
+/* The code of the second link: those objects, and then the inputs that LTO leaves alone. NULL after an error. */
+const struct program *read_lto_program(const struct link_setup *setup, const struct lto_inputs *lto,
+                                       const struct string_vec *objects, size_t jobs);
+
 #endif

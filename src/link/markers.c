@@ -131,14 +131,16 @@ static struct bytes assemble(struct arena *arena, const struct elf_view *model, 
 
 struct bytes marker_object(struct arena *arena, const struct elf_view *model, uint64_t alignment, bool is_padded)
 {
+    static const char start[MARKER_PADDING + 1] = "hot code starts.";
+    static const char end[MARKER_PADDING + 1] = "hot code is over";
     const uint64_t code = SHF_ALLOC | SHF_EXECINSTR;
     struct buffer names = buffer_in(arena);
     add_name(&names, "");
     struct part parts[SECTION_COUNT] = {
         [START] = {HOT_START_SECTION, SHT_PROGBITS, code, alignment,
-                   .contents = bytes_of_str(str_of(is_padded ? "hot code starts." : ""))},
+                   .contents = bytes_of_str(str_of(is_padded ? start : ""))},
         [END] = {HOT_END_SECTION, SHT_PROGBITS, code, alignment,
-                 .contents = bytes_of_str(str_of(is_padded ? "hot code is over" : ""))},
+                 .contents = bytes_of_str(str_of(is_padded ? end : ""))},
         [STACK_NOTE] = {".note.GNU-stack", SHT_PROGBITS, .alignment = 1},
         [PROPERTIES] = properties_of(model),
         [SYMBOLS] = {".symtab", SHT_SYMTAB, 0, address_size(model), .contents = symbol_table(arena, model, &names)},

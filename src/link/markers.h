@@ -10,6 +10,8 @@
 #define HOT_START_SECTION ".text.hot.0"
 #define HOT_END_SECTION ".text.hot.9999999_"
 
+enum { MARKER_PADDING = 16 };
+
 /* For the same machine and ABI as `model`. Some linkers drop or fold empty sections: `is_padded` prevents that. */
 struct bytes marker_object(struct arena *arena, const struct elf_view *model, uint64_t alignment, bool is_padded);
 

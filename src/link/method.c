@@ -1,5 +1,6 @@
 #include "link/method.h"
 
+#include "base/arith.h"
 #include "base/text.h"
 #include "input/section_name.h"
 #include "link/markers.h"
@@ -11,6 +12,7 @@
 enum {
     /* lld, and GNU ld before 2.40, try every statement of a script on every section. */
     FEW_STATEMENTS = 500,
+    FEW_SECTIONS = 5000,
     /* mold needs an output section for each rank, and a dynamic symbol can name only so many. */
     MAX_MOLD_RANKS = 50000,
 };
@@ -32,6 +34,9 @@ bool check_users_layout(const struct link_setup *setup)
                           "%s: this option already orders the code, and a profile's order cannot be combined with it; "
                           "remove it, and state what must be hot or cold with --rules",
                           line->other_order);
+    if (line->unique_option && setup->linker.kind == LINKER_MOLD)
+        return diag_error(diag, "%s: mold obeys only one --unique, and the layout needs it; use another linker",
+                          line->unique_option);
     if (line->main_script == NO_INDEX || setup->linker.kind != LINKER_BFD)
         return true;
     const struct link_file *script = &line->files.items[line->main_script];
@@ -59,6 +64,19 @@ static bool add_file_flag(const struct preparation *work, const char *flag, cons
     return path != NULL;
 }
 
+static bool pads_markers(const struct link_setup *setup)
+{
+    return setup->linker.kind == LINKER_MOLD || setup->line.folds_code;
+}
+
+uint64_t marker_overhead(const struct link_setup *setup, const struct program *program)
+{
+    uint64_t overhead = MARKER_PADDING;
+    for (size_t i = 0; i < program->section_count; i++)
+        overhead = max_u64(overhead, UINT64_C(1) << program->sections[i].alignment_log2);
+    return pads_markers(setup) ? overhead : 0;
+}
+
 static bool add_markers(const struct preparation *work)
 {
     const struct program *program = work->request->plan->program;
@@ -66,9 +84,9 @@ static bool add_markers(const struct preparation *work)
     struct elf_view view;
     if (!elf_view_open(&view, work->arena, work->setup->workspace.diag, model->label, model->bytes))
         return false;
-    const bool is_padded = work->setup->linker.kind == LINKER_MOLD || work->setup->line.folds_code;
-    const char *path = workspace_write(&work->setup->workspace, "markers.o",
-                                       marker_object(work->arena, &view, work->request->alignment, is_padded));
+    const char *path =
+        workspace_write(&work->setup->workspace, "markers.o",
+                        marker_object(work->arena, &view, work->request->alignment, pads_markers(work->setup)));
     if (!path)
         return false;
     VEC_PUSH(work->arena, work->method->edits.link_first, path);
@@ -110,10 +128,12 @@ static bool use_order_file(const struct preparation *work, const struct plan *pl
         buffer_put(&file, is_lld ? HOT_END_SYMBOL "\n" : HOT_END_SECTION "\n");
         list = str_from(list, hot_length);
     }
-    buffer_put_str(&file, list);
+    /* The list can run to tens of megabytes. */
+    if (file.len)
+        buffer_put_str(&file, list);
     work->method->description = is_lld ? "a symbol order" : "a section order";
     return add_file_flag(work, is_lld ? "--symbol-ordering-file=" : "--section-ordering-file=", "order.txt",
-                         buffer_bytes(&file)) &&
+                         file.len ? buffer_bytes(&file) : bytes_of_str(list)) &&
            (!work->request->alignment || add_markers(work));
 }
 
@@ -125,7 +145,15 @@ static bool use_insert_script(const struct preparation *work, struct buffer scri
     if (place)
         memcpy(place, "INSERT  AFTER", sizeof before - 1);
     work->method->description = "a linker script";
-    return add_file_flag(work, "-T", "layout.ld", buffer_bytes(&script));
+    const char *path = workspace_write(&work->setup->workspace, "layout.ld", buffer_bytes(&script));
+    if (!path)
+        return false;
+    /* The first rule wins, so the user's scripts must come first, and drivers move their own -T to the very end. */
+    if (work->setup->line.has_section_rules)
+        work->method->edits.last_script = path;
+    else
+        add_flag(work, arena_printf(work->arena, "-T%s", path));
+    return true;
 }
 
 static struct script_options script_options_for(const struct preparation *work, bool is_fragment)
@@ -142,14 +170,22 @@ static bool use_ranked_script(const struct preparation *work)
 /* `statements` is an order file for GNU ld, whose lines between the first and the last suit any output section. */
 static bool edit_users_script(struct preparation *work, struct layout_text statements)
 {
-    struct buffer rules = buffer_in(work->arena);
-    if (work->request->alignment) {
+    const struct link_line *line = &work->setup->line;
+    const struct ld_script *script = &line->files.items[line->code_script].script;
+    struct insertion others = {line->code_script, script->code_rule_start, buffer_str(&statements.text)};
+    others.text = str_from(str_head(others.text, str_find_last(others.text, '}')), str_find(others.text, '\n'));
+    /* The hot sections are then named twice, and the first rule wins. */
+    if (line->hot_script != NO_INDEX || work->request->alignment) {
         const struct script_options options = script_options_for(work, true);
-        rules = script_for_plan(work->arena, work->request->plan, &options).text;
+        const struct buffer rules = script_for_plan(work->arena, work->request->plan, &options).text;
+        struct insertion hot = {others.script, others.position, buffer_str(&rules)};
+        if (line->hot_script != NO_INDEX) {
+            hot.script = line->hot_script;
+            hot.position = line->files.items[hot.script].script.hot_rule_start;
+        }
+        VEC_PUSH(work->arena, work->stand_ins.insertions, hot);
     }
-    const struct str text = buffer_str(&statements.text);
-    buffer_put_str(&rules, str_from(str_head(text, str_find_last(text, '}')), str_find(text, '\n')));
-    work->stand_ins.code_rules = buffer_str(&rules);
+    VEC_PUSH(work->arena, work->stand_ins.insertions, others);
     work->method->text = statements;
     work->method->description = "rules added to a copy of your linker script";
     return true;
@@ -170,19 +206,53 @@ static bool make_copies(struct preparation *work, const char **names, struct edi
 }
 
 /* Copies are the last resort: they cost time and space, and a script's rules may depend on the old names and paths. */
-static bool wants_copies(const struct preparation *work, enum name_kind kind)
+static bool may_copy(const struct preparation *work)
 {
-    const struct link_setup *setup = work->setup;
+    return !work->setup->line.has_section_rules && !work->method->users_order.len;
+}
+
+/* LTO's objects are made anew in each link, so their sections keep their names. */
+static bool may_rank_all(const struct preparation *work)
+{
+    return may_copy(work) && !work->request->lto;
+}
+
+/* The plan as it reads once the inputs have been replaced by their copies. NULL after an error. */
+static const struct plan *rename_in_copies(struct preparation *work, const char **names)
+{
+    if (!make_copies(work, names, NULL))
+        return NULL;
+    struct program *program = ARENA_NEW(work->arena, struct program);
+    *program = *work->request->plan->program;
+    struct section *sections = ARENA_ARRAY(work->arena, struct section, program->section_count);
+    for (size_t i = 0; i < program->section_count; i++) {
+        sections[i] = program->sections[i];
+        sections[i].renamed_to = names[i];
+    }
+    program->sections = sections;
+    struct plan *renamed = ARENA_NEW(work->arena, struct plan);
+    *renamed = *work->request->plan;
+    renamed->program = program;
+    return renamed;
+}
+
+/* Renames just the sections that their names do not single out, so that most inputs need no copy. */
+static const struct plan *with_distinct_names(struct preparation *work)
+{
     const struct plan *plan = work->request->plan;
-    /* LTO's objects are made anew in each link, so only gold, whose list can mix old names and new, can do this. */
-    if (setup->line.has_section_rules || work->method->users_order.len ||
-        (work->request->lto && setup->linker.kind != LINKER_GOLD))
-        return false;
-    if (setup->linker.kind != LINKER_BFD)
-        return setup->line.keeps_prefixes || !names_suffice(plan, kind);
-    const size_t statements = plan->region_starts[REGION_COUNT] - plan_region(plan, REGION_ORDINARY).len;
-    const bool is_slow = setup->linker.major == 2 && setup->linker.minor < 40 && statements > FEW_STATEMENTS;
-    return is_slow || !names_suffice(plan, kind);
+    const bool *is_ambiguous = may_copy(work) ? find_ambiguous(work->arena, plan, BY_SECTION_NAME) : NULL;
+    if (!is_ambiguous)
+        return plan;
+    const char **names = ranked_names(work);
+    for (size_t i = 0; i < plan->program->section_count; i++)
+        if (!is_ambiguous[plan->program->sections[i].leader])
+            names[i] = plan->program->sections[i].renamed_to;
+    return rename_in_copies(work, names);
+}
+
+static bool can_edit_users_script(const struct link_line *line)
+{
+    return line->code_script != NO_INDEX && !line->files.items[line->main_script].is_pinned;
 }
 
 static bool prepare_for_bfd(struct preparation *work)
@@ -190,8 +260,13 @@ static bool prepare_for_bfd(struct preparation *work)
     const struct plan *plan = work->request->plan;
     if (work->setup->line.main_script != NO_INDEX)
         return edit_users_script(work, order_for_bfd(work->arena, plan));
-    if (wants_copies(work, BY_SECTION_NAME))
+    const struct linker linker = work->setup->linker;
+    const size_t statements = plan->region_starts[REGION_COUNT] - plan_region(plan, REGION_ORDINARY).len;
+    if (linker.major == 2 && linker.minor < 40 && statements > FEW_STATEMENTS && may_rank_all(work))
         return make_copies(work, ranked_names(work), NULL) && use_ranked_script(work);
+    plan = with_distinct_names(work);
+    if (!plan)
+        return false;
     const struct script_options options = script_options_for(work, false);
     work->method->text = script_for_plan(work->arena, plan, &options);
     return use_insert_script(work, work->method->text.text);
@@ -207,13 +282,14 @@ static bool prepare_for_lld(struct preparation *work)
                                               "a symbol ordering file", &work->method->users_order))
         return false;
     /* A symbol order works only within each rule of a script. */
-    if (line->code_script != NO_INDEX && !line->files.items[line->main_script].is_pinned && !line->symbol_order_file &&
-        plan->region_starts[REGION_ORDINARY] <= FEW_STATEMENTS) {
+    const bool is_small = plan->region_starts[REGION_ORDINARY] <= FEW_STATEMENTS;
+    if (can_edit_users_script(line) && !line->symbol_order_file && (is_small || line->hot_script != NO_INDEX)) {
         const struct layout_text statements = order_for_bfd(work->arena, plan);
-        if (statements.statements <= FEW_STATEMENTS || plan->program->section_count <= FEW_STATEMENTS * 10)
+        if (statements.statements <= FEW_STATEMENTS || plan->program->section_count <= FEW_SECTIONS ||
+            line->hot_script != NO_INDEX)
             return edit_users_script(work, statements);
     }
-    if (wants_copies(work, BY_SYMBOL_NAME))
+    if (may_rank_all(work) && (line->keeps_prefixes || find_ambiguous(work->arena, plan, BY_SYMBOL_NAME)))
         return make_copies(work, ranked_names(work), NULL) && use_ranked_script(work);
     add_flag(work, "--no-warn-symbol-ordering");
     if (line->keeps_prefixes)
@@ -221,30 +297,15 @@ static bool prepare_for_lld(struct preparation *work)
     return use_order_file(work, plan);
 }
 
-/* The plan as it reads once the inputs have been replaced by their copies. */
-static const struct plan *as_renamed(struct arena *arena, const struct plan *plan, const char *const *names)
-{
-    struct program *program = ARENA_NEW(arena, struct program);
-    *program = *plan->program;
-    struct section *sections = ARENA_ARRAY(arena, struct section, program->section_count);
-    for (size_t i = 0; i < program->section_count; i++) {
-        sections[i] = program->sections[i];
-        sections[i].renamed_to = names[i];
-    }
-    program->sections = sections;
-    struct plan *renamed = ARENA_NEW(arena, struct plan);
-    *renamed = *plan;
-    renamed->program = program;
-    return renamed;
-}
-
 static bool prepare_for_gold(struct preparation *work)
 {
-    const struct plan *plan = work->request->plan;
-    if (!wants_copies(work, BY_SECTION_NAME))
-        return use_order_file(work, plan);
-    const char **names = ranked_names(work);
-    return make_copies(work, names, NULL) && use_order_file(work, as_renamed(work->arena, plan, names));
+    const struct link_line *line = &work->setup->line;
+    /* An order file cannot move a section to another output section. Only a rule can, or a new prefix. */
+    if (can_edit_users_script(line) && line->hot_script != NO_INDEX)
+        return edit_users_script(work, order_for_bfd(work->arena, work->request->plan));
+    const struct plan *plan =
+        line->keeps_prefixes && may_copy(work) ? rename_in_copies(work, ranked_names(work)) : with_distinct_names(work);
+    return plan && use_order_file(work, plan);
 }
 
 /* These become the names of output sections, so they are kept short, and few enough. */

@@ -23,6 +23,9 @@ struct method {
 /* Says why, and returns false, if the user's own options leave no room for a layout. */
 bool check_users_layout(const struct link_setup *setup);
 
+/* The most that can lie between an aligned __hot_start and the first hot section. */
+uint64_t marker_overhead(const struct link_setup *setup, const struct program *program);
+
 bool method_prepare(struct method *method, struct link_setup *setup, const struct layout_request *request);
 
 #endif

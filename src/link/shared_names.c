@@ -101,27 +101,36 @@ static bool is_singled_out(struct slots *slots, uint32_t section)
                                          : !has_common_name(slots->plan, section);
 }
 
-bool names_suffice(const struct plan *plan, enum name_kind kind)
+const bool *find_ambiguous(struct arena *arena, const struct plan *plan, enum name_kind kind)
 {
-    struct arena *arena = arena_new();
+    struct arena *scratch = arena_new();
     const struct program *program = plan->program;
-    struct slots slots = {plan, kind, buffer_in(arena), new_index_array(arena, program->section_count), map_in(arena)};
+    struct slots slots = {plan, kind, buffer_in(scratch), new_index_array(scratch, program->section_count),
+                          map_in(scratch)};
     assign_slots(&slots);
     find_disputes(&slots);
+    struct index_vec found = {0};
     uint64_t bytes = 0;
-    uint64_t doubtful_bytes = 0;
-    bool is_hot_exact = true;
+    uint64_t ambiguous_bytes = 0;
     for (size_t i = 0; i < plan->region_starts[REGION_COUNT]; i++) {
         const uint32_t section = plan->order[i];
-        const enum region region = plan->placements[section].region;
-        if (region == REGION_ORDINARY)
+        if (plan->placements[section].region == REGION_ORDINARY)
             continue;
         accumulate(&bytes, program->sections[section].size);
-        if (!is_singled_out(&slots, section)) {
-            accumulate(&doubtful_bytes, program->sections[section].size);
-            is_hot_exact &= region != REGION_HOT;
-        }
+        if (is_singled_out(&slots, section))
+            continue;
+        VEC_PUSH(scratch, found, section);
+        if (plan->placements[section].region != REGION_HOT)
+            accumulate(&ambiguous_bytes, program->sections[section].size);
     }
-    arena_free(arena);
-    return is_hot_exact && doubtful_bytes <= bytes / TRIFLE;
+    bool *is_ambiguous = NULL;
+    for (size_t i = 0; i < found.len; i++) {
+        if (plan->placements[found.items[i]].region != REGION_HOT && ambiguous_bytes <= bytes / TRIFLE)
+            break;
+        if (!is_ambiguous)
+            is_ambiguous = ARENA_ARRAY(arena, bool, program->section_count);
+        is_ambiguous[found.items[i]] = true;
+    }
+    arena_free(scratch);
+    return is_ambiguous;
 }

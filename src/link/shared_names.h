@@ -12,7 +12,10 @@ const struct plan *gather_namesakes(struct arena *arena, const struct plan *plan
 
 enum name_kind { BY_SYMBOL_NAME, BY_SECTION_NAME };
 
-/* Whether such names give the hot order exactly, and all but a trifle of the rest. */
-bool names_suffice(const struct plan *plan, enum name_kind kind);
+/*
+ * By section: those that such a name does not single out, and that matter. NULL if there are none: the names then give
+ * the hot order exactly, and all but a trifle of the rest.
+ */
+const bool *find_ambiguous(struct arena *arena, const struct plan *plan, enum name_kind kind);
 
 #endif

@@ -1,5 +1,6 @@
 #include "link/sources.h"
 
+#include "base/file.h"
 #include "base/process.h"
 #include "base/status.h"
 
@@ -48,11 +49,25 @@ bool can_compile_sources(const struct link_setup *setup)
     return pairing.sources.len == pairing.objects.len;
 }
 
+/* The jobs are run without the command's launchers, but what `env` sets, such as CPATH, may be meant for them. */
+static struct string_vec launcher_settings(struct arena *arena, const struct user_command *command)
+{
+    struct string_vec settings = {0};
+    for (size_t i = 1; i < command->words.len && command->words.items[i].kind == WORD_OPERAND; i++) {
+        const char *word = command->words.items[i].text;
+        if (strchr(word, '=') && (settings.len || strcmp(path_basename(command->words.items[i - 1].text), "env") == 0))
+            VEC_PUSH(arena, settings, word);
+        else if (settings.len)
+            break;
+    }
+    return settings;
+}
+
 static int run_jobs(const struct link_setup *setup)
 {
     for (size_t i = 0; i < setup->driver.compile_jobs.len; i++) {
         const struct job *job = &setup->driver.compile_jobs.items[i];
-        struct string_vec environment = {0};
+        struct string_vec environment = launcher_settings(setup->workspace.arena, &setup->command);
         if (job->gcc_options)
             VEC_PUSH(setup->workspace.arena, environment, job->gcc_options);
         const int status =

@@ -7,7 +7,8 @@ struct stand_ins stand_ins_for(struct link_setup *setup)
 {
     struct arena *arena = setup->workspace.arena;
     const struct link_line *line = &setup->line;
-    struct stand_ins stand_ins = {setup, ARENA_ARRAY(arena, const char *, line->files.len), map_in(arena), {"", 0}};
+    struct stand_ins stand_ins = {
+        .setup = setup, .paths = ARENA_ARRAY(arena, const char *, line->files.len), .file_by_path = map_in(arena)};
     for (uint32_t i = 0; i < line->files.len; i++)
         map_set(&stand_ins.file_by_path, hash_str(str_of(line->files.items[i].path)), i);
     return stand_ins;
@@ -41,7 +42,7 @@ static bool settle_names(const struct program *program, const struct input *inpu
         for (size_t k = object->first_section; k < object->first_section + object->section_count; k++) {
             if (!can_copy)
                 names[k] = program->sections[k].renamed_to;
-            differs |= names[k] || program->sections[k].renamed_to;
+            differs |= names[k] != program->sections[k].renamed_to;
         }
     }
     return differs && can_copy;
@@ -74,23 +75,23 @@ static bool is_within(const struct mention *mention, uint32_t script)
     return mention->kind == MENTION_IN_SCRIPT && mention->script == script;
 }
 
-static bool has_rules_for(const struct stand_ins *stand_ins, uint32_t script)
+/* Copies a script from `*done` up to `end`, with the insertions that belong there. Returns whether there were any. */
+static bool copy_text(const struct stand_ins *stand_ins, uint32_t script, struct buffer *out, size_t *done, size_t end)
 {
-    return stand_ins->code_rules.len && script == stand_ins->setup->line.code_script;
-}
-
-/* Copies `text` from `*done` up to `end`, with the code rules if their place is there. */
-static void copy_text(const struct stand_ins *stand_ins, uint32_t script, struct buffer *out, size_t *done, size_t end)
-{
-    const struct link_file *file = &stand_ins->setup->line.files.items[script];
-    const size_t place = file->script.code_rule_start;
-    if (has_rules_for(stand_ins, script) && *done <= place && place < end) {
-        buffer_put_str(out, str_from(str_head(file->text, place), *done));
-        buffer_put_str(out, stand_ins->code_rules);
-        *done = place;
+    const struct str text = stand_ins->setup->line.files.items[script].text;
+    bool has_inserted = false;
+    for (size_t i = 0; i < stand_ins->insertions.len; i++) {
+        const struct insertion *insertion = &stand_ins->insertions.items[i];
+        if (insertion->script != script || insertion->position < *done || insertion->position >= end)
+            continue;
+        buffer_put_str(out, str_from(str_head(text, insertion->position), *done));
+        buffer_put_str(out, insertion->text);
+        *done = insertion->position;
+        has_inserted = true;
     }
-    buffer_put_str(out, str_from(str_head(file->text, end), *done));
+    buffer_put_str(out, str_from(str_head(text, end), *done));
     *done = end;
+    return has_inserted;
 }
 
 /* Every path is spelled out, since the copy lies neither beside the files that it names nor within the sysroot. */
@@ -99,18 +100,18 @@ static bool rewrite_script(struct stand_ins *stand_ins, uint32_t script)
     const struct link_line *line = &stand_ins->setup->line;
     struct buffer text = buffer_in(stand_ins->setup->workspace.arena);
     size_t done = 0;
-    bool differs = has_rules_for(stand_ins, script);
+    bool differs = false;
     for (size_t i = 0; i < line->mentions.len; i++) {
         const struct mention *mention = &line->mentions.items[i];
         if (!is_within(mention, script))
             continue;
         const char *stand_in = stand_ins->paths[mention->file];
         differs |= stand_in != NULL;
-        copy_text(stand_ins, script, &text, &done, mention->item->start);
+        differs |= copy_text(stand_ins, script, &text, &done, mention->item->start);
         buffer_printf(&text, "\"%s\"", stand_in ? stand_in : line->files.items[mention->file].path);
         done = mention->item->end;
     }
-    copy_text(stand_ins, script, &text, &done, line->files.items[script].text.len);
+    differs |= copy_text(stand_ins, script, &text, &done, line->files.items[script].text.len);
     return !differs || write_stand_in(stand_ins, script, buffer_bytes(&text));
 }
 

@@ -6,11 +6,18 @@
 #include "link/edits.h"
 #include "link/setup.h"
 
+/* Text to be added to a script. */
+struct insertion {
+    uint32_t script; /* the line's file */
+    size_t position;
+    struct str text;
+};
+
 struct stand_ins {
     struct link_setup *setup;
     const char **paths; /* by the line's file; NULL if it has none */
     struct map file_by_path;
-    struct str code_rules; /* to go ahead of the rule for ordinary code in the user's script */
+    VEC(struct insertion) insertions; /* those for one script are in order */
 };
 
 struct stand_ins stand_ins_for(struct link_setup *setup);

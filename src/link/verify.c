@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
-#include "input/elf_view.h"
+#include "link/markers.h"
 
 /* In place of a position in the hot region: the name does not tell which function it is, or where that belongs. */
 enum { UNCERTAIN = NO_INDEX - 1, NOT_HOT = NO_INDEX - 2 };
@@ -16,6 +16,8 @@ struct sighting {
 
 struct sightings {
     VEC_FIELDS(struct sighting);
+    struct elf_symbol start_mark;
+    struct elf_symbol end_mark;
 };
 
 static struct map hot_positions(struct arena *arena, const struct plan *plan, struct str exempt)
@@ -50,9 +52,14 @@ static struct sightings find_functions(struct arena *arena, const struct elf_vie
     struct sightings found = {0};
     for (size_t i = 1; i < view->symbol_count; i++) {
         struct elf_symbol symbol;
-        if (!elf_get_symbol(view, i, &symbol) || symbol.type != STT_FUNC || !symbol.section || !symbol.size)
+        if (!elf_get_symbol(view, i, &symbol) || !symbol.section)
             continue;
-        const struct symbol_name *name = name_find(program->names, str_of(symbol.name));
+        if (symbol.type == STT_NOTYPE && strcmp(symbol.name, HOT_START_SYMBOL) == 0)
+            found.start_mark = symbol;
+        if (symbol.type == STT_NOTYPE && strcmp(symbol.name, HOT_END_SYMBOL) == 0)
+            found.end_mark = symbol;
+        const struct symbol_name *name =
+            symbol.type == STT_FUNC && symbol.size ? name_find(program->names, str_of(symbol.name)) : NULL;
         if (!name)
             continue;
         const uint32_t position = map_get(positions, name_key(name));
@@ -109,8 +116,35 @@ static struct verification compare(struct arena *arena, const struct sightings *
     return result;
 }
 
-struct verification verify_layout(struct arena *arena, const char *path, const struct plan *plan, struct str exempt)
+static uint64_t load_alignment(const struct elf_view *view)
 {
+    uint64_t alignment = 0;
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(view->elf, i, &segment); i++)
+        if (segment.p_type == PT_LOAD)
+            alignment = max_u64(alignment, segment.p_align);
+    return alignment;
+}
+
+static enum marks check_marks(const struct elf_view *view, const struct sightings *found, size_t hot_count,
+                              uint64_t alignment)
+{
+    const uint64_t start = found->start_mark.value;
+    const uint64_t end = found->end_mark.value;
+    if (!alignment || !found->start_mark.name || !found->end_mark.name)
+        return MARKS_FINE;
+    if (start % alignment || end % alignment)
+        return MARKS_ASTRAY;
+    for (size_t i = 0; i < found->len; i++)
+        if (found->items[i].position < hot_count && (found->items[i].address < start || found->items[i].address >= end))
+            return MARKS_ASTRAY;
+    return view->header.e_type == ET_DYN && load_alignment(view) < alignment ? MARKS_MAY_SHIFT : MARKS_FINE;
+}
+
+struct verification verify_layout(struct arena *arena, const char *path, const struct layout_request *request,
+                                  struct str exempt)
+{
+    const struct plan *plan = request->plan;
     struct stat status;
     struct diag quiet = diag_holding(&(struct diag){0}, arena);
     const bool is_regular = strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
@@ -121,5 +155,8 @@ struct verification verify_layout(struct arena *arena, const char *path, const s
     const struct map positions = hot_positions(arena, plan, exempt);
     struct sightings found = find_functions(arena, &view, plan->program, &positions);
     excuse_folded(arena, &found);
-    return compare(arena, &found, plan_region(plan, REGION_HOT).len);
+    const size_t hot_count = plan_region(plan, REGION_HOT).len;
+    struct verification result = compare(arena, &found, hot_count);
+    result.marks = check_marks(&view, &found, hot_count, request->alignment);
+    return result;
 }

@@ -25,6 +25,10 @@ for linker in "${linkers[@]}"; do
     expect_match 'LOAD.*R E 0x200000$' <(readelf -lW huge)
     expect_match 'GNU_STACK.* RW ' <(readelf -lW huge)
 
+    # The marks must not push a full budget over.
+    wrapped -p small.prof --align=64 --budget=64 -- "${cc[@]}" -o tight
+    expect_equal $(($(address_of tight __hot_end) - $(address_of tight __hot_start))) 64
+
     [ "$linker" = bfd ] || cc+=("-Wl,--icf=all")
     wrapped -p small.prof --align=4K -- "${cc[@]}" -shared -nostdlib -o library.so
     expect_marked library.so 4096
@@ -40,6 +44,14 @@ for linker in bfd lld; do
     wrapped -p small.prof --align=4K -- "ld.$linker" -e main -T own.ld main.o one.o two.o -o own
     expect_marked own 4096
 done
+
+ld.bfd -pie --verbose | sed '1,/^====/d; /^====/,$d' >pie.ld
+expect_status 0 hotcold link -p small.prof --align=2M -- gcc -T pie.ld main.o one.o two.o -o loose
+expect_match 'warning: loose: --align did not take: the file may be loaded at a less aligned address' stderr
+wrapped -p small.prof --align=2M -- gcc -T pie.ld -z max-page-size=0x200000 main.o one.o two.o -o firm
+echo 'SECTIONS { .first : { *(.text.hot_a) } .text : { *(.text .text.*) } }' >thief.ld
+expect_status 0 hotcold link -p small.prof --align=4K -- ld.bfd -e main -T thief.ld main.o one.o two.o -o robbed
+expect_match 'warning: robbed: --align did not take: .* not aligned around the hot code' stderr
 
 small_objects gcc -flto
 wrapped -p small.prof --align=4K -- gcc -flto -O2 -fuse-ld=gold main.o one.o two.o -o lto

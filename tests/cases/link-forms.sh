@@ -21,7 +21,7 @@ try() {
 cc=(gcc -fuse-ld=mold)
 
 try "${cc[@]}" main.o -L lib -l one -l:libthin.a
-try clang-19 -fuse-ld=mold main.o -Wl,-L,lib,--library=one -Xlinker 'odd, dir/two.o'
+try clang-19 -fuse-ld=mold main.o -Wl,-L,lib,-l,one -Xlinker 'odd, dir/two.o'
 try "${cc[@]}" -Wl,main.o,--whole-archive,lib/libone.a,--no-whole-archive --for-linker=two.o -Wl,--exclude-libs,lib/libone.a
 
 echo "main.o @inner.rsp" >outer.rsp
@@ -33,13 +33,13 @@ try "${cc[@]}" @<(echo main.o one.o two.o)
 # A shared library wins unless -Bstatic is in force. Then its functions are not ours to place.
 gcc -shared two.o -o both/libtwo.so
 ar rc both/libtwo.a two.o
-try "${cc[@]}" main.o one.o -Lboth -Wl,--push-state,-Bstatic -ltwo -Wl,--pop-state
+try "${cc[@]}" main.o one.o -Lboth -Wl,-Bstatic -ltwo -Wl,-Bdynamic
 wrapped -p small.prof -- "${cc[@]}" main.o one.o -Lboth -ltwo -o dynamic
 expect_equal "$(address_order dynamic hot_c)" ""
 LD_LIBRARY_PATH=both ./dynamic
 
 # Libraries that are linker scripts, as glibc's libm.a is.
-echo "/* GROUP(missing.a) */ GROUP ( $PWD/lib/libone.a, AS_NEEDED(-lm) \"scripts/more.ld\" )" >scripts/libboth.a
+echo "/* GROUP(missing.a) */ GROUP ( $PWD/lib/libone.a AS_NEEDED(-lm) \"scripts/more.ld\" )" >scripts/libboth.a
 echo 'INPUT(-lthin)' >scripts/more.ld
 try "${cc[@]}" main.o -Lscripts -Llib -lboth
 cp lib/libone.a root/lib
@@ -71,7 +71,10 @@ cp two.o spare.o
 echo notes >notes.txt
 ar rc lib/libspare.a spare.o notes.txt
 try "${cc[@]}" main.o one.o two.o lib/libspare.a
+ar d lib/libspare.a notes.txt
 for linker in bfd gold lld; do
+    wrapped -p small.prof -- gcc -fuse-ld=$linker main.o one.o -Lboth -Wl,--push-state,-Bstatic -ltwo -Wl,--pop-state
+    expect_small_layout $linker a.out
     wrapped -p small.prof -- gcc -fuse-ld=$linker main.o one.o two.o lib/libspare.a -o spare
     expect_small_layout $linker spare
 done

@@ -27,7 +27,7 @@ in_order() {
     expect_all_equal "${orders[@]}"
 }
 
-need gcc-ar llvm-ar-19
+need gcc-ar llvm-ar-19 llvm-addr2line-19
 in_order 'bfd gold mold' gcc -flto -g
 in_order 'bfd lld mold' gcc -flto -ffat-lto-objects -ffunction-sections
 in_order "${linkers[*]}" clang-19 -flto -Wl,--export-dynamic -Qunused-arguments
@@ -46,7 +46,7 @@ for turn in 1 2; do
     wrapped -p small.prof -- gcc -flto -g -O2 -flto-partition=1to1 -fuse-ld=mold main.o one.o two.o -o "turn$turn"
 done
 cmp turn1 turn2
-expect_match 'two\.c:[0-9]' <(addr2line -e turn1 "$(printf %x "$(address_of turn1 hot_c)")")
+expect_match 'two\.c:[0-9]' <(llvm-addr2line-19 -e turn1 "$(printf %x "$(address_of turn1 hot_c)")")
 
 # LTO and ordinary objects together.
 gcc -O2 -ffunction-sections -c two.c

@@ -31,10 +31,9 @@ layout() {
 orders=()
 for linker in "${linkers[@]}"; do
     wrapped -p units.prof -- gcc -fuse-ld="$linker" main.o a/unit.o -L. -lunits -o "$linker"
-    expect_match 'renamed copies' stderr
     "./$linker"
     layout "$linker" >"$linker.txt"
-    expect_equal "$(tail -n 1 "$linker.txt")" cold
+    expect_equal "$(grep -v call_b "$linker.txt" | tail -n 1)" cold
     expect_equal "$(sed -E 's/^(hot|call_[ac])$/HOT/' "$linker.txt" | uniq -c | awk '$2 == "HOT" { print $1 }')" 3
     orders+=("$(grep -E 'hot|call_[ac]' "$linker.txt")")
 done
@@ -45,6 +44,7 @@ small_objects gcc
 profile hot_b:9000 hot_c:8000 >whole.prof
 for linker in "${linkers[@]}"; do
     wrapped -p whole.prof -- gcc -fuse-ld="$linker" main.o one.o two.o -o whole
+    [ "$linker" = lld ] || expect_match 'renamed copies' stderr
     expect_match 'compile with -ffunction-sections' stderr
     ./whole
     expect_together whole 'hot_[bc]' 'hot_a'

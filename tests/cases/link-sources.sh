@@ -23,6 +23,11 @@ expect_match 'two\.c' first.d
 wrapped -p small.prof -- gcc @sources.rsp -o second
 cmp first second
 
+mkdir headers
+: >headers/found.h
+wrapped -p small.prof -- env A=b CPATH=headers gcc -O2 -include found.h main.c one.c two.c -o out
+wrapped -p small.prof -- clang-19 -O2 -Werror -mllvm -inline-threshold=9 -Wa,--noexecstack main.c one.c two.c -o out
+
 echo '#warning said once' >>one.c
 expect_status 0 hotcold link -p small.prof -- gcc main.c one.c two.c
 expect_equal "$(grep -c 'warning: #warning said once' stderr)" 1

@@ -25,16 +25,30 @@ SECTIONS {
 }
 EOF
 for linker in bfd gold lld; do
-    wrapped -p small.prof -- "ld.$linker" -e main -L parts --script=board.ld "${objects[@]}" -o board
+    wrapped -p small.prof -- "ld.$linker" -n -e main -L parts --script=board.ld "${objects[@]}" -o board
     expect_equal "$(address_of board idle_b)" $((0x8000000))
     expect_equal "$(small_layout board)" "idle hot warm idle rare"
     (($(address_of board code_start) <= $(address_of board hot_a))) || fail "hot code lies before the user's mark"
 done
 
+# Where the script gives hot code a place of its own, that is where it goes, and a budget makes it fit.
+cat >fast.ld <<'EOF'
+MEMORY { ITCM (rx) : ORIGIN = 0x1000, LENGTH = 48  FLASH (rx) : ORIGIN = 0x8000000, LENGTH = 1M }
+SECTIONS {
+  .itcm : { *(.text.hot .text.hot.*) } > ITCM
+  .text : { *(.text .text.*) } > FLASH
+  .rest : { *(.eh_frame) } > FLASH
+}
+EOF
+for linker in bfd gold lld; do
+    wrapped -p small.prof --budget=48 -- "ld.$linker" -n -e main -T fast.ld "${objects[@]}" -o fast
+    expect_equal "$(for name in hot_a warm_a; do section_of fast "$name"; done | paste -sd' ')" '.itcm .text'
+done
+
 # A script that only adds to the default one keeps what it takes.
 echo 'SECTIONS { .special : { *(.text.idle_a) *(.text.warm_a) } } INSERT AFTER .text;' >extra.ld
-for linker in bfd lld; do
-    wrapped -p small.prof -- gcc -fuse-ld=$linker -Wl,-T,extra.ld "${objects[@]}" -o extra
+for way in {bfd,lld}:{-Wl\,-T\,,-T}; do
+    wrapped -p small.prof -- gcc -fuse-ld="${way%:*}" "${way#*:}extra.ld" "${objects[@]}" -o extra
     ./extra
     expect_equal "$(section_of extra warm_a)" .special
     expect_together extra 'hot_.' 'idle_.|rare'
@@ -58,5 +72,6 @@ expect_error 'section-ordering-file=mine.order: this option already orders the c
     hotcold link -p small.prof -- gcc -fuse-ld=gold -Wl,--section-ordering-file=mine.order "${objects[@]}"
 expect_error 'call-graph-ordering-file' \
     hotcold link -p small.prof -- gcc -fuse-ld=lld -Wl,--call-graph-ordering-file,mine.order "${objects[@]}"
+expect_error 'mold obeys only one --unique' hotcold link -p small.prof -- gcc -fuse-ld=mold -Wl,--unique=.x "${objects[@]}"
 [ ! -e a.out ] || fail "a refused link ran"
 expect_no_temporaries
