@@ -54,11 +54,9 @@ static int run_quietly(const struct workspace *workspace, const struct string_ve
                        struct buffer *errors)
 {
     struct diag quiet = diag_holding(workspace->diag, workspace->arena);
-    struct string_vec environment = {0};
-    VEC_PUSH(workspace->arena, environment, arena_printf(workspace->arena, "TMPDIR=%s", workspace->folder));
-    return process_run(
-        &quiet, argv,
-        &(struct process_options){.output = output, .errors = errors, .no_input = true, .environment = &environment});
+    const struct process_options options = {
+        .output = output, .errors = errors, .no_input = true, .environment = workspace_environment(workspace, "")};
+    return process_run(&quiet, argv, &options);
 }
 
 /* Linkers go by any name, so it is the other jobs that are recognised. */

@@ -155,11 +155,11 @@ bool run_first_link(struct link_setup *setup, const struct string_vec *argv, str
 {
     const struct workspace *workspace = &setup->workspace;
     const char *folder = workspace_path(workspace, "lto");
-    struct string_vec environment = {0};
-    VEC_PUSH(workspace->arena, environment, arena_printf(workspace->arena, "TMPDIR=%s", folder));
     struct buffer messages = buffer_in(workspace->arena);
-    const struct process_options options = {
-        .output = &messages, .errors = &messages, .no_input = true, .environment = &environment};
+    const struct process_options options = {.output = &messages,
+                                            .errors = &messages,
+                                            .no_input = true,
+                                            .environment = workspace_environment(workspace, "lto")};
     return make_folder(workspace->diag, folder) && process_run(workspace->diag, argv, &options) == 0 &&
            list_objects(workspace, folder, objects);
 }

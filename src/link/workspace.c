@@ -33,6 +33,14 @@ const char *workspace_path(const struct workspace *workspace, const char *name)
     return arena_printf(workspace->arena, "%s/%s", workspace->folder, name);
 }
 
+const struct string_vec *workspace_environment(const struct workspace *workspace, const char *subfolder)
+{
+    struct arena *arena = workspace->arena;
+    struct string_vec *settings = ARENA_NEW(arena, struct string_vec);
+    VEC_PUSH(arena, *settings, arena_printf(arena, "TMPDIR=%s", workspace_path(workspace, subfolder)));
+    return settings;
+}
+
 const char *workspace_write(const struct workspace *workspace, const char *name, struct bytes contents)
 {
     const char *path = workspace_path(workspace, name);

@@ -60,6 +60,9 @@ expect_status 0 hotcold link -p small.prof -- gcc -flto -O2 -fuse-ld=mold main.o
 expect_match 'warning: linked without a layout: mold .*--whole-archive' stderr
 ./whole
 
+# mold leaves gcc's temporary files behind when it fails.
+expect_status 1 hotcold link -p small.prof -- gcc -flto -fuse-ld=mold main.o one.o -o unfinished
+expect_no_temporaries
 expect_status 1 hotcold link -p small.prof -- gcc -flto main.o one.o -o unfinished
 expect_equal "$(grep -c 'undefined reference to .hot_c' stderr)" 1
 expect_no_match hotcold: stderr

@@ -67,6 +67,9 @@ static void replace_inputs(struct link_setup *setup)
 
 static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)
 {
+    /* Each run writes several files, which is far quicker in memory. */
+    if (access("/dev/shm", W_OK) == 0)
+        setenv("TMPDIR", "/dev/shm", 1);
     struct workspace folder;
     REQUIRE(workspace_open(&folder, arena, diag, NULL));
     fill_folder(&folder);
