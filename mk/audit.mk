@@ -35,14 +35,16 @@ libhotcold_a_SOURCES += \
 	src/dwarf/debug_info.h \
 	src/dwarf/declarations.c \
 	src/dwarf/declarations.h \
-	src/dwarf/lines.c \
-	src/dwarf/lines.h \
+	src/dwarf/files.c \
+	src/dwarf/files.h \
 	src/dwarf/program_debug.c \
 	src/dwarf/program_debug.h \
 	src/dwarf/ranges.c \
 	src/dwarf/ranges.h \
 	src/dwarf/relocate.c \
 	src/dwarf/relocate.h \
+	src/dwarf/rows.c \
+	src/dwarf/rows.h \
 	src/dwarf/scopes.c \
 	src/dwarf/scopes.h \
 	src/dwarf/sections.c \

@@ -1,8 +1,10 @@
 #include "dwarf/debug_info.h"
 
+#include "base/guid.h"
 #include "dwarf/debug_file.h"
-#include "dwarf/lines.h"
+#include "dwarf/rows.h"
 #include "dwarf/scopes.h"
+#include "dwarf/skim.h"
 #include "dwarf/units.h"
 
 struct debug_info {
@@ -127,42 +129,103 @@ const struct inline_stack *debug_inline_stacks(struct debug_info *info, struct d
     return gather(info->arena, &done, count, sizeof(struct inline_stack), has_frames);
 }
 
+static struct source_place place_of(struct declarations *known, const struct declaration *declaration)
+{
+    if (!declaration->line || !declaration->file_unit)
+        return (struct source_place){0};
+    return (struct source_place){file_name(known, declaration->file_unit, declaration->file), declaration->line};
+}
+
 /* Assembly, and code compiled with line tables only or with split DWARF, has rows but no entries. */
-static void *read_places(struct declarations *known, const struct unit_job *job)
+static void *read_definitions(struct declarations *known, const struct unit_job *job)
 {
     struct session *session = known->session;
     const struct scope **scopes = scopes_for(known, job, FUNCTIONS_ONLY);
     const struct line_row *rows = NULL;
-    struct source_place *places = ARENA_ARRAY(session->arena, struct source_place, job->count);
+    struct definition *found = ARENA_ARRAY(session->arena, struct definition, job->count);
     for (size_t i = 0; i < job->count; i++) {
-        const struct declaration *declaration = scopes[i] ? &scopes[i]->declaration : NULL;
-        if (declaration && declaration->line && declaration->file_unit) {
-            places[i] =
-                (struct source_place){file_name(known, declaration->file_unit, declaration->file), declaration->line};
+        if (scopes[i])
+            found[i] = (struct definition){scopes[i]->declaration.name, place_of(known, &scopes[i]->declaration)};
+        if (found[i].place.file)
             continue;
-        }
         if (!rows)
             rows = rows_for(session, job, FIRST_ROW);
         if (rows[i].line && (scopes[i] || !rows[i].may_be_discarded))
-            places[i] =
+            found[i].place =
                 (struct source_place){file_name(known, session->header.first_entry, rows[i].file), rows[i].line};
     }
-    return places;
+    return found;
 }
 
-static bool has_file(const void *place)
+static bool has_file(const void *definition)
 {
-    return ((const struct source_place *)place)->file != NULL;
+    return ((const struct definition *)definition)->place.file != NULL;
 }
 
-const struct source_place *debug_source_places(struct debug_info *info, struct diag *diag, const uint64_t *addresses,
-                                               size_t count, size_t jobs)
+const struct definition *debug_definitions_at(struct debug_info *info, struct diag *diag, const uint64_t *addresses,
+                                              size_t count, size_t jobs)
 {
     if (!info || !count)
         return NULL;
     load_lines(info, diag);
-    const struct unit_jobs done = search(info, diag, (struct unit_search){NULL, read_places, addresses, count, jobs});
-    return gather(info->arena, &done, count, sizeof(struct source_place), has_file);
+    const struct unit_jobs done =
+        search(info, diag, (struct unit_search){NULL, read_definitions, addresses, count, jobs});
+    return gather(info->arena, &done, count, sizeof(struct definition), has_file);
+}
+
+struct definition_vec {
+    VEC_FIELDS(struct definition);
+};
+
+/* The job's context is a map whose keys are the GUIDs of the wanted names. */
+static void *read_named_definitions(struct declarations *known, const struct unit_job *job)
+{
+    struct definition_vec *found = ARENA_NEW(known->session->arena, struct definition_vec);
+    struct arena *scratch = arena_new();
+    struct skimmer *skimmer = skim_unit(scratch, known->session);
+    for (struct entry entry; next_entry(skimmer, &entry);) {
+        if (entry.tag != DW_TAG_subprogram || !entry.has_code)
+            continue;
+        const struct declaration declaration = declaration_at(known, entry.offset);
+        if (declaration.name && map_has(job->context, guid_of(str_of(declaration.name))))
+            VEC_PUSH(known->session->arena, *found,
+                     (struct definition){declaration.name, place_of(known, &declaration)});
+    }
+    arena_free(scratch);
+    return found;
+}
+
+const struct source_place *debug_places_of(struct debug_info *info, struct diag *diag, const struct string_vec *names,
+                                           size_t jobs)
+{
+    if (!info || !names->len)
+        return NULL;
+    load_lines(info, diag);
+    struct map first_by_name = map_in(info->arena);
+    for (uint32_t i = 0; i < names->len; i++)
+        map_intern(&first_by_name, guid_of(str_of(names->items[i])), i);
+    const struct unit_jobs done = search(
+        info, diag, (struct unit_search){.read = read_named_definitions, .jobs = jobs, .context = &first_by_name});
+
+    struct source_place *places = ARENA_ARRAY(info->arena, struct source_place, names->len);
+    bool *is_ambiguous = ARENA_ARRAY(info->arena, bool, names->len);
+    for (size_t i = 0; i < done.len; i++) {
+        const struct definition_vec *found = done.items[i].result;
+        for (size_t k = 0; found && k < found->len; k++) {
+            const struct source_place place = found->items[k].place;
+            const uint32_t index = map_get(&first_by_name, guid_of(str_of(found->items[k].name)));
+            if (!places[index].file)
+                places[index] = place;
+            else if (place.file)
+                is_ambiguous[index] |= place.line != places[index].line ||
+                                       strcmp(path_basename(place.file), path_basename(places[index].file)) != 0;
+        }
+    }
+    for (size_t i = 0; i < names->len; i++) {
+        const uint32_t first = map_get(&first_by_name, guid_of(str_of(names->items[i])));
+        places[i] = is_ambiguous[first] ? (struct source_place){0} : places[first];
+    }
+    return places;
 }
 
 static void *read_inlined_names(struct declarations *known, const struct unit_job *job)

@@ -45,9 +45,21 @@ struct source_place {
     uint32_t line;
 };
 
-/* Where the function that starts at each address is defined. */
-const struct source_place *debug_source_places(struct debug_info *info, struct diag *diag, const uint64_t *addresses,
-                                               size_t count, size_t jobs);
+struct definition {
+    const char *name; /* NULL if only the line table knows the code */
+    struct source_place place;
+};
+
+/* The function that starts at each address. */
+const struct definition *debug_definitions_at(struct debug_info *info, struct diag *diag, const uint64_t *addresses,
+                                              size_t count, size_t jobs);
+
+/*
+ * Where the function with each name is defined, even if the linker dropped its code. Unknown if several differ. This
+ * reads every unit.
+ */
+const struct source_place *debug_places_of(struct debug_info *info, struct diag *diag, const struct string_vec *names,
+                                           size_t jobs);
 
 struct inlined_names {
     struct string_vec names; /* at any depth; they may repeat */

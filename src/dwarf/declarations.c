@@ -1,6 +1,6 @@
 #include "dwarf/declarations.h"
 
-#include "dwarf/lines.h"
+#include "dwarf/files.h"
 
 /* Real chains have up to four links: a copy, a clone, the abstract instance and the declaration in a class. */
 enum { MAX_CHAIN = 16 };

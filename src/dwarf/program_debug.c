@@ -184,20 +184,64 @@ struct inlining read_inlining(struct program_debug *debug, struct diag *diag, co
     return (struct inlining){all.items, all.len, search.is_described};
 }
 
+struct place_search {
+    const struct program *program;
+    struct source_place *places;
+};
+
+/* C++ gives a constructor or destructor several names, which differ in the digit after a C or a D. */
+static bool is_same_function(struct str symbol, const char *name)
+{
+    size_t i = 0;
+    while (i < symbol.len && symbol.text[i] == name[i])
+        i++;
+    if (i == symbol.len || strlen(name) != symbol.len)
+        return i == symbol.len && !name[i];
+    return str_starts_with(symbol, "_Z") && i > 0 && (name[i - 1] == 'C' || name[i - 1] == 'D') &&
+           str_is(str_from(symbol, i + 1), name + i + 1);
+}
+
+static void keep_place(const struct place_search *search, const struct question *question, uint32_t function,
+                       struct source_place place)
+{
+    if (place.file)
+        search->places[function] = (struct source_place){arena_strdup(question->arena, place.file), place.line};
+}
+
+/* An address may lead to another function: to the kept one of a folded set, or at 0 to one that was discarded. */
 static void find_places(void *context, const struct question *question)
 {
-    struct source_place *places = context;
-    const struct source_place *found = debug_source_places(question->info, question->diag, question->addresses,
-                                                           question->functions.len, question->jobs);
-    for (size_t i = 0; i < question->functions.len; i++)
-        if (found[i].file)
-            places[question->functions.items[i]] =
-                (struct source_place){arena_strdup(question->arena, found[i].file), found[i].line};
+    const struct place_search *search = context;
+    const struct program *program = search->program;
+    const struct definition *found = debug_definitions_at(question->info, question->diag, question->addresses,
+                                                          question->functions.len, question->jobs);
+    struct index_vec misled = {0};
+    struct string_vec names = {0};
+    for (size_t i = 0; i < question->functions.len; i++) {
+        const struct function *function = &program->functions[question->functions.items[i]];
+        keep_place(search, question, question->functions.items[i], found[i].place);
+        const struct section *section = &program->sections[function->section];
+        if (!program->objects[question->object].is_linked || (section->function_count == 1 && section->address))
+            continue;
+        const char *symbol = function->name->text;
+        const struct str stem = str_head(str_of(symbol), strcspn(symbol, ".@"));
+        if (!found[i].name || strcmp(symbol, found[i].name) == 0 || is_same_function(stem, found[i].name))
+            continue;
+        /* DWARF omits a suffix such as .cold or .isra.0, but has .__uniq.N and the dots in a Rust name. */
+        VEC_PUSH(question->scratch, misled, question->functions.items[i]);
+        VEC_PUSH(question->scratch, names, arena_strndup(question->scratch, stem.text, stem.len));
+        VEC_PUSH(question->scratch, misled, question->functions.items[i]);
+        VEC_PUSH(question->scratch, names, symbol);
+    }
+    const struct source_place *places = debug_places_of(question->info, question->diag, &names, question->jobs);
+    for (size_t i = 0; i < misled.len; i++)
+        keep_place(search, question, misled.items[i], places[i]);
 }
 
 const struct source_place *read_source_places(struct program_debug *debug, struct diag *diag, const bool *wanted)
 {
-    struct source_place *places = ARENA_ARRAY(debug->arena, struct source_place, debug->program->function_count);
-    run_survey(&(struct survey){debug, wanted, find_places, places}, diag);
-    return places;
+    struct place_search search = {debug->program,
+                                  ARENA_ARRAY(debug->arena, struct source_place, debug->program->function_count)};
+    run_survey(&(struct survey){debug, wanted, find_places, &search}, diag);
+    return search.places;
 }

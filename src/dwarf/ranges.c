@@ -1,5 +1,7 @@
 #include "dwarf/ranges.h"
 
+#include "base/arith.h"
+
 struct range_reader {
     struct session *session;
     Dwarf_Die die;
@@ -22,41 +24,49 @@ static uint64_t indexed_address(const struct range_reader *reader, uint64_t inde
                                                                                                              : 0;
 }
 
-static void add_list_entry(struct range_reader *reader, unsigned kind, uint64_t first, uint64_t second)
+static uint64_t read_address(const struct range_reader *reader, struct cursor *list, bool is_indexed)
 {
-    if (kind == DW_RLE_base_addressx || kind == DW_RLE_startx_endx || kind == DW_RLE_startx_length)
-        first = indexed_address(reader, first);
-    if (kind == DW_RLE_base_address || kind == DW_RLE_base_addressx)
-        reader->base = first;
-    else if (kind == DW_RLE_offset_pair)
-        add_range(reader, reader->base + first, reader->base + second);
-    else if (kind == DW_RLE_start_length || kind == DW_RLE_startx_length)
-        add_range(reader, first, first + second);
-    else if (kind == DW_RLE_start_end || kind == DW_RLE_startx_endx)
-        add_range(reader, first, kind == DW_RLE_start_end ? second : indexed_address(reader, second));
+    const struct session *session = reader->session;
+    return is_indexed ? indexed_address(reader, cursor_uleb(list))
+                      : cursor_uint(list, min_u64(session->header.address_size, 8), session->sections->view.order);
 }
 
-/* The raw values are used, since libdwarf's versions disagree about the base address. */
-static void read_version_5(struct range_reader *reader, Dwarf_Attribute attribute, Dwarf_Half form, uint64_t value)
+static void read_list_entry(struct range_reader *reader, struct cursor *list, uint64_t kind)
+{
+    const bool is_indexed = kind <= DW_RLE_startx_length;
+    const uint64_t start =
+        kind == DW_RLE_offset_pair ? reader->base + cursor_uleb(list) : read_address(reader, list, is_indexed);
+    if (kind == DW_RLE_base_address || kind == DW_RLE_base_addressx)
+        reader->base = start;
+    else if (kind == DW_RLE_offset_pair)
+        add_range(reader, start, reader->base + cursor_uleb(list));
+    else if (kind == DW_RLE_start_length || kind == DW_RLE_startx_length)
+        add_range(reader, start, start + cursor_uleb(list));
+    else if (kind == DW_RLE_start_end || kind == DW_RLE_startx_endx)
+        add_range(reader, start, read_address(reader, list, is_indexed));
+    else
+        list->failed = true;
+}
+
+/* libdwarf is not shown this section; see session.c. */
+static void read_version_5(struct range_reader *reader, Dwarf_Half form, uint64_t value)
 {
     struct session *session = reader->session;
-    Dwarf_Rnglists_Head list = NULL;
-    Dwarf_Unsigned count = 0;
-    Dwarf_Unsigned unused = 0;
-    if (!succeeded(session,
-                   dwarf_rnglists_get_rle_head(attribute, form, value, &list, &count, &unused, &session->error)))
-        return;
-    for (Dwarf_Unsigned i = 0; i < count; i++) {
-        unsigned size = 0;
-        unsigned kind = 0;
-        Dwarf_Unsigned first = 0;
-        Dwarf_Unsigned second = 0;
-        Dwarf_Bool is_unavailable = false;
-        if (succeeded(session, dwarf_get_rnglists_entry_fields_a(list, i, &size, &kind, &first, &second,
-                                                                 &is_unavailable, &unused, &unused, &session->error)))
-            add_list_entry(reader, kind, first, second);
+    const enum byte_order order = session->sections->view.order;
+    struct cursor list = cursor_over(session->sections->contents[DEBUG_RNGLISTS]);
+    if (form == DW_FORM_rnglistx) {
+        const size_t width = session->header.offset_size == 8 ? 8 : 4;
+        cursor_take(&list, die_reference(session, session->unit, DW_AT_rnglists_base));
+        struct cursor offsets = list;
+        cursor_take(&offsets, multiply_saturating(value, width));
+        value = cursor_uint(&offsets, width, order);
+        list.failed = offsets.failed;
     }
-    dwarf_dealloc_rnglists_head(list);
+    cursor_take(&list, value);
+    for (uint64_t kind; (kind = cursor_uint(&list, 1, order)) != DW_RLE_end_of_list;)
+        read_list_entry(reader, &list, kind);
+    if (list.failed)
+        session_fail(session, "a list in .debug_rnglists is damaged");
 }
 
 static void read_version_4(struct range_reader *reader, uint64_t offset)
@@ -97,7 +107,7 @@ static void read_list(struct range_reader *reader, Dwarf_Attribute attribute)
                                                        : dwarf_formudata(attribute, &value, &session->error)))
         return;
     if (version >= 5)
-        read_version_5(reader, attribute, form, value);
+        read_version_5(reader, form, value);
     else
         read_version_4(reader, value);
 }

@@ -91,6 +91,7 @@ static const char *load_section(struct debug_sections *sections, struct arena *a
 {
     const struct elf_view *view = &sections->view;
     const size_t index = find_section(view, section);
+    sections->contents[section] = bytes_part(view->bytes, 0, 0);
     if (!index)
         return NULL;
     const bool is_compressed =
@@ -108,7 +109,7 @@ static const char *load_section(struct debug_sections *sections, struct arena *a
             problem = apply_relocations(&copy, view, relocations, sections->addresses);
         if (problem)
             return arena_printf(arena, "%s: %s", debug_section_name(section), problem);
-        contents = buffer_bytes(&copy);
+        contents = copy.len ? buffer_bytes(&copy) : sections->contents[section];
     }
     sections->contents[section] = contents;
     return NULL;

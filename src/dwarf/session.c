@@ -4,10 +4,14 @@
 
 #include "base/vec.h"
 
-/* libdwarf sees a made-up file, in which section i + 1 is enum debug_section i. */
+/*
+ * libdwarf sees a made-up file, in which section i + 1 is enum debug_section i. It lacks .debug_rnglists, since
+ * 20210528 frees memory twice when a header there is damaged.
+ */
 static struct bytes contents_at(const struct debug_sections *sections, uint64_t index)
 {
-    return index && index <= DEBUG_SECTION_COUNT ? sections->contents[index - 1] : (struct bytes){0};
+    const bool is_shown = index && index <= DEBUG_SECTION_COUNT && index - 1 != DEBUG_RNGLISTS;
+    return is_shown ? sections->contents[index - 1] : (struct bytes){0};
 }
 
 static const char *name_at(const struct debug_sections *sections, uint64_t index)
@@ -50,7 +54,8 @@ typedef Dwarf_Half section_number;
 static int load_section(void *session, section_number index, Dwarf_Small **data, int *error)
 {
     /* libdwarf asks for a writable pointer, but only reads through it. */
-    *data = (Dwarf_Small *)(uintptr_t)contents_at(sections_of(session), index).data;
+    const struct bytes contents = contents_at(sections_of(session), index);
+    *data = contents.len ? (Dwarf_Small *)(uintptr_t)contents.data : NULL;
     *error = 0;
     return *data ? DW_DLV_OK : DW_DLV_NO_ENTRY;
 }
@@ -128,10 +133,11 @@ static void finish(struct session *session)
 
 #endif
 
+/* libdwarf writes to globals when it opens a file, and joins paths in static buffers. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
 struct session *session_open(struct arena *arena, const struct debug_sections *sections)
 {
-    /* Opening writes to libdwarf's globals. */
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     struct session *session = ARENA_NEW(arena, struct session);
     *session = (struct session){.arena = arena, .sections = sections};
     pthread_mutex_lock(&lock);
@@ -191,6 +197,14 @@ bool succeeded(struct session *session, int result)
         dwarf_dealloc_error(session->debug, session->error);
     session->error = NULL;
     return result == DW_DLV_OK;
+}
+
+bool list_source_files(struct session *session, Dwarf_Die unit, char ***files, Dwarf_Signed *count)
+{
+    pthread_mutex_lock(&lock);
+    const int result = dwarf_srcfiles(unit, files, count, &session->error);
+    pthread_mutex_unlock(&lock);
+    return succeeded(session, result);
 }
 
 Dwarf_Die die_at(struct session *session, Dwarf_Off offset)

@@ -112,7 +112,7 @@ struct unit_jobs read_units(struct arena *arena, const struct unit_search *searc
     struct chooser chooser = chooser_for(arena, search->addresses, search->count);
     struct session *session = session_open(arena, search->sections);
     for (size_t ordinal = 0; session_next_unit(session); ordinal++) {
-        struct unit_job job = {.ordinal = ordinal};
+        struct unit_job job = {.ordinal = ordinal, .context = search->context};
         if (search->addresses)
             choose_addresses(&chooser, session, &job);
         if (job.count || !search->addresses)

@@ -9,7 +9,8 @@ struct unit_job {
     const uint64_t *addresses; /* sorted: those that it may describe */
     const uint32_t *positions; /* of those addresses in the caller's list */
     size_t count;
-    void *result; /* in the session's arena */
+    const void *context; /* the search's */
+    void *result;        /* in the session's arena */
     const char *problem;
 };
 
@@ -22,6 +23,7 @@ struct unit_search {
     const uint64_t *addresses; /* in any order; NULL chooses every unit */
     size_t count;
     size_t jobs;
+    const void *context;
 };
 
 struct unit_jobs {

@@ -23,15 +23,18 @@ static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)
         addresses[count++] = start + symbol.size / 2;
     }
 
-    debug_function_names(info, diag, 1);
+    const struct string_vec names = debug_function_names(info, diag, 1);
+    const struct source_place *places = debug_places_of(info, diag, &names, 1);
+    for (size_t i = 0; i < names.len; i++)
+        REQUIRE(!places[i].file || places[i].line > 0);
     const struct inlined_names *inlined = debug_inlined_names(info, diag, addresses, count, 1);
     const struct inline_stack *stacks = debug_inline_stacks(info, diag, addresses, count, 1);
-    const struct source_place *places = debug_source_places(info, diag, addresses, count, 1);
+    const struct definition *definitions = debug_definitions_at(info, diag, addresses, count, 1);
     for (size_t i = 0; i < count; i++) {
         for (size_t k = 0; k < inlined[i].names.len; k++)
             REQUIRE(strlen(inlined[i].names.items[k]) > 0);
         for (size_t k = 0; k < stacks[i].depth; k++)
             REQUIRE(!stacks[i].frames[k].name || strlen(stacks[i].frames[k].name) > 0);
-        REQUIRE(!places[i].file || places[i].line > 0);
+        REQUIRE(!definitions[i].place.file || definitions[i].place.line > 0);
     }
 }

@@ -1,8 +1,10 @@
-/* A unit's line table, and the source files that it lists. */
-#ifndef HOTCOLD_DWARF_LINES_H
-#define HOTCOLD_DWARF_LINES_H
+/*
+ * Runs a unit's line program. libdwarf starts each DWARF 5 sequence in file 0, where the standard and the compilers
+ * start it in file 1, and its rows do not show which of the two was meant.
+ */
+#ifndef HOTCOLD_DWARF_ROWS_H
+#define HOTCOLD_DWARF_ROWS_H
 
-#include "base/vec.h"
 #include "dwarf/session.h"
 
 struct line_row {
@@ -19,7 +21,7 @@ enum row_choice { FIRST_ROW, LAST_ROW };
 void find_rows(struct session *session, enum row_choice choice, const uint64_t *addresses, size_t count,
                struct line_row *rows);
 
-/* Indexed by the numbers that the unit's entries and rows use. An item may be NULL. */
-struct string_vec read_file_names(struct session *session, Dwarf_Die unit);
+/* It need not be the unit's own version, since the assembler writes the table. 0 if there is no sound table. */
+uint64_t line_table_version(struct session *session, Dwarf_Die unit);
 
 #endif

@@ -1,0 +1,154 @@
+#include "dwarf/rows.h"
+
+#include "dwarf/ranges.h"
+
+struct line_table {
+    uint64_t version;
+    uint64_t instruction_size;
+    uint64_t line_base; /* two's complement */
+    uint64_t line_range;
+    struct bytes operand_counts; /* of the standard opcodes, from 1 */
+    struct cursor program;
+    enum byte_order order;
+};
+
+struct machine {
+    uint64_t address;
+    struct line_row row;
+};
+
+struct row_search {
+    const struct debug_sections *sections;
+    enum row_choice choice;
+    const uint64_t *addresses;
+    size_t count;
+    struct line_row *rows;
+    bool is_in_sequence;
+    size_t next;            /* the first address that the sequence has not passed */
+    struct machine pending; /* the row that holds until the address next moves */
+};
+
+enum step { NO_ROW, ROW, END_OF_SEQUENCE };
+
+static bool open_table(struct line_table *table, struct session *session, Dwarf_Die unit)
+{
+    if (!die_has(session, unit, DW_AT_stmt_list))
+        return false;
+    const enum byte_order order = table->order = session->sections->view.order;
+    struct cursor section = cursor_over(session->sections->contents[DEBUG_LINE]);
+    cursor_take(&section, die_reference(session, unit, DW_AT_stmt_list));
+    const uint64_t length = cursor_uint(&section, 4, order);
+    const bool is_64 = length == UINT32_MAX;
+    table->program = cursor_over(cursor_take(&section, is_64 ? cursor_uint(&section, 8, order) : length));
+    table->version = cursor_uint(&table->program, 2, order);
+    cursor_take(&table->program, table->version >= 5 ? 2 : 0);
+
+    struct cursor header =
+        cursor_over(cursor_take(&table->program, cursor_uint(&table->program, is_64 ? 8 : 4, order)));
+    table->instruction_size = cursor_uint(&header, 1, order);
+    cursor_take(&header, table->version >= 4 ? 2 : 1);
+    table->line_base = (cursor_uint(&header, 1, order) ^ 0x80) - 0x80;
+    table->line_range = cursor_uint(&header, 1, order);
+    table->operand_counts = cursor_take(&header, cursor_uint(&header, 1, order) - 1);
+    const bool is_sound = !header.failed && table->line_range && table->version >= 2 && table->version <= 5;
+    if (!is_sound)
+        session_fail(session, "a header in .debug_line is damaged");
+    return is_sound;
+}
+
+uint64_t line_table_version(struct session *session, Dwarf_Die unit)
+{
+    struct line_table table;
+    return open_table(&table, session, unit) ? table.version : 0;
+}
+
+static enum step run_extended(struct line_table *table, struct machine *machine)
+{
+    struct cursor operation = cursor_over(cursor_take(&table->program, cursor_uleb(&table->program)));
+    const uint64_t opcode = cursor_uint(&operation, 1, table->order);
+    if (opcode == DW_LNE_set_address)
+        machine->address =
+            cursor_uint(&operation, cursor_left(&operation) >= 8 ? 8 : cursor_left(&operation), table->order);
+    else if (opcode == DW_LNE_set_discriminator)
+        machine->row.discriminator = (uint32_t)cursor_uleb(&operation);
+    return opcode == DW_LNE_end_sequence ? END_OF_SEQUENCE : NO_ROW;
+}
+
+static enum step run_operation(struct line_table *table, struct machine *machine)
+{
+    struct cursor *program = &table->program;
+    const uint64_t first_special = table->operand_counts.len + 1;
+    const uint64_t opcode = cursor_uint(program, 1, table->order);
+    if (opcode >= first_special) {
+        machine->address += (opcode - first_special) / table->line_range * table->instruction_size;
+        machine->row.line += (uint32_t)(table->line_base + (opcode - first_special) % table->line_range);
+        return ROW;
+    }
+    switch (opcode) {
+    case 0:
+        return run_extended(table, machine);
+    case DW_LNS_copy:
+        return ROW;
+    case DW_LNS_advance_pc:
+        machine->address += cursor_uleb(program) * table->instruction_size;
+        break;
+    case DW_LNS_const_add_pc:
+        machine->address += (UINT8_MAX - first_special) / table->line_range * table->instruction_size;
+        break;
+    case DW_LNS_fixed_advance_pc:
+        machine->address += cursor_uint(program, 2, table->order);
+        break;
+    case DW_LNS_advance_line:
+        machine->row.line += (uint32_t)cursor_sleb(program);
+        break;
+    case DW_LNS_set_file:
+        machine->row.file = (uint32_t)cursor_uleb(program);
+        break;
+    default:
+        for (size_t i = 0; i < table->operand_counts.data[opcode - 1]; i++)
+            cursor_uleb(program);
+    }
+    return NO_ROW;
+}
+
+/* A sequence at 0 may describe discarded code, so it never overrides another. */
+static void add_row(struct row_search *search, struct machine now)
+{
+    if (!search->is_in_sequence) {
+        const bool is_code = now.address >= search->sections->code_start && now.address < search->sections->code_end;
+        search->next = is_code ? count_below(search->addresses, search->count, now.address) : search->count;
+        search->pending = now;
+        search->pending.row.may_be_discarded = now.address == 0;
+        search->is_in_sequence = true;
+        return;
+    }
+    now.row.may_be_discarded = search->pending.row.may_be_discarded;
+    for (; search->next < search->count && search->addresses[search->next] < now.address; search->next++)
+        if (!now.row.may_be_discarded || !search->rows[search->next].line)
+            search->rows[search->next] = search->pending.row;
+    if (search->choice == LAST_ROW || now.address != search->pending.address)
+        search->pending = now;
+}
+
+void find_rows(struct session *session, enum row_choice choice, const uint64_t *addresses, size_t count,
+               struct line_row *rows)
+{
+    const struct machine initial = {.row = {.file = 1, .line = 1}};
+    struct line_table table;
+    if (!open_table(&table, session, session->unit))
+        return;
+    struct row_search search = {session->sections, choice, addresses, count, rows};
+    for (struct machine machine = initial; cursor_left(&table.program);) {
+        const enum step step = run_operation(&table, &machine);
+        if (step == NO_ROW)
+            continue;
+        add_row(&search, machine);
+        machine.row.discriminator = 0;
+        if (step == END_OF_SEQUENCE) {
+            machine = initial;
+            search.is_in_sequence = false;
+        }
+    }
+    if (table.program.failed)
+        session_fail(session, "a table in .debug_line is cut short");
+}
