@@ -57,6 +57,13 @@ static uint64_t pages_allowed(uint64_t needed, uint64_t max_spread)
     return multiply_saturating(needed, max_spread) / MILLION + 1;
 }
 
+/* A failed check must have functions to blame, so then the room is so small that all within it would have passed. */
+static uint64_t room_for_hot_code(const struct audit *audit)
+{
+    const uint64_t usual = pages_allowed(audit->needed_pages, DEFAULT_MAX_SPREAD);
+    return multiply_saturating(is_compact(audit) ? usual : min_u64(usual, audit->allowed_pages) - 1, SMALL_PAGE);
+}
+
 struct audit *audit_binary(struct arena *arena, const struct findings *findings, const struct demands *demands)
 {
     struct audit *audit = ARENA_NEW(arena, struct audit);
@@ -69,8 +76,7 @@ struct audit *audit_binary(struct arena *arena, const struct findings *findings,
     measure_pages(audit);
     audit->allowed_pages = pages_allowed(audit->needed_pages, demands->max_spread);
 
-    const uint64_t room = multiply_saturating(pages_allowed(audit->needed_pages, DEFAULT_MAX_SPREAD), SMALL_PAGE);
-    find_misplaced(audit, arena, extents, room);
+    find_misplaced(audit, arena, extents, room_for_hot_code(audit));
     for (size_t i = 0; i < audit->misplaced.len; i++) {
         const struct extent *extent = &extents[audit->misplaced.items[i]];
         count_in(&audit->faults[extent->fault], extent, extent->size);
@@ -81,9 +87,10 @@ struct audit *audit_binary(struct arena *arena, const struct findings *findings,
 void audit_add_sources(struct audit *audit, struct arena *arena, struct diag *diag, struct program_debug *debug,
                        struct optional limit)
 {
-    bool *wanted = limit.is_set ? ARENA_ARRAY(arena, bool, audit->findings->program->function_count) : NULL;
-    for (size_t i = 0; wanted && i < limit.value && i < audit->misplaced.len; i++)
-        wanted[audit->extents[audit->misplaced.items[i]].function] = true;
+    bool *wanted = ARENA_ARRAY(arena, bool, audit->findings->program->function_count);
+    const uint64_t count = limit.is_set ? min_u64(limit.value, audit->misplaced.len) : audit->extent_count;
+    for (size_t i = 0; i < count; i++)
+        wanted[audit->extents[limit.is_set ? audit->misplaced.items[i] : i].function] = true;
     audit->sources = read_source_places(debug, diag, wanted);
 }
 

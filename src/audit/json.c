@@ -4,7 +4,10 @@
 #include "audit/figures.h"
 #include "base/demangle.h"
 #include "base/escape.h"
+#include "base/parallel.h"
 #include "report/json.h"
+
+enum { FUNCTIONS_PER_PART = 256, PARTS_PER_ROUND = 32 };
 
 static void put_sections(struct buffer *out, const struct audit *audit)
 {
@@ -86,26 +89,55 @@ static void put_function(struct buffer *out, const struct audit *audit, const st
     buffer_put_char(out, '}');
 }
 
-static void put_members(struct buffer *out, const struct audit *audit)
+struct listing {
+    const struct audit *audit;
+    size_t first;
+    struct buffer parts[PARTS_PER_ROUND];
+};
+
+static bool list_part(void *context, const struct task *task)
 {
-    struct buffer scratch = buffer_in(out->arena);
-    buffer_printf(out, "\"version\": %d", AUDIT_SCHEMA_VERSION);
-    put_json_overview(out, audit);
-    put_gone(out, audit->findings->credits);
+    struct listing *listing = context;
+    struct buffer *part = &listing->parts[task->index];
+    struct buffer scratch = buffer_in(task->arena);
+    *part = buffer_in(task->arena);
+    const size_t first = listing->first + task->index * FUNCTIONS_PER_PART;
+    for (size_t i = first; i < first + FUNCTIONS_PER_PART && i < listing->audit->extent_count; i++) {
+        buffer_put(part, i ? "," : "");
+        put_function(part, listing->audit, &listing->audit->extents[i], &scratch);
+    }
+    return true;
+}
+
+/* Demangling is most of the work. Rounds share it among threads without holding the whole text twice. */
+static void put_functions(struct buffer *out, const struct audit *audit, size_t jobs)
+{
     buffer_put(out, ",\n \"functions\": [");
-    for (size_t i = 0; i < audit->extent_count; i++) {
-        buffer_put(out, i ? "," : "");
-        put_function(out, audit, &audit->extents[i], &scratch);
+    for (size_t first = 0; first < audit->extent_count; first += (size_t)PARTS_PER_ROUND * FUNCTIONS_PER_PART) {
+        struct arena *scratch = arena_new();
+        struct listing listing = {audit, first};
+        parallel_for(scratch, &(struct diag){0}, jobs, PARTS_PER_ROUND, list_part, &listing);
+        for (size_t i = 0; i < PARTS_PER_ROUND; i++)
+            buffer_put_str(out, buffer_str(&listing.parts[i]));
+        arena_free(scratch);
     }
     buffer_put_char(out, ']');
 }
 
-void put_audit_json(struct buffer *out, const struct audit *audit, const struct audit *baseline)
+static void put_members(struct buffer *out, const struct audit *audit, size_t jobs)
+{
+    buffer_printf(out, "\"version\": %d", AUDIT_SCHEMA_VERSION);
+    put_json_overview(out, audit);
+    put_gone(out, audit->findings->credits);
+    put_functions(out, audit, jobs);
+}
+
+void put_audit_json(struct buffer *out, const struct audit *audit, const struct audit *baseline, size_t jobs)
 {
     buffer_put_char(out, '{');
-    put_members(out, audit);
+    put_members(out, audit, jobs);
     buffer_put(out, baseline ? ",\n \"baseline\": {" : ",\n \"baseline\": null");
     if (baseline)
-        put_members(out, baseline);
+        put_members(out, baseline, jobs);
     buffer_put(out, baseline ? "}}\n" : "}\n");
 }

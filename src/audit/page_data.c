@@ -11,7 +11,7 @@
 enum {
     NAMES_PER_PART = 4096,
     MAX_PLAIN_FUNCTIONS = 5000,
-    DEFLATE_LEVEL = 5,
+    DEFLATE_LEVEL = 3,
     /* Names are cut shorter, down to the shortest, until the parts fit. */
     MAX_PARTS_SIZE = 9500000,
     LONGEST_NAME = 1024,

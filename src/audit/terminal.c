@@ -8,7 +8,8 @@
 #include "base/escape.h"
 #include "base/table.h"
 
-enum { SECTION_ROWS = 4, GONE_NAMES = 3, NAME_WIDTH = 44, GONE_NAME_WIDTH = 40, PATH_WIDTH = 28, LINE_WIDTH = 100 };
+enum { SECTION_ROWS = 4, GONE_NAMES = 3 };
+enum { SECTION_WIDTH = 24, NAME_WIDTH = 44, GONE_NAME_WIDTH = 40, PATH_WIDTH = 28, LINE_WIDTH = 100 };
 
 struct screen {
     struct buffer *out;
@@ -138,7 +139,7 @@ static void add_sections(const struct screen *screen, struct table *table, const
     for (size_t i = 0; i < shown; i++) {
         const char *name = outputs[i].section->name;
         const struct class_total namesake = take_namesake(old, name, is_taken);
-        add_total(screen, table, arena_printf(screen->arena, "  %s", short_name(screen->arena, name, GONE_NAME_WIDTH)),
+        add_total(screen, table, arena_printf(screen->arena, "  %s", short_name(screen->arena, name, SECTION_WIDTH)),
                   outputs[i].total, namesake);
         subtract(&rest, outputs[i].total);
         subtract(&old_rest, namesake);
@@ -181,7 +182,8 @@ static void put_pages(const struct screen *screen)
             table_cell(&table, "%s%s%s (%s)", old ? format_count(arena, old->pages[i].used[percents[k]]) : "",
                        old ? " -> " : "  ", format_count(arena, use->used[percents[k]]),
                        format_count(arena, use->fewest[percents[k]]));
-        table_cell(&table, "%s%s%s", old ? format_crossing(arena, old, i) : "", old ? " -> " : "",
+        const bool compares_calls = old && (old->calls || screen->audit->calls);
+        table_cell(&table, "%s%s%s", compares_calls ? format_crossing(arena, old, i) : "", compares_calls ? " -> " : "",
                    format_crossing(arena, screen->audit, i));
     }
     put_block(screen, &table);

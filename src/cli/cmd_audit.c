@@ -179,7 +179,7 @@ static struct bytes render(struct cli *cli, const struct audit_options *options,
     else if (options->format == FORMAT_TSV)
         put_audit_tsv(&out, audit, baseline);
     else if (options->format == FORMAT_JSON)
-        put_audit_json(&out, audit, baseline);
+        put_audit_json(&out, audit, baseline, cli->jobs);
     else
         put_audit_html(&out, audit, baseline, cli->jobs);
     return buffer_bytes(&out);

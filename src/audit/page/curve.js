@@ -2,7 +2,7 @@
 
 const PLOT = {
     left : 40,
-    right : 544,
+    right : 0, // follows the width of the page
     top : 8,
     bottom : 200
 };
@@ -42,11 +42,12 @@ function drawCurve(summaries, size)
         {kind : 'current', label : baseline ? 'after' : 'this layout', pages : current.used},
         {kind : 'fewest', label : 'fewest possible', pages : current.fewest},
     ].filter(Boolean);
+    const svg = byId('curve');
+    PLOT.right = svg.clientWidth - 20;
     const limit = Math.max(1, ...series.map(line => line.pages[LAST_PERCENT]));
     const x = pages => PLOT.left + (PLOT.right - PLOT.left) * pages / limit;
     const y = percent => PLOT.bottom - (PLOT.bottom - PLOT.top) * percent / 100;
 
-    const svg = byId('curve');
     svg.replaceChildren();
     drawAxes(svg, x, y, limit, current.size);
     for (const {kind, pages} of series) {
@@ -62,7 +63,7 @@ function drawCurve(summaries, size)
         svg.appendChild(shape('line', {class : 'pointer', x1 : PLOT.left, x2 : PLOT.right, y1 : -9, y2 : -9}));
     const point = height => ['y1', 'y2'].forEach(name => pointer.setAttribute(name, height));
     svg.onpointermove = event => {
-        const height = new DOMPoint(event.clientX, event.clientY).matrixTransform(svg.getScreenCTM().inverse()).y;
+        const height = event.clientY - svg.getBoundingClientRect().top;
         const percent = clamp(Math.round(100 * (PLOT.bottom - height) / (PLOT.bottom - PLOT.top)), 1, LAST_PERCENT);
         point(y(percent));
         showTooltip(event, [
@@ -78,6 +79,10 @@ function drawCurve(summaries, size)
 
 function addCurve(summaries)
 {
-    offerChoices(byId('page-sizes'), summaries[0].curves.map(curve => formatSize(curve.size)),
-                 size => drawCurve(summaries, size));
+    let shown = 0;
+    offerChoices(byId('page-sizes'), summaries[0].curves.map(curve => formatSize(curve.size)), size => {
+        shown = size;
+        drawCurve(summaries, shown);
+    });
+    addEventListener('resize', () => drawCurve(summaries, shown));
 }

@@ -7,7 +7,8 @@ const MAP_COLORS = {
     neutral : '#262d3d',
     hot : '#5b3040',
     cold : '#1f4e79',
-    fault : '#4ff0ff'
+    fault : '#4ff0ff',
+    marked : '#16c95f'
 };
 const MAP_FONT = '11px ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace';
 const CELL_PITCH = 8;
@@ -311,7 +312,8 @@ class HeatMap
         this.drawOverview();
 
         const context = freshContext(this.detail);
-        Object.assign(context, {font : MAP_FONT, textBaseline : 'middle', strokeStyle : '#fff', lineWidth : 2});
+        Object.assign(context,
+                      {font : MAP_FONT, textBaseline : 'middle', strokeStyle : MAP_COLORS.marked, lineWidth : 3});
         if (!isNear)
             this.drawCells(context);
         for (let index = first; isNear && index < last; index++)

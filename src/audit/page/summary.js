@@ -6,10 +6,11 @@ const tableRow = (tag, cells, className) =>
     element('tr', className, ...cells.map(cell => element(tag, '', ...[cell].flat())));
 const faintly = text => element('span', 'hint', text);
 
-// "before -> after" if there is a baseline and it differs.
+// "before -> after" if there is a baseline and it differs. A narrow cell may break between the two.
 function change(text, now, old)
 {
-    return old && text(old) !== text(now) ? [ faintly(`${text(old)} \u2192 `), text(now) ] : [ text(now) ];
+    const after = element('span', '', text(now));
+    return old && text(old) !== text(now) ? [ faintly(`${text(old)} \u2192`), ' ', after ] : [ after ];
 }
 
 function addVerdict(data)
@@ -27,8 +28,8 @@ function addCards(now, old)
     const percent = share => formatShare(share, 1);
     const cards = [
         [ 'Hot pages over those needed', s => s.hot.spread, spread => spread.toFixed(2) ],
-        [ '4 KiB pages for 90% of samples', s => s.pages.size_4k.p90.used, formatCount ],
-        [ 'Calls that cross a 4 KiB page', s => s.pages.size_4k.calls_crossing, percent ],
+        [ 'Pages for 90% of samples', s => s.pages.size_4k.p90.used, formatCount ],
+        [ 'Calls that cross a page', s => s.pages.size_4k.calls_crossing, percent ],
         [
             'Misplaced functions', s => FAULTS.slice(1).reduce((sum, f) => sum + s.misplaced[f].functions, 0),
             formatCount
@@ -51,8 +52,8 @@ function addPages(now, old)
     byId('pages').append(tableRow('th', [ 'Pages (fewest)', '50%', '90%', '99%', 'Calls crossing' ]));
     Object.keys(now.pages).forEach((size, index) => {
         const shares =
-            [ 'p50', 'p90', 'p99' ].map(share => [...change(s => formatCount(s.pages[size][share].used), now, old),
-                                                  faintly(` (${formatCount(now.pages[size][share].fewest)})`)]);
+            [ 'p50', 'p90', 'p99' ].map(share => [...change(s => formatCount(s.pages[size][share].used), now, old), ' ',
+                                                  faintly(`(${formatCount(now.pages[size][share].fewest)})`)]);
         const calls = change(s => s.calls ? formatShare(s.pages[size].calls_crossing, 1) : 'no calls', now, old);
         byId('pages').append(tableRow('td', [ formatSize(now.curves[index].size), ...shares, calls ]));
     });
