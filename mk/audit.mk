@@ -77,3 +77,17 @@ src/audit/assets.c: $(page_files)
 	$(embed) page_html $(srcdir)/src/audit/page/page.html && \
 	$(embed) page_css $(srcdir)/src/audit/page/page.css && \
 	$(embed) page_js $(page_scripts); } >$@.tmp && mv $@.tmp $@
+
+nobase_dist_doc_DATA += docs/audit.md docs/audit.png
+EXTRA_DIST += tests/audit.sh tests/browser.sh
+cases += \
+	tests/cases/audit-checks.sh \
+	tests/cases/audit-html.sh \
+	tests/cases/audit-linkers.sh \
+	tests/cases/audit-pages.sh \
+	tests/cases/audit-report.sh \
+	tests/cases/audit-schema.sh \
+	tests/cases/dwarf-damage.sh \
+	tests/cases/dwarf-debug-files.sh \
+	tests/cases/dwarf-forms.sh \
+	tests/cases/dwarf-many-units.sh
