@@ -39,8 +39,8 @@ cases += \
 	tests/cases/profile-text.sh \
 	tests/cases/profile-thresholds.sh
 
+nobase_dist_doc_DATA += docs/convert.md
 EXTRA_DIST += \
 	bench/tools/scale-up.c \
-	docs/convert.md \
 	tests/profiles \
 	tests/profiles.sh

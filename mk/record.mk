@@ -65,7 +65,5 @@ cases += \
 	tests/cases/record-guide.sh \
 	tests/cases/record-perf.sh
 
-EXTRA_DIST += \
-	docs/guide.md \
-	docs/profiles.md \
-	tests/recording.sh
+nobase_dist_doc_DATA += docs/guide.md docs/profiles.md
+EXTRA_DIST += tests/recording.sh

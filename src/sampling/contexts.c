@@ -32,16 +32,20 @@ bool has_sound_stacks(struct points *points)
     const struct stack_table *stacks = &points->trace->stacks;
     uint64_t sound = 0;
     uint64_t junk = 0;
+    uint64_t alone = 0;
     for (size_t i = 0; i < stacks->len; i++) {
         const struct stack *stack = &stacks->items[i];
         if (!stack->count || point_of_spot(points, stack->frame) == NO_INDEX)
             continue;
-        const bool is_sound =
-            stack->caller != NO_INDEX &&
-            (points->trace->is_exact || is_return_address(points, stacks->items[stack->caller].frame));
-        accumulate(is_sound ? &sound : &junk, stack->count);
+        if (stack->caller == NO_INDEX)
+            accumulate(&alone, stack->count);
+        else if (points->trace->is_exact || is_return_address(points, stacks->items[stack->caller].frame))
+            accumulate(&sound, stack->count);
+        else
+            accumulate(&junk, stack->count);
     }
-    return points->trace->is_exact ? sound > 0 : sound / 2 >= junk && sound > 0;
+    /* No caller is weaker evidence than a false one: a leaf that libc calls has none, however it was compiled. */
+    return sound > 0 && (points->trace->is_exact || sound >= add_saturating(multiply_saturating(junk, 2), alone));
 }
 
 size_t resolve_stack(struct points *points, uint32_t stack, uint32_t frames[MAX_CONTEXT_DEPTH])

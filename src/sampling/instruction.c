@@ -89,7 +89,8 @@ struct decoded_call call_before(const struct image *image, uint64_t address)
 static struct bytes x86_opcode(const struct image *image, uint64_t address)
 {
     const struct bytes first = image_code(image, address, 1);
-    const bool is_prefix = first.len && (first.data[0] >> 4 == 4 || memchr("\xf3\xf2\x3e", first.data[0], 3));
+    const unsigned byte = first.len ? first.data[0] : 0;
+    const bool is_prefix = byte >> 4 == 4 || byte == 0xf3 || byte == 0xf2 || byte == 0x3e;
     const struct bytes two = image_code(image, address + is_prefix, 2);
     return two.len ? two : image_code(image, address + is_prefix, 1);
 }

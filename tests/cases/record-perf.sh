@@ -4,7 +4,7 @@
 . "$root/tests/recording.sh"
 need_perf
 
-# Timer samples are asked for by name below, so a machine's branch records are kept out of it.
+# This case is about timer samples, even on a machine that has branch records.
 mkdir timer-only
 cat >timer-only/perf <<END
 #!/bin/sh
