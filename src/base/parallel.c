@@ -65,6 +65,23 @@ bool parallel_for(struct arena *arena, struct diag *diag, size_t jobs, size_t co
     return !pool.failed;
 }
 
+struct steps {
+    step_function *const *items;
+    void *context;
+};
+
+static bool take_step(void *context, const struct task *task)
+{
+    const struct steps *steps = context;
+    steps->items[task->index](steps->context, task->arena);
+    return true;
+}
+
+void parallel_steps(struct arena *arena, size_t jobs, step_function *const *steps, size_t count, void *context)
+{
+    parallel_for(arena, &(struct diag){0}, jobs, count, take_step, &(struct steps){steps, context});
+}
+
 size_t available_cores(void)
 {
     cpu_set_t cores;

@@ -15,6 +15,10 @@ typedef bool task_function(void *context, const struct task *task);
 /* Runs tasks 0 to count - 1 on up to `jobs` threads, the caller's among them. True if all returned true. */
 bool parallel_for(struct arena *arena, struct diag *diag, size_t jobs, size_t count, task_function *run, void *context);
 
+/* For a few unlike steps that neither fail nor print. Each takes its memory from the arena that it is given. */
+typedef void step_function(void *context, struct arena *arena);
+void parallel_steps(struct arena *arena, size_t jobs, step_function *const *steps, size_t count, void *context);
+
 size_t available_cores(void);
 
 #endif

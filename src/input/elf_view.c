@@ -21,16 +21,21 @@ static uint64_t peek(struct bytes bytes, uint64_t record, struct elf_field field
                                                             : 0;
 }
 
+/* A count that the header cannot hold is kept in section 0. */
+static uint64_t count_sections(struct bytes bytes)
+{
+    const uint64_t in_header = peek(bytes, 0, ELF_FIELD(Ehdr, e_shnum));
+    return in_header ? in_header : peek(bytes, peek(bytes, 0, ELF_FIELD(Ehdr, e_shoff)), ELF_FIELD(Shdr, sh_size));
+}
+
 size_t elf_guess_symbol_count(struct bytes bytes)
 {
     if (bytes.len < EI_NIDENT || !is_elf(bytes))
         return 0;
     const uint64_t table = peek(bytes, 0, ELF_FIELD(Ehdr, e_shoff));
     const uint64_t entry_size = peek(bytes, 0, ELF_FIELD(Ehdr, e_shentsize));
-    const uint64_t in_header = peek(bytes, 0, ELF_FIELD(Ehdr, e_shnum));
-    const uint64_t count = in_header ? in_header : peek(bytes, table, ELF_FIELD(Shdr, sh_size));
     /* Backwards, since compilers and linkers put it near the end. */
-    for (uint64_t i = min_u64(count, bytes.len / sizeof(Elf32_Shdr)); i-- > 0;)
+    for (uint64_t i = min_u64(count_sections(bytes), bytes.len / sizeof(Elf32_Shdr)); i-- > 0;)
         if (peek(bytes, table + i * entry_size, ELF_FIELD(Shdr, sh_type)) == SHT_SYMTAB)
             return (size_t)min_u64(peek(bytes, table + i * entry_size, ELF_FIELD(Shdr, sh_size)), bytes.len) /
                    sizeof(Elf64_Sym);
@@ -51,8 +56,14 @@ static bool open_header(struct elf_view *view, struct arena *scratch, struct dia
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_libelf);
-    /* libelf asks for a writable pointer, but only reads through it. */
-    view->elf = elf_memory((char *)(uintptr_t)view->bytes.data, view->bytes.len);
+    /*
+     * libelf keeps 200 bytes of state for each section, and an object has several for each function. So it is shown
+     * only an object's header, and translates the tables whole. It asks for a writable pointer, but only reads through
+     * it.
+     */
+    const bool is_object =
+        view->bytes.len >= sizeof(Elf64_Ehdr) && peek(view->bytes, 0, ELF_FIELD(Ehdr, e_type)) == ET_REL;
+    view->elf = elf_memory((char *)(uintptr_t)view->bytes.data, is_object ? sizeof(Elf64_Ehdr) : view->bytes.len);
     arena_defer(scratch, close_elf, view->elf);
     if (!view->elf || elf_kind(view->elf) != ELF_K_ELF || !gelf_getehdr(view->elf, &view->header))
         return diag_error(diag, "%s: the ELF header is truncated or corrupt", view->label);
@@ -69,30 +80,54 @@ static bool is_string_table(const struct elf_view *view, size_t index)
     return table.len && table.data[table.len - 1] == '\0';
 }
 
+/* Whole records of `type`, aligned and in the host's byte order. NULL if the bytes are not that. */
+static void *translate(const struct elf_view *view, struct arena *scratch, Elf_Type type, struct bytes bytes)
+{
+    const Elf_Data in_file = {
+        .d_buf = (void *)(uintptr_t)bytes.data, .d_type = type, .d_version = EV_CURRENT, .d_size = bytes.len};
+    Elf_Data in_memory = in_file;
+    in_memory.d_buf = arena_alloc(scratch, 1, bytes.len);
+    return gelf_xlatetom(view->elf, &in_memory, &in_file, view->header.e_ident[EI_DATA]) ? in_memory.d_buf : NULL;
+}
+
+static const GElf_Shdr *translate_sections(const struct elf_view *view, struct arena *scratch, struct bytes table)
+{
+    const void *translated = translate(view, scratch, ELF_T_SHDR, table);
+    if (view->is_64 || !translated)
+        return translated;
+    GElf_Shdr *sections = ARENA_ARRAY(scratch, GElf_Shdr, table.len / sizeof(Elf32_Shdr));
+    for (size_t i = 0; i < table.len / sizeof(Elf32_Shdr); i++) {
+        const Elf32_Shdr *s = (const Elf32_Shdr *)translated + i;
+        sections[i] = (GElf_Shdr){s->sh_name, s->sh_type, s->sh_flags, s->sh_addr,      s->sh_offset,
+                                  s->sh_size, s->sh_link, s->sh_info,  s->sh_addralign, s->sh_entsize};
+    }
+    return sections;
+}
+
 static bool load_sections(struct elf_view *view, struct arena *scratch, struct diag *diag)
 {
     const GElf_Ehdr *header = &view->header;
     if (header->e_shoff == 0)
         return true;
-    /* libelf reports no sections, and no error, when the table is cut off. */
-    if (elf_getshdrnum(view->elf, &view->section_count) != 0 || view->section_count == 0 ||
-        header->e_shentsize != gelf_fsize(view->elf, ELF_T_SHDR, 1, EV_CURRENT) ||
-        header->e_shoff < gelf_fsize(view->elf, ELF_T_EHDR, 1, EV_CURRENT) ||
-        !bytes_contain(view->bytes, header->e_shoff, (uint64_t)view->section_count * header->e_shentsize))
+    const uint64_t count = count_sections(view->bytes);
+    if (count > 0 && count < NO_INDEX && header->e_shentsize == gelf_fsize(view->elf, ELF_T_SHDR, 1, EV_CURRENT) &&
+        header->e_shoff >= gelf_fsize(view->elf, ELF_T_EHDR, 1, EV_CURRENT) &&
+        bytes_contain(view->bytes, header->e_shoff, count * header->e_shentsize))
+        view->sections =
+            translate_sections(view, scratch, bytes_part(view->bytes, header->e_shoff, count * header->e_shentsize));
+    if (!view->sections)
         return diag_error(diag, "%s: the section table lies outside the file, which is truncated or corrupt",
                           view->label);
 
-    GElf_Shdr *sections = ARENA_ARRAY(scratch, GElf_Shdr, view->section_count);
-    view->sections = sections;
-    for (size_t i = 0; i < view->section_count; i++) {
-        if (!gelf_getshdr(elf_getscn(view->elf, i), &sections[i]))
-            return diag_error(diag, "%s: section %zu: %s", view->label, i, elf_errmsg(-1));
+    const GElf_Shdr *sections = view->sections;
+    view->section_count = (size_t)count;
+    for (size_t i = 0; i < view->section_count; i++)
         if (sections[i].sh_type != SHT_NULL && sections[i].sh_type != SHT_NOBITS &&
             !bytes_contain(view->bytes, sections[i].sh_offset, sections[i].sh_size))
             return diag_error(diag, "%s: section %zu lies outside the file, which is truncated or corrupt", view->label,
                               i);
-    }
-    if (elf_getshdrstrndx(view->elf, &view->names_index) != 0 || !is_string_table(view, view->names_index))
+    view->names_index = header->e_shstrndx == SHN_XINDEX ? sections[0].sh_link : header->e_shstrndx;
+    if (!is_string_table(view, view->names_index))
         return diag_error(diag, "%s: the table of section names is missing or corrupt", view->label);
     for (size_t i = 0; i < view->section_count; i++)
         if (sections[i].sh_name >= sections[view->names_index].sh_size)
@@ -100,7 +135,7 @@ static bool load_sections(struct elf_view *view, struct arena *scratch, struct d
     return true;
 }
 
-static bool load_symbols(struct elf_view *view, struct diag *diag)
+static bool load_symbols(struct elf_view *view, struct arena *scratch, struct diag *diag)
 {
     size_t index = 1;
     while (index < view->section_count && view->sections[index].sh_type != SHT_SYMTAB)
@@ -108,15 +143,14 @@ static bool load_symbols(struct elf_view *view, struct diag *diag)
     if (index >= view->section_count)
         return true;
     const GElf_Shdr *table = &view->sections[index];
-    view->symbols = elf_getdata(elf_getscn(view->elf, index), NULL);
+    view->symbols = translate(view, scratch, ELF_T_SYM, elf_section_bytes(view, index));
     if (!view->symbols || (table->sh_flags & SHF_COMPRESSED) || !is_string_table(view, table->sh_link))
         return diag_error(diag, "%s: section %zu: the symbol table or its names are corrupt", view->label, index);
-    view->symbol_count = view->symbols->d_size / gelf_fsize(view->elf, ELF_T_SYM, 1, EV_CURRENT);
+    view->symbol_count = (size_t)table->sh_size / gelf_fsize(view->elf, ELF_T_SYM, 1, EV_CURRENT);
     view->symbol_names = elf_section_bytes(view, table->sh_link);
-    /* elf_scnshndx misses this section when it comes after the symbol table. */
     for (size_t i = 1; i < view->section_count; i++)
         if (view->sections[i].sh_type == SHT_SYMTAB_SHNDX && view->sections[i].sh_link == index)
-            view->symbol_sections = elf_getdata(elf_getscn(view->elf, i), NULL);
+            view->symbol_sections = elf_section_bytes(view, i);
     return true;
 }
 
@@ -124,7 +158,7 @@ bool elf_view_open(struct elf_view *view, struct arena *scratch, struct diag *di
                    struct bytes bytes)
 {
     *view = (struct elf_view){.label = label, .bytes = bytes};
-    return open_header(view, scratch, diag) && load_sections(view, scratch, diag) && load_symbols(view, diag);
+    return open_header(view, scratch, diag) && load_sections(view, scratch, diag) && load_symbols(view, scratch, diag);
 }
 
 const char *elf_section_name(const struct elf_view *view, size_t index)
@@ -139,12 +173,6 @@ struct bytes elf_section_bytes(const struct elf_view *view, size_t index)
     return has_contents ? bytes_part(view->bytes, section->sh_offset, section->sh_size) : bytes_part(view->bytes, 0, 0);
 }
 
-bool elf_is_code(const struct elf_view *view, size_t index)
-{
-    const uint64_t code_flags = SHF_ALLOC | SHF_EXECINSTR;
-    return index > 0 && index < view->section_count && (view->sections[index].sh_flags & code_flags) == code_flags;
-}
-
 const char *elf_measure_name(const struct elf_view *view, const char *name, size_t *len, uint64_t *total)
 {
     *len = strnlen(name, MAX_NAME_LENGTH + 1);
@@ -157,21 +185,32 @@ const char *elf_measure_name(const struct elf_view *view, const char *name, size
     return NULL;
 }
 
+static GElf_Sym symbol_at(const struct elf_view *view, size_t index)
+{
+    if (view->is_64)
+        return ((const Elf64_Sym *)view->symbols)[index];
+    const Elf32_Sym *s = (const Elf32_Sym *)view->symbols + index;
+    return (GElf_Sym){s->st_name, s->st_info, s->st_other, s->st_shndx, s->st_value, s->st_size};
+}
+
 bool elf_get_symbol(const struct elf_view *view, size_t index, struct elf_symbol *symbol)
 {
-    GElf_Sym raw;
-    Elf32_Word extended = 0;
-    if (index >= view->symbol_count || index > INT32_MAX ||
-        !gelf_getsymshndx(view->symbols, view->symbol_sections, (int)index, &raw, &extended) ||
-        raw.st_name >= view->symbol_names.len)
+    if (index >= view->symbol_count)
+        return false;
+    const GElf_Sym raw = symbol_at(view, index);
+    uint32_t section = raw.st_shndx < SHN_LORESERVE ? raw.st_shndx : 0;
+    if (raw.st_shndx == SHN_XINDEX) {
+        if (!bytes_contain(view->symbol_sections, 4 * (uint64_t)index, 4))
+            return false;
+        section = (uint32_t)load_uint(view->symbol_sections.data + 4 * index, 4, view->order);
+    }
+    if (raw.st_name >= view->symbol_names.len)
         return false;
     *symbol = (struct elf_symbol){
         .name = (const char *)view->symbol_names.data + raw.st_name,
         .value = raw.st_value,
         .size = raw.st_size,
-        .section = raw.st_shndx == SHN_XINDEX     ? extended
-                   : raw.st_shndx < SHN_LORESERVE ? raw.st_shndx
-                                                  : 0,
+        .section = section,
         .type = GELF_ST_TYPE(raw.st_info),
         .binding = GELF_ST_BIND(raw.st_info),
         .is_undefined = raw.st_shndx == SHN_UNDEF,

@@ -9,7 +9,7 @@
 struct elf_view {
     const char *label;
     struct bytes bytes;
-    Elf *elf;
+    Elf *elf; /* of an object, it knows only the header */
     GElf_Ehdr header;
     enum byte_order order;
     bool is_64;
@@ -17,8 +17,8 @@ struct elf_view {
     size_t section_count;
     size_t names_index;  /* of the section that holds section names */
     size_t symbol_count; /* 0 if there is no symbol table */
-    Elf_Data *symbols;
-    Elf_Data *symbol_sections;
+    const void *symbols; /* Elf64_Sym or Elf32_Sym, in the host's byte order */
+    struct bytes symbol_sections;
     struct bytes symbol_names;
 };
 
@@ -43,7 +43,12 @@ bool elf_view_open(struct elf_view *view, struct arena *scratch, struct diag *di
 const char *elf_section_name(const struct elf_view *view, size_t index);
 /* As stored: not decompressed, and empty for SHT_NOBITS. */
 struct bytes elf_section_bytes(const struct elf_view *view, size_t index);
-bool elf_is_code(const struct elf_view *view, size_t index);
+
+static inline bool elf_is_code(const struct elf_view *view, size_t index)
+{
+    const uint64_t code_flags = SHF_ALLOC | SHF_EXECINSTR;
+    return index > 0 && index < view->section_count && (view->sections[index].sh_flags & code_flags) == code_flags;
+}
 
 /* Counts a name that is about to be copied into `*total`. Returns NULL, or which limit has been passed. */
 const char *elf_measure_name(const struct elf_view *view, const char *name, size_t *len, uint64_t *total);

@@ -43,6 +43,7 @@ static struct symbol_name *new_name(struct arena *arena, struct str text)
     name->len = (uint32_t)text.len;
     name->definition = NO_INDEX;
     memcpy(name->text, text.text, text.len);
+    name->has_suffix = str_find(text, '.') < text.len || str_find(text, '@') < text.len;
     return name;
 }
 

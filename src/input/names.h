@@ -14,6 +14,7 @@ struct symbol_name {
     uint32_t len;
     uint32_t definition;       /* the global function that a reference to it reaches, or NO_INDEX */
     atomic_bool is_referenced; /* undefined in some input */
+    bool has_suffix;           /* or at least a '.' or '@' */
     char text[];
 };
 

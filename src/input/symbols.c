@@ -116,7 +116,7 @@ static void make_functions(struct symbol_scan *scan, const struct scan_memory *m
             .is_local = symbol->binding == STB_LOCAL,
             .is_weak = symbol->binding == STB_WEAK,
             .is_ifunc = symbol->type == STT_GNU_IFUNC,
-            .is_fragment = is_fragment_name(names[i].text),
+            .is_fragment = names[i].name->has_suffix && is_fragment_name(names[i].text),
         };
     }
 }

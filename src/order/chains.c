@@ -12,14 +12,16 @@ static const uint64_t depths[DEPTH_COUNT] = {PAGE_BYTES / 4, PAGE_BYTES * 3 / 4}
 enum side { HEAD, TAIL, SIDE_COUNT };
 
 struct chain_end {
-    struct episode_set within[DEPTH_COUNT]; /* the episodes that run code within each depth */
-    uint32_t count;                         /* summed over the depths */
+    const struct episode_set *within[DEPTH_COUNT]; /* the episodes that run code within each depth */
+    uint64_t gap;                                  /* from this end to the nearest call */
+    uint32_t count;                                /* summed over the depths */
     uint32_t node;
 };
 
 /* Each node starts a chain of the same index. */
 struct chain {
     struct chain_end ends[SIDE_COUNT];
+    struct episode_set *unions; /* room for each end and depth; a lone node's own set serves for all */
     uint64_t size;
     double samples;
     uint32_t version; /* changes with every join */
@@ -78,34 +80,53 @@ static struct join heap_pop(struct chainer *chainer)
     return best;
 }
 
-static void survey_end(const struct chainer *chainer, struct chain_end *end, enum side side)
+static void survey_end(const struct chainer *chainer, struct chain *chain, enum side side)
 {
-    *end = (struct chain_end){.node = end->node};
-    uint64_t distance = 0;
-    for (uint32_t node = end->node; node != NO_INDEX && distance < PAGE_BYTES; node = chainer->inward[side][node]) {
-        const struct graph_node *code = &chainer->graph->nodes.items[node];
-        for (size_t k = 0; k < DEPTH_COUNT; k++)
-            if (distance <= depths[k])
-                episodes_add(&end->within[k], &chainer->sets[node]);
-        distance = add_saturating(distance, code->size);
+    const struct graph_node *nodes = chainer->graph->nodes.items;
+    struct chain_end *end = &chain->ends[side];
+    end->gap = side == HEAD ? nodes[end->node].before_calls : nodes[end->node].after_calls;
+    end->count = 0;
+    const struct episode_set *within = &chainer->sets[end->node];
+    uint64_t distance = nodes[end->node].size;
+    uint32_t next = chainer->inward[side][end->node];
+    for (size_t k = 0; k < DEPTH_COUNT; k++) {
+        for (; next != NO_INDEX && distance <= depths[k]; next = chainer->inward[side][next]) {
+            struct episode_set *wider = &chain->unions[(size_t)side * DEPTH_COUNT + k];
+            episodes_unite(wider, within, &chainer->sets[next]);
+            within = wider;
+            distance = add_saturating(distance, nodes[next].size);
+        }
+        end->within[k] = within;
+        end->count += episodes_count(within);
     }
-    for (size_t k = 0; k < DEPTH_COUNT; k++)
-        end->count += episodes_count(&end->within[k]);
+}
+
+/* Most ends have one set for all depths, so the same two are often compared again. */
+struct comparison {
+    const struct episode_set *a;
+    const struct episode_set *b;
+    uint32_t shared;
+};
+
+static uint32_t count_shared(struct comparison *last, const struct episode_set *a, const struct episode_set *b)
+{
+    if (!(last->a == a && last->b == b) && !(last->a == b && last->b == a))
+        *last = (struct comparison){a, b, episodes_shared(a, b)};
+    return last->shared;
 }
 
 /* Pages saved, for each page wasted. The small terms let code that no episode reached join its own kind. */
-static double worth_of_join(const struct chainer *chainer, const struct chain *first, const struct chain *second)
+static double worth_of_join(struct comparison *last, const struct chain *first, const struct chain *second)
 {
     const struct chain_end *tail = &first->ends[TAIL];
     const struct chain_end *head = &second->ends[HEAD];
     uint32_t shared = 0;
     for (size_t k = 0; k < DEPTH_COUNT; k++)
-        shared += episodes_shared(&tail->within[k], &head->within[DEPTH_COUNT - 1 - k]);
+        shared += count_shared(last, tail->within[k], head->within[DEPTH_COUNT - 1 - k]);
     const uint64_t wasted = (head->count - shared) * min_u64(first->size, PAGE_BYTES) +
                             (tail->count - shared) * min_u64(second->size, PAGE_BYTES);
     /* Between joins that are otherwise equal, the one that puts calls nearest the seam wins. */
-    const struct graph_node *nodes = chainer->graph->nodes.items;
-    const double gap = (double)nodes[tail->node].after_calls + (double)nodes[head->node].before_calls;
+    const double gap = (double)tail->gap + (double)head->gap;
     const double nearness = 1 + 2 / (256 + gap);
     return nearness * (shared + 0.05) / ((double)wasted / PAGE_BYTES + 1);
 }
@@ -127,8 +148,9 @@ static struct join join_with(const struct chainer *chainer, uint32_t index, uint
 {
     const struct chain *chain = &chainer->chains[index];
     const struct chain *other = &chainer->chains[partner];
-    const double after = worth_of_join(chainer, chain, other);
-    const double before = worth_of_join(chainer, other, chain);
+    struct comparison last = {0};
+    const double after = worth_of_join(&last, chain, other);
+    const double before = worth_of_join(&last, other, chain);
     const bool goes_after = after != before ? after > before : index < partner;
     return (struct join){goes_after ? after : before, index, chain->version, partner, other->version,
                          goes_after ? TAIL : HEAD};
@@ -169,8 +191,12 @@ static void make_join(struct chainer *chainer, const struct join *join)
     chainer->inward[opposite][chain->ends[side].node] = partner->ends[opposite].node;
     chainer->inward[side][partner->ends[opposite].node] = chain->ends[side].node;
     chain->ends[side].node = partner->ends[side].node;
-    survey_end(chainer, &chain->ends[HEAD], HEAD);
-    survey_end(chainer, &chain->ends[TAIL], TAIL);
+    if (!chain->unions)
+        chain->unions = partner->unions
+                            ? partner->unions
+                            : ARENA_ARRAY(chainer->arena, struct episode_set, (size_t)SIDE_COUNT * DEPTH_COUNT);
+    survey_end(chainer, chain, HEAD);
+    survey_end(chainer, chain, TAIL);
     chain->size = add_saturating(chain->size, partner->size);
     chain->samples += partner->samples;
     chain->version++;
@@ -228,8 +254,8 @@ const uint32_t *chain_nodes(struct arena *arena, const struct graph *graph, cons
         chain->size = graph->nodes.items[i].size;
         chain->samples = graph->nodes.items[i].samples;
         chain->ends[HEAD].node = chain->ends[TAIL].node = i;
-        survey_end(&chainer, &chain->ends[HEAD], HEAD);
-        survey_end(&chainer, &chain->ends[TAIL], TAIL);
+        survey_end(&chainer, chain, HEAD);
+        survey_end(&chainer, chain, TAIL);
     }
     for (uint32_t i = 0; i < count; i++)
         offer_best_join(&chainer, i);

@@ -11,10 +11,11 @@ struct episode_set {
     uint64_t words[EPISODE_WORDS];
 };
 
-static inline void episodes_add(struct episode_set *set, const struct episode_set *more)
+/* `both` may be `a`. */
+static inline void episodes_unite(struct episode_set *both, const struct episode_set *a, const struct episode_set *b)
 {
     for (size_t i = 0; i < EPISODE_WORDS; i++)
-        set->words[i] |= more->words[i];
+        both->words[i] = a->words[i] | b->words[i];
 }
 
 /* How many are in both. */

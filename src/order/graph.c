@@ -1,5 +1,6 @@
 #include "order/graph.h"
 
+#include "base/parallel.h"
 #include "order/estimate.h"
 #include "resolve/calls.h"
 
@@ -9,6 +10,10 @@ struct builder {
     const struct program *program;
     struct graph *graph;
     uint32_t *node_by_section;
+    const struct plan *plan;
+    const struct credits *credits;
+    struct calls profiled;
+    struct static_calls static_calls;
 };
 
 static uint32_t node_of(const struct builder *builder, uint32_t function)
@@ -45,9 +50,9 @@ static void add_nodes(struct builder *builder, const struct plan *plan, const st
     }
 }
 
-static void add_profiled_calls(const struct builder *builder, const struct credits *credits)
+static void add_profiled_calls(const struct builder *builder)
 {
-    const struct calls calls = profiled_calls(builder->graph->arena, credits);
+    const struct calls calls = builder->profiled;
     for (size_t i = 0; i < calls.len; i++) {
         const struct call *call = &calls.items[i];
         const struct graph_edge edge = {node_of(builder, call->caller), node_of(builder, call->callee), call->line,
@@ -127,15 +132,30 @@ static bool has_entry_counts(const struct graph *graph)
     return balance > 0;
 }
 
+static void survey_code(void *context, struct arena *arena)
+{
+    struct builder *builder = context;
+    builder->graph->arena = arena;
+    builder->node_by_section = new_index_array(arena, builder->program->section_count);
+    add_nodes(builder, builder->plan, builder->credits);
+    builder->static_calls = find_static_calls(builder, &builder->credits->sources.references);
+}
+
+static void survey_profile(void *context, struct arena *arena)
+{
+    struct builder *builder = context;
+    builder->profiled = profiled_calls(arena, builder->credits);
+}
+
 const struct graph *graph_build(struct arena *arena, const struct plan *plan, const struct credits *credits)
 {
     struct graph *graph = ARENA_NEW(arena, struct graph);
-    graph->arena = arena;
-    struct builder builder = {plan->program, graph, new_index_array(arena, plan->program->section_count)};
-    add_nodes(&builder, plan, credits);
-    add_profiled_calls(&builder, credits);
+    struct builder builder = {.program = plan->program, .graph = graph, .plan = plan, .credits = credits};
+    static step_function *const surveys[] = {survey_profile, survey_code};
+    parallel_steps(arena, credits->sources.jobs, surveys, COUNT_OF(surveys), &builder);
+    add_profiled_calls(&builder);
 
-    const struct static_calls static_calls = find_static_calls(&builder, &credits->sources.references);
+    const struct static_calls static_calls = builder.static_calls;
     const bool counts_calls = credits->sources.profile->counts[COUNT_CALL].len > 0 || has_entry_counts(graph);
     estimate_missing_calls(graph, plan->program, static_calls, counts_calls);
     const struct map edge_by_pair = merge_edges(graph);

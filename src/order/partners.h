@@ -6,6 +6,6 @@
 
 /* By node. Partners are mutual, may be listed twice, and have the same group; a group of NO_INDEX has none. */
 struct index_vec *choose_partners(struct arena *arena, const struct graph *graph, const struct episodes *episodes,
-                                  const uint32_t *group_by_node);
+                                  const uint32_t *group_by_node, size_t jobs);
 
 #endif

@@ -24,6 +24,7 @@ static struct static_names find_static_names(struct arena *arena, const struct p
     struct static_names statics = {map_in(arena), ARENA_ARRAY(arena, bool, program->function_count)};
     for (size_t i = 0; i < program->function_count; i++) {
         const struct function *function = &program->functions[i];
+        fetch_name_ahead(program->functions, program->function_count, i);
         if (!function->is_local)
             continue;
         uint32_t regions = region_bit(plan->placements[function->section].region);

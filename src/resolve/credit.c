@@ -149,7 +149,7 @@ static void score_all(struct ledger *ledger)
             credit_node(ledger, node);
     ledger->credits_by_body =
         BUCKETS_BY(ledger->scratch, ledger->evidence_count, ledger->credits.items, ledger->credits.len, evidence);
-    parallel_for(ledger->scratch, &(struct diag){0}, max_u64(ledger->result->sources.jobs, 1),
+    parallel_for(ledger->scratch, &(struct diag){0}, ledger->result->sources.jobs,
                  ledger->evidence_count / BODIES_PER_TASK + 1, score_some, ledger);
     for (size_t i = 0; i < ledger->evidence_count; i++)
         ledger->result->sampled_bodies += ledger->evidence[i].is_sampled;
@@ -249,13 +249,25 @@ static void account(const struct ledger *ledger, struct arena *arena)
     result->gone_count = gone.len;
 }
 
+static void survey_places(void *context, struct arena *arena)
+{
+    struct credits *result = context;
+    result->places = locate_nodes(arena, &result->sources);
+}
+
+static void survey_counts(void *context, struct arena *arena)
+{
+    struct credits *result = context;
+    result->node_samples = profile_node_samples(arena, result->sources.profile);
+    result->node_entries = profile_node_entries(arena, result->sources.profile);
+}
+
 const struct credits *credit_samples(struct arena *arena, const struct sources *sources)
 {
     struct credits *result = ARENA_NEW(arena, struct credits);
     result->sources = *sources;
-    result->places = locate_nodes(arena, sources);
-    result->node_samples = profile_node_samples(arena, sources->profile);
-    result->node_entries = profile_node_entries(arena, sources->profile);
+    static step_function *const surveys[] = {survey_places, survey_counts};
+    parallel_steps(arena, sources->jobs, surveys, COUNT_OF(surveys), result);
 
     struct ledger ledger = {
         .profile = sources->profile, .places = result->places, .result = result, .scratch = arena_new()};

@@ -1,5 +1,7 @@
 #include "resolve/locate.h"
 
+#include "base/parallel.h"
+
 struct locator {
     const struct sources *sources;
     struct arena *scratch;
@@ -21,20 +23,25 @@ static bool looks_inlined(const struct profile_node *node)
     return (node->attributes & ATTRIBUTE_WAS_INLINED) || node->kind == NODE_INLINEE;
 }
 
-static void index_calls(struct locator *locator)
+static void index_calls(void *context, struct arena *arena)
 {
+    struct locator *locator = context;
     const struct profile *profile = locator->sources->profile;
+    struct map calls = map_in(arena);
     for (size_t i = 0; i < profile->counts[COUNT_CALL].len; i++) {
         const struct profile_count *call = &profile->counts[COUNT_CALL].items[i];
-        map_set(&locator->profiled_calls, pair_key(profile->nodes[call->node].name, call->name), 0);
+        map_set(&calls, pair_key(profile->nodes[call->node].name, call->name), 0);
     }
-    locator->is_ever_inlined = ARENA_ARRAY(locator->scratch, bool, profile->name_count);
+    locator->profiled_calls = calls;
+    locator->is_ever_inlined = ARENA_ARRAY(arena, bool, profile->name_count);
     for (size_t i = 0; i < profile->node_count; i++)
         locator->is_ever_inlined[profile->nodes[i].name] |= looks_inlined(&profile->nodes[i]);
 }
 
-static void index_references(struct locator *locator)
+static void index_references(void *context, struct arena *arena)
 {
+    struct locator *locator = context;
+    struct map pairs = map_in(arena);
     const struct sources *sources = locator->sources;
     const struct function *functions = sources->program->functions;
     for (size_t i = 0; i < sources->references.len; i++) {
@@ -43,13 +50,14 @@ static void index_references(struct locator *locator)
         if (reference->to == NO_INDEX || functions[reference->to].is_ifunc) {
             const uint32_t name = match_undefined(sources->profile, reference->name);
             if (name != NO_INDEX)
-                map_set(&locator->references, pair_key(from, name), 0);
+                map_set(&pairs, pair_key(from, name), 0);
             continue;
         }
         const struct index_span names = bucket(&sources->matches->by_body, functions[reference->to].body);
         for (size_t k = 0; k < names.len; k++)
-            map_set(&locator->references, pair_key(from, sources->matches->items[names.items[k]].name), 0);
+            map_set(&pairs, pair_key(from, sources->matches->items[names.items[k]].name), 0);
     }
+    locator->references = pairs;
 }
 
 /* 2 if the profile shows this body calling the name, 1 if it knows the body at all, else 0. */
@@ -141,8 +149,6 @@ static struct node_place place_child(const struct locator *locator, const struct
     if (parent->owner == NO_INDEX)
         return looks_inlined(node) && !defined ? (struct node_place){.owner = NO_INDEX, .fate = parent->fate} : alone;
 
-    const bool was_called =
-        !looks_inlined(node) && map_has(&locator->profiled_calls, pair_key(parent_name, node->name));
     const bool is_called = any_home_has(locator, &locator->references, parent->owner, node->name) ||
                            (parent->is_inline && parent->credits_self &&
                             any_home_has(locator, &locator->references, parent_name, node->name));
@@ -157,6 +163,8 @@ static struct node_place place_child(const struct locator *locator, const struct
         return alone;
     if (is_described(locator, parent->owner) && !was_inlined && (defined || !looks_inlined(node)))
         return alone;
+    const bool was_called =
+        !looks_inlined(node) && map_has(&locator->profiled_calls, pair_key(parent_name, node->name));
     /* llvm-profgen lists inlined callees as call targets too, and marks no frame that lacks a record. */
     const bool was_really_called = was_called && node->has_data && !locator->is_ever_inlined[node->name];
     if (looks_inlined(node) || (!defined && !was_really_called))
@@ -185,10 +193,10 @@ const struct places *locate_nodes(struct arena *arena, const struct sources *sou
 {
     const struct profile *profile = sources->profile;
     struct locator locator = {.sources = sources, .scratch = arena_new(), .places = ARENA_NEW(arena, struct places)};
-    locator.profiled_calls = locator.references = locator.inlined = map_in(locator.scratch);
+    locator.inlined = map_in(locator.scratch);
     locator.places->nodes = locator.nodes = ARENA_ARRAY(arena, struct node_place, profile->node_count);
-    index_calls(&locator);
-    index_references(&locator);
+    static step_function *const indexers[] = {index_references, index_calls};
+    parallel_steps(locator.scratch, sources->jobs, indexers, COUNT_OF(indexers), &locator);
     find_homes(&locator, arena);
 
     const bool *duplicated = profile_duplicated_nodes(locator.scratch, profile);

@@ -79,7 +79,7 @@ static void match_symbol(struct matcher *matcher, size_t index, bool *is_listed)
 {
     const struct function *function = &matcher->program->functions[index];
     struct str text = name_str(function->name);
-    const bool may_shorten = can_match_by_stem(function) && strpbrk(text.text, ".@");
+    const bool may_shorten = function->name->has_suffix && can_match_by_stem(function);
     enum match_kind kind = MATCH_EXACT;
     do {
         const uint32_t name =
@@ -295,9 +295,11 @@ const struct matches *match_names(struct arena *arena, struct diag *diag, const 
     matcher.has_own_name = ARENA_ARRAY(matcher.scratch, bool, program->function_count);
     bool *is_listed = ARENA_ARRAY(arena, bool, program->function_count);
     find_uses(&matcher);
-    for (size_t i = 0; i < program->function_count; i++)
+    for (size_t i = 0; i < program->function_count; i++) {
+        fetch_name_ahead(program->functions, program->function_count, i);
         if (can_match(&program->functions[i]) && is_first_of_its_name(program, i))
             match_symbol(&matcher, i, is_listed);
+    }
     find_external_names(&matcher);
     match_by_stem(&matcher);
     match_demangled(&matcher);
