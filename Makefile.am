@@ -111,6 +111,8 @@ libhotcold_a_SOURCES += \
 	src/resolve/calls.h \
 	src/resolve/credit.c \
 	src/resolve/credit.h \
+	src/resolve/exact.c \
+	src/resolve/exact.h \
 	src/resolve/locate.c \
 	src/resolve/locate.h \
 	src/resolve/match.c \

@@ -13,7 +13,7 @@
 
 /* Smaller files are quicker to read. Linux allows a process 65,530 mappings, and memory needs some of them. */
 enum { MIN_MAPPED_SIZE = 32 << 10, MAX_MAPPED_FILES = 50000, READ_SIZE = 4 << 10 };
-enum { FAULT_REACH = 64 << 10, EVICTION_STEP = 8 << 20 };
+enum { FAULT_REACH = 64 << 10, EVICTION_STEP = 48 << 20 };
 
 struct mapping {
     void *address;

@@ -101,7 +101,7 @@ static void note_attribute(struct map *attributes, uint64_t key, enum attribute 
 
 static uint64_t sized_key(const struct function *function)
 {
-    return hash_combine(function->name->guid, function->size);
+    return hash_combine(name_key(function->name), function->size);
 }
 
 void supply_attributes(const struct code_tables *linked, const struct code_tables *objects)
@@ -112,7 +112,7 @@ void supply_attributes(const struct code_tables *linked, const struct code_table
         const struct function *function = &objects->functions[i];
         if (function->is_overridden)
             continue;
-        note_attribute(&attributes, function->name->guid, function->attribute);
+        note_attribute(&attributes, name_key(function->name), function->attribute);
         if (function->is_local)
             note_attribute(&attributes, sized_key(function), function->attribute);
     }
@@ -121,7 +121,7 @@ void supply_attributes(const struct code_tables *linked, const struct code_table
 
     for (size_t i = 0; i < linked->function_count; i++) {
         struct function *function = &linked->functions[i];
-        uint32_t attribute = map_get(&attributes, function->name->guid);
+        uint32_t attribute = map_get(&attributes, name_key(function->name));
         if (attribute == DISPUTED) /* statics of one name: their sizes may tell them apart */
             attribute = map_get(&attributes, sized_key(function));
         if (attribute < DISPUTED) {

@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 
+#include "base/guid.h"
 #include "base/slice.h"
 #include "base/vec.h"
 
@@ -35,6 +36,11 @@ const struct symbol_name *name_find(const struct name_pool *pool, struct str tex
 static inline struct str name_str(const struct symbol_name *name)
 {
     return (struct str){name->text, name->len};
+}
+
+static inline uint64_t symbol_guid(const struct symbol_name *name)
+{
+    return guid_of(name_str(name));
 }
 
 /* A key for maps. */

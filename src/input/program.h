@@ -20,6 +20,7 @@ struct function {
     enum attribute attribute; /* from the section prefix of any of those */
     bool is_local : 1;
     bool is_weak : 1;
+    bool has_suffix : 1;        /* as its name says; this spares fetching that */
     bool is_ifunc : 1;          /* names a resolver, so the samples under this name are not its own */
     bool is_fragment : 1;       /* cold blocks split off another function */
     bool is_overridden : 1;     /* weak, and another object has the definition that will be used */

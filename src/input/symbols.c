@@ -1,6 +1,7 @@
 #include "input/symbols.h"
 
 #include "base/arith.h"
+#include "base/buckets.h"
 #include "input/descriptors.h"
 
 struct candidate {
@@ -29,13 +30,25 @@ static int compare_places(const void *left, const void *right)
 {
     const struct candidate *a = left;
     const struct candidate *b = right;
-    if (a->symbol.section != b->symbol.section)
-        return COMPARE(a->symbol.section, b->symbol.section);
     if (a->symbol.value != b->symbol.value)
         return COMPARE(a->symbol.value, b->symbol.value);
     if (a->symbol.size != b->symbol.size)
         return COMPARE(b->symbol.size, a->symbol.size);
     return COMPARE(a->index, b->index);
+}
+
+/* By section first, since most hold one function and then nothing is left to compare. */
+static void sort_by_place(struct candidates *found, struct arena *scratch, const struct elf_view *view)
+{
+    const struct buckets by_section =
+        BUCKETS_BY(scratch, view->section_count, found->items, found->len, symbol.section);
+    struct candidate *sorted = ARENA_ARRAY(scratch, struct candidate, found->len);
+    for (size_t i = 0; i < found->len; i++)
+        sorted[i] = found->items[by_section.items[i]];
+    for (size_t section = 0; section < view->section_count; section++)
+        sort_items(sorted + by_section.starts[section], bucket(&by_section, section).len, sizeof *sorted,
+                   compare_places);
+    *found = (struct candidates){sorted, found->len, found->len};
 }
 
 static bool collect(struct symbol_scan *scan, struct candidates *found, struct name_requests *undefined,
@@ -116,6 +129,7 @@ static void make_functions(struct symbol_scan *scan, const struct scan_memory *m
             .is_local = symbol->binding == STB_LOCAL,
             .is_weak = symbol->binding == STB_WEAK,
             .is_ifunc = symbol->type == STT_GNU_IFUNC,
+            .has_suffix = names[i].name->has_suffix,
             .is_fragment = names[i].name->has_suffix && is_fragment_name(names[i].text),
         };
     }
@@ -140,7 +154,7 @@ bool scan_symbols(struct symbol_scan *scan, const struct scan_memory *memory, st
     struct name_requests undefined = {0};
     if (!collect(scan, &found, &undefined, memory->scratch, diag, view))
         return false;
-    VEC_SORT(found, compare_places);
+    sort_by_place(&found, memory->scratch, view);
     drop_markers(&found, view);
     make_functions(scan, memory, view, &found);
     note_references(scan, memory, &undefined);

@@ -138,7 +138,7 @@ static size_t count_outside_targets(struct arena *scratch, const struct sources 
         const struct reference *reference = &sources->references.items[i];
         if (choice_for(sources->program, choices, reference->from) == CHOSEN &&
             (reference->to == NO_INDEX || choice_for(sources->program, choices, reference->to) != CHOSEN))
-            map_set(&targets, reference->to == NO_INDEX ? reference->name->guid : reference->to, 0);
+            map_set(&targets, reference->to == NO_INDEX ? name_key(reference->name) : reference->to, 0);
     }
     return targets.len;
 }

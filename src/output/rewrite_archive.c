@@ -23,6 +23,15 @@ static void set_header_field(uint8_t *field, size_t width, const char *prefix, u
     memcpy(field, text, width);
 }
 
+/* Any other spelling, as with zeros in front, would not come back with --undo. */
+static bool has_usual_size_field(const struct input *input, const struct archive_member *member)
+{
+    uint8_t usual[AR_SIZE_WIDTH];
+    set_header_field(usual, sizeof usual, "",
+                     member->data_offset - member->header_offset - AR_HEADER_SIZE + member->size);
+    return memcmp(usual, input->file->bytes.data + member->header_offset + AR_SIZE_OFFSET, sizeof usual) == 0;
+}
+
 /* An ordinary archive's members have no folders, which also keeps `ar x` from writing outside its own. */
 static void list_long_names(struct archive_writer *writer)
 {
@@ -158,6 +167,11 @@ bool rewrite_archive(struct pieces *out, struct arena *arena, struct diag *diag,
         if (contents[i].size > MAX_MEMBER_SIZE)
             return diag_error(diag, "%s: its member %s is too large for an archive", input->file->path,
                               archive->members[i].name);
+        if (contents[i].size != input->members[i].bytes.len && !has_usual_size_field(input, &archive->members[i]))
+            return diag_error(diag,
+                              "%s: the size of its member %s is spelled in a way that --undo could not restore; "
+                              "rebuild the archive with ar",
+                              input->file->path, archive->members[i].name);
         add_member(&writer, i, &contents[i]);
     }
     bool has_moved = false;

@@ -114,7 +114,7 @@ void put_class_json(struct buffer *out, const struct findings *findings)
         put_json_number(out, "size", function->size);
         put_json_text(out, "function", function->name->text);
         put_json_text(out, "demangled", demangle(&name, function->name->text, DEMANGLE_FULL));
-        put_json_guid(out, function->name->guid);
+        put_json_guid(out, symbol_guid(function->name));
         put_json_text(out, "section", section_name(&program->sections[function->section], &name));
         put_json_text(out, "input", object_of(program, function)->label);
         put_json_bool(out, "ambiguous", evidence->is_ambiguous);

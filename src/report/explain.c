@@ -154,10 +154,10 @@ static void explain_function(struct explainer *explainer, struct buffer *out, ui
     fact(explainer, "class", "%s", heat_name(verdict->heat));
     fact(explainer, "reason", "%s: %s", reason_name(verdict->reason), why(explainer, index));
     explain_evidence(explainer, index);
-    fact(explainer, "symbol", "%s, GUID 0x%" PRIx64, function->name->text, function->name->guid);
+    fact(explainer, "symbol", "%s, GUID 0x%" PRIx64, function->name->text, symbol_guid(function->name));
     explain_place(explainer, index, source);
     explain_calls(explainer, function->body);
-    explain_hosts(explainer, function->name->guid);
+    explain_hosts(explainer, symbol_guid(function->name));
     put_block(explainer, out, display_name(explainer->arena, function->name->text));
 }
 
@@ -198,7 +198,7 @@ static struct index_vec find_functions(const struct explainer *explainer, const 
     const struct matches *matches = explainer->findings->credits->sources.matches;
     struct index_vec found = {0};
     for (uint32_t i = 0; i < program->function_count; i++)
-        if (program->functions[i].name->guid == guid)
+        if (symbol_guid(program->functions[i].name) == guid)
             VEC_PUSH(explainer->arena, found, i);
     for (size_t i = 0; i < matches->len; i++)
         if (explainer->findings->profile->names[matches->items[i].name].guid == guid)

@@ -44,11 +44,12 @@ static void index_references(void *context, struct arena *arena)
     struct map pairs = map_in(arena);
     const struct sources *sources = locator->sources;
     const struct function *functions = sources->program->functions;
+    map_reserve(&pairs, sources->references.len / 4); /* most repeat a pair, or lead to code that never ran */
     for (size_t i = 0; i < sources->references.len; i++) {
         const struct reference *reference = &sources->references.items[i];
         const uint32_t from = functions[reference->from].body;
         if (reference->to == NO_INDEX || functions[reference->to].is_ifunc) {
-            const uint32_t name = match_undefined(sources->profile, reference->name);
+            const uint32_t name = match_undefined(sources->profile, &sources->matches->exact, reference->name);
             if (name != NO_INDEX)
                 map_set(&pairs, pair_key(from, name), 0);
             continue;

@@ -3,6 +3,7 @@
 #include "base/demangle.h"
 #include "base/guid.h"
 #include "base/parallel.h"
+#include "resolve/exact.h"
 #include "resolve/suffix.h"
 
 enum { FUNCTIONS_PER_TASK = 4096 };
@@ -25,6 +26,7 @@ struct matcher {
     struct arena *scratch;
     struct diag *diag;
     size_t jobs;
+    struct map exact;
     uint8_t *uses;      /* by name */
     bool *is_external;  /* by name */
     bool *has_own_name; /* by body: its very symbol has samples */
@@ -59,14 +61,6 @@ static bool can_match_by_stem(const struct function *function)
     return can_match(function) && !function->is_fragment && !str_ends_with(name_str(function->name), ".resolver");
 }
 
-/* A later COMDAT copy would only repeat the first one's work. */
-static bool is_first_of_its_name(const struct program *program, size_t index)
-{
-    const struct function *function = &program->functions[index];
-    const uint32_t definition = function->name->definition;
-    return function->is_local || definition >= index || program->functions[definition].body != function->body;
-}
-
 static void add_match(struct arena *arena, struct keyed_matches *found, const struct matcher *matcher, uint32_t name,
                       size_t function, enum match_kind kind)
 {
@@ -78,12 +72,12 @@ static void add_match(struct arena *arena, struct keyed_matches *found, const st
 static void match_symbol(struct matcher *matcher, size_t index, bool *is_listed)
 {
     const struct function *function = &matcher->program->functions[index];
-    struct str text = name_str(function->name);
-    const bool may_shorten = function->name->has_suffix && can_match_by_stem(function);
+    const bool may_shorten = function->has_suffix && can_match_by_stem(function);
+    struct str text = may_shorten ? name_str(function->name) : str_of("");
     enum match_kind kind = MATCH_EXACT;
     do {
-        const uint32_t name =
-            map_get(&matcher->profile->name_by_guid, kind == MATCH_EXACT ? function->name->guid : guid_of(text));
+        const uint32_t name = kind == MATCH_EXACT ? map_get(&matcher->exact, name_key(function->name))
+                                                  : map_get(&matcher->profile->name_by_guid, guid_of(text));
         const unsigned use = name == NO_INDEX ? 0 : matcher->uses[name];
         is_listed[function->body] |= (use & USE_LISTED) != 0;
         if (use & USE_MENTIONED) {
@@ -98,11 +92,11 @@ static void match_symbol(struct matcher *matcher, size_t index, bool *is_listed)
     } while (may_shorten && cut_last_suffix(&text));
 }
 
-uint32_t match_undefined(const struct profile *profile, const struct symbol_name *symbol)
+uint32_t match_undefined(const struct profile *profile, const struct map *exact, const struct symbol_name *symbol)
 {
-    const uint32_t name = map_get(&profile->name_by_guid, symbol->guid);
+    const uint32_t name = map_get(exact, name_key(symbol));
     const struct str text = name_str(symbol);
-    const size_t version = str_find(text, '@');
+    const size_t version = symbol->has_suffix ? str_find(text, '@') : text.len;
     return name != NO_INDEX || version == text.len ? name
                                                    : map_get(&profile->name_by_guid, guid_of(str_head(text, version)));
 }
@@ -110,7 +104,7 @@ uint32_t match_undefined(const struct profile *profile, const struct symbol_name
 static void find_external_names(const struct matcher *matcher)
 {
     for (size_t i = 0; i < matcher->program->referenced_count; i++) {
-        const uint32_t name = match_undefined(matcher->profile, matcher->program->referenced[i]);
+        const uint32_t name = match_undefined(matcher->profile, &matcher->exact, matcher->program->referenced[i]);
         if (name != NO_INDEX && !(matcher->uses[name] & USE_CLAIMED))
             matcher->is_external[name] = true;
     }
@@ -122,7 +116,7 @@ struct sweep {
     void (*visit)(const struct sweep *sweep, struct arena *arena, struct buffer *scratch, struct keyed_matches *found,
                   size_t function);
     struct keyed_matches *found; /* by task */
-    struct map first_by_stem;    /* GUID of a stem -> the first name that has it */
+    struct map first_by_stem;    /* hash of a stem -> the first name that has it */
     uint32_t *next_with_stem;
     bool has_nameless;
 };
@@ -161,8 +155,7 @@ static void visit_stem(const struct sweep *sweep, struct arena *arena, struct bu
     if (!can_match_by_stem(function))
         return;
     const struct str stem = name_stem(name_str(function->name));
-    const uint64_t stem_guid = stem.len == function->name->len ? function->name->guid : guid_of(stem);
-    for (uint32_t name = map_get(&sweep->first_by_stem, stem_guid); name != NO_INDEX;
+    for (uint32_t name = map_get(&sweep->first_by_stem, hash_str(stem)); name != NO_INDEX;
          name = sweep->next_with_stem[name])
         add_match(arena, found, matcher, name, index, MATCH_SUFFIX);
     if (!sweep->has_nameless)
@@ -227,7 +220,7 @@ static void match_by_stem(struct matcher *matcher)
         sweep.has_nameless |= !profile->names[name].text;
         if (name_stem(text).len == text.len || is_fragment_name(text))
             continue;
-        const uint64_t stem = guid_of(name_stem(text));
+        const uint64_t stem = hash_str(name_stem(text));
         sweep.next_with_stem[name] = map_get(&sweep.first_by_stem, stem);
         map_set(&sweep.first_by_stem, stem, name);
     }
@@ -294,10 +287,12 @@ const struct matches *match_names(struct arena *arena, struct diag *diag, const 
     matcher.is_external = ARENA_ARRAY(arena, bool, profile->name_count);
     matcher.has_own_name = ARENA_ARRAY(matcher.scratch, bool, program->function_count);
     bool *is_listed = ARENA_ARRAY(arena, bool, program->function_count);
+    matcher.exact = find_exact_names(arena, program, profile, jobs);
     find_uses(&matcher);
     for (size_t i = 0; i < program->function_count; i++) {
-        fetch_name_ahead(program->functions, program->function_count, i);
-        if (can_match(&program->functions[i]) && is_first_of_its_name(program, i))
+        const struct function *function = &program->functions[i];
+        const bool may_match = function->has_suffix || map_has(&matcher.exact, name_key(function->name));
+        if (may_match && can_match(function) && is_first_of_its_name(program, i))
             match_symbol(&matcher, i, is_listed);
     }
     find_external_names(&matcher);
@@ -316,6 +311,7 @@ const struct matches *match_names(struct arena *arena, struct diag *diag, const 
 
     struct matches *matches = ARENA_NEW(arena, struct matches);
     *matches = (struct matches){.items = items, .len = len, .is_external = matcher.is_external, .is_listed = is_listed};
+    matches->exact = matcher.exact;
     matches->by_name = BUCKETS_BY(arena, profile->name_count, items, len, name);
     matches->by_body = BUCKETS_BY(arena, program->function_count, items, len, body);
     return matches;

@@ -20,6 +20,7 @@ struct matches {
     size_t len;
     struct buckets by_name;
     struct buckets by_body;
+    struct map exact;        /* as find_exact_names gives it */
     const bool *is_external; /* by name: no input defines it, but one refers to it */
     const bool *is_listed;   /* by body: the profile's symbol list names it */
 };
@@ -28,7 +29,7 @@ const struct matches *match_names(struct arena *arena, struct diag *diag, const 
                                   const struct profile *profile, size_t jobs);
 
 /* The profile's name for an undefined symbol, or NO_INDEX. */
-uint32_t match_undefined(const struct profile *profile, const struct symbol_name *symbol);
+uint32_t match_undefined(const struct profile *profile, const struct map *exact, const struct symbol_name *symbol);
 
 /* Whether a name has several bodies that nothing tells apart: statics of one name, or overloads of a demangled one. */
 bool is_ambiguous(const struct program *program, const struct matches *matches, uint32_t name);
