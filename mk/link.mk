@@ -16,6 +16,8 @@ libhotcold_a_SOURCES += \
 	src/link/line.h \
 	src/link/lto.c \
 	src/link/lto.h \
+	src/link/lto_code.c \
+	src/link/lto_code.h \
 	src/link/markers.c \
 	src/link/markers.h \
 	src/link/method.c \
@@ -37,7 +39,8 @@ libhotcold_a_SOURCES += \
 	src/link/workspace.c \
 	src/link/workspace.h
 
-EXTRA_DIST += docs/link.md tests/link.sh examples/README.md examples/make/Makefile \
+nobase_dist_doc_DATA += docs/link.md
+EXTRA_DIST += tests/link.sh examples/README.md examples/make/Makefile \
 	examples/automake/configure.ac examples/automake/Makefile.am examples/cmake/CMakeLists.txt \
 	examples/meson/meson.build examples/huge-pages/Makefile examples/huge-pages/huge_pages.c
 

@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/destination.h"
 #include "cli/layout.h"
+#include "link/lto_code.h"
 #include "link/method.h"
 #include "link/run.h"
 #include "link/shared_names.h"
@@ -147,10 +148,24 @@ static struct layout_options layout_with_markers(const struct link_job *job)
     return layout;
 }
 
+static void credit_lto_inlining(struct link_job *job)
+{
+    const struct cli *cli = job->cli;
+    struct findings *findings = &job->findings;
+    struct sources sources = findings->credits->sources;
+    sources.inlining = read_lto_inlining(&job->setup, findings->program, cli->jobs);
+    if (sources.inlining.len == 0)
+        return;
+    findings->credits = credit_samples(cli->arena, &sources);
+    findings->verdicts = classify(cli->arena, findings->credits, &findings->policy);
+}
+
 static int link_in_order(struct link_job *job, const struct lto_inputs *lto)
 {
     struct cli *cli = job->cli;
     resolve_and_classify(cli, &job->analysis, &job->findings);
+    if (lto)
+        credit_lto_inlining(job);
     int status = check_match(cli, &job->analysis, &job->findings, NO_MATCH_IS_WARNING);
     if (status != STATUS_OK)
         return status;
@@ -183,9 +198,9 @@ static int link_in_order(struct link_job *job, const struct lto_inputs *lto)
 static int link_twice(struct link_job *job, const struct lto_inputs *lto)
 {
     struct cli *cli = job->cli;
-    if (job->setup.linker.kind == LINKER_MOLD && !lto->can_be_left_out)
-        return link_plainly(job, "mold cannot order LTO code when a --whole-archive library mixes it with ordinary "
-                                 "objects; split the library, or use another linker");
+    if (job->setup.linker.kind == LINKER_MOLD && lto->obstacle)
+        return link_plainly(
+            job, arena_printf(cli->arena, "mold cannot order LTO code %s, or use another linker", lto->obstacle));
     struct string_vec argv = {0};
     if (!first_link_command(&job->setup, &argv))
         return STATUS_ERROR;

@@ -128,10 +128,10 @@ bool command_read(struct user_command *command, struct arena *arena, struct diag
     return true;
 }
 
-bool command_has_option(const struct user_command *command, const char *option)
+bool command_has_option(const struct user_command *command, const char *names)
 {
     for (size_t i = 1; i < command->words.len; i++)
-        if (command->words.items[i].kind == WORD_DRIVER && strcmp(command->words.items[i].text, option) == 0)
+        if (command->words.items[i].kind == WORD_DRIVER && matches_any(names, command->words.items[i].text))
             return true;
     return false;
 }

@@ -27,7 +27,8 @@ struct user_command {
 
 bool command_read(struct user_command *command, struct arena *arena, struct diag *diag, const struct string_vec *given);
 
-bool command_has_option(const struct user_command *command, const char *option);
+/* Blanks separate the `names`, which may end in '*'. */
+bool command_has_option(const struct user_command *command, const char *names);
 
 /* Appends the linker's words in a WORD_LINKER_LIST. */
 void split_linker_list(struct arena *arena, const char *list, struct string_vec *words);

@@ -12,7 +12,7 @@ static bool uses_plugin(const struct link_setup *setup, const char *name)
     return setup->line.plugin && setup->linker.kind != LINKER_LLD && strstr(path_basename(setup->line.plugin), name);
 }
 
-static bool uses_gcc_lto(const struct link_setup *setup)
+bool uses_gcc_lto(const struct link_setup *setup)
 {
     return uses_plugin(setup, "lto_plugin");
 }
@@ -30,7 +30,10 @@ static bool is_compiled_at_link(const struct link_setup *setup, const struct obj
 struct lto_inputs find_lto_inputs(const struct stand_ins *stand_ins, const struct program *program)
 {
     const struct link_setup *setup = stand_ins->setup;
-    struct lto_inputs lto = {.can_be_left_out = true};
+    struct lto_inputs lto = {0};
+    /* Some of the objects would be written beside the inputs, under names that only gcc knows. */
+    if (uses_gcc_lto(setup) && command_has_option(&setup->command, "-save-temps* --save-temps*"))
+        lto.obstacle = "under -save-temps; drop that option";
     for (size_t i = 0; i < program->input_count; i++) {
         const struct input *input = &program->inputs[i];
         bool has_lto = false;
@@ -44,7 +47,11 @@ struct lto_inputs find_lto_inputs(const struct stand_ins *stand_ins, const struc
         const struct link_file *entry = &setup->line.files.items[file];
         lto.is_present |= has_lto;
         /* A mixed archive can stay, since LTO's objects define whatever its other members would be fetched for. */
-        lto.can_be_left_out &= !has_lto || (has_code ? !entry->is_whole : !entry->is_pinned);
+        if (has_lto && has_code && entry->is_whole)
+            lto.obstacle = "when a --whole-archive library mixes it with ordinary objects; split the library";
+        if (has_lto && !has_code && entry->is_pinned)
+            lto.obstacle =
+                arena_printf(setup->workspace.arena, "from %s; name that file only by its path", entry->path);
         if (has_lto && !has_code)
             VEC_PUSH(setup->workspace.arena, lto.replaced, file);
         else
@@ -93,11 +100,11 @@ bool first_link_command(struct link_setup *setup, struct string_vec *argv)
     }
     /* clang's own -o stays, since the names of split debug information derive from it. */
     VEC_PUSH(arena, edits.linker_flags, "-o");
-    add_flag(setup, &edits, "", "first-link");
+    add_flag(setup, &edits, "", FIRST_OUTPUT);
     if (setup->line.map_file)
-        add_flag(setup, &edits, "-Map=", "first-link.map");
+        add_flag(setup, &edits, "-Map=", FIRST_OUTPUT ".map");
     if (setup->line.dependency_file)
-        add_flag(setup, &edits, "--dependency-file=", "first-link.d");
+        add_flag(setup, &edits, "--dependency-file=", FIRST_OUTPUT ".d");
     return edits_apply(&edits, &setup->command, &setup->workspace, argv);
 }
 
@@ -162,27 +169,4 @@ bool run_first_link(struct link_setup *setup, const struct string_vec *argv, str
                                             .environment = workspace_environment(workspace, "lto")};
     return make_folder(workspace->diag, folder) && process_run(workspace->diag, argv, &options) == 0 &&
            list_objects(workspace, folder, objects);
-}
-
-const struct program *read_lto_program(const struct link_setup *setup, const struct lto_inputs *lto,
-                                       const struct string_vec *objects, size_t jobs)
-{
-    struct arena *arena = setup->workspace.arena;
-    struct string_vec paths = {0};
-    for (size_t i = 0; i < objects->len + lto->others.len; i++)
-        VEC_PUSH(arena, paths, i < objects->len ? objects->items[i] : lto->others.items[i - objects->len]);
-    const struct program *read = program_read(arena, setup->workspace.diag, &paths, jobs);
-    if (!read || !uses_gcc_lto(setup))
-        return read;
-
-    /* gcc describes a function in one object and its code in another, so neither's DWARF can be read alone. */
-    struct program *program = ARENA_NEW(arena, struct program);
-    struct object *copies = ARENA_ARRAY(arena, struct object, read->object_count);
-    for (size_t i = 0; i < read->object_count; i++) {
-        copies[i] = read->objects[i];
-        copies[i].has_debug_info &= i >= objects->len;
-    }
-    *program = *read;
-    program->objects = copies;
-    return program;
 }

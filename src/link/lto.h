@@ -4,13 +4,18 @@
 
 #include "link/stand_ins.h"
 
+/* In the workspace. */
+#define FIRST_OUTPUT "first-link"
+
 /* What a link will compile afresh, rather than take code from. */
 struct lto_inputs {
     struct index_vec replaced; /* the line's files that hold nothing else */
     struct string_vec others;  /* the paths of the remaining inputs */
     bool is_present;
-    bool can_be_left_out; /* whether LTO's objects could be linked in place of `replaced` */
+    const char *obstacle; /* why LTO's objects cannot be linked in place of `replaced`, or NULL */
 };
+
+bool uses_gcc_lto(const struct link_setup *setup);
 
 struct lto_inputs find_lto_inputs(const struct stand_ins *stand_ins, const struct program *program);
 
@@ -22,9 +27,5 @@ bool first_link_command(struct link_setup *setup, struct string_vec *argv);
 
 /* Runs it, silently, and appends the paths of the objects that it made. False if it failed. */
 bool run_first_link(struct link_setup *setup, const struct string_vec *argv, struct string_vec *objects);
-
-/* The code of the second link: those objects, and then the inputs that LTO leaves alone. NULL after an error. */
-const struct program *read_lto_program(const struct link_setup *setup, const struct lto_inputs *lto,
-                                       const struct string_vec *objects, size_t jobs);
 
 #endif

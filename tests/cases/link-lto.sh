@@ -48,6 +48,18 @@ done
 cmp turn1 turn2
 expect_match 'two\.c:[0-9]' <(llvm-addr2line-19 -e turn1 "$(printf %x "$(address_of turn1 hot_c)")")
 
+expect_status 0 hotcold link -p small.prof -- gcc -flto -g -O2 -save-temps -fuse-ld=mold main.o one.o two.o -o saved
+expect_match 'warning: linked without a layout: mold .*-save-temps' stderr
+
+# The profile knows only a function that LTO has inlined. Debug information tells where it went.
+echo 'int tiny(int x) { return x * x + 3; }' >tiny.c
+echo 'int tiny(int); __attribute__((noinline, used)) int host(int x) { return tiny(x); }' >host.c
+profile tiny:90000 hot_a:90000 >tiny.prof
+for cc in gcc clang-19; do
+    wrapped -p tiny.prof -- $cc -flto -g -O2 main.c one.c two.c tiny.c host.c -o inlined
+    expect_equal "$(address_order inlined tiny) $(section_of inlined host)" " .text.hot"
+done
+
 # LTO and ordinary objects together.
 gcc -O2 -ffunction-sections -c two.c
 for linker in gold mold; do
