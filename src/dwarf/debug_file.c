@@ -60,8 +60,9 @@ static struct identity identify(struct arena *arena, const struct elf_view *view
 
 static size_t next_code_section(const struct elf_view *view, size_t index)
 {
-    while (++index < view->section_count && !elf_is_code(view, index))
-        continue;
+    do
+        index++;
+    while (index < view->section_count && !elf_is_code(view, index));
     return index;
 }
 

@@ -161,7 +161,7 @@ static void find_copies(void *context, const struct question *question)
         for (size_t k = 0; k < found[i].names.len; k++) {
             const char *name = found[i].names.items[k];
             const uint32_t index = map_intern(&guid_index, (uintptr_t)name, (uint32_t)guids.len);
-            if (index == guids.len)
+            if (index >= guids.len)
                 VEC_PUSH(question->scratch, guids, guid_of(str_of(name)));
             VEC_PUSH(question->scratch, unsorted, (struct inlined_copy){function, guids.items[index]});
         }

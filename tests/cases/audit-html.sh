@@ -51,7 +51,7 @@ expect_equal "$(listed 9)" "$script | $image | void f<int>(int) | idle"
 red_at() {
     evaluate "$map.getContext('2d').getImageData($map.width - 20, $map.height * $1, 1, 1).data[0]"
 }
-[ "$(red_at 0.04)" -gt 200 ] && [ "$(red_at 0.96)" -lt 60 ] || fail "the map does not show the heat"
+(($(red_at 0.04) > 200 && $(red_at 0.96) < 60)) || fail "the map does not show the heat"
 
 hover "$map" 0.5 0.04
 expect_tooltip "^$script hot, 50.00% of the samples 1,024 bytes at 0x200000 in <u>text"

@@ -76,7 +76,7 @@ done
 lay_out wide "${entries[@]}"
 profile "${counts[@]}" >wide.prof
 expect_status 0 hotcold audit -p wide.prof --baseline=wide wide
-[ "$(wc -l <stdout)" -le 40 ] && [ "$(wc -L <stdout)" -le 100 ] || fail "more than a screen: $(cat stdout)"
+(($(wc -l <stdout) <= 40 && $(wc -L <stdout) <= 100)) || fail "more than a screen: $(cat stdout)"
 
 # The samples of a function that another file defines are neither here nor gone.
 echo 'int puts(const char *); int main(void) { return puts("") < 0; }' | gcc -xc - -o dynamic
@@ -97,8 +97,8 @@ expect_error 'no binary given' hotcold audit -p p
 expect_error 'matches no function in dynamic' hotcold audit -p p -o report dynamic
 expect_error 'matches no function in dynamic' hotcold audit -p p -o report --baseline=dynamic after
 [ ! -e report ] || fail "a report was written"
-head -c 5000 after >cut
-expect_error 'error: cut: ' hotcold audit -p p cut
+head -c 5000 after >truncated
+expect_error 'error: truncated: ' hotcold audit -p p truncated
 for victim in after before; do
     expect_error "$victim" hotcold audit -p p --baseline=before -o $victim after
 done

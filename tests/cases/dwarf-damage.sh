@@ -22,7 +22,7 @@ expect_only_sources_lost() {
 
 RANDOM=1
 for section in .debug_{info,abbrev,line,str,line_str,rnglists}; do
-    objcopy --dump-section $section=contents sound scratch
+    objcopy --dump-section "$section=contents" sound scratch
     size=$(wc -c <contents)
     head -c $((size / 2)) contents >halved
     tr '\0-\377' '\377' <contents >filled
@@ -31,14 +31,14 @@ for section in .debug_{info,abbrev,line,str,line_str,rnglists}; do
         printf '\377\377\177' | dd of=poked$i bs=1 seek=$((RANDOM % size)) conv=notrunc status=none
     done
     for contents in halved filled poked{1..4}; do
-        objcopy --update-section $section=$contents sound damaged
+        objcopy --update-section "$section=$contents" sound damaged
         expect_only_sources_lost "$section $contents"
         if [[ $contents == filled && $section =~ (info|abbrev|line)$ ]]; then
             expect_match '^hotcold: warning: damaged: skipping debug information that cannot be read: .' stderr
             expect_equal "$(sources host)" -
         fi
     done
-    objcopy --remove-section $section sound damaged
+    objcopy --remove-section "$section" sound damaged
     expect_only_sources_lost "no $section"
 done
 
