@@ -2,8 +2,14 @@
 # -p reads perf.data, and what perf script prints of it with any choice of fields.
 . "$(dirname "$0")/../harness.sh"
 . "$root/tests/recording.sh"
-need_perf
 
+# Two stacks in five end at once, as those of a thread's leaf function do. The rest are still believed.
+for caller in main main main '' ''; do
+    printf 'app 1 1.000000: 1 cpu-clock:\n\t11af lex (/opt/app)\n%b\n' "${caller:+\\t12bc $caller (/opt/app)\\n}"
+done >text
+expect_text '[main:0 @ lex]:3:0\n 0: 3\n[lex]:2:0\n 0: 2\n' text
+
+need_perf
 build_app app gcc -g -fno-omit-frame-pointer -Wl,--build-id
 perf_record -g -o stacks.data ./app "$long_run"
 perf_record -o plain.data ./app "$long_run"
@@ -14,7 +20,7 @@ expect_match '^\[main:3 @ middle:3(\.[0-9]+)? @ leaf:2 @ spin\]' stacks.prof
 for data in stacks.data plain.data piped.data.gz; do
     expect_equal "$(busy_functions $data)" "$all_busy"
 done
-expect_classes 'leaf=hot/profile never=neutral/unsampled' -p - app.o <stacks.data
+expect_classes 'leaf=hot/profile never=neutral/unsampled' --hot-count=1 -p - app.o <stacks.data
 
 # Each sample counts once, for the function that perf names.
 for data in stacks.data plain.data; do

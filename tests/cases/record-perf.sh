@@ -26,7 +26,8 @@ for program in pie fixed; do
     expect_no_match 'main:[0-9.]+ @ leaf|never' $program.prof
 done
 expect_llvm_reads pie.prof
-expect_classes 'leaf=hot/profile in_thread=hot/profile in_child=hot/profile never=neutral/unsampled' -p pie.prof pie.o
+expect_classes 'leaf=hot/profile in_thread=hot/profile in_child=hot/profile never=neutral/unsampled' \
+    --hot-count=1 -p pie.prof pie.o
 
 # Without frame pointers no call is invented, and without DWARF there are no lines.
 build_app bare gcc -fomit-frame-pointer
