@@ -36,8 +36,8 @@ static const char *const names_by_role[] = {
     [ARG_FOLDING] = "icf=",
     [ARG_UNIQUE] = "unique",
     [ARG_SYMBOL_ORDER] = "symbol-ordering-file=",
-    [ARG_OTHER_ORDER] = "call-graph-ordering-file= reverse-sections section-order= section-ordering-file= "
-                        "shuffle-sections",
+    [ARG_OTHER_ORDER] =
+        "call-graph-ordering-file= reverse-sections section-order= section-ordering-file= shuffle-sections",
     [ARG_NO_PROGRAM] = "Ur help i r relocatable target-help thinlto-index-only version",
 };
 

@@ -2,7 +2,8 @@
 
 #include "base/arith.h"
 
-enum { START = 1, END, STACK_NOTE, PROPERTIES, SYMBOLS, NAMES, SECTION_COUNT, FILE_ALIGNMENT = 16 };
+enum { START = 1, END, STACK_NOTE, PROPERTIES, SYMBOLS, NAMES, SECTION_COUNT };
+enum { FILE_ALIGNMENT = 16 };
 
 struct part {
     const char *name;

@@ -36,10 +36,10 @@ const char *search_library(const struct search *search, const char *name, bool i
 {
     const char *path = NULL;
     for (size_t i = 0; i < search->folders.len && !path; i++) {
-        if (name[0] == ':')
-            path = find_in(search, i, "", name + 1, "");
-        else if (is_static || !(path = find_in(search, i, "lib", name, ".so")))
-            path = find_in(search, i, "lib", name, ".a");
+        if (name[0] != ':' && !is_static)
+            path = find_in(search, i, "lib", name, ".so");
+        if (!path)
+            path = name[0] == ':' ? find_in(search, i, "", name + 1, "") : find_in(search, i, "lib", name, ".a");
     }
     return path;
 }

@@ -85,7 +85,7 @@ static void replace_sources(struct link_setup *setup, const struct pairing *pair
     struct user_command *command = &setup->command;
     *command = (struct user_command){.first_from_file = old.first_from_file, .may_link = true};
     for (size_t i = 0, next = 0; i < old.words.len; i++) {
-        if (next == pairing->sources.len || pairing->sources.items[next] != i) {
+        if (next == pairing->sources.len || next == pairing->objects.len || pairing->sources.items[next] != i) {
             VEC_PUSH(arena, command->words, old.words.items[i]);
             continue;
         }

@@ -58,9 +58,11 @@ bool copy_renamed(struct stand_ins *stand_ins, const struct program *program, co
         const uint32_t file = file_of_input(stand_ins, input);
         const bool can_copy =
             file == NO_INDEX ? edits_for_unnamed != NULL : !stand_ins->setup->line.files.items[file].is_pinned;
-        if (settle_names(program, input, names, can_copy) &&
-            !(destinations[i] = workspace_stand_in(workspace, input->file->path)))
-            return false;
+        if (settle_names(program, input, names, can_copy)) {
+            destinations[i] = workspace_stand_in(workspace, input->file->path);
+            if (!destinations[i])
+                return false;
+        }
         if (file != NO_INDEX)
             stand_ins->paths[file] = destinations[i];
         else if (edits_for_unnamed)
