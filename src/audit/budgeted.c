@@ -8,12 +8,12 @@ const struct verdict *verdicts_within_budget(struct arena *arena, const struct f
     for (uint32_t i = 0; i < objects->program->function_count; i++) {
         const struct function *function = &objects->program->functions[i];
         if (!function->is_overridden &&
-            (!map_has(&chosen, function->name->guid) || objects->verdicts[i].heat != HEAT_HOT))
-            map_set(&chosen, function->name->guid, i);
+            (!map_has(&chosen, hash_str(name_str(function->name))) || objects->verdicts[i].heat != HEAT_HOT))
+            map_set(&chosen, hash_str(name_str(function->name)), i);
     }
     struct verdict *verdicts = ARENA_ARRAY(arena, struct verdict, linked->program->function_count);
     for (size_t i = 0; i < linked->program->function_count; i++) {
-        const uint32_t original = map_get(&chosen, linked->program->functions[i].name->guid);
+        const uint32_t original = map_get(&chosen, hash_str(name_str(linked->program->functions[i].name)));
         verdicts[i] = linked->verdicts[i];
         if (original != NO_INDEX && objects->verdicts[original].heat == HEAT_HOT)
             verdicts[i] = objects->verdicts[original];

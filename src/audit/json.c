@@ -78,7 +78,7 @@ static void put_function(struct buffer *out, const struct audit *audit, const st
     put_json_number(out, "cost", extent->cost);
     put_json_text(out, "function", name->text);
     put_json_text(out, "demangled", demangle(scratch, name->text, DEMANGLE_FULL));
-    put_json_guid(out, name->guid);
+    put_json_guid(out, symbol_guid(name));
     put_aliases(out, findings->program, extent);
     put_json_text(out, "section", audit->outputs[extent->output].section->name);
     put_json_text(out, "file", source->file);

@@ -49,8 +49,8 @@ static void add_build(struct packing *packing, struct map *name_by_key, const st
                             ARENA_ARRAY(arena, uint32_t, audit->extent_count)};
     for (size_t i = 0; i < audit->extent_count; i++) {
         const struct extent *extent = &audit->extents[i];
-        const uint64_t key =
-            hash_combine(function_of(audit, extent)->name->guid, program->sections[extent->section].function_count);
+        const uint64_t key = hash_combine(hash_str(name_str(function_of(audit, extent)->name)),
+                                          program->sections[extent->section].function_count);
         build->names[i] = map_intern(name_by_key, key, (uint32_t)packing->names.len);
         if (build->names[i] == packing->names.len)
             VEC_PUSH(arena, packing->names, (struct named){program, extent});
