@@ -187,6 +187,26 @@ static bool entries_are_intact(const struct record_reader *reader)
     return true;
 }
 
+/* Whether cutting the file and its names back to their old sizes would leave every section whole. */
+static bool fits_old_sizes(const struct record_reader *reader)
+{
+    const struct elf_view *view = reader->view;
+    const struct original_layout *old = &reader->layout;
+    if (old->names_size == 0 || elf_section_bytes(view, view->names_index).data[old->names_size - 1] != '\0')
+        return false;
+    bool *is_renamed = ARENA_ARRAY(reader->arena, bool, view->section_count);
+    for (size_t i = 0; i < reader->entries.len; i++)
+        is_renamed[reader->entries.items[i].index] = true;
+    for (size_t i = 0; i < old->section_count; i++) {
+        const GElf_Shdr *section = &view->sections[i];
+        const bool is_stored = i != view->names_index && section->sh_type != SHT_NULL && section->sh_type != SHT_NOBITS;
+        if ((!is_renamed[i] && section->sh_name >= old->names_size) ||
+            (is_stored && section->sh_offset + section->sh_size > (section->sh_size ? old->kept_size : old->file_size)))
+            return false;
+    }
+    return true;
+}
+
 /* strip keeps namesakes apart and in order; `ld -r` merges them, and then the name is all there is to go by. */
 static void match_by_name(struct undo_record *record, const struct record_reader *reader)
 {
@@ -218,7 +238,7 @@ bool undo_record_read(struct undo_record *record, struct arena *arena, struct di
     if (!record->is_present)
         return true;
 
-    record->is_exact = layout_is_intact(&reader) && entries_are_intact(&reader);
+    record->is_exact = layout_is_intact(&reader) && entries_are_intact(&reader) && fits_old_sizes(&reader);
     record->names = ARENA_ARRAY(arena, const char *, view->section_count);
     if (!record->is_exact) {
         match_by_name(record, &reader);
