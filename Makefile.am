@@ -6,237 +6,183 @@ bin_PROGRAMS = hotcold
 hotcold_SOURCES = src/cli/main.c
 hotcold_LDADD = libhotcold.a
 
-# Everything but main, so that the unit tests and fuzzers can link it too.
+# Everything but main, so that the unit tests and fuzzers can link it too. The stages are in the order of their data.
 noinst_LIBRARIES = libhotcold.a
-libhotcold_a_SOURCES =
-
+libhotcold_a_SOURCES = \
+	src/base/arena.c src/base/arena.h src/base/arith.h src/base/bounds.h src/base/buckets.c src/base/buckets.h \
+	src/base/buffer.c src/base/buffer.h src/base/cleanup.c src/base/cleanup.h src/base/cursor.h \
+	src/base/demangle.c src/base/demangle.h src/base/diag.c src/base/diag.h src/base/escape.c src/base/escape.h \
+	src/base/file.c src/base/file.h src/base/guid.c src/base/guid.h src/base/inflate.c src/base/inflate.h \
+	src/base/map.c src/base/map.h src/base/outfile.c src/base/outfile.h src/base/parallel.c src/base/parallel.h \
+	src/base/process.c src/base/process.h src/base/response.c src/base/response.h src/base/slice.h \
+	src/base/status.h src/base/stopwatch.c src/base/stopwatch.h src/base/table.c src/base/table.h \
+	src/base/text.c src/base/text.h src/base/vec.h
 libhotcold_a_SOURCES += \
-	src/base/arena.c \
-	src/base/arena.h \
-	src/base/arith.h \
-	src/base/bounds.h \
-	src/base/buckets.c \
-	src/base/buckets.h \
-	src/base/buffer.c \
-	src/base/buffer.h \
-	src/base/cleanup.c \
-	src/base/cleanup.h \
-	src/base/cursor.h \
-	src/base/demangle.c \
-	src/base/demangle.h \
-	src/base/diag.c \
-	src/base/diag.h \
-	src/base/escape.c \
-	src/base/escape.h \
-	src/base/file.c \
-	src/base/file.h \
-	src/base/guid.c \
-	src/base/guid.h \
-	src/base/inflate.c \
-	src/base/inflate.h \
-	src/base/map.c \
-	src/base/map.h \
-	src/base/outfile.c \
-	src/base/outfile.h \
-	src/base/parallel.c \
-	src/base/parallel.h \
-	src/base/process.c \
-	src/base/process.h \
-	src/base/response.c \
-	src/base/response.h \
-	src/base/slice.h \
-	src/base/status.h \
-	src/base/stopwatch.c \
-	src/base/stopwatch.h \
-	src/base/table.c \
-	src/base/table.h \
-	src/base/text.c \
-	src/base/text.h \
-	src/base/vec.h
-
+	src/input/archive.c src/input/archive.h src/input/copies.c src/input/copies.h src/input/descriptors.c \
+	src/input/descriptors.h src/input/each_object.c src/input/each_object.h src/input/elf_field.h \
+	src/input/elf_view.c src/input/elf_view.h src/input/inlining.h src/input/inputs.c src/input/inputs.h \
+	src/input/names.c src/input/names.h src/input/object.c src/input/object.h src/input/program.c \
+	src/input/program.h src/input/references.c src/input/references.h src/input/relocations.c \
+	src/input/relocations.h src/input/section_name.c src/input/section_name.h src/input/symbols.c \
+	src/input/symbols.h src/input/undo_record.c src/input/undo_record.h
 libhotcold_a_SOURCES += \
-	src/input/archive.c \
-	src/input/archive.h \
-	src/input/copies.c \
-	src/input/copies.h \
-	src/input/elf_view.c \
-	src/input/elf_view.h \
-	src/input/inlining.h \
-	src/input/inputs.c \
-	src/input/inputs.h \
-	src/input/names.c \
-	src/input/names.h \
-	src/input/object.c \
-	src/input/object.h \
-	src/input/program.c \
-	src/input/program.h \
-	src/input/references.c \
-	src/input/references.h \
-	src/input/relocations.c \
-	src/input/relocations.h \
-	src/input/section_name.c \
-	src/input/section_name.h \
-	src/input/symbols.c \
-	src/input/symbols.h \
-	src/input/undo_record.c \
-	src/input/undo_record.h
-
+	src/dwarf/debug_file.c src/dwarf/debug_file.h src/dwarf/debug_info.c src/dwarf/debug_info.h \
+	src/dwarf/declarations.c src/dwarf/declarations.h src/dwarf/files.c src/dwarf/files.h \
+	src/dwarf/program_debug.c src/dwarf/program_debug.h src/dwarf/ranges.c src/dwarf/ranges.h \
+	src/dwarf/relocate.c src/dwarf/relocate.h src/dwarf/rows.c src/dwarf/rows.h src/dwarf/scopes.c \
+	src/dwarf/scopes.h src/dwarf/sections.c src/dwarf/sections.h src/dwarf/session.c src/dwarf/session.h \
+	src/dwarf/skim.c src/dwarf/skim.h src/dwarf/units.c src/dwarf/units.h
 libhotcold_a_SOURCES += \
-	src/profile/binary_format.h \
-	src/profile/binary_parts.c \
-	src/profile/binary_parts.h \
-	src/profile/builder.c \
-	src/profile/builder.h \
-	src/profile/context.c \
-	src/profile/context.h \
-	src/profile/counts.c \
-	src/profile/counts.h \
-	src/profile/profile.c \
-	src/profile/profile.h \
-	src/profile/read_binary.c \
-	src/profile/read_binary.h \
-	src/profile/read_text.c \
-	src/profile/read_text.h \
-	src/profile/site_sums.c \
-	src/profile/site_sums.h \
-	src/profile/summary.c \
-	src/profile/summary.h
-
+	src/profile/binary_format.h src/profile/binary_parts.c src/profile/binary_parts.h \
+	src/profile/binary_sections.c src/profile/binary_sections.h src/profile/bodies.c src/profile/bodies.h \
+	src/profile/builder.c src/profile/builder.h src/profile/checksums.c src/profile/checksums.h \
+	src/profile/context.c src/profile/context.h src/profile/counts.c src/profile/counts.h \
+	src/profile/name_table.c src/profile/name_table.h src/profile/outline.c src/profile/outline.h \
+	src/profile/profile.c src/profile/profile.h src/profile/read_binary.c src/profile/read_binary.h \
+	src/profile/read_text.c src/profile/read_text.h src/profile/site_sums.c src/profile/site_sums.h \
+	src/profile/source.h src/profile/summary.c src/profile/summary.h src/profile/text_lines.c \
+	src/profile/text_lines.h src/profile/write_binary.c src/profile/write_binary.h src/profile/write_text.c \
+	src/profile/write_text.h
 libhotcold_a_SOURCES += \
-	src/sampling/load.c \
-	src/sampling/load.h
-
+	src/sampling/afdo.c src/sampling/afdo.h src/sampling/binding.c src/sampling/binding.h \
+	src/sampling/branches.c src/sampling/branches.h src/sampling/callgrind.c src/sampling/callgrind.h \
+	src/sampling/callgrind_graph.c src/sampling/callgrind_graph.h src/sampling/contexts.c \
+	src/sampling/contexts.h src/sampling/count_text.c src/sampling/count_text.h src/sampling/folded.c \
+	src/sampling/folded.h src/sampling/foreign.c src/sampling/foreign.h src/sampling/image.c \
+	src/sampling/image.h src/sampling/instruction.c src/sampling/instruction.h src/sampling/list.c \
+	src/sampling/list.h src/sampling/list_layout.c src/sampling/list_layout.h src/sampling/load.c \
+	src/sampling/load.h src/sampling/perf_data.c src/sampling/perf_data.h src/sampling/perf_line.c \
+	src/sampling/perf_line.h src/sampling/perf_text.c src/sampling/perf_text.h src/sampling/points.c \
+	src/sampling/points.h src/sampling/rows.c src/sampling/rows.h src/sampling/sampler.h \
+	src/sampling/sampler_callgrind.c src/sampling/sampler_perf.c src/sampling/scan.h src/sampling/stacks.c \
+	src/sampling/stacks.h src/sampling/symbolise.c src/sampling/symbolise.h src/sampling/tally.c \
+	src/sampling/tally.h src/sampling/trace.c src/sampling/trace.h src/sampling/valgrind_log.c \
+	src/sampling/valgrind_log.h
 libhotcold_a_SOURCES += \
-	src/resolve/calls.c \
-	src/resolve/calls.h \
-	src/resolve/credit.c \
-	src/resolve/credit.h \
-	src/resolve/exact.c \
-	src/resolve/exact.h \
-	src/resolve/locate.c \
-	src/resolve/locate.h \
-	src/resolve/match.c \
-	src/resolve/match.h \
-	src/resolve/suffix.c \
-	src/resolve/suffix.h
-
+	src/resolve/calls.c src/resolve/calls.h src/resolve/credit.c src/resolve/credit.h src/resolve/exact.c \
+	src/resolve/exact.h src/resolve/locate.c src/resolve/locate.h src/resolve/match.c src/resolve/match.h \
+	src/resolve/suffix.c src/resolve/suffix.h
 libhotcold_a_SOURCES += \
-	src/classify/classify.c \
-	src/classify/classify.h \
-	src/classify/rules.c \
-	src/classify/rules.h \
-	src/classify/threshold.c \
-	src/classify/threshold.h
-
+	src/classify/classify.c src/classify/classify.h src/classify/rules.c src/classify/rules.h \
+	src/classify/threshold.c src/classify/threshold.h
 libhotcold_a_SOURCES += \
-	src/order/chains.c \
-	src/order/chains.h \
-	src/order/episode_set.c \
-	src/order/episode_set.h \
-	src/order/episodes.c \
-	src/order/episodes.h \
-	src/order/estimate.c \
-	src/order/estimate.h \
-	src/order/graph.c \
-	src/order/graph.h \
-	src/order/ordering.c \
-	src/order/ordering.h \
-	src/order/partners.c \
-	src/order/partners.h \
-	src/order/plan.c \
-	src/order/plan.h
-
+	src/order/budget.c src/order/budget.h src/order/candidates.c src/order/candidates.h src/order/chains.c \
+	src/order/chains.h src/order/episode_set.c src/order/episode_set.h src/order/episodes.c src/order/episodes.h \
+	src/order/estimate.c src/order/estimate.h src/order/graph.c src/order/graph.h src/order/knapsack.c \
+	src/order/knapsack.h src/order/ordering.c src/order/ordering.h src/order/partners.c src/order/partners.h \
+	src/order/plan.c src/order/plan.h
 libhotcold_a_SOURCES += \
-	src/output/depfile.c \
-	src/output/depfile.h \
-	src/output/namesakes.c \
-	src/output/namesakes.h \
-	src/output/new_names.c \
-	src/output/new_names.h \
-	src/output/order_file.c \
-	src/output/order_file.h \
-	src/output/pieces.c \
-	src/output/pieces.h \
-	src/output/rename.c \
-	src/output/rename.h \
-	src/output/rewrite_archive.c \
-	src/output/rewrite_archive.h \
-	src/output/rewrite_object.c \
-	src/output/rewrite_object.h \
-	src/output/script.c \
-	src/output/script.h \
-	src/output/statements.c \
-	src/output/statements.h
-
+	src/output/depfile.c src/output/depfile.h src/output/namesakes.c src/output/namesakes.h \
+	src/output/new_names.c src/output/new_names.h src/output/order_file.c src/output/order_file.h \
+	src/output/pieces.c src/output/pieces.h src/output/rename.c src/output/rename.h src/output/rewrite_archive.c \
+	src/output/rewrite_archive.h src/output/rewrite_input.c src/output/rewrite_input.h \
+	src/output/rewrite_object.c src/output/rewrite_object.h src/output/script.c src/output/script.h \
+	src/output/statements.c src/output/statements.h
 libhotcold_a_SOURCES += \
-	src/report/classes.c \
-	src/report/classes.h \
-	src/report/explain.c \
-	src/report/explain.h \
-	src/report/findings.c \
-	src/report/findings.h \
-	src/report/json.c \
-	src/report/json.h \
-	src/report/name_list.c \
-	src/report/name_list.h \
-	src/report/notes.c \
-	src/report/notes.h \
-	src/report/show.c \
-	src/report/show.h
-
+	src/report/budget_notes.c src/report/budget_notes.h src/report/classes.c src/report/classes.h \
+	src/report/explain.c src/report/explain.h src/report/explainer.c src/report/explainer.h \
+	src/report/findings.c src/report/findings.h src/report/json.c src/report/json.h src/report/name_list.c \
+	src/report/name_list.h src/report/notes.c src/report/notes.h src/report/show.c src/report/show.h
 libhotcold_a_SOURCES += \
-	src/cli/analysis.c \
-	src/cli/analysis.h \
-	src/cli/cli.c \
-	src/cli/cli.h \
-	src/cli/cmd_classify.c \
-	src/cli/cmd_explain.c \
-	src/cli/cmd_order.c \
-	src/cli/cmd_rename.c \
-	src/cli/cmd_script.c \
-	src/cli/cmd_show.c \
-	src/cli/commands.h \
-	src/cli/destination.c \
-	src/cli/destination.h \
-	src/cli/help.c \
-	src/cli/help.h \
-	src/cli/layout.c \
-	src/cli/layout.h \
-	src/cli/layout_file.c \
-	src/cli/layout_file.h \
-	src/cli/values.c \
-	src/cli/values.h
+	src/audit/assets.h src/audit/audit.c src/audit/audit.h src/audit/binary.c src/audit/binary.h \
+	src/audit/budgeted.c src/audit/budgeted.h src/audit/data.h src/audit/extents.c src/audit/extents.h \
+	src/audit/figures.c src/audit/figures.h src/audit/html.c src/audit/html.h src/audit/json.c \
+	src/audit/misplaced.c src/audit/misplaced.h src/audit/page_data.c src/audit/page_data.h src/audit/pages.c \
+	src/audit/pages.h src/audit/shorten.c src/audit/shorten.h src/audit/strip.c src/audit/strip.h \
+	src/audit/terminal.c src/audit/terminal.h src/audit/tsv.c src/audit/verdict.c src/audit/verdict.h
+libhotcold_a_SOURCES += \
+	src/convert/losses.c src/convert/losses.h src/convert/naming.c src/convert/naming.h src/convert/probe_desc.h \
+	src/convert/reshape.c src/convert/reshape.h
+libhotcold_a_SOURCES += \
+	src/link/arguments.c src/link/arguments.h src/link/command.c src/link/command.h src/link/driver.c \
+	src/link/driver.h src/link/edits.c src/link/edits.h src/link/jobs.c src/link/jobs.h src/link/ld_script.c \
+	src/link/ld_script.h src/link/line.c src/link/line.h src/link/lto.c src/link/lto.h src/link/lto_code.c \
+	src/link/lto_code.h src/link/markers.c src/link/markers.h src/link/method.c src/link/method.h src/link/run.c \
+	src/link/run.h src/link/search.c src/link/search.h src/link/setup.c src/link/setup.h src/link/shared_names.c \
+	src/link/shared_names.h src/link/sources.c src/link/sources.h src/link/stand_ins.c src/link/stand_ins.h \
+	src/link/verify.c src/link/verify.h src/link/workspace.c src/link/workspace.h
+libhotcold_a_SOURCES += \
+	src/cli/analysis.c src/cli/analysis.h src/cli/cli.c src/cli/cli.h src/cli/cmd_audit.c src/cli/cmd_classify.c \
+	src/cli/cmd_convert.c src/cli/cmd_explain.c src/cli/cmd_link.c src/cli/cmd_order.c src/cli/cmd_record.c \
+	src/cli/cmd_rename.c src/cli/cmd_script.c src/cli/cmd_show.c src/cli/commands.h src/cli/destination.c \
+	src/cli/destination.h src/cli/help.c src/cli/help.h src/cli/layout.c src/cli/layout.h src/cli/layout_file.c \
+	src/cli/layout_file.h src/cli/values.c src/cli/values.h
+
+# The audit's HTML page is compiled in. Its scripts are in the order in which it runs them.
+page = $(srcdir)/src/audit/page
+page_scripts = $(page)/common.js $(page)/data.js $(page)/heatmap.js $(page)/curve.js $(page)/table.js \
+	$(page)/summary.js $(page)/main.js
+nodist_libhotcold_a_SOURCES = src/audit/assets.c
+MOSTLYCLEANFILES = src/audit/assets.c
+
+src/audit/assets.c: $(page)/embed $(page)/page.html $(page)/page.css $(page_scripts)
+	$(AM_V_GEN)$(MKDIR_P) src/audit && { echo '#include "audit/assets.h"' && \
+	$(SHELL) $(page)/embed page_html $(page)/page.html && \
+	$(SHELL) $(page)/embed page_css $(page)/page.css && \
+	$(SHELL) $(page)/embed page_js $(page_scripts); } >$@.tmp && mv $@.tmp $@
 
 dist_man_MANS = man/hotcold.1
 nobase_dist_doc_DATA = \
-	README.md \
-	docs/architecture.md \
-	docs/benchmarks.md \
-	docs/classes.md \
-	docs/firmware.md \
-	docs/formats.md \
-	docs/limits.md \
-	docs/ordering.md \
-	docs/outputs.md
-
+	LICENSE README.md docs/architecture.md docs/audit.md docs/audit.png docs/benchmarks.md docs/classes.md \
+	docs/convert.md docs/firmware.md docs/formats.md docs/guide.md docs/limits.md docs/link.md docs/ordering.md \
+	docs/outputs.md docs/profiles.md
 bashcompletiondir = $(datadir)/bash-completion/completions
 dist_bashcompletion_DATA = completions/hotcold
 zshcompletiondir = $(datadir)/zsh/site-functions
 dist_zshcompletion_DATA = completions/_hotcold
 
+# Examples are listed by file, since people build them in place.
+EXTRA_DIST = \
+	$(cases) bench fixtures scripts src/audit/page tests/data tests/faults.c tests/fuzz tests/profiles \
+	tests/audit.sh tests/browser.sh tests/harness.sh tests/layout.sh tests/link.sh tests/profiles.sh \
+	tests/recording.sh tests/renaming.sh examples/README.md examples/automake/Makefile.am \
+	examples/automake/configure.ac examples/cmake/CMakeLists.txt examples/firmware/Makefile \
+	examples/firmware/board.ld examples/firmware/meter.c examples/firmware/meter.prof \
+	examples/firmware/startup.c examples/huge-pages/Makefile examples/huge-pages/huge_pages.c \
+	examples/make/Makefile examples/meson/meson.build examples/post-link/Makefile
+
+cases = \
+	tests/cases/audit-checks.sh tests/cases/audit-html.sh tests/cases/audit-linkers.sh \
+	tests/cases/audit-pages.sh tests/cases/audit-report.sh tests/cases/audit-schema.sh \
+	tests/cases/budget-choice.sh tests/cases/budget-firmware.sh tests/cases/classify-against-clang.sh \
+	tests/cases/classify-explain.sh tests/cases/classify-formats.sh tests/cases/classify-matching.sh \
+	tests/cases/classify-options.sh tests/cases/classify-prefixes.sh tests/cases/cli-depfile.sh \
+	tests/cases/cli-usage.sh tests/cases/convert-fold.sh tests/cases/convert-llvm.sh \
+	tests/cases/convert-merge.sh tests/cases/convert-names.sh tests/cases/docs-options.sh \
+	tests/cases/docs-readme.sh tests/cases/duktape-profiles.sh tests/cases/dwarf-damage.sh \
+	tests/cases/dwarf-debug-files.sh tests/cases/dwarf-forms.sh tests/cases/dwarf-many-units.sh \
+	tests/cases/example-automake.sh tests/cases/example-cmake.sh tests/cases/example-firmware.sh \
+	tests/cases/example-huge-pages.sh tests/cases/example-make.sh tests/cases/example-meson.sh \
+	tests/cases/example-post-link.sh tests/cases/example-quickstart.sh tests/cases/import-afdo.sh \
+	tests/cases/import-branches.sh tests/cases/import-callgrind.sh tests/cases/import-demangled.sh \
+	tests/cases/import-lists.sh tests/cases/import-perf.sh tests/cases/import-text-forms.sh \
+	tests/cases/input-limits.sh tests/cases/input-lto.sh tests/cases/input-many-files.sh \
+	tests/cases/input-odd-paths.sh tests/cases/input-text-forms.sh tests/cases/input-wrong-files.sh \
+	tests/cases/install.sh tests/cases/link-align.sh tests/cases/link-cross.sh tests/cases/link-failures.sh \
+	tests/cases/link-forms.sh tests/cases/link-kinds.sh tests/cases/link-linkers.sh tests/cases/link-lto.sh \
+	tests/cases/link-namesakes.sh tests/cases/link-pass-through.sh tests/cases/link-reports.sh \
+	tests/cases/link-sources.sh tests/cases/link-user-layout.sh tests/cases/ordering-clusters.sh \
+	tests/cases/output-cross.sh tests/cases/output-cxx.sh tests/cases/output-names.sh \
+	tests/cases/output-order-bfd.sh tests/cases/output-order.sh tests/cases/output-rename.sh \
+	tests/cases/output-rust.sh tests/cases/output-script.sh tests/cases/output-shared-sections.sh \
+	tests/cases/profile-damage.sh tests/cases/profile-formats.sh tests/cases/profile-jobs.sh \
+	tests/cases/profile-samples.sh tests/cases/profile-show.sh tests/cases/profile-spellings.sh \
+	tests/cases/profile-text.sh tests/cases/profile-thresholds.sh tests/cases/progress.sh \
+	tests/cases/property-random-programs.sh tests/cases/record-callgrind.sh tests/cases/record-choice.sh \
+	tests/cases/record-duktape.sh tests/cases/record-guide.sh tests/cases/record-perf.sh \
+	tests/cases/rename-after-other-tools.sh tests/cases/rename-archives.sh tests/cases/rename-in-place.sh \
+	tests/cases/rename-linkers.sh tests/cases/rename-many-sections.sh tests/cases/rename-output-dir.sh \
+	tests/cases/rename-reversible.sh tests/cases/rename-rlib.sh tests/cases/rename-targets.sh \
+	tests/cases/rename-thin-archives.sh tests/cases/rename-version-1.sh tests/cases/sweep-system-libraries.sh \
+	tests/cases/write-faults.sh
+TESTS = $(cases)
 TEST_EXTENSIONS = .sh
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export BUILD_DIR='$(abs_builddir)';
-TESTS =
-EXTRA_DIST = LICENSE bench tests/harness.sh $(cases)
-cases =
-TESTS += $(cases)
-cases += \
-	tests/cases/docs-options.sh \
-	tests/cases/duktape-profiles.sh \
-	tests/cases/ordering-clusters.sh
 
-tests_unit_run_SOURCES = tests/unit/main.c tests/unit/unit.h tests/unit/guid.c
+tests_unit_run_SOURCES = \
+	tests/unit/base.c tests/unit/classify.c tests/unit/guid.c tests/unit/knapsack.c tests/unit/main.c \
+	tests/unit/quoting.c tests/unit/references.c tests/unit/unit.h
 tests_unit_run_LDADD = libhotcold.a $(CUNIT_LIBS)
 if HAVE_CUNIT
 check_PROGRAMS = tests/unit/run
@@ -246,12 +192,9 @@ check-local:
 	@echo "make check needs CUnit: install libcunit1-dev or CUnit-devel, and configure again" >&2; exit 1
 endif
 
-clean-local:
-	rm -rf tests/cache
+# For scripts/fuzz.
+fuzz/%: $(srcdir)/tests/fuzz/%.c $(srcdir)/tests/fuzz/fuzz.h libhotcold.a
+	$(AM_V_CCLD)$(MKDIR_P) fuzz && $(COMPILE) -fsanitize=fuzzer $(LDFLAGS) -o $@ $< libhotcold.a $(LIBS)
 
-include mk/audit.mk
-include mk/convert.mk
-include mk/core.mk
-include mk/link.mk
-include mk/record.mk
-include mk/safety.mk
+clean-local:
+	rm -rf tests/cache fuzz

@@ -1,6 +1,5 @@
 #include "input/names.h"
 
-#include "base/guid.h"
 #include "base/map.h"
 
 /* Nearly every look-up misses the cache, so a few are begun ahead of their turn. */
@@ -39,7 +38,6 @@ static struct symbol_name *find_from(struct symbol_name *name, struct str text)
 static struct symbol_name *new_name(struct arena *arena, struct str text)
 {
     struct symbol_name *name = arena_alloc(arena, 1, offsetof(struct symbol_name, text) + text.len + 1);
-    name->guid = guid_of(text);
     name->len = (uint32_t)text.len;
     name->definition = NO_INDEX;
     memcpy(name->text, text.text, text.len);

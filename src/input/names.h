@@ -1,4 +1,4 @@
-/* Symbol names, each stored and hashed once however many objects use it. */
+/* Symbol names, each stored once however many objects use it. */
 #ifndef HOTCOLD_INPUT_NAMES_H
 #define HOTCOLD_INPUT_NAMES_H
 
@@ -11,7 +11,6 @@
 /* Two names are equal exactly when their addresses are. */
 struct symbol_name {
     struct symbol_name *next; /* the pool's own */
-    uint64_t guid;
     uint32_t len;
     uint32_t definition;       /* the global function that a reference to it reaches, or NO_INDEX */
     atomic_bool is_referenced; /* undefined in some input */
