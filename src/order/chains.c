@@ -156,6 +156,18 @@ static struct join join_with(const struct chainer *chainer, uint32_t index, uint
                          goes_after ? TAIL : HEAD};
 }
 
+/* Waiting for these takes longer than comparing them. */
+static void fetch_ends(const struct chain *chain)
+{
+    for (size_t side = 0; side < SIDE_COUNT; side++) {
+        for (size_t k = 0; k < DEPTH_COUNT; k++) {
+            __builtin_prefetch(&chain->ends[side].within[k]->words[0]);
+            __builtin_prefetch(&chain->ends[side].within[k]->words[EPISODE_WORDS / 2]);
+            __builtin_prefetch(&chain->ends[side].within[k]->words[EPISODE_WORDS - 1]);
+        }
+    }
+}
+
 /* Also forgets all but the best partners, which bounds the time for the next search. */
 static void offer_best_join(struct chainer *chainer, uint32_t index)
 {
@@ -164,7 +176,11 @@ static void offer_best_join(struct chainer *chainer, uint32_t index)
     size_t len = 0;
     chainer->last_seen[index] = ++chainer->search;
     for (size_t i = 0; i < partners->len; i++) {
-        const uint32_t partner = chain_of(chainer, partners->items[i]);
+        partners->items[i] = chain_of(chainer, partners->items[i]);
+        fetch_ends(&chainer->chains[partners->items[i]]);
+    }
+    for (size_t i = 0; i < partners->len; i++) {
+        const uint32_t partner = partners->items[i];
         if (chainer->last_seen[partner] == chainer->search)
             continue;
         chainer->last_seen[partner] = chainer->search;

@@ -38,10 +38,6 @@ struct script {
     double *start_odds;  /* running sums, by edge */
 };
 
-struct pair_vec {
-    VEC_FIELDS(struct node_pair);
-};
-
 /* Acts out the episodes of one word. */
 struct walker {
     const struct script *script;
@@ -105,8 +101,9 @@ static void run_sites(struct walker *walker, uint32_t first, uint32_t end, uint3
     uint32_t luck = 0;
     for (uint32_t i = first; i < end; i++) {
         const struct site *site = &walker->script->sites[i];
-        if (i == first || !site->follows_last)
-            luck = draw(walker);
+        /* Drawing in vain is quicker than a branch that cannot be predicted. */
+        const uint32_t kept_bits = -(uint32_t)(site->follows_last & (i != first));
+        luck = (luck & kept_bits) | (draw(walker) & ~kept_bits);
         if (luck > site->chance)
             continue;
         if (is_over(walker))
@@ -255,16 +252,15 @@ struct episodes act_out_episodes(struct arena *arena, struct diag *diag, const s
     struct walker walkers[EPISODE_WORDS];
     for (size_t word = 0; word < EPISODE_WORDS; word++)
         walkers[word] = (struct walker){.script = &script};
-    parallel_for(scratch, diag, jobs, EPISODE_WORDS, act_out_word, walkers);
+    parallel_for(arena, diag, jobs, EPISODE_WORDS, act_out_word, walkers);
 
     struct episode_set *sets = ARENA_ARRAY(arena, struct episode_set, graph->nodes.len);
-    struct pair_vec successions = {0};
-    for (size_t word = 0; word < EPISODE_WORDS; word++) {
-        for (size_t node = 0; node < graph->nodes.len; node++)
+    struct episodes episodes = {.by_node = sets};
+    for (size_t node = 0; node < graph->nodes.len; node++)
+        for (size_t word = 0; word < EPISODE_WORDS; word++)
             sets[node].words[word] = walkers[word].words[node];
-        for (size_t i = 0; i < walkers[word].successions.len; i++)
-            VEC_PUSH(arena, successions, walkers[word].successions.items[i]);
-    }
+    for (size_t word = 0; word < EPISODE_WORDS; word++)
+        episodes.successions[word] = walkers[word].successions;
     arena_free(scratch);
-    return (struct episodes){sets, successions.items, successions.len};
+    return episodes;
 }

@@ -13,10 +13,14 @@ struct node_pair {
     uint32_t other;
 };
 
+struct pair_vec {
+    VEC_FIELDS(struct node_pair);
+};
+
 struct episodes {
-    const struct episode_set *by_node;   /* the episodes in which it runs */
-    const struct node_pair *successions; /* `other` was the next code to run that its episode had not yet run */
-    size_t succession_count;
+    const struct episode_set *by_node; /* the episodes in which it runs */
+    /* By word of those sets. `other` was the next code to run that its episode had not yet run. */
+    struct pair_vec successions[EPISODE_WORDS];
 };
 
 /* The walks have fixed seeds, so the result depends on the graph alone. */

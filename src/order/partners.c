@@ -2,7 +2,7 @@
 
 #include "base/parallel.h"
 
-enum { MAX_CHOICES = 8, SHARES = 4 };
+enum { MAX_CHOICES = 8, NODES_PER_TASK = 1024 };
 
 struct choice {
     uint32_t node;
@@ -15,47 +15,61 @@ struct choices {
     size_t len;
 };
 
-struct chooser {
-    const struct graph *graph;
-    const struct episodes *episodes;
+/* Each node's candidates lie together. They are listed twice: first to count them, and then to store them. */
+struct candidates {
     const uint32_t *groups;
-    const uint32_t *counts; /* by node: its episodes */
+    size_t *ends;    /* by node; its candidates start where those of the node before it end */
+    uint32_t *items; /* NULL while counting */
+};
+
+struct chooser {
+    size_t node_count;
+    const struct episodes *episodes;
+    struct candidates candidates;
+    uint32_t *counts; /* by node: its episodes */
     struct choices *choices;
 };
 
-/* One task's part of the nodes, and the candidates for each. */
-struct share {
-    const uint32_t *groups;
-    struct arena *arena;
-    uint32_t first;
-    uint32_t len;
-    VEC(struct node_pair) pairs; /* `node` counts from `first` */
-};
-
-static void add_candidate(struct share *share, uint32_t node, uint32_t other)
+static void add_pair(const struct candidates *candidates, uint32_t a, uint32_t b)
 {
-    if (node - share->first < share->len && share->groups[node] != NO_INDEX &&
-        share->groups[node] == share->groups[other])
-        VEC_PUSH(share->arena, share->pairs, (struct node_pair){node - share->first, other});
-}
-
-static void add_pair(struct share *share, uint32_t a, uint32_t b)
-{
-    add_candidate(share, a, b);
-    add_candidate(share, b, a);
+    if (candidates->groups[a] == NO_INDEX || candidates->groups[a] != candidates->groups[b])
+        return;
+    const size_t for_a = candidates->ends[a]++;
+    const size_t for_b = candidates->ends[b]++;
+    if (candidates->items) {
+        candidates->items[for_a] = b;
+        candidates->items[for_b] = a;
+    }
 }
 
 /* Callers and callees, the successive callees of one caller, and whatever ran one after the other. */
-static void find_candidates(struct share *share, const struct graph *graph, const struct episodes *episodes)
+static void list_pairs(const struct candidates *candidates, const struct graph *graph, const struct episodes *episodes)
 {
     const struct graph_edge *edges = graph->edges.items;
     for (size_t i = 0; i < graph->edges.len; i++) {
-        add_pair(share, edges[i].caller, edges[i].callee);
+        add_pair(candidates, edges[i].caller, edges[i].callee);
         if (i > 0 && edges[i - 1].caller == edges[i].caller)
-            add_pair(share, edges[i - 1].callee, edges[i].callee);
+            add_pair(candidates, edges[i - 1].callee, edges[i].callee);
     }
-    for (size_t i = 0; i < episodes->succession_count; i++)
-        add_pair(share, episodes->successions[i].node, episodes->successions[i].other);
+    for (size_t word = 0; word < EPISODE_WORDS; word++)
+        for (size_t i = 0; i < episodes->successions[word].len; i++)
+            add_pair(candidates, episodes->successions[word].items[i].node, episodes->successions[word].items[i].other);
+}
+
+static struct candidates find_candidates(struct arena *arena, const struct graph *graph,
+                                         const struct episodes *episodes, const uint32_t *groups)
+{
+    struct candidates candidates = {groups, ARENA_ARRAY(arena, size_t, graph->nodes.len), NULL};
+    list_pairs(&candidates, graph, episodes);
+    size_t total = 0;
+    for (size_t node = 0; node < graph->nodes.len; node++) {
+        const size_t count = candidates.ends[node];
+        candidates.ends[node] = total;
+        total += count;
+    }
+    candidates.items = ARENA_ARRAY(arena, uint32_t, total);
+    list_pairs(&candidates, graph, episodes);
+    return candidates;
 }
 
 /* Among equals the earliest stays ahead. */
@@ -72,26 +86,24 @@ static void consider(const struct chooser *chooser, uint32_t node, uint32_t othe
     best->len += best->len < MAX_CHOICES;
 }
 
-static bool choose_for_share(void *context, const struct task *task)
+static bool choose_for_some(void *context, const struct task *task)
 {
     const struct chooser *chooser = context;
-    const size_t node_count = chooser->graph->nodes.len;
-    const uint32_t first = (uint32_t)(node_count * task->index / SHARES);
-    struct share share = {chooser->groups, arena_new(), first,
-                          (uint32_t)(node_count * (task->index + 1) / SHARES) - first};
-    find_candidates(&share, chooser->graph, chooser->episodes);
-    const struct buckets by_node = BUCKETS_BY(share.arena, share.len, share.pairs.items, share.pairs.len, node);
-    uint32_t *last_seen_by = new_index_array(share.arena, node_count);
-    for (uint32_t node = first; node < first + share.len; node++) {
-        const struct index_span candidates = bucket(&by_node, node - first);
-        for (size_t i = 0; i < candidates.len; i++) {
-            const uint32_t other = share.pairs.items[candidates.items[i]].other;
-            if (last_seen_by[other] != node)
-                consider(chooser, node, other);
-            last_seen_by[other] = node;
+    const struct candidates *candidates = &chooser->candidates;
+    struct arena *scratch = arena_new();
+    bool *is_seen = ARENA_ARRAY(scratch, bool, chooser->node_count);
+    const size_t first = task->index * NODES_PER_TASK;
+    for (size_t node = first; node < first + NODES_PER_TASK && node < chooser->node_count; node++) {
+        const size_t start = node ? candidates->ends[node - 1] : 0;
+        for (size_t i = start; i < candidates->ends[node]; i++) {
+            if (!is_seen[candidates->items[i]])
+                consider(chooser, (uint32_t)node, candidates->items[i]);
+            is_seen[candidates->items[i]] = true;
         }
+        for (size_t i = start; i < candidates->ends[node]; i++)
+            is_seen[candidates->items[i]] = false;
     }
-    arena_free(share.arena);
+    arena_free(scratch);
     return true;
 }
 
@@ -100,11 +112,12 @@ struct index_vec *choose_partners(struct arena *arena, const struct graph *graph
 {
     const size_t node_count = graph->nodes.len;
     struct arena *scratch = arena_new();
-    uint32_t *counts = ARENA_ARRAY(scratch, uint32_t, node_count);
+    struct chooser chooser = {node_count, episodes, find_candidates(scratch, graph, episodes, group_by_node),
+                              ARENA_ARRAY(scratch, uint32_t, node_count),
+                              ARENA_ARRAY(scratch, struct choices, node_count)};
     for (size_t node = 0; node < node_count; node++)
-        counts[node] = episodes_count(&episodes->by_node[node]);
-    struct chooser chooser = {graph, episodes, group_by_node, counts, ARENA_ARRAY(scratch, struct choices, node_count)};
-    parallel_for(scratch, &(struct diag){0}, jobs, SHARES, choose_for_share, &chooser);
+        chooser.counts[node] = episodes_count(&episodes->by_node[node]);
+    parallel_for(scratch, &(struct diag){0}, jobs, node_count / NODES_PER_TASK + 1, choose_for_some, &chooser);
 
     struct index_vec *partners = ARENA_ARRAY(arena, struct index_vec, node_count);
     for (uint32_t node = 0; node < node_count; node++) {
