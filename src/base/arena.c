@@ -23,7 +23,7 @@ enum { OWN_BLOCK_SIZE = 1, MAPS_BLOCKS = 0 };
 #else
 enum { OWN_BLOCK_SIZE = 8 << 10, MAPS_BLOCKS = 1 };
 #endif
-enum { ALIGNMENT = 8, MIN_CHUNK_SIZE = 2 << 10, MIN_MAPPED_SIZE = 1 << 20, HUGE_PAGE_SIZE = 2 << 20 };
+enum { ALIGNMENT = 8, MIN_CHUNK_SIZE = 2 << 10, MIN_MAPPED_SIZE = 1 << 19, HUGE_PAGE_SIZE = 2 << 20 };
 
 struct block {
     alignas(max_align_t) struct block *previous;
@@ -101,7 +101,7 @@ static size_t mapped_size_for(size_t size)
     const size_t whole = sizeof(struct block) + size;
     if (!MAPS_BLOCKS || whole < MIN_MAPPED_SIZE)
         return 0;
-    return whole < HUGE_PAGE_SIZE ? whole : (whole + HUGE_PAGE_SIZE - 1) / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE;
+    return (whole + HUGE_PAGE_SIZE - 1) / HUGE_PAGE_SIZE * HUGE_PAGE_SIZE;
 }
 
 /* Without huge pages, a quarter of a large run goes on page faults. */

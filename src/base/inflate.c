@@ -29,12 +29,13 @@ static const char *run(z_stream *stream, struct buffer *out, struct bytes compre
         const struct bytes rest = bytes_part(compressed, input.offset, cursor_left(&input));
         stream->next_in = rest.data;
         stream->avail_in = (uInt)min_u64(rest.len, STEP);
-        stream->next_out = (Bytef *)buffer_reserve(out, STEP);
-        stream->avail_out = STEP;
+        stream->next_out = (Bytef *)buffer_reserve(out, out->cap > out->len ? 1 : STEP);
+        const uInt room = (uInt)min_u64(out->cap - out->len, STEP);
+        stream->avail_out = room;
         const int result = inflate(stream, Z_NO_FLUSH);
         cursor_take(&input, (size_t)(stream->next_in - rest.data));
-        out->len += STEP - stream->avail_out;
-        produced += STEP - stream->avail_out;
+        out->len += room - stream->avail_out;
+        produced += room - stream->avail_out;
 
         if (produced > MAX_EXPANDED_SIZE)
             return "the compressed data expands past the limit of 16 GiB";

@@ -92,16 +92,17 @@ bool ask_driver(struct driver_plan *plan, const struct user_command *command, co
     if (!plan->links)
         return true;
     const struct job *link = &plan->compile_jobs.items[--plan->compile_jobs.len];
+    plan->linker_program = link->argv.items[0];
     for (size_t i = 1; i < link->argv.len; i++)
         if (!add_linker_word(plan, command, workspace, link->argv.items[i]))
             return false;
     return true;
 }
 
-struct str ask_linker(const struct user_command *command, const struct driver_plan *plan,
-                      const struct workspace *workspace, const char *flag)
+/* The command without its inputs, and without what it passes to the linker. */
+static struct string_vec driver_words(struct arena *arena, const struct user_command *command,
+                                      const struct driver_plan *plan, bool *has_launcher)
 {
-    struct arena *arena = workspace->arena;
     struct map inputs = map_in(arena);
     for (size_t i = 0; i < plan->linker_words.len; i++)
         map_set(&inputs, hash_str(str_of(plan->linker_words.items[i])), 0);
@@ -114,16 +115,34 @@ struct str ask_linker(const struct user_command *command, const struct driver_pl
     for (size_t i = 0; i < command->words.len; i++) {
         const struct word word = command->words.items[i];
         const bool is_for_linker = strcmp(word.text, "-Xlinker") == 0 || strcmp(word.text, "--for-linker") == 0;
-        if ((word.kind == WORD_DRIVER && !is_for_linker) ||
-            (word.kind == WORD_OPERAND && !map_has(&inputs, hash_str(str_of(word.text)))))
+        const bool is_launchers = word.kind == WORD_OPERAND && !map_has(&inputs, hash_str(str_of(word.text)));
+        *has_launcher |= is_launchers;
+        if ((word.kind == WORD_DRIVER && !is_for_linker) || is_launchers)
             VEC_PUSH(arena, argv, word.text);
     }
-    /* Without the inputs, some options go unused, and -Werror would make that fatal. */
-    if (plan->is_clang)
-        VEC_PUSH(arena, argv, "-Qunused-arguments");
-    put_linker_word(arena, command, &argv, flag);
-    VEC_PUSH(arena, argv, "-o");
-    VEC_PUSH(arena, argv, workspace_path(workspace, "unused"));
+    return argv;
+}
+
+struct str ask_linker(const struct user_command *command, const struct driver_plan *plan,
+                      const struct workspace *workspace, const char *flag)
+{
+    struct arena *arena = workspace->arena;
+    bool has_launcher = false;
+    struct string_vec argv = driver_words(arena, command, plan, &has_launcher);
+    /* clang is slow to start, and runs just the program that it names, unless a launcher such as mold's steps in. */
+    if (strcmp(flag, "--version") == 0 && plan->is_clang && !has_launcher &&
+        strstr(path_basename(argv.items[0]), "clang")) {
+        argv.items[0] = plan->linker_program;
+        argv.len = 1;
+        VEC_PUSH(arena, argv, flag);
+    } else {
+        /* Without the inputs, some options go unused, and -Werror would make that fatal. */
+        if (plan->is_clang)
+            VEC_PUSH(arena, argv, "-Qunused-arguments");
+        put_linker_word(arena, command, &argv, flag);
+        VEC_PUSH(arena, argv, "-o");
+        VEC_PUSH(arena, argv, workspace_path(workspace, "unused"));
+    }
     struct buffer output = buffer_in(arena);
     struct buffer errors = buffer_in(arena);
     run_quietly(workspace, &argv, &output, &errors);

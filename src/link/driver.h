@@ -16,6 +16,7 @@ struct linker {
 
 struct driver_plan {
     struct jobs compile_jobs;
+    const char *linker_program;     /* NULL for a bare linker */
     struct string_vec linker_words; /* without the program's name; response files are expanded */
     bool links;
     bool is_clang;

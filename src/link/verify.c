@@ -45,10 +45,37 @@ static struct map hot_positions(struct arena *arena, const struct plan *plan, st
     return positions;
 }
 
+struct span {
+    uint64_t first;
+    uint64_t last;
+};
+
+/* From the first function with a hot name to the last. The rest, nine in ten of a large program, need no closer look.
+ */
+static struct span find_hot_span(struct arena *arena, const struct elf_view *view, const struct plan *plan)
+{
+    const struct index_span hot = plan_region(plan, REGION_HOT);
+    struct map names = map_in(arena);
+    for (size_t i = 0; i < hot.len; i++) {
+        const struct section *section = &plan->program->sections[hot.items[i]];
+        for (size_t k = section->first_function; k < section->first_function + section->function_count; k++)
+            map_set(&names, hash_str(name_str(plan->program->functions[k].name)), 0);
+    }
+    struct span span = {UINT64_MAX, 0};
+    for (size_t i = 1; i < view->symbol_count; i++) {
+        struct elf_symbol symbol;
+        if (elf_get_symbol(view, i, &symbol) && symbol.type == STT_FUNC && symbol.section &&
+            (symbol.value < span.first || symbol.value > span.last) && map_has(&names, hash_str(str_of(symbol.name))))
+            span = (struct span){min_u64(span.first, symbol.value), max_u64(span.last, symbol.value)};
+    }
+    return span;
+}
+
 /* Symbols that no input has are the linker's own, such as veneers, or those of the start-up files. */
-static struct sightings find_functions(struct arena *arena, const struct elf_view *view, const struct program *program,
+static struct sightings find_functions(struct arena *arena, const struct elf_view *view, const struct plan *plan,
                                        const struct map *positions)
 {
+    const struct span span = find_hot_span(arena, view, plan);
     struct sightings found = {0};
     for (size_t i = 1; i < view->symbol_count; i++) {
         struct elf_symbol symbol;
@@ -58,8 +85,9 @@ static struct sightings find_functions(struct arena *arena, const struct elf_vie
             found.start_mark = symbol;
         if (symbol.type == STT_NOTYPE && strcmp(symbol.name, HOT_END_SYMBOL) == 0)
             found.end_mark = symbol;
-        const struct symbol_name *name =
-            symbol.type == STT_FUNC && symbol.size ? name_find(program->names, str_of(symbol.name)) : NULL;
+        if (symbol.type != STT_FUNC || !symbol.size || symbol.value < span.first || symbol.value > span.last)
+            continue;
+        const struct symbol_name *name = name_find(plan->program->names, str_of(symbol.name));
         if (!name)
             continue;
         const uint32_t position = map_get(positions, name_key(name));
@@ -153,7 +181,7 @@ struct verification verify_layout(struct arena *arena, const char *path, const s
     if (!file || !is_elf(file->bytes) || !elf_view_open(&view, arena, &quiet, path, file->bytes))
         return (struct verification){0};
     const struct map positions = hot_positions(arena, plan, exempt);
-    struct sightings found = find_functions(arena, &view, plan->program, &positions);
+    struct sightings found = find_functions(arena, &view, plan, &positions);
     excuse_folded(arena, &found);
     const size_t hot_count = plan_region(plan, REGION_HOT).len;
     struct verification result = compare(arena, &found, hot_count);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/arith.h"
 #include "base/inflate.h"
 #include "base/parallel.h"
 #include "profile/binary_format.h"
@@ -11,6 +12,7 @@
 
 /* More than LLVM ever writes. */
 enum { MAX_SECTIONS = 64 };
+enum { LIKELY_EXPANSION = 16 };
 
 struct section_entry {
     uint64_t type;
@@ -111,6 +113,8 @@ static void inflate_section(const struct binary_file *file, struct section_entry
     const uint64_t plain_size = cursor_uleb(&cursor);
     const struct bytes compressed = cursor_take(&cursor, cursor_uleb(&cursor));
     struct buffer plain = buffer_in(entry->arena);
+    /* Room for the stated size spares growing in steps. It is believed only so far. */
+    buffer_reserve(&plain, (size_t)min_u64(plain_size, (uint64_t)compressed.len * LIKELY_EXPANSION));
     entry->problem = cursor.failed ? "the compressed data is truncated" : inflate_into(&plain, compressed);
     if (!entry->problem && plain.len != plain_size)
         entry->problem = "the compressed data is not of its stated size";
