@@ -4,8 +4,6 @@
 #include "audit/misplaced.h"
 #include "audit/pages.h"
 
-enum { MILLION = 1000000 };
-
 static int compare_outputs(const void *left, const void *right)
 {
     const struct output_section *a = ((const struct output_total *)left)->section;
@@ -54,7 +52,7 @@ static void add_up(struct audit *audit, struct output_total *outputs)
 
 static uint64_t pages_allowed(uint64_t needed, uint64_t max_spread)
 {
-    return multiply_saturating(needed, max_spread) / MILLION + 1;
+    return multiply_saturating(needed, max_spread) / MILLIONTHS + 1;
 }
 
 /* A failed check must have functions to blame, so then the room is so small that all within it would have passed. */
@@ -106,9 +104,7 @@ bool is_in_expected_sections(const struct audit *audit)
 
 bool matches_enough(const struct audit *audit)
 {
-    const struct credits *credits = audit->findings->credits;
-    return (long double)placed_samples(credits) * MILLION >=
-           (long double)value_or(audit->demands->min_match, 0) * (long double)credits->total_samples;
+    return places_share(audit->findings->credits, value_or(audit->demands->min_match, 0));
 }
 
 double spread_of(const struct audit *audit)

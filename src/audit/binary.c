@@ -1,16 +1,8 @@
 #include "audit/binary.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
 
 #include "dwarf/debug_file.h"
-
-/* Anything else could not be read a second time. */
-static bool is_regular_file(const char *path)
-{
-    struct stat status;
-    return strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
-}
 
 bool is_linked_file(const char *path)
 {
@@ -20,9 +12,7 @@ bool is_linked_file(const char *path)
         return false;
     const struct bytes start = {header, fread(header, 1, sizeof header, stream)};
     fclose(stream);
-    const uint64_t type =
-        load_uint(header + EI_NIDENT, 2, header[EI_DATA] == ELFDATA2MSB ? BIG_ENDIAN_ORDER : LITTLE_ENDIAN_ORDER);
-    return is_elf(start) && (type == ET_EXEC || type == ET_DYN);
+    return elf_file_type(start) == ET_EXEC || elf_file_type(start) == ET_DYN;
 }
 
 bool find_symbols(struct audited_file *found, struct arena *arena, struct diag *diag, const char *path,

@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Shares and ratios are kept as whole numbers of these, so that 99.9999% is exact. */
+enum { MILLIONTHS = 1000000 };
+
 struct optional {
     uint64_t value;
     bool is_set;

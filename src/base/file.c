@@ -109,6 +109,12 @@ const struct file *file_open(struct arena *arena, struct diag *diag, const char 
     return loaded ? file : NULL;
 }
 
+bool is_regular_file(const char *path)
+{
+    struct stat status;
+    return strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 bool file_is_current(const struct file *file)
 {
     struct stat now;

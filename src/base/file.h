@@ -21,6 +21,9 @@ struct file {
 /* "-" is standard input. The contents last as long as the arena, even if the file is replaced meanwhile. */
 const struct file *file_open(struct arena *arena, struct diag *diag, const char *path);
 
+/* Whether it can be read twice, and without waiting. "-" is standard input here too. */
+bool is_regular_file(const char *path);
+
 static inline bool is_same_file(const struct file *a, const struct file *b)
 {
     return a->device == b->device && a->inode == b->inode;

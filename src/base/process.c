@@ -4,11 +4,11 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/cleanup.h"
+#include "base/file.h"
 
 enum { STREAMS = 2, READ_SIZE = 64 << 10 };
 
@@ -139,8 +139,7 @@ int process_run(struct diag *diag, const struct string_vec *argv, const struct p
 
 static bool is_executable(const char *path)
 {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+    return is_regular_file(path) && access(path, X_OK) == 0;
 }
 
 const char *find_program(struct arena *arena, const char *name)

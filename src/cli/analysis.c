@@ -168,8 +168,7 @@ int check_match(const struct cli *cli, const struct analysis_options *options, c
             return status_of(diag_error(cli->diag, "%s", message));
         diag_warning(cli->diag, "%s", message);
     }
-    const long double wanted = (long double)value_or(options->min_match, 0) * (long double)credits->total_samples;
-    if ((long double)placed_samples(credits) * MILLIONTHS >= wanted)
+    if (places_share(credits, value_or(options->min_match, 0)))
         return STATUS_OK;
     diag_error(cli->diag,
                "%s: only %.1f%% of the samples match, and --min-match asks for %g%%; record the profile again", label,

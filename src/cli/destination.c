@@ -56,8 +56,7 @@ bool check_not_an_input(const struct cli *cli, const char *path, const struct pr
 /* "-o *.o" is an easy slip, and the first object is then no input. */
 static bool check_not_code(const struct cli *cli, const char *path)
 {
-    struct stat existing;
-    if (!path || stat(path, &existing) != 0 || !S_ISREG(existing.st_mode))
+    if (!path || !is_regular_file(path))
         return true;
     struct diag unheard = diag_holding(cli->diag, cli->arena);
     const struct file *file = file_open(cli->arena, &unheard, path);

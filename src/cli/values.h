@@ -2,9 +2,8 @@
 #ifndef HOTCOLD_CLI_VALUES_H
 #define HOTCOLD_CLI_VALUES_H
 
+#include "base/arith.h"
 #include "base/slice.h"
-
-enum { MILLIONTHS = 1000000 };
 
 /* 4096, 0x1000, 4K, 4KiB, 1.5M. */
 bool parse_size(const char *text, uint64_t *bytes);

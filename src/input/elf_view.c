@@ -21,6 +21,11 @@ static uint64_t peek(struct bytes bytes, uint64_t record, struct elf_field field
                                                             : 0;
 }
 
+unsigned elf_file_type(struct bytes start)
+{
+    return start.len >= EI_NIDENT && is_elf(start) ? (unsigned)peek(start, 0, ELF_FIELD(Ehdr, e_type)) : ET_NONE;
+}
+
 /* A count that the header cannot hold is kept in section 0. */
 static uint64_t count_sections(struct bytes bytes)
 {
@@ -61,8 +66,7 @@ static bool open_header(struct elf_view *view, struct arena *scratch, struct dia
      * only an object's header, and translates the tables whole. It asks for a writable pointer, but only reads through
      * it.
      */
-    const bool is_object =
-        view->bytes.len >= sizeof(Elf64_Ehdr) && peek(view->bytes, 0, ELF_FIELD(Ehdr, e_type)) == ET_REL;
+    const bool is_object = view->bytes.len >= sizeof(Elf64_Ehdr) && elf_file_type(view->bytes) == ET_REL;
     view->elf = elf_memory((char *)(uintptr_t)view->bytes.data, is_object ? sizeof(Elf64_Ehdr) : view->bytes.len);
     arena_defer(scratch, close_elf, view->elf);
     if (!view->elf || elf_kind(view->elf) != ELF_K_ELF || !gelf_getehdr(view->elf, &view->header))

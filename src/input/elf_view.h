@@ -33,6 +33,9 @@ struct elf_symbol {
 };
 
 bool is_elf(struct bytes bytes);
+/* Its e_type, from the start of a file that has not been checked; ET_NONE if it is not ELF. */
+unsigned elf_file_type(struct bytes start);
+
 /* The length of the symbol table, from a glance at a file that has not been checked; 0 if it is not plain to see. */
 size_t elf_guess_symbol_count(struct bytes bytes);
 

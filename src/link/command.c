@@ -1,7 +1,5 @@
 #include "link/command.h"
 
-#include <sys/stat.h>
-
 #include "base/file.h"
 #include "base/process.h"
 #include "base/response.h"
@@ -39,12 +37,6 @@ static bool matches_any(const char *list, const char *word)
         if (matches(str_take_word(&rest), str_of(word)))
             return true;
     return false;
-}
-
-static bool is_regular_file(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
 /* Where the arguments start if the program is a linker, else 0. `mold -run` is a launcher. */

@@ -2,7 +2,6 @@
 
 #include <elf.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "input/elf_view.h"
@@ -10,8 +9,7 @@
 
 static const char *existing(const char *path)
 {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? path : NULL;
+    return is_regular_file(path) ? path : NULL;
 }
 
 static const char *expand_sysroot(const struct search *search, const char *path)
@@ -70,16 +68,6 @@ const char *search_from_script(const struct search *search, const char *script_p
     return path;
 }
 
-static unsigned elf_type(struct bytes start)
-{
-    const size_t offset = offsetof(Elf32_Ehdr, e_type);
-    if (start.len < offset + 2)
-        return ET_NONE;
-    struct cursor field = cursor_over(bytes_part(start, offset, 2));
-    return (unsigned)cursor_uint(&field, 2,
-                                 start.data[EI_DATA] == ELFDATA2MSB ? BIG_ENDIAN_ORDER : LITTLE_ENDIAN_ORDER);
-}
-
 struct link_file inspect_file(struct arena *arena, const char *path, bool *is_shared_library)
 {
     struct link_file file = {.path = path, .kind = FILE_OTHER};
@@ -90,10 +78,10 @@ struct link_file inspect_file(struct arena *arena, const char *path, bool *is_sh
     const ssize_t got = pread(fd, head, sizeof head, 0);
     const struct bytes start = {head, got > 0 ? (size_t)got : 0};
     struct buffer text = buffer_in(arena);
-    if (is_archive(start) || is_bitcode(start) || (is_elf(start) && elf_type(start) == ET_REL)) {
+    if (is_archive(start) || is_bitcode(start) || elf_file_type(start) == ET_REL) {
         file.kind = FILE_CODE;
     } else if (is_elf(start)) {
-        *is_shared_library |= elf_type(start) == ET_DYN;
+        *is_shared_library |= elf_file_type(start) == ET_DYN;
     } else if (start.len && !memchr(head, '\0', start.len) && read_to_end(fd, &text)) {
         file.kind = FILE_SCRIPT;
         file.text = buffer_str(&text);

@@ -1,7 +1,5 @@
 #include "link/verify.h"
 
-#include <sys/stat.h>
-
 #include "base/text.h"
 #include "link/markers.h"
 
@@ -173,10 +171,8 @@ struct verification verify_layout(struct arena *arena, const char *path, const s
                                   struct str exempt)
 {
     const struct plan *plan = request->plan;
-    struct stat status;
     struct diag quiet = diag_holding(&(struct diag){0}, arena);
-    const bool is_regular = strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
-    const struct file *file = is_regular ? file_open(arena, &quiet, path) : NULL;
+    const struct file *file = is_regular_file(path) ? file_open(arena, &quiet, path) : NULL;
     struct elf_view view;
     if (!file || !is_elf(file->bytes) || !elf_view_open(&view, arena, &quiet, path, file->bytes))
         return (struct verification){0};

@@ -284,6 +284,12 @@ uint64_t placed_samples(const struct credits *credits)
     return add_saturating(credits->samples_by_fate[FATE_MATCHED], credits->samples_by_fate[FATE_INLINED]);
 }
 
+bool places_share(const struct credits *credits, uint64_t millionths)
+{
+    return (long double)placed_samples(credits) * MILLIONTHS >=
+           (long double)millionths * (long double)credits->total_samples;
+}
+
 uint64_t section_samples(const struct credits *credits, size_t section)
 {
     const struct program *program = credits->sources.program;

@@ -52,6 +52,8 @@ static inline const struct evidence *evidence_of(const struct credits *credits, 
 /* The samples that found code here, under their own name or inlined. */
 uint64_t placed_samples(const struct credits *credits);
 
+/* Whether those make up this share of all samples. */
+bool places_share(const struct credits *credits, uint64_t millionths);
 /* The samples of the bodies that start in this section. */
 uint64_t section_samples(const struct credits *credits, size_t section);
 

@@ -1,7 +1,5 @@
 #include "sampling/image.h"
 
-#include <sys/stat.h>
-
 #include "dwarf/debug_file.h"
 #include "input/symbols.h"
 
@@ -51,8 +49,7 @@ static void read_functions(struct image *image, struct arena *arena, struct diag
 const struct image *image_open(struct arena *arena, const char *path)
 {
     /* Opening a pipe would take its contents from whoever reads it next. */
-    struct stat status;
-    if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    if (!is_regular_file(path))
         return NULL;
     struct diag muted = diag_holding(&(struct diag){0}, arena);
     struct image *image = ARENA_NEW(arena, struct image);

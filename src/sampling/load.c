@@ -1,7 +1,5 @@
 #include "sampling/load.h"
 
-#include <sys/stat.h>
-
 #include "base/cleanup.h"
 #include "base/outfile.h"
 #include "base/text.h"
@@ -46,8 +44,7 @@ static bool add_trace(const struct loader *loader, const struct trace *trace, en
 static const char *path_for_perf(const struct loader *loader)
 {
     const struct file *file = loader->source.file;
-    struct stat status;
-    if (loader->source.bytes.data == file->bytes.data && stat(file->path, &status) == 0 && S_ISREG(status.st_mode) &&
+    if (loader->source.bytes.data == file->bytes.data && file->mode && !file->is_stdin &&
         !str_starts_with(str_of(file->path), "/dev/"))
         return file->path;
     const char *folder = temporary_folder(loader->scratch, loader->diag);

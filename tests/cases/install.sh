@@ -19,7 +19,7 @@ lisp_objects gcc gcc -O2 -ffunction-sections -fPIC
 ./alone link -q -p "$lisp/lisp.prof" -- gcc ./*.o -o lisp
 expect_lisp_runs ./lisp
 ./alone audit -p "$lisp/lisp.prof" --check --format=html -o audit.html lisp ./*.o
-expect_match '<canvas' audit.html
+expect_match 'DecompressionStream' audit.html
 
 make -s -C "$build_dir" uninstall DESTDIR="$work/stage" prefix=$prefix >/dev/null
 expect_equal "$(find stage ! -type d)" ''
