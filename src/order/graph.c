@@ -55,14 +55,14 @@ static void add_profiled_calls(const struct builder *builder)
     const struct calls calls = builder->profiled;
     for (size_t i = 0; i < calls.len; i++) {
         const struct call *call = &calls.items[i];
-        const struct graph_edge edge = {node_of(builder, call->caller), node_of(builder, call->callee), call->line,
-                                        (double)call->count};
+        const struct graph_edge edge = {node_of(builder, call->caller), node_of(builder, call->callee),
+                                        (double)call->count, call->line, UNKNOWN_PLACE};
         if (edge.caller != edge.callee)
             VEC_PUSH(builder->graph->arena, builder->graph->edges, edge);
     }
 }
 
-/* As edges whose position is the offset of the relocation. A callee that never ran is NO_INDEX. */
+/* In the order of their offsets. A callee that never ran is NO_INDEX. */
 static struct static_calls find_static_calls(const struct builder *builder, const struct references *references)
 {
     struct graph_edge *items = ARENA_ARRAY(builder->graph->arena, struct graph_edge, references->len);
@@ -71,8 +71,8 @@ static struct static_calls find_static_calls(const struct builder *builder, cons
         const struct reference *reference = &references->items[i];
         if (reference->to == NO_INDEX)
             continue;
-        items[len] = (struct graph_edge){node_of(builder, reference->from), node_of(builder, reference->to),
-                                         reference->offset, 0};
+        items[len] = (struct graph_edge){node_of(builder, reference->from), node_of(builder, reference->to), 0,
+                                         UNKNOWN_PLACE, reference->offset};
         len += items[len].caller != NO_INDEX && items[len].caller != items[len].callee;
     }
     return (struct static_calls){items, len};
@@ -84,7 +84,12 @@ static int compare_edges(const void *left, const void *right)
     const struct graph_edge *b = right;
     if (a->caller != b->caller)
         return COMPARE(a->caller, b->caller);
-    return a->position != b->position ? COMPARE(a->position, b->position) : COMPARE(a->callee, b->callee);
+    if (a->line != b->line)
+        return COMPARE(a->line, b->line);
+    if (a->offset != b->offset)
+        return COMPARE(a->offset, b->offset);
+    /* Calls that are made about as often are likely to be on one path. */
+    return a->count != b->count ? COMPARE(b->count, a->count) : COMPARE(a->callee, b->callee);
 }
 
 /* Returns each pair's index. */
@@ -109,13 +114,21 @@ static void locate_calls(struct graph *graph, struct static_calls calls, const s
 {
     for (size_t i = 0; i < graph->nodes.len; i++)
         graph->nodes.items[i].before_calls = graph->nodes.items[i].after_calls = graph->nodes.items[i].size;
+    uint64_t line = 0;
     for (size_t i = 0; i < calls.len; i++) {
         const struct graph_edge *call = &calls.items[i];
         struct graph_node *node = &graph->nodes.items[call->caller];
-        if (call->position < node->size && map_has(edge_by_pair, pair_key(call->caller, call->callee))) {
-            node->before_calls = min_u64(node->before_calls, call->position);
-            node->after_calls = min_u64(node->after_calls, node->size - call->position);
-        }
+        const uint32_t index = map_get(edge_by_pair, pair_key(call->caller, call->callee));
+        if (i > 0 && call->caller != call[-1].caller)
+            line = 0;
+        if (index == NO_INDEX || call->offset >= node->size)
+            continue;
+        node->before_calls = min_u64(node->before_calls, call->offset);
+        node->after_calls = min_u64(node->after_calls, node->size - call->offset);
+        /* A call that the profile lacks goes with the one before it in the code. */
+        struct graph_edge *edge = &graph->edges.items[index];
+        edge->offset = min_u64(edge->offset, call->offset);
+        line = edge->line = edge->line == UNKNOWN_PLACE ? line : edge->line;
     }
     /* A function that calls nothing is joined by its entry. */
     for (size_t i = 0; i < graph->nodes.len; i++)

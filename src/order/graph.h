@@ -13,11 +13,15 @@ struct graph_node {
     double entries;
 };
 
+#define UNKNOWN_PLACE UINT64_MAX
+
 struct graph_edge {
     uint32_t caller;
     uint32_t callee;
-    uint64_t position; /* orders one caller's calls; it is a line or an offset */
     double count;
+    /* These order one caller's calls. Either may be UNKNOWN_PLACE. */
+    uint64_t line;   /* or probe, as the profile has it */
+    uint64_t offset; /* of the first relocation */
 };
 
 struct graph {
@@ -26,7 +30,7 @@ struct graph {
     VEC(struct graph_edge) edges;
 };
 
-/* The finished graph has each pair once, by caller and then position, and no node has fewer entries than calls. */
+/* The finished graph has each pair once, by caller and then place, and no node has fewer entries than calls. */
 const struct graph *graph_build(struct arena *arena, const struct plan *plan, const struct credits *credits);
 
 #endif

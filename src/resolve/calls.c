@@ -29,10 +29,23 @@ static struct tally *tally_for(struct tallies *tallies, uint32_t caller, uint32_
     return tally;
 }
 
+/* Where heads are counted, a real call that has none was not seen entering, however busy its first line is. */
+static const uint64_t *counted_entries(struct arena *arena, const struct credits *credits)
+{
+    const struct profile *profile = credits->sources.profile;
+    uint64_t *entries = ARENA_ARRAY(arena, uint64_t, profile->node_count);
+    for (size_t i = 0; i < profile->node_count; i++)
+        entries[i] = looks_inlined(&profile->nodes[i]) ? credits->node_entries[i] : profile->nodes[i].head;
+    return entries;
+}
+
 /* Call stacks from a timer count no calls. There the samples taken below a call are the best measure of it. */
 static const uint64_t *call_weights(struct arena *arena, const struct credits *credits)
 {
     const struct profile *profile = credits->sources.profile;
+    for (size_t i = 0; i < profile->node_count; i++)
+        if (profile->nodes[i].head && profile->nodes[i].kind == NODE_CONTEXT)
+            return counted_entries(arena, credits);
     bool counts_calls = profile->counts[COUNT_CALL].len > 0;
     for (size_t i = 0; i < profile->node_count && !counts_calls; i++)
         counts_calls = profile->nodes[i].head > 0;

@@ -18,11 +18,6 @@ static bool is_defined(const struct locator *locator, uint32_t name)
     return bucket(&locator->sources->matches->by_name, name).len > 0;
 }
 
-static bool looks_inlined(const struct profile_node *node)
-{
-    return (node->attributes & ATTRIBUTE_WAS_INLINED) || node->kind == NODE_INLINEE;
-}
-
 static void index_calls(void *context, struct arena *arena)
 {
     struct locator *locator = context;

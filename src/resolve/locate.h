@@ -50,6 +50,12 @@ struct places {
     struct buckets homes_by_name; /* each name's are in program order */
 };
 
+/* In the profiled build. */
+static inline bool looks_inlined(const struct profile_node *node)
+{
+    return (node->attributes & ATTRIBUTE_WAS_INLINED) || node->kind == NODE_INLINEE;
+}
+
 const struct places *locate_nodes(struct arena *arena, const struct sources *sources);
 
 #endif

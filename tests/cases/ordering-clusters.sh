@@ -34,6 +34,12 @@ with_contexts() {
     [[ $1 != *_0 ]] || printf '[%s]:%s:1000\n 1: %s\n' "$1" "$3" "$3"
     [ -z "$2" ] || printf '[%s:1 @ %s]:%s:1000\n 1: %s\n' "$1" "$2" "$3" "$3"
 }
+# A context that was sampled but never seen entering says little about how often it is called.
+with_decoys() {
+    local team=${1%_*}
+    with_contexts "$@"
+    printf '[t%s_1:2 @ %s]:90000:0\n 0: 90000\n' $(((${team#t} * 5 + ${1#*_} + 1) % teams)) "$1"
+}
 with_totals() { printf '%s:%s:0\n' "$1" "$3"; }
 with_list() { echo "$1 $3"; }
 
@@ -47,7 +53,7 @@ worst_team() {
 gcc teams.o -o plain
 expect_equal "$(worst_team plain)" 8
 echo 'warm 5' >warm.list
-for form in targets contexts totals list; do
+for form in targets contexts decoys totals list; do
     each "with_$form" >$form.prof
     expect_status 0 hotcold order -p $form.prof --hot-count=500 -o $form.order teams.o
     link_as_told lld gcc teams.o -o $form
