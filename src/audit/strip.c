@@ -25,7 +25,7 @@ static void spread_over_cells(double *cells, double start, double width, double 
 void put_strip(struct buffer *out, const struct audit *audit, bool color)
 {
     double cells[CELLS] = {0};
-    const double scale = CELLS / fmax((double)audit->text.bytes, 1);
+    const double scale = (double)CELLS / fmax((double)audit->text.bytes, 1);
     uint64_t *offsets = ARENA_ARRAY(out->arena, uint64_t, audit->output_count);
     for (size_t i = 1; i < audit->output_count; i++)
         offsets[i] = add_saturating(offsets[i - 1], audit->outputs[i - 1].total.bytes);

@@ -61,7 +61,7 @@ static const char *compare(struct arena *arena, const struct audit *audit, const
     if (is_worse || audit->hot_pages + margin < baseline->hot_pages)
         return arena_printf(arena, "%s than %s, whose hot code covers %s.", is_worse ? "Worse" : "Better", label,
                             counted(arena, baseline->hot_pages, "page"));
-    if (calls > old_calls + NOTABLE_CHANGE_PERCENT || calls < old_calls - NOTABLE_CHANGE_PERCENT)
+    if (calls > old_calls + (double)NOTABLE_CHANGE_PERCENT || calls < old_calls - (double)NOTABLE_CHANGE_PERCENT)
         return arena_printf(arena, "%s than %s: %.1f%% of calls cross a page, against %.1f%%.",
                             calls > old_calls ? "Worse" : "Better", label, calls, old_calls);
     return arena_printf(arena, "About the same as %s.", label);
@@ -74,7 +74,7 @@ struct audit_verdict verdict_on(struct arena *arena, const struct audit *audit, 
         VEC_PUSH(arena, verdict.remarks, compare(arena, audit, baseline));
     const struct credits *credits = audit->findings->credits;
     const double gone = percent_of(credits->samples_by_fate[FATE_GONE], credits->total_samples);
-    if (gone >= STALE_PERCENT)
+    if (gone >= (double)STALE_PERCENT)
         VEC_PUSH(arena, verdict.remarks,
                  arena_printf(arena, "The profile looks stale: %.1f%% of its samples are in code that is gone.", gone));
     return verdict;

@@ -11,7 +11,9 @@ enum color_choice { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
 
 void cli_flag(struct cli *cli, const char *short_name, const char *name, bool *target, const char *help)
 {
-    VEC_PUSH(cli->arena, cli->options, (struct option){short_name, name, NULL, help, OPTION_FLAG, {.flag = target}});
+    struct option option = {short_name, name, NULL, help, OPTION_FLAG};
+    option.target.flag = target;
+    VEC_PUSH(cli->arena, cli->options, option);
 }
 
 void cli_text(struct cli *cli, const char *short_name, const char *name, const char *value_name, const char **target,
@@ -30,7 +32,9 @@ void cli_list(struct cli *cli, const char *short_name, const char *name, const c
 
 void cli_choice(struct cli *cli, const char *name, const char *choices, unsigned *target, const char *help)
 {
-    VEC_PUSH(cli->arena, cli->options, (struct option){NULL, name, choices, help, OPTION_CHOICE, {.choice = target}});
+    struct option option = {NULL, name, choices, help, OPTION_CHOICE};
+    option.target.choice = target;
+    VEC_PUSH(cli->arena, cli->options, option);
 }
 
 void cli_number(struct cli *cli, enum option_kind kind, const char *name, struct optional *target, const char *help)

@@ -131,9 +131,9 @@ struct str ask_linker(const struct user_command *command, const struct driver_pl
     struct string_vec argv = driver_words(arena, command, plan, &has_launcher);
     /* clang is slow to start, and runs just the program that it names, unless a launcher such as mold's steps in. */
     if (strcmp(flag, "--version") == 0 && plan->is_clang && !has_launcher &&
-        strstr(path_basename(argv.items[0]), "clang")) {
-        argv.items[0] = plan->linker_program;
-        argv.len = 1;
+        strstr(path_basename(command->words.items[0].text), "clang")) {
+        argv.len = 0;
+        VEC_PUSH(arena, argv, plan->linker_program);
         VEC_PUSH(arena, argv, flag);
     } else {
         /* Without the inputs, some options go unused, and -Werror would make that fatal. */

@@ -30,17 +30,17 @@ const struct program *read_lto_program(const struct link_setup *setup, const str
 static struct inlining transfer_inlining(struct arena *arena, const struct program *from, struct inlining inlining,
                                          const struct program *to)
 {
-    enum { SHARED = NO_INDEX - 1 };
+    const uint32_t shared = NO_INDEX - 1;
     struct map by_name = map_in(arena);
     for (uint32_t i = 0; i < from->function_count; i++)
         if (map_intern(&by_name, hash_str(name_str(from->functions[i].name)), i) != i)
-            map_set(&by_name, hash_str(name_str(from->functions[i].name)), SHARED);
+            map_set(&by_name, hash_str(name_str(from->functions[i].name)), shared);
     const struct buckets by_function = BUCKETS_BY(arena, from->function_count, inlining.copies, inlining.len, function);
     VEC(struct inlined_copy) copies = {0};
     bool *is_described = ARENA_ARRAY(arena, bool, to->function_count);
     for (uint32_t i = 0; i < to->function_count; i++) {
         const uint32_t twin = map_get(&by_name, hash_str(name_str(to->functions[i].name)));
-        if (twin >= SHARED)
+        if (twin >= shared)
             continue;
         is_described[i] = inlining.is_described[twin];
         const struct index_span found = bucket(&by_function, twin);

@@ -48,7 +48,7 @@ struct slots {
     struct map by_name; /* or DISPUTED */
 };
 
-enum { DISPUTED = NO_INDEX - 1 };
+#define DISPUTED (NO_INDEX - 1)
 
 static uint64_t key_of(struct slots *slots, uint32_t section)
 {

@@ -4,7 +4,8 @@
 #include "link/markers.h"
 
 /* In place of a position in the hot region: the name does not tell which function it is, or where that belongs. */
-enum { UNCERTAIN = NO_INDEX - 1, NOT_HOT = NO_INDEX - 2 };
+#define UNCERTAIN (NO_INDEX - 1)
+#define NOT_HOT (NO_INDEX - 2)
 
 struct sighting {
     const struct symbol_name *name;

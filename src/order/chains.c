@@ -128,7 +128,7 @@ static double worth_of_join(struct comparison *last, const struct chain *first, 
     /* Between joins that are otherwise equal, the one that puts calls nearest the seam wins. */
     const double gap = (double)tail->gap + (double)head->gap;
     const double nearness = 1 + 2 / (256 + gap);
-    return nearness * (shared + 0.05) / ((double)wasted / PAGE_BYTES + 1);
+    return nearness * (shared + 0.05) / ((double)wasted / (double)PAGE_BYTES + 1);
 }
 
 static uint32_t chain_of(const struct chainer *chainer, uint32_t node)

@@ -177,7 +177,8 @@ static bool act_out_word(void *context, const struct task *task)
         walker.last_node = NO_INDEX;
         walker.nodes_left = 2 + (int64_t)(longest * (1 + 3 * draw_fraction(&walker)) / 4);
         walker.effort_left = walker.nodes_left * CALLS_PER_NODE * SITES_PER_CALL;
-        const double moment = ((double)(i * EPISODE_WORDS + task->index) + draw_fraction(&walker)) / EPISODE_COUNT;
+        const double moment =
+            ((double)(i * EPISODE_WORDS + task->index) + draw_fraction(&walker)) / (double)EPISODE_COUNT;
         act_out(&walker, pick(walker.script->start_odds, graph->edges.len, moment));
     }
     ((struct walker *)context)[task->index] = walker;

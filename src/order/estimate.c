@@ -50,7 +50,7 @@ static void add_stand_ins(struct graph *graph, const struct program *program)
         current = neighbourhood(program, node.section);
         const uint32_t caller = (uint32_t)graph->nodes.len - 1;
         graph->nodes.items[caller].entries =
-            fmax(graph->nodes.items[caller].entries, node.entries / STAND_IN_ITERATIONS);
+            fmax(graph->nodes.items[caller].entries, node.entries / (double)STAND_IN_ITERATIONS);
         VEC_PUSH(graph->arena, graph->edges, (struct graph_edge){caller, i, node.entries, 0, i});
     }
 }

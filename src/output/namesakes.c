@@ -21,6 +21,7 @@ struct namesakes namesakes_find(struct arena *arena, const struct plan *plan)
     uint32_t *holder = ARENA_ARRAY(arena, uint32_t, count);
     uint8_t *regions = ARENA_ARRAY(arena, uint8_t, count);
     VEC(struct holder) holders = {0};
+    VEC_RESERVE(arena, holders, 1);
 
     struct arena *scratch = arena_new();
     uint32_t *last_holder = ARENA_ARRAY(scratch, uint32_t, count);

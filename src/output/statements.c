@@ -20,7 +20,7 @@ void put_literal_glob(struct buffer *out, const char *name, const char *unspella
         if (*name == '*' || *name == '?' || *name == '[')
             buffer_printf(out, "[%c]", *name);
         else
-            buffer_put_char(out, (unsigned char)*name < ' ' || strchr(unspellable, *name) ? '?' : *name);
+            buffer_add(out, (unsigned char)*name < ' ' || strchr(unspellable, *name) ? "?" : name, 1);
     }
 }
 

@@ -219,6 +219,14 @@ static inline bool take_short_number(const char **next, uint32_t *value)
     return *next > start;
 }
 
+static inline bool take_char(const char **next, char wanted)
+{
+    if (**next != wanted)
+        return false;
+    ++*next;
+    return true;
+}
+
 /* A short cut for nine lines in ten: " 3.1: 25" and the like. Anything else is left for read_line. */
 static bool take_plain_body_line(struct text_reader *reader)
 {
@@ -233,9 +241,10 @@ static bool take_plain_body_line(struct text_reader *reader)
     uint32_t count = 0;
     if (!take_short_number(&next, &at.line))
         return false;
-    if (*next == '.' && !(next++, take_short_number(&next, &at.discriminator)))
+    if (take_char(&next, '.') && !take_short_number(&next, &at.discriminator))
         return false;
-    if (*next++ != ':' || *next++ != ' ' || !take_short_number(&next, &count) || *next++ != reader->lines->terminator)
+    if (!take_char(&next, ':') || !take_char(&next, ' ') || !take_short_number(&next, &count) ||
+        !take_char(&next, reader->lines->terminator))
         return false;
     builder_add_body(reader->builder, open_node_at(reader, depth), at, count);
     *rest = str_from(*rest, (size_t)(next - rest->text));

@@ -131,7 +131,7 @@ static void put_cutoffs(struct buffer *out, const struct summary *summary)
     struct table table = table_new(out->arena, "rrr");
     table_heading(&table, "cutoff|min count|counts");
     for (size_t i = 0; i < summary->entry_count; i++) {
-        table_cell(&table, "%g%%", 100.0 * summary->entries[i].cutoff / CUTOFF_SCALE);
+        table_cell(&table, "%g%%", 100.0 * summary->entries[i].cutoff / (double)CUTOFF_SCALE);
         table_cell(&table, "%" PRIu64, summary->entries[i].min_count);
         table_cell(&table, "%" PRIu64, summary->entries[i].num_counts);
     }

@@ -286,7 +286,7 @@ uint64_t placed_samples(const struct credits *credits)
 
 bool places_share(const struct credits *credits, uint64_t millionths)
 {
-    return (long double)placed_samples(credits) * MILLIONTHS >=
+    return (long double)placed_samples(credits) * (long double)MILLIONTHS >=
            (long double)millionths * (long double)credits->total_samples;
 }
 

@@ -45,7 +45,7 @@ const char *describe_modules(const struct trace *trace, const struct trace_outco
 
 bool is_noteworthy(const struct trace_outcome *outcome, uint64_t count)
 {
-    return percent_of(count, outcome->total) >= NOTEWORTHY_PERCENT;
+    return percent_of(count, outcome->total) >= (double)NOTEWORTHY_PERCENT;
 }
 
 static bool has_callers(const struct trace *trace)

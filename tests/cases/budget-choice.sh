@@ -82,7 +82,7 @@ for round in {1..8}; do
     budget=$((RANDOM % 900 + 100))
     expect_status 0 hotcold script --fragment -p p --budget=$budget -o hot.ld a.o
     used=$(sed -nE 's/.*budget: ([0-9]+) of.*/\1/p' stderr)
-    [ "$used" -le $budget ] && [ "$used" -gt $((budget - 100)) ] || fail "$used bytes used of $budget"
+    ((used <= budget && used > budget - 100)) || fail "$used bytes used of $budget"
     for order in cat tac sort; do
         echo "MEMORY { FAST : ORIGIN = 0x1000, LENGTH = $used  SLOW : ORIGIN = 0x10000, LENGTH = 64K }
             SECTIONS { .fast : { $($order hot.ld) } > FAST  .text : { *(.text*) } > SLOW }" >board.ld

@@ -46,8 +46,8 @@ printf '# comment\r\ncold marked_*\r\n\r\nHOT  absent # why\r\nkeep marked_cold_
 expect_classes 'marked_hot=cold/rule absent=hot/rule marked_cold_busy=neutral/kept rare=hot/rule busy=hot/profile' \
     -p p --rules=rules a.o
 expect_match "rules that match no function.*: 'nothing' at rules:7\$" stderr
-echo 'hot marked_hot' >more
-expect_classes 'marked_hot=hot/rule marked_hot_rare=cold/rule' -p p --rules=rules --rules=more a.o
+echo 'hot marked_hot' >more.rules
+expect_classes 'marked_hot=hot/rule marked_hot_rare=cold/rule' -p p --rules=rules --rules=more.rules a.o
 printf 'hot busy\nwarm rare\n' >bad
 expect_error "^hotcold: error: bad:2: expected 'hot', 'cold' or 'keep'" hotcold classify -p p --rules=bad a.o
 expect_error 'missing: .*No such file' hotcold classify -p p --rules=missing a.o

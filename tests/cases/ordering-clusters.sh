@@ -38,7 +38,7 @@ with_contexts() {
 with_decoys() {
     local team=${1%_*}
     with_contexts "$@"
-    printf '[t%s_1:2 @ %s]:90000:0\n 0: 90000\n' $(((${team#t} * 5 + ${1#*_} + 1) % teams)) "$1"
+    [[ $1 == *_0 ]] || printf '[t%s_1:2 @ %s]:90000:0\n 0: 90000\n' $(((${team#t} * 5 + ${1#*_} + 1) % teams)) "$1"
 }
 with_totals() { printf '%s:%s:0\n' "$1" "$3"; }
 with_list() { echo "$1 $3"; }

@@ -24,7 +24,7 @@ for name in "${names[@]}"; do
 done >p
 echo 'cold C*' >rules
 
-check() {
+check_names() {
     nm -n "$1" | awk '$2 == "t" && $3 ~ /^(H|N|C|decoy_)/ && $3 !~ /^H(star|what|bracket)$/ { print substr($3, 1, 1) $3 }' >all
     expect_equal "$(grep -c ^H all)" ${#names[@]}
     expect_equal "$1 $(cut -c1 all | uniq | grep -c H)" "$1 1"
@@ -32,7 +32,7 @@ check() {
     [[ $1 == order-gold ]] || expect_equal "$1 $(grep -v Nx_unlikely all | cut -c1 | uniq | grep -c C)" "$1 1"
 }
 inputs=(names.o main.o)
-in_every_layout check gcc -p p --rules=rules
+in_every_layout check_names gcc -p p --rules=rules
 expect_status 0 hotcold order --linker=gold -p p --rules=rules names.o
 expect_match 'not moved.*Cst\*r of names.o.*hotcold rename' stderr
 

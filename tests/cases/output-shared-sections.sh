@@ -26,7 +26,7 @@ define h4 | gcc -O2 -xc -c - -o thin/u.o && ar rcsT thin/libthin.a thin/u.o
 echo 'int h3(int), h4(int), c2(int); int main(void) { return h3(0) + h4(0) + c2(0) == 0; }' | gcc -xc -c - -o main.o
 profile h1:9 h2:9 h3:9 h4:9 >p
 echo 'cold c*' >rules
-check() {
+check_namesakes() {
     if [ "$1" = order-gold ]; then
         expect_match "not moved.*h1 in .text of d2/u.o.*'hotcold rename'" stderr
         return
@@ -36,7 +36,7 @@ check() {
     expect_match 'shared sections carry along [0-9]+ B.*-ffunction-sections.*: d2/u.o, n2.o' stderr
 }
 inputs=(main.o d1/u.o d2/u.o xu.o 'odd dir/a (1).o' n2.o u.o libx.a thin/libthin.a)
-in_every_layout check gcc -p p --rules=rules
+in_every_layout check_namesakes gcc -p p --rules=rules
 
 # The link may spell the paths differently, or find the archive through -L.
 hotcold script -q -p p --rules=rules -o hot.ld "${inputs[@]}"

@@ -7,7 +7,7 @@ need gcc llvm-profdata-19 iconv
 for i in {0..39}; do
     callee=f$(((i * 7 + 3) % 40))
     echo "void $callee(void); void f$i(void) { static volatile int n; if (n > $i) $callee(); }"
-    echo "s/\\bf$i\\b/$(guid "f$i")/g" >>hex.sed
+    printf 's/\\bf%d\\b/%s/g\n' "$i" "$(guid "f$i")" >>hex.sed
     printf 's/\\bf%d\\b/0X%016X/g\n' "$i" "$(guid "f$i")" >>upper.sed
     printf 's/\\bf%d\\b/%u/g\n' "$i" "$(guid "f$i")" >>decimal.sed
 done >code.c
