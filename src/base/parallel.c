@@ -3,6 +3,9 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
+
+#include "base/arith.h"
 
 #include "base/vec.h"
 
@@ -86,4 +89,12 @@ size_t available_cores(void)
 {
     cpu_set_t cores;
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
+}
+
+size_t affordable_jobs(uint64_t wanted)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        wanted = min_u64(wanted, max_u64(files.rlim_cur / 4, 1));
+    return (size_t)min_u64(wanted, MAX_THREADS);
 }

@@ -20,5 +20,7 @@ typedef void step_function(void *context, struct arena *arena);
 void parallel_steps(struct arena *arena, size_t jobs, step_function *const *steps, size_t count, void *context);
 
 size_t available_cores(void);
+/* As many as `wanted`, but few enough that each can have a file open. */
+size_t affordable_jobs(uint64_t wanted);
 
 #endif

@@ -234,7 +234,7 @@ bool cli_parse(struct cli *cli)
     }
     if (jobs->is_set && jobs->value == 0)
         return cli_usage_error(cli, "--jobs takes a number from 1 up, not 0");
-    cli->jobs = jobs->is_set ? (size_t)min_u64(jobs->value, SIZE_MAX) : available_cores();
+    cli->jobs = affordable_jobs(value_or(*jobs, available_cores()));
     const char *terminal = getenv("TERM");
     cli->stopwatch = stopwatch_start(cli->arena, !cli->diag->quiet && isatty(STDERR_FILENO) &&
                                                      !(terminal && strcmp(terminal, "dumb") == 0));
