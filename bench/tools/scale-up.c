@@ -217,6 +217,9 @@ int main(int argc, char **argv)
     FILE *profile = create("train.txt");
     for (uint32_t record = 0; record < scale * RECORDS_PER_SCALE; record++)
         write_record(profile, record, functions);
+    /* One cold function at every scale, since that decides how much an order file must list. */
+    char name[NAME_SIZE];
+    fprintf(profile, "[%s]:1:1\n 0: 1\n", name_of(name, 1));
     finish(profile);
     return 0;
 }

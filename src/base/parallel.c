@@ -6,7 +6,6 @@
 #include <sys/resource.h>
 
 #include "base/arith.h"
-
 #include "base/vec.h"
 
 /* Enough for MAX_NESTING_DEPTH recursive calls, whatever the C library's default is. */

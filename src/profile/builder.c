@@ -25,7 +25,7 @@ struct profile_builder {
     uint64_t weight;
     struct name_table names;
     VEC(struct profile_node) nodes;
-    struct map root_by_name;
+    struct index_vec root_by_name; /* NO_INDEX if it has none */
     struct map child_by_hash;
     struct body_store bodies;
     struct count_vec counts[COUNT_KINDS];
@@ -50,7 +50,7 @@ struct profile_builder *builder_new(struct arena *arena)
     arena_defer(arena, free_builder, builder);
     builder->weight = 1;
     builder->names = name_table_in(arena, builder->scratch);
-    builder->root_by_name = builder->child_by_hash = builder->listed_names = map_in(builder->scratch);
+    builder->child_by_hash = builder->listed_names = map_in(builder->scratch);
     builder->profile = ARENA_NEW(arena, struct profile);
     *builder->profile = (struct profile){.label = "", .format = ""};
     return builder;
@@ -138,7 +138,11 @@ void builder_expect_nodes(struct profile_builder *builder, size_t count)
 
 uint32_t builder_root(struct profile_builder *builder, uint32_t name)
 {
-    const uint32_t root = map_intern(&builder->root_by_name, name, (uint32_t)builder->nodes.len);
+    while (builder->root_by_name.len <= name)
+        VEC_PUSH(builder->scratch, builder->root_by_name, NO_INDEX);
+    if (builder->root_by_name.items[name] == NO_INDEX)
+        builder->root_by_name.items[name] = (uint32_t)builder->nodes.len;
+    const uint32_t root = builder->root_by_name.items[name];
     if (root == builder->nodes.len)
         VEC_PUSH(builder->arena, builder->nodes,
                  (struct profile_node){.parent = NO_INDEX, .name = name, .kind = NODE_ROOT});
@@ -279,6 +283,7 @@ static const uint32_t *absorb_nodes(struct profile_builder *builder, const struc
                                     const uint32_t *names)
 {
     uint32_t *nodes = ARENA_ARRAY(part->scratch, uint32_t, part->nodes.len);
+    builder_expect_nodes(builder, builder->nodes.len + part->nodes.len);
     for (size_t i = 0; i < part->nodes.len; i++) {
         const struct profile_node *node = &part->nodes.items[i];
         nodes[i] = node->kind == NODE_ROOT

@@ -2,12 +2,6 @@
 
 #include "base/guid.h"
 
-struct spelling {
-    const char *text;
-    uint32_t len;
-    uint32_t name;
-};
-
 uint32_t name_table_add_guid(struct name_table *table, uint64_t guid)
 {
     const uint32_t name = map_intern(&table->by_guid, guid, (uint32_t)table->names.len);
@@ -18,19 +12,15 @@ uint32_t name_table_add_guid(struct name_table *table, uint64_t guid)
 
 uint32_t name_table_add_text(struct name_table *table, struct str text)
 {
-    const uint32_t slot = map_intern(&table->spelling_by_hash, hash_str(text), (uint32_t)table->spellings.len);
-    const bool is_new = slot == table->spellings.len;
-    if (!is_new) {
-        const struct spelling *known = &table->spellings.items[slot];
-        if (str_equal(text, (struct str){known->text, known->len}))
-            return known->name;
-    }
+    const uint64_t hash = hash_str(text);
+    const uint32_t known = map_get(&table->by_hash, hash);
+    if (known != NO_INDEX)
+        return known;
     const uint32_t name = name_table_add_guid(table, guid_of(text));
     struct profile_name *entry = &table->names.items[name];
     if (!entry->text)
         entry->text = arena_strndup(table->arena, text.text, text.len);
-    if (is_new)
-        VEC_PUSH(table->scratch, table->spellings, (struct spelling){entry->text, (uint32_t)strlen(entry->text), name});
+    map_set(&table->by_hash, hash, name);
     return name;
 }
 

@@ -5,18 +5,16 @@
 #include "profile/profile.h"
 
 struct name_table {
-    struct arena *arena;   /* for `names` and `by_guid`, which the profile keeps */
-    struct arena *scratch; /* for the rest */
+    struct arena *arena; /* for `names` and `by_guid`, which the profile keeps */
     VEC(struct profile_name) names;
     struct map by_guid;
-    VEC(struct spelling) spellings;
-    struct map spelling_by_hash; /* spares the MD5 of a name that has been seen before */
+    /* Spares the MD5 of a name that has been seen before. Its 64 bits are trusted, as a GUID's are. */
+    struct map by_hash;
 };
 
 static inline struct name_table name_table_in(struct arena *arena, struct arena *scratch)
 {
-    return (struct name_table){
-        .arena = arena, .scratch = scratch, .by_guid = map_in(arena), .spelling_by_hash = map_in(scratch)};
+    return (struct name_table){.arena = arena, .by_guid = map_in(arena), .by_hash = map_in(scratch)};
 }
 
 /* These find or add a name. Text is copied. */
