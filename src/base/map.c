@@ -39,6 +39,12 @@ uint32_t map_get(const struct map *map, uint64_t key)
     return map->len ? find_slot(map, key)->value_plus_one - 1 : NO_INDEX;
 }
 
+void map_prefetch(const struct map *map, uint64_t key)
+{
+    if (map->cap)
+        __builtin_prefetch(&map->slots[(size_t)hash_combine(0, key) & (map->cap - 1)]);
+}
+
 static struct map_slot *claim_slot(struct map *map, uint64_t key, uint32_t value)
 {
     map_reserve(map, map->len + 1);

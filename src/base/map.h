@@ -5,6 +5,8 @@
 #include "base/slice.h"
 #include "base/vec.h"
 
+enum { MAP_LOOKAHEAD = 16 };
+
 struct map {
     struct arena *arena;
     struct map_slot *slots;
@@ -21,6 +23,8 @@ static inline struct map map_in(struct arena *arena)
 void map_reserve(struct map *map, size_t len);
 /* NO_INDEX if the key is absent. */
 uint32_t map_get(const struct map *map, uint64_t key);
+/* Starts to fetch the key's slot, for a loop that will reach it about MAP_LOOKAHEAD turns later. */
+void map_prefetch(const struct map *map, uint64_t key);
 /* Adds the key with `value` unless it is there already. Returns the value that it has now. */
 uint32_t map_intern(struct map *map, uint64_t key, uint32_t value);
 void map_set(struct map *map, uint64_t key, uint32_t value);

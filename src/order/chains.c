@@ -177,8 +177,11 @@ static void offer_best_join(struct chainer *chainer, uint32_t index)
     chainer->last_seen[index] = ++chainer->search;
     for (size_t i = 0; i < partners->len; i++) {
         partners->items[i] = chain_of(chainer, partners->items[i]);
-        fetch_ends(&chainer->chains[partners->items[i]]);
+        __builtin_prefetch(&chainer->chains[partners->items[i]]);
+        __builtin_prefetch(&chainer->chains[partners->items[i]].version);
     }
+    for (size_t i = 0; i < partners->len; i++)
+        fetch_ends(&chainer->chains[partners->items[i]]);
     for (size_t i = 0; i < partners->len; i++) {
         const uint32_t partner = partners->items[i];
         if (chainer->last_seen[partner] == chainer->search)

@@ -149,10 +149,15 @@ uint32_t builder_root(struct profile_builder *builder, uint32_t name)
     return root;
 }
 
+static uint64_t child_key(const struct profile_node *child)
+{
+    return hash_combine(hash_combine(child->kind, pair_key(child->parent, child->name)), location_key(child->site));
+}
+
 /* Returns the child or NO_INDEX. `key` gets its place in the table, which moves on past any collision. */
 static uint32_t find_child(const struct profile_builder *builder, const struct profile_node *wanted, uint64_t *key)
 {
-    *key = hash_combine(hash_combine(wanted->kind, pair_key(wanted->parent, wanted->name)), location_key(wanted->site));
+    *key = child_key(wanted);
     for (;; *key = hash_combine(*key, 1) + 1) {
         const uint32_t found = map_get(&builder->child_by_hash, *key);
         if (found == NO_INDEX)
@@ -286,6 +291,12 @@ static const uint32_t *absorb_nodes(struct profile_builder *builder, const struc
     builder_expect_nodes(builder, builder->nodes.len + part->nodes.len);
     for (size_t i = 0; i < part->nodes.len; i++) {
         const struct profile_node *node = &part->nodes.items[i];
+        struct profile_node later = i + MAP_LOOKAHEAD < part->nodes.len ? node[MAP_LOOKAHEAD] : *node;
+        if (later.parent < i) {
+            later.parent = nodes[later.parent];
+            later.name = names[later.name];
+            map_prefetch(&builder->child_by_hash, child_key(&later));
+        }
         nodes[i] = node->kind == NODE_ROOT
                        ? builder_root(builder, names[node->name])
                        : builder_child(builder, nodes[node->parent], node->kind, node->site, names[node->name]);

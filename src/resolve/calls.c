@@ -12,21 +12,47 @@ struct tally {
     uint64_t counts[WITNESS_COUNT];
 };
 
+struct sighting {
+    uint32_t caller;
+    uint32_t callee;
+    uint32_t line;
+    enum witness witness;
+    uint64_t count;
+};
+
+/* Sightings wait in a queue while their slots are fetched. */
 struct tallies {
     struct map slot_by_pair;
     VEC(struct tally) all;
+    struct sighting queue[2 * MAP_LOOKAHEAD];
+    size_t queued;
 };
 
-static struct tally *tally_for(struct tallies *tallies, uint32_t caller, uint32_t callee, uint32_t line)
+static void drain(struct tallies *tallies)
 {
-    const uint32_t slot = map_intern(&tallies->slot_by_pair, pair_key(caller, callee), (uint32_t)tallies->all.len);
-    if (slot == tallies->all.len)
-        VEC_PUSH(tallies->slot_by_pair.arena, tallies->all,
-                 (struct tally){.caller = caller, .callee = callee, .line = line});
-    struct tally *tally = &tallies->all.items[slot];
-    if (line < tally->line)
-        tally->line = line;
-    return tally;
+    uint32_t slots[COUNT_OF(tallies->queue)];
+    for (size_t i = 0; i < tallies->queued; i++) {
+        const struct sighting *call = &tallies->queue[i];
+        slots[i] = map_intern(&tallies->slot_by_pair, pair_key(call->caller, call->callee), (uint32_t)tallies->all.len);
+        if (slots[i] == tallies->all.len)
+            VEC_PUSH(tallies->slot_by_pair.arena, tallies->all, (struct tally){call->caller, call->callee, call->line});
+        __builtin_prefetch(&tallies->all.items[slots[i]]);
+    }
+    for (size_t i = 0; i < tallies->queued; i++) {
+        struct tally *tally = &tallies->all.items[slots[i]];
+        if (tallies->queue[i].line < tally->line)
+            tally->line = tallies->queue[i].line;
+        accumulate(&tally->counts[tallies->queue[i].witness], tallies->queue[i].count);
+    }
+    tallies->queued = 0;
+}
+
+static void add_sighting(struct tallies *tallies, struct sighting call)
+{
+    map_prefetch(&tallies->slot_by_pair, pair_key(call.caller, call.callee));
+    tallies->queue[tallies->queued++] = call;
+    if (tallies->queued == COUNT_OF(tallies->queue))
+        drain(tallies);
 }
 
 /* Where heads are counted, a real call that has none was not seen entering, however busy its first line is. */
@@ -76,15 +102,17 @@ static struct tallies tally_by_name(struct arena *arena, const struct credits *c
         const struct node_place *parent = &places[node->parent];
         line_in_owner[i] = parent->is_inline ? line_in_owner[node->parent] : node->site.line;
         if (!places[i].is_inline && parent->owner != NO_INDEX && !parent->is_duplicate)
-            accumulate(&tally_for(&tallies, parent->owner, node->name, line_in_owner[i])->counts[AS_CHILD], weights[i]);
+            add_sighting(&tallies,
+                         (struct sighting){parent->owner, node->name, line_in_owner[i], AS_CHILD, weights[i]});
     }
     for (size_t i = 0; i < profile->counts[COUNT_CALL].len; i++) {
         const struct profile_count *call = &profile->counts[COUNT_CALL].items[i];
         const struct node_place *caller = &places[call->node];
         const uint32_t line = caller->is_inline ? line_in_owner[call->node] : call->at.line;
         if (caller->owner != NO_INDEX && !caller->is_duplicate)
-            accumulate(&tally_for(&tallies, caller->owner, call->name, line)->counts[AS_TARGET], call->count);
+            add_sighting(&tallies, (struct sighting){caller->owner, call->name, line, AS_TARGET, call->count});
     }
+    drain(&tallies);
     return tallies;
 }
 
@@ -115,7 +143,7 @@ static void spread_over_bodies(struct tallies *by_body, const struct credits *cr
                 continue;
             const uint64_t count = max_u64(call->counts[AS_TARGET], call->counts[AS_CHILD]) /
                                    (callers.len * (reachable ? reachable : callees.len));
-            accumulate(&tally_for(by_body, caller, callee, call->line)->counts[AS_TARGET], max_u64(count, 1));
+            add_sighting(by_body, (struct sighting){caller, callee, call->line, AS_TARGET, max_u64(count, 1)});
         }
     }
 }
@@ -134,6 +162,7 @@ struct calls profiled_calls(struct arena *arena, const struct credits *credits)
     struct tallies by_body = {.slot_by_pair = map_in(scratch)};
     for (size_t i = 0; i < by_name.all.len; i++)
         spread_over_bodies(&by_body, credits, &by_name.all.items[i]);
+    drain(&by_body);
 
     struct call *items = ARENA_ARRAY(arena, struct call, by_body.all.len);
     for (size_t i = 0; i < by_body.all.len; i++)

@@ -170,6 +170,17 @@ static struct node_place place_child(const struct locator *locator, const struct
     return alone;
 }
 
+/* Guesses that the parent will turn out to be its own function's code. */
+static void fetch_reference(const struct locator *locator, const struct profile_node *node)
+{
+    if (node->kind == NODE_ROOT)
+        return;
+    const struct index_span homes =
+        bucket(&locator->places->homes_by_name, locator->sources->profile->nodes[node->parent].name);
+    if (homes.len)
+        map_prefetch(&locator->references, pair_key(locator->places->homes[homes.items[0]].body, node->name));
+}
+
 /* A function that survives only inlined keeps a record of its own too, which is no sign of staleness. */
 static void excuse_inlined_names(const struct locator *locator)
 {
@@ -198,6 +209,8 @@ const struct places *locate_nodes(struct arena *arena, const struct sources *sou
     const bool *duplicated = profile_duplicated_nodes(locator.scratch, profile);
     for (size_t i = 0; i < profile->node_count; i++) {
         const struct profile_node *node = &profile->nodes[i];
+        if (i + MAP_LOOKAHEAD < profile->node_count)
+            fetch_reference(&locator, node + MAP_LOOKAHEAD);
         locator.nodes[i] = node->kind == NODE_ROOT ? place_alone(&locator, node->name) : place_child(&locator, node);
         locator.nodes[i].is_duplicate = duplicated[i];
     }
