@@ -187,7 +187,20 @@ static bool entries_are_intact(const struct record_reader *reader)
     return true;
 }
 
-/* Whether cutting the file and its names back to their old sizes would leave every section whole. */
+/* LLVM keeps the names of symbols in the same table as those of sections. */
+static bool symbols_fit(const struct elf_view *view, const struct original_layout *old)
+{
+    const char *names = (const char *)elf_section_bytes(view, view->names_index).data;
+    const bool shares_table = (const char *)view->symbol_names.data == names;
+    struct elf_symbol symbol;
+    for (size_t i = 0; i < view->symbol_count; i++)
+        if (elf_get_symbol(view, i, &symbol) &&
+            (symbol.section >= old->section_count || (shares_table && symbol.name >= names + old->names_size)))
+            return false;
+    return true;
+}
+
+/* Whether cutting the file and its names back to their old sizes would leave every section and symbol whole. */
 static bool fits_old_sizes(const struct record_reader *reader)
 {
     const struct elf_view *view = reader->view;
@@ -204,7 +217,7 @@ static bool fits_old_sizes(const struct record_reader *reader)
             (is_stored && section->sh_offset + section->sh_size > (section->sh_size ? old->kept_size : old->file_size)))
             return false;
     }
-    return true;
+    return symbols_fit(view, old);
 }
 
 /* strip keeps namesakes apart and in order; `ld -r` merges them, and then the name is all there is to go by. */
