@@ -1,7 +1,5 @@
 #include "dwarf/declarations.h"
 
-#include "dwarf/files.h"
-
 /* Real chains have up to four links: a copy, a clone, the abstract instance and the declaration in a class. */
 enum { MAX_CHAIN = 16 };
 
@@ -70,10 +68,9 @@ const char *file_name(struct declarations *known, Dwarf_Off unit, uint32_t file)
     if (index == known->files.len) {
         Dwarf_Die die = die_at(known->session, unit);
         VEC_PUSH(known->session->arena, known->files,
-                 die ? read_file_names(known->session, die) : (struct string_vec){0});
+                 die ? read_file_list(known->session, die) : (struct file_list){0});
         if (die)
             dwarf_dealloc_die(die);
     }
-    const struct string_vec *names = &known->files.items[index];
-    return file < names->len ? names->items[file] : NULL;
+    return path_of_file(&known->files.items[index], known->session->arena, file);
 }

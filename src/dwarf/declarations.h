@@ -3,7 +3,7 @@
 #define HOTCOLD_DWARF_DECLARATIONS_H
 
 #include "base/map.h"
-#include "dwarf/session.h"
+#include "dwarf/files.h"
 
 struct declaration {
     const char *name;
@@ -19,7 +19,7 @@ struct declarations {
     struct map index_by_offset;
     VEC(struct declaration) items;
     struct map files_by_unit;
-    VEC(struct string_vec) files;
+    VEC(struct file_list) files;
 };
 
 struct declarations declarations_in(struct session *session);

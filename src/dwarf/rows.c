@@ -1,16 +1,7 @@
 #include "dwarf/rows.h"
 
+#include "dwarf/line_table.h"
 #include "dwarf/ranges.h"
-
-struct line_table {
-    uint64_t version;
-    uint64_t instruction_size;
-    uint64_t line_base; /* two's complement */
-    uint64_t line_range;
-    struct bytes operand_counts; /* of the standard opcodes, from 1 */
-    struct cursor program;
-    enum byte_order order;
-};
 
 struct machine {
     uint64_t address;
@@ -29,38 +20,6 @@ struct row_search {
 };
 
 enum step { NO_ROW, ROW, END_OF_SEQUENCE };
-
-static bool open_table(struct line_table *table, struct session *session, Dwarf_Die unit)
-{
-    if (!die_has(session, unit, DW_AT_stmt_list))
-        return false;
-    const enum byte_order order = table->order = session->sections->view.order;
-    struct cursor section = cursor_over(session->sections->contents[DEBUG_LINE]);
-    cursor_take(&section, die_reference(session, unit, DW_AT_stmt_list));
-    const uint64_t length = cursor_uint(&section, 4, order);
-    const bool is_64 = length == UINT32_MAX;
-    table->program = cursor_over(cursor_take(&section, is_64 ? cursor_uint(&section, 8, order) : length));
-    table->version = cursor_uint(&table->program, 2, order);
-    cursor_take(&table->program, table->version >= 5 ? 2 : 0);
-
-    struct cursor header =
-        cursor_over(cursor_take(&table->program, cursor_uint(&table->program, is_64 ? 8 : 4, order)));
-    table->instruction_size = cursor_uint(&header, 1, order);
-    cursor_take(&header, table->version >= 4 ? 2 : 1);
-    table->line_base = (cursor_uint(&header, 1, order) ^ 0x80) - 0x80;
-    table->line_range = cursor_uint(&header, 1, order);
-    table->operand_counts = cursor_take(&header, cursor_uint(&header, 1, order) - 1);
-    const bool is_sound = !header.failed && table->line_range && table->version >= 2 && table->version <= 5;
-    if (!is_sound)
-        session_fail(session, "a header in .debug_line is damaged");
-    return is_sound;
-}
-
-uint64_t line_table_version(struct session *session, Dwarf_Die unit)
-{
-    struct line_table table;
-    return open_table(&table, session, unit) ? table.version : 0;
-}
 
 static enum step run_extended(struct line_table *table, struct machine *machine)
 {
@@ -135,7 +94,7 @@ void find_rows(struct session *session, enum row_choice choice, const uint64_t *
 {
     const struct machine initial = {.row = {.file = 1, .line = 1}};
     struct line_table table;
-    if (!open_table(&table, session, session->unit))
+    if (!line_table_open(&table, session, session->unit))
         return;
     struct row_search search = {session->sections, choice, addresses, count, rows};
     for (struct machine machine = initial; cursor_left(&table.program);) {

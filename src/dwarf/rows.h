@@ -21,7 +21,4 @@ enum row_choice { FIRST_ROW, LAST_ROW };
 void find_rows(struct session *session, enum row_choice choice, const uint64_t *addresses, size_t count,
                struct line_row *rows);
 
-/* It need not be the unit's own version, since the assembler writes the table. 0 if there is no sound table. */
-uint64_t line_table_version(struct session *session, Dwarf_Die unit);
-
 #endif

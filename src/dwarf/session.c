@@ -133,7 +133,7 @@ static void finish(struct session *session)
 
 #endif
 
-/* libdwarf writes to globals when it opens a file, and joins paths in static buffers. */
+/* libdwarf writes to globals when it opens a file. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 struct session *session_open(struct arena *arena, const struct debug_sections *sections)
@@ -197,14 +197,6 @@ bool succeeded(struct session *session, int result)
         dwarf_dealloc_error(session->debug, session->error);
     session->error = NULL;
     return result == DW_DLV_OK;
-}
-
-bool list_source_files(struct session *session, Dwarf_Die unit, char ***files, Dwarf_Signed *count)
-{
-    pthread_mutex_lock(&lock);
-    const int result = dwarf_srcfiles(unit, files, count, &session->error);
-    pthread_mutex_unlock(&lock);
-    return succeeded(session, result);
 }
 
 Dwarf_Die die_at(struct session *session, Dwarf_Off offset)

@@ -48,9 +48,6 @@ bool session_next_unit(struct session *session);
 bool succeeded(struct session *session, int result);
 void session_fail(struct session *session, const char *problem);
 
-/* dwarf_srcfiles, made safe for threads. */
-bool list_source_files(struct session *session, Dwarf_Die unit, char ***files, Dwarf_Signed *count);
-
 /* NULL if there is none. The caller frees it. */
 Dwarf_Die die_at(struct session *session, Dwarf_Off offset);
 

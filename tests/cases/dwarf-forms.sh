@@ -46,6 +46,13 @@ audit -p inlined bare
 expect_equal "$(figures samples.{matched,inlined,gone}) $(sources host)" '300 0 700 -'
 expect_no_match . stderr
 
+# A relative folder of compilation, as reproducible builds have, is put before a name once.
+for flags in {gcc,clang-19}' -gdwarf-'{4,5}; do
+    $flags -O1 -ffile-prefix-map="$PWD"=project one.c two.c -o mapped
+    audit -p p mapped
+    expect_equal "$flags $(cell main file)" "$flags project/one.c"
+done
+
 for method in zlib zlib-gnu; do
     objcopy --compress-debug-sections=$method program $method
     expect_match 'zdebug_info|debug_info .* C ' <(readelf -SW $method)
