@@ -71,7 +71,8 @@ libhotcold_a_SOURCES += \
 	src/order/chains.h src/order/episode_set.c src/order/episode_set.h src/order/episodes.c src/order/episodes.h \
 	src/order/estimate.c src/order/estimate.h src/order/graph.c src/order/graph.h src/order/knapsack.c \
 	src/order/knapsack.h src/order/ordering.c src/order/ordering.h src/order/partners.c src/order/partners.h \
-	src/order/plan.c src/order/plan.h
+	src/order/plan.c src/order/plan.h \
+	src/order/seams.c src/order/seams.h
 libhotcold_a_SOURCES += \
 	src/output/depfile.c src/output/depfile.h src/output/namesakes.c src/output/namesakes.h \
 	src/output/new_names.c src/output/new_names.h src/output/order_file.c src/output/order_file.h \

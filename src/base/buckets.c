@@ -29,3 +29,14 @@ struct buckets buckets_make(struct arena *arena, size_t key_count, const void *f
     }
     return (struct buckets){starts, items};
 }
+
+void *sorted_by_bucket(struct arena *arena, const struct buckets *buckets, size_t key_count, const void *items,
+                       size_t size, int (*compare)(const void *, const void *))
+{
+    char *sorted = arena_alloc(arena, buckets->starts[key_count], size);
+    for (size_t i = 0; i < buckets->starts[key_count]; i++)
+        memcpy(sorted + i * size, (const char *)items + buckets->items[i] * size, size);
+    for (size_t key = 0; key < key_count; key++)
+        sort_items(sorted + buckets->starts[key] * size, bucket(buckets, key).len, size, compare);
+    return sorted;
+}

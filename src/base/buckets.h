@@ -20,6 +20,10 @@ struct buckets buckets_make(struct arena *arena, size_t key_count, const void *f
 #define BUCKETS_BY(arena, key_count, array, len, field) \
     buckets_make((arena), (key_count), (len) ? &(array)->field : NULL, sizeof *(array), (len))
 
+/* A sorted copy, in `arena`, of items that are grouped in `buckets`. `compare` orders those within one group. */
+void *sorted_by_bucket(struct arena *arena, const struct buckets *buckets, size_t key_count, const void *items,
+                       size_t size, int (*compare)(const void *, const void *));
+
 static inline struct index_span bucket(const struct buckets *buckets, size_t key)
 {
     return (struct index_span){buckets->items + buckets->starts[key], buckets->starts[key + 1] - buckets->starts[key]};

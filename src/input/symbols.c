@@ -42,12 +42,8 @@ static void sort_by_place(struct candidates *found, struct arena *scratch, const
 {
     const struct buckets by_section =
         BUCKETS_BY(scratch, view->section_count, found->items, found->len, symbol.section);
-    struct candidate *sorted = ARENA_ARRAY(scratch, struct candidate, found->len);
-    for (size_t i = 0; i < found->len; i++)
-        sorted[i] = found->items[by_section.items[i]];
-    for (size_t section = 0; section < view->section_count; section++)
-        sort_items(sorted + by_section.starts[section], bucket(&by_section, section).len, sizeof *sorted,
-                   compare_places);
+    struct candidate *sorted =
+        sorted_by_bucket(scratch, &by_section, view->section_count, found->items, sizeof *sorted, compare_places);
     *found = (struct candidates){sorted, found->len, found->len};
 }
 

@@ -1,52 +1,56 @@
 #include "order/chains.h"
 
-enum { PAGE_BYTES = 4096, MAX_PARTNERS = 24 };
+#include "base/parallel.h"
+#include "order/seams.h"
 
-/*
- * Where the page boundaries will fall is not known. So a join is judged with the boundary at each of a few places:
- * `depths[k]` bytes into one chain, which leaves the page's other `depths[DEPTH_COUNT - 1 - k]` bytes to the other.
- */
-enum { DEPTH_COUNT = 2 };
-static const uint64_t depths[DEPTH_COUNT] = {PAGE_BYTES / 4, PAGE_BYTES * 3 / 4};
+enum { MAX_PARTNERS = 24, NODES_PER_TASK = 512, UNJUDGED = 0 };
 
-enum side { HEAD, TAIL, SIDE_COUNT };
+/* A join that a chain could make. It holds for as long as neither chain changes. */
+struct prospect {
+    double worth;
+    uint32_t partner;
+    uint32_t partner_version : 31;
+    bool partner_goes_after : 1;
+};
 
-struct chain_end {
-    const struct episode_set *within[DEPTH_COUNT]; /* the episodes that run code within each depth */
-    uint64_t gap;                                  /* from this end to the nearest call */
-    uint32_t count;                                /* summed over the depths */
-    uint32_t node;
+/* A chain of several nodes passes this on from join to join. */
+struct room {
+    struct episode_set unions[SIDE_COUNT * DEPTH_COUNT];
+    struct prospect prospects[2 * MAX_PARTNERS];
 };
 
 /* Each node starts a chain of the same index. */
 struct chain {
-    struct chain_end ends[SIDE_COUNT];
-    struct episode_set *unions; /* room for each end and depth; a lone node's own set serves for all */
-    uint64_t size;
+    struct outline outline;
+    struct room *room;
+    struct prospect *prospects; /* best first */
+    size_t prospect_count;
     double samples;
-    uint32_t version; /* changes with every join */
 };
 
+/* Apart from the chains, since it is read far more often and then fits the cache. */
+struct standing {
+    uint32_t absorbed_by; /* or NO_INDEX */
+    uint32_t version;     /* grows with every join */
+};
+
+struct chainer {
+    size_t count;
+    struct linked_nodes linked;
+    const struct partners *partners;
+    struct chain *chains;
+    struct standing *standings;
+};
+
+/* A chain's best prospect, as it was at `version`. */
 struct join {
     double worth;
     uint32_t chain;
     uint32_t version;
-    uint32_t partner;
-    uint32_t partner_version;
-    enum side side; /* of `chain`, at which the partner goes */
 };
 
-struct chainer {
-    struct arena *arena;
-    const struct graph *graph;
-    const struct episode_set *sets;
-    struct chain *chains;
-    struct index_vec *partners;
-    uint32_t *inward[SIDE_COUNT]; /* by node: the next one when going in from that side */
-    uint32_t *absorbed_by;        /* by chain, or NO_INDEX */
-    uint32_t *last_seen;          /* by chain: the search that last met it */
-    uint32_t search;
-    VEC(struct join) heap; /* each chain's best join, some of them out of date */
+struct heap {
+    VEC_FIELDS(struct join);
 };
 
 static bool is_better(const struct join *a, const struct join *b)
@@ -54,21 +58,21 @@ static bool is_better(const struct join *a, const struct join *b)
     return a->worth != b->worth ? a->worth > b->worth : a->chain < b->chain;
 }
 
-static void heap_push(struct chainer *chainer, struct join join)
+static void heap_push(struct arena *arena, struct heap *heap, struct join join)
 {
-    size_t at = chainer->heap.len;
-    VEC_PUSH(chainer->arena, chainer->heap, join);
-    struct join *joins = chainer->heap.items;
+    size_t at = heap->len;
+    VEC_PUSH(arena, *heap, join);
+    struct join *joins = heap->items;
     for (; at > 0 && is_better(&join, &joins[(at - 1) / 2]); at = (at - 1) / 2)
         joins[at] = joins[(at - 1) / 2];
     joins[at] = join;
 }
 
-static struct join heap_pop(struct chainer *chainer)
+static struct join heap_pop(struct heap *heap)
 {
-    struct join *joins = chainer->heap.items;
+    struct join *joins = heap->items;
     const struct join best = joins[0];
-    const size_t len = --chainer->heap.len;
+    const size_t len = --heap->len;
     size_t at = 0;
     for (size_t child = 1; child < len; at = child, child = 2 * at + 1) {
         child += child + 1 < len && is_better(&joins[child + 1], &joins[child]);
@@ -80,151 +84,144 @@ static struct join heap_pop(struct chainer *chainer)
     return best;
 }
 
-static void survey_end(const struct chainer *chainer, struct chain *chain, enum side side)
-{
-    const struct graph_node *nodes = chainer->graph->nodes.items;
-    struct chain_end *end = &chain->ends[side];
-    end->gap = side == HEAD ? nodes[end->node].before_calls : nodes[end->node].after_calls;
-    end->count = 0;
-    const struct episode_set *within = &chainer->sets[end->node];
-    uint64_t distance = nodes[end->node].size;
-    uint32_t next = chainer->inward[side][end->node];
-    for (size_t k = 0; k < DEPTH_COUNT; k++) {
-        for (; next != NO_INDEX && distance <= depths[k]; next = chainer->inward[side][next]) {
-            struct episode_set *wider = &chain->unions[(size_t)side * DEPTH_COUNT + k];
-            episodes_unite(wider, within, &chainer->sets[next]);
-            within = wider;
-            distance = add_saturating(distance, nodes[next].size);
-        }
-        end->within[k] = within;
-        end->count += episodes_count(within);
-    }
-}
-
-/* Most ends have one set for all depths, so the same two are often compared again. */
-struct comparison {
-    const struct episode_set *a;
-    const struct episode_set *b;
-    uint32_t shared;
-};
-
-static uint32_t count_shared(struct comparison *last, const struct episode_set *a, const struct episode_set *b)
-{
-    if (!(last->a == a && last->b == b) && !(last->a == b && last->b == a))
-        *last = (struct comparison){a, b, episodes_shared(a, b)};
-    return last->shared;
-}
-
-/* Pages saved, for each page wasted. The small terms let code that no episode reached join its own kind. */
-static double worth_of_join(struct comparison *last, const struct chain *first, const struct chain *second)
-{
-    const struct chain_end *tail = &first->ends[TAIL];
-    const struct chain_end *head = &second->ends[HEAD];
-    uint32_t shared = 0;
-    for (size_t k = 0; k < DEPTH_COUNT; k++)
-        shared += count_shared(last, tail->within[k], head->within[DEPTH_COUNT - 1 - k]);
-    const uint64_t wasted = (head->count - shared) * min_u64(first->size, PAGE_BYTES) +
-                            (tail->count - shared) * min_u64(second->size, PAGE_BYTES);
-    /* Between joins that are otherwise equal, the one that puts calls nearest the seam wins. */
-    const double gap = (double)tail->gap + (double)head->gap;
-    const double nearness = 1 + 2 / (256 + gap);
-    return nearness * (shared + 0.05) / ((double)wasted / (double)PAGE_BYTES + 1);
-}
-
 static uint32_t chain_of(const struct chainer *chainer, uint32_t node)
 {
     uint32_t chain = node;
-    while (chainer->absorbed_by[chain] != NO_INDEX)
-        chain = chainer->absorbed_by[chain];
+    while (chainer->standings[chain].absorbed_by != NO_INDEX)
+        chain = chainer->standings[chain].absorbed_by;
     while (node != chain) {
-        const uint32_t next = chainer->absorbed_by[node];
-        chainer->absorbed_by[node] = chain;
+        const uint32_t next = chainer->standings[node].absorbed_by;
+        chainer->standings[node].absorbed_by = chain;
         node = next;
     }
     return chain;
 }
 
-static struct join join_with(const struct chainer *chainer, uint32_t index, uint32_t partner)
+static struct prospect judge_join(const struct chainer *chainer, uint32_t index, uint32_t partner)
 {
-    const struct chain *chain = &chainer->chains[index];
-    const struct chain *other = &chainer->chains[partner];
-    struct comparison last = {0};
-    const double after = worth_of_join(&last, chain, other);
-    const double before = worth_of_join(&last, other, chain);
-    const bool goes_after = after != before ? after > before : index < partner;
-    return (struct join){goes_after ? after : before, index, chain->version, partner, other->version,
-                         goes_after ? TAIL : HEAD};
+    const struct seam_worths worths = judge_seams(&chainer->chains[index].outline, &chainer->chains[partner].outline);
+    const bool goes_after = worths.at[TAIL] != worths.at[HEAD] ? worths.at[TAIL] > worths.at[HEAD] : index < partner;
+    return (struct prospect){worths.at[goes_after ? TAIL : HEAD], partner,
+                             chainer->standings[partner].version & INT32_MAX, goes_after};
 }
 
-/* Waiting for these takes longer than comparing them. */
-static void fetch_ends(const struct chain *chain)
+static bool is_current(const struct chainer *chainer, const struct prospect *prospect)
 {
-    for (size_t side = 0; side < SIDE_COUNT; side++) {
-        for (size_t k = 0; k < DEPTH_COUNT; k++) {
-            __builtin_prefetch(&chain->ends[side].within[k]->words[0]);
-            __builtin_prefetch(&chain->ends[side].within[k]->words[EPISODE_WORDS / 2]);
-            __builtin_prefetch(&chain->ends[side].within[k]->words[EPISODE_WORDS - 1]);
-        }
-    }
+    return prospect->partner_version == chainer->standings[prospect->partner].version;
 }
 
-/* Also forgets all but the best partners, which bounds the time for the next search. */
-static void offer_best_join(struct chainer *chainer, uint32_t index)
+static bool lists_partner(const struct prospect *prospects, size_t len, uint32_t partner)
 {
-    struct index_vec *partners = &chainer->partners[index];
-    struct join best[MAX_PARTNERS + 1];
-    size_t len = 0;
-    chainer->last_seen[index] = ++chainer->search;
-    for (size_t i = 0; i < partners->len; i++) {
-        partners->items[i] = chain_of(chainer, partners->items[i]);
-        __builtin_prefetch(&chainer->chains[partners->items[i]]);
-        __builtin_prefetch(&chainer->chains[partners->items[i]].version);
-    }
-    for (size_t i = 0; i < partners->len; i++)
-        fetch_ends(&chainer->chains[partners->items[i]]);
-    for (size_t i = 0; i < partners->len; i++) {
-        const uint32_t partner = partners->items[i];
-        if (chainer->last_seen[partner] == chainer->search)
+    while (len > 0 && prospects[len - 1].partner != partner)
+        len--;
+    return len > 0;
+}
+
+/* Also forgets all but the best partners, which bounds the time for the next review. */
+static void review_prospects(const struct chainer *chainer, uint32_t index)
+{
+    struct chain *chain = &chainer->chains[index];
+    struct prospect *prospects = chain->prospects;
+    for (size_t i = 0; i < chain->prospect_count; i++) {
+        if (is_current(chainer, &prospects[i]))
             continue;
-        chainer->last_seen[partner] = chainer->search;
-        const struct join join = join_with(chainer, index, partner);
+        prospects[i] =
+            (struct prospect){.partner = chain_of(chainer, prospects[i].partner), .partner_version = UNJUDGED};
+        __builtin_prefetch(&chainer->chains[prospects[i].partner].outline);
+        __builtin_prefetch(&chainer->chains[prospects[i].partner].outline.size);
+    }
+    for (size_t i = 0; i < chain->prospect_count; i++)
+        if (prospects[i].partner_version == UNJUDGED)
+            fetch_ends(&chainer->chains[prospects[i].partner].outline);
+    size_t len = 0;
+    for (size_t i = 0; i < chain->prospect_count; i++) {
+        const uint32_t partner = prospects[i].partner;
+        if (partner == index || lists_partner(prospects, len, partner))
+            continue;
+        const struct prospect prospect =
+            prospects[i].partner_version == UNJUDGED ? judge_join(chainer, index, partner) : prospects[i];
         size_t at = len;
-        for (; at > 0 && best[at - 1].worth < join.worth; at--)
-            best[at] = best[at - 1];
-        best[at] = join;
+        for (; at > 0 && prospects[at - 1].worth < prospect.worth; at--)
+            prospects[at] = prospects[at - 1];
+        prospects[at] = prospect;
         len += len < MAX_PARTNERS;
     }
-    partners->len = len;
-    for (size_t i = 0; i < len; i++)
-        partners->items[i] = best[i].partner;
-    if (len > 0)
-        heap_push(chainer, best[0]);
+    chain->prospect_count = len;
 }
 
-static void make_join(struct chainer *chainer, const struct join *join)
+static void pool_prospects(struct chain *chain, const struct chain *partner, struct room *room)
 {
-    const enum side side = join->side;
-    const enum side opposite = side == HEAD ? TAIL : HEAD;
-    struct chain *chain = &chainer->chains[join->chain];
-    struct chain *partner = &chainer->chains[join->partner];
-    chainer->inward[opposite][chain->ends[side].node] = partner->ends[opposite].node;
-    chainer->inward[side][partner->ends[opposite].node] = chain->ends[side].node;
-    chain->ends[side].node = partner->ends[side].node;
-    if (!chain->unions)
-        chain->unions = partner->unions
-                            ? partner->unions
-                            : ARENA_ARRAY(chainer->arena, struct episode_set, (size_t)SIDE_COUNT * DEPTH_COUNT);
-    survey_end(chainer, chain, HEAD);
-    survey_end(chainer, chain, TAIL);
-    chain->size = add_saturating(chain->size, partner->size);
-    chain->samples += partner->samples;
-    chain->version++;
-    partner->version++;
+    struct prospect pooled[COUNT_OF(room->prospects)];
+    size_t len = 0;
+    for (const struct chain *from = chain; from; from = from == chain ? partner : NULL)
+        for (size_t i = 0; i < from->prospect_count; i++)
+            pooled[len++] = (struct prospect){.partner = from->prospects[i].partner, .partner_version = UNJUDGED};
+    chain->prospects = memcpy(room->prospects, pooled, len * sizeof *pooled);
+    chain->prospect_count = len;
+}
 
-    chainer->absorbed_by[join->partner] = join->chain;
-    const struct index_vec *inherited = &chainer->partners[join->partner];
-    for (size_t i = 0; i < inherited->len; i++)
-        VEC_PUSH(chainer->arena, chainer->partners[join->chain], inherited->items[i]);
+static void make_best_join(const struct chainer *chainer, struct arena *arena, uint32_t index)
+{
+    struct chain *chain = &chainer->chains[index];
+    const struct prospect best = chain->prospects[0];
+    const struct chain *partner = &chainer->chains[best.partner];
+    const enum side side = best.partner_goes_after ? TAIL : HEAD;
+    const enum side opposite = best.partner_goes_after ? HEAD : TAIL;
+    struct chain_end *end = &chain->outline.ends[side];
+    chainer->linked.inward[opposite][end->node] = partner->outline.ends[opposite].node;
+    chainer->linked.inward[side][partner->outline.ends[opposite].node] = end->node;
+    end->node = partner->outline.ends[side].node;
+    if (!chain->room)
+        chain->room = partner->room ? partner->room : ARENA_NEW(arena, struct room);
+    survey_ends(&chain->outline, &chainer->linked, chain->room->unions);
+    pool_prospects(chain, partner, chain->room);
+    chain->outline.size = add_saturating(chain->outline.size, partner->outline.size);
+    chain->samples += partner->samples;
+    chainer->standings[index].version++;
+    chainer->standings[best.partner].version++;
+    chainer->standings[best.partner].absorbed_by = index;
+}
+
+static bool find_first_prospects(void *context, const struct task *task)
+{
+    const struct chainer *chainer = context;
+    const size_t first = task->index * NODES_PER_TASK;
+    for (size_t node = first; node < first + NODES_PER_TASK && node < chainer->count; node++) {
+        const struct index_span partners = bucket(&chainer->partners->by_node, node);
+        struct chain *chain = &chainer->chains[node];
+        chain->prospects = ARENA_ARRAY(task->arena, struct prospect, partners.len);
+        for (size_t i = 0; i < partners.len; i++)
+            chain->prospects[chain->prospect_count++].partner = partners.items[i];
+        review_prospects(chainer, (uint32_t)node);
+    }
+    return true;
+}
+
+static void offer_best_join(const struct chainer *chainer, struct arena *arena, struct heap *heap, uint32_t index)
+{
+    const struct chain *chain = &chainer->chains[index];
+    if (chain->prospect_count)
+        heap_push(arena, heap, (struct join){chain->prospects[0].worth, index, chainer->standings[index].version});
+}
+
+/* Groups share no partners, so each can have a thread. */
+static bool join_group(void *context, const struct task *task)
+{
+    const struct chainer *chainer = context;
+    struct heap heap = {0};
+    for (uint32_t i = 0; i < chainer->count; i++)
+        if (chainer->partners->groups.by_node[i] == task->index)
+            offer_best_join(chainer, task->arena, &heap, i);
+    while (heap.len) {
+        const struct join join = heap_pop(&heap);
+        if (chainer->standings[join.chain].version != join.version)
+            continue;
+        if (is_current(chainer, &chainer->chains[join.chain].prospects[0]))
+            make_best_join(chainer, task->arena, join.chain);
+        review_prospects(chainer, join.chain);
+        offer_best_join(chainer, task->arena, &heap, join.chain);
+    }
+    return true;
 }
 
 struct ranked_chain {
@@ -239,55 +236,42 @@ static int compare_ranked(const void *left, const void *right)
     return a->density != b->density ? COMPARE(b->density, a->density) : COMPARE(a->head, b->head);
 }
 
-static void list_nodes(const struct chainer *chainer, uint32_t *order)
+static const uint32_t *list_nodes(struct arena *arena, const struct chainer *chainer)
 {
     VEC(struct ranked_chain) ranked = {0};
-    for (size_t i = 0; i < chainer->graph->nodes.len; i++) {
+    for (size_t i = 0; i < chainer->count; i++) {
         const struct chain *chain = &chainer->chains[i];
-        if (chainer->absorbed_by[i] == NO_INDEX)
-            VEC_PUSH(chainer->arena, ranked,
-                     (struct ranked_chain){chain->samples / (double)max_u64(chain->size, 1), chain->ends[HEAD].node});
+        const double density = chain->samples / (double)max_u64(chain->outline.size, 1);
+        if (chainer->standings[i].absorbed_by == NO_INDEX)
+            VEC_PUSH(arena, ranked, (struct ranked_chain){density, chain->outline.ends[HEAD].node});
     }
     VEC_SORT(ranked, compare_ranked);
-    for (size_t i = 0; i < ranked.len; i++)
-        for (uint32_t node = ranked.items[i].head; node != NO_INDEX; node = chainer->inward[HEAD][node])
-            *order++ = node;
+    uint32_t *order = ARENA_ARRAY(arena, uint32_t, chainer->count);
+    for (size_t i = 0, len = 0; i < ranked.len; i++)
+        for (uint32_t node = ranked.items[i].head; node != NO_INDEX; node = chainer->linked.inward[HEAD][node])
+            order[len++] = node;
+    return order;
 }
 
 const uint32_t *chain_nodes(struct arena *arena, const struct graph *graph, const struct episode_set *sets,
-                            struct index_vec *partners)
+                            const struct partners *partners, size_t jobs)
 {
     const size_t count = graph->nodes.len;
     struct chainer chainer = {
-        .arena = arena,
-        .graph = graph,
-        .sets = sets,
-        .chains = ARENA_ARRAY(arena, struct chain, count),
+        .count = count,
+        .linked = {graph->nodes.items, sets, {new_index_array(arena, count), new_index_array(arena, count)}},
         .partners = partners,
-        .inward = {new_index_array(arena, count), new_index_array(arena, count)},
-        .absorbed_by = new_index_array(arena, count),
-        .last_seen = ARENA_ARRAY(arena, uint32_t, count),
+        .chains = ARENA_ARRAY(arena, struct chain, count),
+        .standings = ARENA_ARRAY(arena, struct standing, count),
     };
     for (uint32_t i = 0; i < count; i++) {
         struct chain *chain = &chainer.chains[i];
-        chain->size = graph->nodes.items[i].size;
+        chain->outline = (struct outline){{{.node = i}, {.node = i}}, graph->nodes.items[i].size};
         chain->samples = graph->nodes.items[i].samples;
-        chain->ends[HEAD].node = chain->ends[TAIL].node = i;
-        survey_end(&chainer, chain, HEAD);
-        survey_end(&chainer, chain, TAIL);
+        survey_ends(&chain->outline, &chainer.linked, NULL);
+        chainer.standings[i] = (struct standing){NO_INDEX, UNJUDGED + 1};
     }
-    for (uint32_t i = 0; i < count; i++)
-        offer_best_join(&chainer, i);
-
-    while (chainer.heap.len) {
-        const struct join join = heap_pop(&chainer);
-        if (chainer.chains[join.chain].version != join.version)
-            continue;
-        if (chainer.chains[join.partner].version == join.partner_version)
-            make_join(&chainer, &join);
-        offer_best_join(&chainer, join.chain);
-    }
-    uint32_t *order = ARENA_ARRAY(arena, uint32_t, count);
-    list_nodes(&chainer, order);
-    return order;
+    parallel_for(arena, &(struct diag){0}, jobs, count / NODES_PER_TASK + 1, find_first_prospects, &chainer);
+    parallel_for(arena, &(struct diag){0}, jobs, partners->groups.count, join_group, &chainer);
+    return list_nodes(arena, &chainer);
 }

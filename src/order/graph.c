@@ -82,14 +82,23 @@ static int compare_edges(const void *left, const void *right)
 {
     const struct graph_edge *a = left;
     const struct graph_edge *b = right;
-    if (a->caller != b->caller)
-        return COMPARE(a->caller, b->caller);
     if (a->line != b->line)
         return COMPARE(a->line, b->line);
     if (a->offset != b->offset)
         return COMPARE(a->offset, b->offset);
     /* Calls that are made about as often are likely to be on one path. */
     return a->count != b->count ? COMPARE(b->count, a->count) : COMPARE(a->callee, b->callee);
+}
+
+static void sort_edges(struct graph *graph)
+{
+    const size_t count = graph->nodes.len;
+    const struct buckets by_caller = BUCKETS_BY(graph->arena, count, graph->edges.items, graph->edges.len, caller);
+    struct graph_edge *sorted =
+        sorted_by_bucket(graph->arena, &by_caller, count, graph->edges.items, sizeof *sorted, compare_edges);
+    VEC_DROP(graph->edges);
+    graph->edges.items = sorted;
+    graph->edges.cap = graph->edges.len;
 }
 
 /* Returns each pair's index. */
@@ -173,6 +182,6 @@ const struct graph *graph_build(struct arena *arena, const struct plan *plan, co
     estimate_missing_calls(graph, plan->program, static_calls, counts_calls);
     const struct map edge_by_pair = merge_edges(graph);
     locate_calls(graph, static_calls, &edge_by_pair);
-    VEC_SORT(graph->edges, compare_edges);
+    sort_edges(graph);
     return graph;
 }

@@ -24,8 +24,9 @@ const struct plan *plan_by_calls(struct arena *arena, struct diag *diag, const s
     const struct graph *graph = graph_build(scratch, plan, credits);
     const uint32_t *regions = ordered_regions(scratch, plan, graph);
     const struct episodes episodes = act_out_episodes(scratch, diag, graph, jobs);
-    struct index_vec *partners = choose_partners(scratch, graph, &episodes, regions, jobs);
-    const uint32_t *nodes = chain_nodes(scratch, graph, episodes.by_node, partners);
+    const struct partners partners =
+        choose_partners(scratch, graph, &episodes, (struct node_groups){regions, REGION_WARM + 1}, jobs);
+    const uint32_t *nodes = chain_nodes(scratch, graph, episodes.by_node, &partners, jobs);
 
     uint32_t *order = ARENA_ARRAY(arena, uint32_t, plan->region_starts[REGION_COUNT]);
     memcpy(order, plan->order, plan->region_starts[REGION_COUNT] * sizeof *order);

@@ -107,26 +107,35 @@ static bool choose_for_some(void *context, const struct task *task)
     return true;
 }
 
-struct index_vec *choose_partners(struct arena *arena, const struct graph *graph, const struct episodes *episodes,
-                                  const uint32_t *group_by_node, size_t jobs)
+static struct buckets make_mutual(struct arena *arena, struct arena *scratch, const struct chooser *chooser)
+{
+    struct pair_vec pairs = {0};
+    for (uint32_t node = 0; node < chooser->node_count; node++) {
+        for (size_t i = 0; i < chooser->choices[node].len; i++) {
+            const uint32_t other = chooser->choices[node].items[i].node;
+            VEC_PUSH(scratch, pairs, (struct node_pair){node, other});
+            VEC_PUSH(scratch, pairs, (struct node_pair){other, node});
+        }
+    }
+    const struct buckets by_node = BUCKETS_BY(arena, chooser->node_count, pairs.items, pairs.len, node);
+    uint32_t *others = ARENA_ARRAY(arena, uint32_t, pairs.len);
+    for (size_t i = 0; i < pairs.len; i++)
+        others[i] = pairs.items[by_node.items[i]].other;
+    return (struct buckets){by_node.starts, others};
+}
+
+struct partners choose_partners(struct arena *arena, const struct graph *graph, const struct episodes *episodes,
+                                struct node_groups groups, size_t jobs)
 {
     const size_t node_count = graph->nodes.len;
     struct arena *scratch = arena_new();
-    struct chooser chooser = {node_count, episodes, find_candidates(scratch, graph, episodes, group_by_node),
+    struct chooser chooser = {node_count, episodes, find_candidates(scratch, graph, episodes, groups.by_node),
                               ARENA_ARRAY(scratch, uint32_t, node_count),
                               ARENA_ARRAY(scratch, struct choices, node_count)};
     for (size_t node = 0; node < node_count; node++)
         chooser.counts[node] = episodes_count(&episodes->by_node[node]);
     parallel_for(scratch, &(struct diag){0}, jobs, node_count / NODES_PER_TASK + 1, choose_for_some, &chooser);
-
-    struct index_vec *partners = ARENA_ARRAY(arena, struct index_vec, node_count);
-    for (uint32_t node = 0; node < node_count; node++) {
-        for (size_t i = 0; i < chooser.choices[node].len; i++) {
-            const uint32_t other = chooser.choices[node].items[i].node;
-            VEC_PUSH(arena, partners[node], other);
-            VEC_PUSH(arena, partners[other], node);
-        }
-    }
+    const struct partners partners = {make_mutual(arena, scratch, &chooser), groups};
     arena_free(scratch);
     return partners;
 }

@@ -4,8 +4,18 @@
 
 #include "order/episodes.h"
 
-/* By node. Partners are mutual, may be listed twice, and have the same group; a group of NO_INDEX has none. */
-struct index_vec *choose_partners(struct arena *arena, const struct graph *graph, const struct episodes *episodes,
-                                  const uint32_t *group_by_node, size_t jobs);
+struct node_groups {
+    const uint32_t *by_node; /* below `count`; a node with NO_INDEX gets no partners */
+    size_t count;
+};
+
+/* Partners are mutual, may be listed twice, and have the same group. */
+struct partners {
+    struct buckets by_node;
+    struct node_groups groups;
+};
+
+struct partners choose_partners(struct arena *arena, const struct graph *graph, const struct episodes *episodes,
+                                struct node_groups groups, size_t jobs);
 
 #endif
