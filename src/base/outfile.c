@@ -167,16 +167,31 @@ bool outfile_commit(struct outfile *const *outs, size_t count, struct diag *diag
     return ok;
 }
 
-bool write_output(struct diag *diag, const char *path, struct bytes contents)
+enum allocation { AS_WRITTEN, IN_ADVANCE };
+
+static bool write_whole(struct diag *diag, const char *path, struct bytes contents, enum allocation allocation)
 {
     diag_status_line(NULL);
     struct arena *scratch = arena_new();
     struct outfile *out = outfile_open(scratch, diag, path, 0);
+    /* If this fails for a reason that matters, so does the write. */
+    if (out && out->temporary && allocation == IN_ADVANCE)
+        (void)!fallocate(out->fd, 0, 0, (off_t)contents.len);
     if (out)
         outfile_write(out, contents);
     const bool ok = out && outfile_close(out, diag) && outfile_commit(&out, 1, diag);
     arena_free(scratch);
     return ok;
+}
+
+bool write_output(struct diag *diag, const char *path, struct bytes contents)
+{
+    return write_whole(diag, path, contents, AS_WRITTEN);
+}
+
+bool write_build_product(struct diag *diag, const char *path, struct bytes contents)
+{
+    return write_whole(diag, path, contents, IN_ADVANCE);
 }
 
 bool make_folder(struct diag *diag, const char *path)

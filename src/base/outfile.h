@@ -22,6 +22,11 @@ bool outfile_commit(struct outfile *const *outs, size_t count, struct diag *diag
 
 /* All of the above for one file. */
 bool write_output(struct diag *diag, const char *path, struct bytes contents);
+/*
+ * The same, for a file that a build can make again. Its space is reserved first, which is quicker, but ext4 then no
+ * longer starts writing it to disk when it replaces another.
+ */
+bool write_build_product(struct diag *diag, const char *path, struct bytes contents);
 
 /* Like mkdir -p. */
 bool make_folder(struct diag *diag, const char *path);

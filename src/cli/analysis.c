@@ -42,7 +42,7 @@ static bool read_profile_or_inputs(void *context, const struct task *task)
     if (task->index == 0) {
         findings->profile = profile_load(task->arena, task->diag, &reading->request);
         if (findings->profile)
-            findings->summary = profile_summary(task->arena, findings->profile);
+            findings->summary = profile_summary(task->arena, findings->profile, reading->request.jobs);
         return findings->profile != NULL;
     }
     findings->program = program_read(task->arena, task->diag, reading->inputs, reading->request.jobs);

@@ -90,7 +90,7 @@ bool deliver(struct cli *cli, const struct destination *destination, const struc
     /* The dependency file goes first, so that a fresh target never has a stale one. */
     return check_not_an_input(cli, path, program) && check_not_code(cli, is_file(destination) ? path : NULL) &&
            write_dependencies(cli, destination->depfile, &(struct string_vec){&path, 1, 1}, program) &&
-           write_output(cli->diag, path, contents);
+           (destination->is_build_product ? write_build_product : write_output)(cli->diag, path, contents);
 }
 
 const char *destination_for_flags(struct arena *arena, const struct destination *destination, const char *option)

@@ -8,6 +8,7 @@
 struct destination {
     const char *path;
     const char *depfile;
+    bool is_build_product;
 };
 
 void declare_destination_options(struct cli *cli, struct destination *destination);

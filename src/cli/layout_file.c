@@ -4,6 +4,7 @@
 
 void declare_layout_file_options(struct cli *cli, struct layout_file *file)
 {
+    file->destination.is_build_product = true;
     declare_destination_options(cli, &file->destination);
     declare_analysis_options(cli, &file->analysis);
     declare_layout_options(cli, &file->layout);

@@ -30,7 +30,7 @@ static const char *write_response_file(struct editor *editor, const char *const 
     for (size_t i = 0; i < count; i++)
         put_response_word(&text, words[i]);
     const char *path = workspace_stand_in(editor->workspace, "arguments.rsp");
-    editor->has_failed |= !path || !write_output(editor->workspace->diag, path, buffer_bytes(&text));
+    editor->has_failed |= !path || !write_build_product(editor->workspace->diag, path, buffer_bytes(&text));
     return arena_printf(arena, "@%s", path ? path : "");
 }
 

@@ -44,7 +44,7 @@ const struct string_vec *workspace_environment(const struct workspace *workspace
 const char *workspace_write(const struct workspace *workspace, const char *name, struct bytes contents)
 {
     const char *path = workspace_path(workspace, name);
-    return write_output(workspace->diag, path, contents) ? path : NULL;
+    return write_build_product(workspace->diag, path, contents) ? path : NULL;
 }
 
 const char *workspace_stand_in(struct workspace *workspace, const char *original)

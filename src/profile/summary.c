@@ -166,9 +166,9 @@ const struct summary *summary_compute(struct arena *arena, const struct profile 
     return summary;
 }
 
-const struct summary *profile_summary(struct arena *arena, const struct profile *profile)
+const struct summary *profile_summary(struct arena *arena, const struct profile *profile, size_t jobs)
 {
-    return profile->stored_summary ? profile->stored_summary : summary_compute(arena, profile, 1);
+    return profile->stored_summary ? profile->stored_summary : summary_compute(arena, profile, jobs);
 }
 
 uint64_t count_at_cutoff(const struct profile *profile, const struct summary *summary, uint32_t cutoff)

@@ -10,7 +10,7 @@ enum { CUTOFF_SCALE = 1000000, DEFAULT_HOT_CUTOFF = 990000, DEFAULT_COLD_CUTOFF 
 const struct summary *summary_compute(struct arena *arena, const struct profile *profile, size_t jobs);
 
 /* The summary that clang would use: a binary file's own, else a computed one. */
-const struct summary *profile_summary(struct arena *arena, const struct profile *profile);
+const struct summary *profile_summary(struct arena *arena, const struct profile *profile, size_t jobs);
 
 /* The smallest count among the largest ones that make up `cutoff` millionths of the total. */
 uint64_t count_at_cutoff(const struct profile *profile, const struct summary *summary, uint32_t cutoff);

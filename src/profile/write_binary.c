@@ -36,7 +36,7 @@ static uint32_t flag_if(bool condition, uint32_t flag)
 static void add_summary(struct binary_writer *writer)
 {
     const struct profile *profile = writer->profile;
-    const struct summary *summary = profile_summary(writer->arena, profile);
+    const struct summary *summary = profile_summary(writer->arena, profile, 1);
     struct buffer out = buffer_in(writer->arena);
     const uint64_t fields[] = {summary->total_count, summary->max_count,     summary->max_head,
                                summary->num_counts,  summary->num_functions, summary->entry_count};
