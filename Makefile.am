@@ -38,7 +38,8 @@ libhotcold_a_SOURCES += \
 	src/profile/binary_sections.c src/profile/binary_sections.h src/profile/bodies.c src/profile/bodies.h \
 	src/profile/builder.c src/profile/builder.h src/profile/checksums.c src/profile/checksums.h \
 	src/profile/context.c src/profile/context.h src/profile/counts.c src/profile/counts.h \
-	src/profile/name_table.c src/profile/name_table.h src/profile/outline.c src/profile/outline.h \
+	src/profile/name_table.c src/profile/name_table.h \
+	src/profile/node_table.c src/profile/node_table.h src/profile/outline.c src/profile/outline.h \
 	src/profile/profile.c src/profile/profile.h src/profile/read_binary.c src/profile/read_binary.h \
 	src/profile/read_text.c src/profile/read_text.h src/profile/site_sums.c src/profile/site_sums.h \
 	src/profile/source.h src/profile/summary.c src/profile/summary.h src/profile/text_lines.c \

@@ -24,9 +24,7 @@ struct profile_builder {
     bool file_has_inlinees;
     uint64_t weight;
     struct name_table names;
-    VEC(struct profile_node) nodes;
-    struct index_vec root_by_name; /* NO_INDEX if it has none */
-    struct map child_by_hash;
+    struct node_table nodes;
     struct body_store bodies;
     struct count_vec counts[COUNT_KINDS];
     size_t merged_len; /* how many counts the last merge left */
@@ -50,7 +48,8 @@ struct profile_builder *builder_new(struct arena *arena)
     arena_defer(arena, free_builder, builder);
     builder->weight = 1;
     builder->names = name_table_in(arena, builder->scratch);
-    builder->child_by_hash = builder->listed_names = map_in(builder->scratch);
+    builder->nodes = node_table_in(arena, builder->scratch);
+    builder->listed_names = map_in(builder->scratch);
     builder->profile = ARENA_NEW(arena, struct profile);
     *builder->profile = (struct profile){.label = "", .format = ""};
     return builder;
@@ -123,50 +122,27 @@ uint32_t builder_guid(struct profile_builder *builder, uint64_t guid)
     return name_table_add_guid(&builder->names, guid);
 }
 
-uint32_t builder_name(struct profile_builder *builder, struct str word)
+static uint32_t add_name(struct profile_builder *builder, struct str word, uint64_t hash)
 {
     uint64_t guid = 0;
     if (word.len && is_digit(word.text[0]) && parse_guid(word, &guid))
         return builder_guid(builder, guid);
-    return name_table_add_text(&builder->names, word);
+    return name_table_add_text(&builder->names, word, hash);
+}
+
+uint32_t builder_name(struct profile_builder *builder, struct str word)
+{
+    return add_name(builder, word, hash_str(word));
 }
 
 void builder_expect_nodes(struct profile_builder *builder, size_t count)
 {
-    map_reserve(&builder->child_by_hash, count);
+    map_reserve(&builder->nodes.child_by_key, count);
 }
 
 uint32_t builder_root(struct profile_builder *builder, uint32_t name)
 {
-    while (builder->root_by_name.len <= name)
-        VEC_PUSH(builder->scratch, builder->root_by_name, NO_INDEX);
-    if (builder->root_by_name.items[name] == NO_INDEX)
-        builder->root_by_name.items[name] = (uint32_t)builder->nodes.len;
-    const uint32_t root = builder->root_by_name.items[name];
-    if (root == builder->nodes.len)
-        VEC_PUSH(builder->arena, builder->nodes,
-                 (struct profile_node){.parent = NO_INDEX, .name = name, .kind = NODE_ROOT});
-    return root;
-}
-
-static uint64_t child_key(const struct profile_node *child)
-{
-    return hash_combine(hash_combine(child->kind, pair_key(child->parent, child->name)), location_key(child->site));
-}
-
-/* Returns the child or NO_INDEX. `key` gets its place in the table, which moves on past any collision. */
-static uint32_t find_child(const struct profile_builder *builder, const struct profile_node *wanted, uint64_t *key)
-{
-    *key = child_key(wanted);
-    for (;; *key = hash_combine(*key, 1) + 1) {
-        const uint32_t found = map_get(&builder->child_by_hash, *key);
-        if (found == NO_INDEX)
-            return NO_INDEX;
-        const struct profile_node *node = &builder->nodes.items[found];
-        if (node->parent == wanted->parent && node->name == wanted->name && node->kind == wanted->kind &&
-            location_key(node->site) == location_key(wanted->site))
-            return found;
-    }
+    return node_table_root(&builder->nodes, name);
 }
 
 static uint32_t as_context(struct profile_builder *builder, uint32_t node)
@@ -189,22 +165,32 @@ uint32_t builder_child(struct profile_builder *builder, uint32_t parent, enum no
         child.parent = as_context(builder, parent);
         builder->profile->flags.has_contexts = true;
     }
-    uint64_t key = 0;
-    uint32_t found = find_child(builder, &child, &key);
-    if (found == NO_INDEX) {
-        found = (uint32_t)builder->nodes.len;
-        VEC_PUSH(builder->arena, builder->nodes, child);
-        map_set(&builder->child_by_hash, key, found);
+    return node_table_child(&builder->nodes, &child);
+}
+
+uint32_t builder_frames(struct profile_builder *builder, uint32_t caller, const struct frame_batch *frames)
+{
+    uint64_t hashes[MAX_FETCHED_FRAMES];
+    uint32_t names[MAX_FETCHED_FRAMES] = {0};
+    for (size_t i = 0; i < frames->len; i++)
+        map_prefetch(&builder->names.by_hash, hashes[i] = hash_str(frames->words[i]));
+    for (size_t i = 0; i < frames->len; i++)
+        names[i] = add_name(builder, frames->words[i], hashes[i]);
+    node_table_fetch_frames(&builder->nodes, caller, names, frames->sites, frames->len);
+    for (size_t i = 0; i < frames->len; i++) {
+        caller = caller == NO_INDEX ? builder_root(builder, names[i])
+                                    : builder_child(builder, caller, NODE_CONTEXT, frames->sites[i], names[i]);
+        if (caller == NO_INDEX)
+            break;
     }
-    return found;
+    return caller;
 }
 
 uint32_t builder_find_inlinee(const struct profile_builder *builder, uint32_t parent, struct location site,
                               uint32_t name)
 {
-    uint64_t key = 0;
-    return find_child(builder,
-                      &(struct profile_node){.parent = parent, .name = name, .site = site, .kind = NODE_INLINEE}, &key);
+    return node_table_find(&builder->nodes,
+                           &(struct profile_node){.parent = parent, .name = name, .site = site, .kind = NODE_INLINEE});
 }
 
 const struct profile_node *builder_node(const struct profile_builder *builder, uint32_t node)
@@ -295,7 +281,7 @@ static const uint32_t *absorb_nodes(struct profile_builder *builder, const struc
         if (later.parent < i) {
             later.parent = nodes[later.parent];
             later.name = names[later.name];
-            map_prefetch(&builder->child_by_hash, child_key(&later));
+            node_table_fetch_child(&builder->nodes, &later);
         }
         nodes[i] = node->kind == NODE_ROOT
                        ? builder_root(builder, names[node->name])

@@ -2,7 +2,7 @@
 #ifndef HOTCOLD_PROFILE_BUILDER_H
 #define HOTCOLD_PROFILE_BUILDER_H
 
-#include "profile/profile.h"
+#include "profile/node_table.h"
 
 struct profile_builder;
 
@@ -27,6 +27,16 @@ void builder_expect_nodes(struct profile_builder *builder, size_t count);
 uint32_t builder_root(struct profile_builder *builder, uint32_t name);
 uint32_t builder_child(struct profile_builder *builder, uint32_t parent, enum node_kind kind, struct location site,
                        uint32_t name);
+
+/* Successive frames of one context. Adding them together lets their cache misses overlap. */
+struct frame_batch {
+    struct str words[MAX_FETCHED_FRAMES];
+    struct location sites[MAX_FETCHED_FRAMES]; /* each in the frame before */
+    size_t len;
+};
+
+/* Returns the last one's node. `caller` is NO_INDEX if the first is a root. */
+uint32_t builder_frames(struct profile_builder *builder, uint32_t caller, const struct frame_batch *frames);
 /* The inlinee if it has been added, else NO_INDEX. */
 uint32_t builder_find_inlinee(const struct profile_builder *builder, uint32_t parent, struct location site,
                               uint32_t name);

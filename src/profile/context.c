@@ -50,35 +50,33 @@ static struct location take_location(struct str *frame)
     return at;
 }
 
-static uint32_t add_frame(struct profile_builder *builder, uint32_t caller, struct location site, struct str word,
-                          const char **problem)
-{
-    if (word.len == 0 || word.len > MAX_NAME_LENGTH) {
-        *problem = word.len ? long_name_problem : "a function's name is empty";
-        return NO_INDEX;
-    }
-    *problem = too_deep_problem;
-    const uint32_t name = builder_name(builder, word);
-    return caller == NO_INDEX ? builder_root(builder, name) : builder_child(builder, caller, NODE_CONTEXT, site, name);
-}
-
 uint32_t parse_record_key(struct profile_builder *builder, struct str key, const char **problem)
 {
+    const bool is_context = is_context_key(key);
+    builder_flags(builder)->has_contexts |= is_context;
+    struct str rest = is_context ? (struct str){key.text + 1, key.len - 2} : key;
     struct location site = {0, 0};
-    if (!is_context_key(key))
-        return add_frame(builder, NO_INDEX, site, key, problem);
-
-    builder_flags(builder)->has_contexts = true;
-    struct str rest = {key.text + 1, key.len - 2};
+    struct frame_batch frames;
+    frames.len = 0;
     uint32_t node = NO_INDEX;
     for (bool has_callee = true; has_callee;) {
-        struct str frame;
-        has_callee = take_frame(&rest, &frame);
-        const struct location next_site = take_location(&frame);
-        node = add_frame(builder, node, site, frame, problem);
+        struct str word = rest;
+        has_callee = is_context && take_frame(&rest, &word);
+        frames.sites[frames.len] = site;
+        if (is_context)
+            site = take_location(&word);
+        if (word.len == 0 || word.len > MAX_NAME_LENGTH) {
+            *problem = word.len ? long_name_problem : "a function's name is empty";
+            return NO_INDEX;
+        }
+        frames.words[frames.len++] = word;
+        if (has_callee && frames.len < MAX_FETCHED_FRAMES)
+            continue;
+        node = builder_frames(builder, node, &frames);
+        frames.len = 0;
         if (node == NO_INDEX)
             break;
-        site = next_site;
     }
+    *problem = too_deep_problem;
     return node;
 }

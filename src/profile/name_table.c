@@ -10,9 +10,8 @@ uint32_t name_table_add_guid(struct name_table *table, uint64_t guid)
     return name;
 }
 
-uint32_t name_table_add_text(struct name_table *table, struct str text)
+uint32_t name_table_add_text(struct name_table *table, struct str text, uint64_t hash)
 {
-    const uint64_t hash = hash_str(text);
     const uint32_t known = map_get(&table->by_hash, hash);
     if (known != NO_INDEX)
         return known;

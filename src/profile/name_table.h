@@ -17,9 +17,9 @@ static inline struct name_table name_table_in(struct arena *arena, struct arena 
     return (struct name_table){.arena = arena, .by_guid = map_in(arena), .by_hash = map_in(scratch)};
 }
 
-/* These find or add a name. Text is copied. */
+/* These find or add a name. Text is copied, and `hash` is its hash_str. */
 uint32_t name_table_add_guid(struct name_table *table, uint64_t guid);
-uint32_t name_table_add_text(struct name_table *table, struct str text);
+uint32_t name_table_add_text(struct name_table *table, struct str text, uint64_t hash);
 uint32_t name_table_add_copy(struct name_table *table, const struct profile_name *name);
 
 #endif

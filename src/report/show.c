@@ -88,8 +88,7 @@ static struct overview overview_of(struct arena *arena, const struct profile *pr
                                    const struct show_options *options)
 {
     struct overview overview = {.profile = profile, .flags = list_flags(arena, profile)};
-    overview.summary =
-        profile_summary(arena, profile, options->jobs);
+    overview.summary = profile_summary(arena, profile, options->jobs);
     overview.thresholds = thresholds_for(profile, overview.summary, &options->thresholds);
     for (size_t i = 0; i < profile->node_count; i++)
         overview.records += profile->nodes[i].has_data && profile->nodes[i].kind != NODE_INLINEE;
