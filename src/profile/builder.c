@@ -277,12 +277,7 @@ static const uint32_t *absorb_nodes(struct profile_builder *builder, const struc
     builder_expect_nodes(builder, builder->nodes.len + part->nodes.len);
     for (size_t i = 0; i < part->nodes.len; i++) {
         const struct profile_node *node = &part->nodes.items[i];
-        struct profile_node later = i + MAP_LOOKAHEAD < part->nodes.len ? node[MAP_LOOKAHEAD] : *node;
-        if (later.parent < i) {
-            later.parent = nodes[later.parent];
-            later.name = names[later.name];
-            node_table_fetch_child(&builder->nodes, &later);
-        }
+        node_table_fetch_ahead(&builder->nodes, &part->nodes, i);
         nodes[i] = node->kind == NODE_ROOT
                        ? builder_root(builder, names[node->name])
                        : builder_child(builder, nodes[node->parent], node->kind, node->site, names[node->name]);
@@ -301,6 +296,7 @@ void builder_absorb(struct profile_builder *builder, struct profile_builder *par
     uint32_t *names = ARENA_ARRAY(part->scratch, uint32_t, part->names.names.len);
     for (size_t i = 0; i < part->names.names.len; i++)
         names[i] = name_table_add_copy(&builder->names, &part->names.names.items[i]);
+    node_table_rekey(&part->nodes, names);
     const uint32_t *nodes = absorb_nodes(builder, part, names);
     bodies_absorb(&builder->bodies, &part->bodies, nodes);
     checksums_absorb(builder->scratch, &builder->checksums, &part->checksums, names);

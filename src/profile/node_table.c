@@ -60,11 +60,6 @@ uint32_t node_table_find(const struct node_table *table, const struct profile_no
     return find_child(table, child, &key);
 }
 
-void node_table_fetch_child(const struct node_table *table, const struct profile_node *child)
-{
-    map_prefetch(&table->child_by_key, child_key(table, child));
-}
-
 static void fetch_node(const struct node_table *table, uint32_t node)
 {
     if (node == NO_INDEX)
@@ -72,6 +67,26 @@ static void fetch_node(const struct node_table *table, uint32_t node)
     __builtin_prefetch(&table->items[node]);
     __builtin_prefetch(&table->items[node].kind);
     __builtin_prefetch(&table->keys.items[node]);
+}
+
+void node_table_rekey(struct node_table *part, const uint32_t *names)
+{
+    for (size_t i = 0; i < part->len; i++) {
+        const struct profile_node *node = &part->items[i];
+        part->keys.items[i] = node->kind == NODE_ROOT ? root_key(names[node->name])
+                                                      : key_below(part->keys.items[node->parent], node->kind,
+                                                                  names[node->name], node->site);
+    }
+}
+
+void node_table_fetch_ahead(const struct node_table *table, const struct node_table *part, size_t index)
+{
+    if (index + 2 * (size_t)MAP_LOOKAHEAD >= part->len)
+        return;
+    map_prefetch(&table->child_by_key, part->keys.items[index + 2 * (size_t)MAP_LOOKAHEAD]);
+    const struct profile_node *soon = &part->items[index + MAP_LOOKAHEAD];
+    if (soon->kind != NODE_ROOT)
+        fetch_node(table, map_get(&table->child_by_key, part->keys.items[index + MAP_LOOKAHEAD]));
 }
 
 void node_table_fetch_frames(const struct node_table *table, uint32_t caller, const uint32_t *names,

@@ -27,8 +27,11 @@ uint32_t node_table_child(struct node_table *table, const struct profile_node *c
 uint32_t node_table_find(const struct node_table *table, const struct profile_node *child);
 
 /* These only bring into the cache what the look-ups above will need. `caller` is NO_INDEX if names[0] is a root. */
-void node_table_fetch_child(const struct node_table *table, const struct profile_node *child);
 void node_table_fetch_frames(const struct node_table *table, uint32_t caller, const uint32_t *names,
                              const struct location *sites, size_t count);
+/* For a pass that adds the nodes of `part` in turn, and has reached `index`. */
+void node_table_fetch_ahead(const struct node_table *table, const struct node_table *part, size_t index);
+/* Before such a pass: gives the part the keys that it has under another table's `names`. It can then find nothing. */
+void node_table_rekey(struct node_table *part, const uint32_t *names);
 
 #endif

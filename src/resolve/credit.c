@@ -22,6 +22,7 @@ struct ledger {
     struct arena *scratch;
     VEC(struct credit) credits;
     struct buckets credits_by_body;
+    uint32_t *sole_evidence; /* by name, if it is defined and has one home, as nearly all do; else 0 */
 };
 
 static struct index_span homes_of(const struct ledger *ledger, uint32_t name)
@@ -49,10 +50,19 @@ static void make_evidence(struct ledger *ledger, struct arena *arena)
     ledger->evidence_count = count;
     ledger->result->evidence = ledger->evidence = ARENA_ARRAY(arena, struct evidence, count);
     ledger->result->evidence_index = index;
+
+    ledger->sole_evidence = ARENA_ARRAY(ledger->scratch, uint32_t, ledger->profile->name_count);
+    for (uint32_t name = 0; name < ledger->profile->name_count; name++)
+        if (is_defined(ledger, name) && homes_of(ledger, name).len == 1)
+            ledger->sole_evidence[name] = evidence_at(ledger, homes_of(ledger, name).items[0]);
 }
 
 static void credit_name(struct ledger *ledger, uint32_t name, uint32_t node, uint64_t path)
 {
+    if (ledger->sole_evidence[name]) {
+        VEC_PUSH(ledger->scratch, ledger->credits, (struct credit){ledger->sole_evidence[name], node, path});
+        return;
+    }
     /* A vanished function's lines are not those of the function that now holds it. */
     if (!is_defined(ledger, name))
         path = hash_combine(path + 1, ledger->profile->names[name].guid);
