@@ -6,6 +6,7 @@
 
 struct object_debug {
     struct debug_info *linked; /* a linked file's stays open, since it is costly to find and to decompress */
+    struct arena *arena;       /* its own, since each survey may give it to another thread */
     bool was_opened;
     struct diag messages;
 };
@@ -47,6 +48,9 @@ struct program_debug *program_debug_new(struct arena *arena, const struct progra
     struct program_debug *debug = ARENA_NEW(arena, struct program_debug);
     *debug = (struct program_debug){arena, program, debug_file, jobs,
                                     ARENA_ARRAY(arena, struct object_debug, program->object_count)};
+    for (size_t i = 0; i < program->object_count; i++)
+        if (program->objects[i].is_linked)
+            debug->objects[i].arena = arena_new_child(arena);
     return debug;
 }
 
@@ -58,7 +62,7 @@ static struct debug_info *open_object(struct program_debug *debug, const struct 
     struct object_debug *state = &debug->objects[question->object];
     const struct file *file = object == debug->program->first_linked ? debug->debug_file : NULL;
     if (!state->was_opened)
-        state->linked = debug_info_open(question->arena, question->diag, file ? file->path : object->label,
+        state->linked = debug_info_open(state->arena, question->diag, file ? file->path : object->label,
                                         file ? file->bytes : object->bytes);
     state->was_opened = true;
     return state->linked;
