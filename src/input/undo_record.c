@@ -193,7 +193,7 @@ static bool symbols_fit(const struct elf_view *view, const struct original_layou
     const char *names = (const char *)elf_section_bytes(view, view->names_index).data;
     const bool shares_table = (const char *)view->symbol_names.data == names;
     struct elf_symbol symbol;
-    for (size_t i = 0; i < view->symbol_count; i++)
+    for (size_t i = 1; i < view->symbol_count; i++)
         if (elf_get_symbol(view, i, &symbol) &&
             (symbol.section >= old->section_count || (shares_table && symbol.name >= names + old->names_size)))
             return false;
