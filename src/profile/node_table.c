@@ -57,7 +57,7 @@ uint32_t node_table_child(struct node_table *table, const struct profile_node *c
 uint32_t node_table_find(const struct node_table *table, const struct profile_node *child)
 {
     uint64_t key = 0;
-    return find_child(table, child, &key);
+    return child->parent == NO_INDEX ? NO_INDEX : find_child(table, child, &key);
 }
 
 static void fetch_node(const struct node_table *table, uint32_t node)

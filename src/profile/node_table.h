@@ -23,7 +23,7 @@ static inline struct node_table node_table_in(struct arena *arena, struct arena 
 /* These find or add a node. */
 uint32_t node_table_root(struct node_table *table, uint32_t name);
 uint32_t node_table_child(struct node_table *table, const struct profile_node *child);
-/* NO_INDEX if it has not been added. */
+/* NO_INDEX if it has not been added, or its parent is NO_INDEX. */
 uint32_t node_table_find(const struct node_table *table, const struct profile_node *child);
 
 /* These only bring into the cache what the look-ups above will need. `caller` is NO_INDEX if names[0] is a root. */
