@@ -108,6 +108,24 @@ static const GElf_Shdr *translate_sections(const struct elf_view *view, struct a
     return sections;
 }
 
+/* Renaming rewrites section 0 and the ELF header, so neither may hold any of an object's contents. */
+static const char *why_misplaced(const struct elf_view *view, size_t index)
+{
+    const GElf_Shdr *section = &view->sections[index];
+    if (section->sh_type == SHT_NULL)
+        return NULL;
+    const bool is_object = view->header.e_type == ET_REL;
+    if (is_object && index == 0)
+        return "is not the null section, so the file is corrupt";
+    if (section->sh_type == SHT_NOBITS)
+        return NULL;
+    if (!bytes_contain(view->bytes, section->sh_offset, section->sh_size))
+        return "lies outside the file, which is truncated or corrupt";
+    if (is_object && section->sh_size && section->sh_offset < (view->is_64 ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr)))
+        return "overlaps the ELF header, so the file is corrupt";
+    return NULL;
+}
+
 static bool load_sections(struct elf_view *view, struct arena *scratch, struct diag *diag)
 {
     const GElf_Ehdr *header = &view->header;
@@ -125,11 +143,11 @@ static bool load_sections(struct elf_view *view, struct arena *scratch, struct d
 
     const GElf_Shdr *sections = view->sections;
     view->section_count = (size_t)count;
-    for (size_t i = 0; i < view->section_count; i++)
-        if (sections[i].sh_type != SHT_NULL && sections[i].sh_type != SHT_NOBITS &&
-            !bytes_contain(view->bytes, sections[i].sh_offset, sections[i].sh_size))
-            return diag_error(diag, "%s: section %zu lies outside the file, which is truncated or corrupt", view->label,
-                              i);
+    for (size_t i = 0; i < view->section_count; i++) {
+        const char *problem = why_misplaced(view, i);
+        if (problem)
+            return diag_error(diag, "%s: section %zu %s", view->label, i, problem);
+    }
     view->names_index = header->e_shstrndx == SHN_XINDEX ? sections[0].sh_link : header->e_shstrndx;
     if (!is_string_table(view, view->names_index))
         return diag_error(diag, "%s: the table of section names is missing or corrupt", view->label);
