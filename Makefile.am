@@ -162,7 +162,8 @@ cases = \
 	tests/cases/input-limits.sh tests/cases/input-lto.sh tests/cases/input-many-files.sh \
 	tests/cases/input-odd-paths.sh tests/cases/input-text-forms.sh tests/cases/input-wrong-files.sh \
 	tests/cases/install.sh tests/cases/link-align.sh tests/cases/link-cross.sh tests/cases/link-failures.sh \
-	tests/cases/link-forms.sh tests/cases/link-kinds.sh tests/cases/link-linkers.sh tests/cases/link-lto.sh \
+	tests/cases/link-forms.sh tests/cases/link-kinds.sh tests/cases/link-linkers.sh tests/cases/link-libtool.sh \
+	tests/cases/link-lto.sh \
 	tests/cases/link-namesakes.sh tests/cases/link-pass-through.sh tests/cases/link-reports.sh \
 	tests/cases/link-sources.sh tests/cases/link-user-layout.sh tests/cases/ordering-clusters.sh \
 	tests/cases/output-cross.sh tests/cases/output-cxx.sh tests/cases/output-names.sh \
