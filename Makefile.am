@@ -197,7 +197,7 @@ check-local:
 endif
 
 # For scripts/fuzz.
-fuzz/%: $(srcdir)/tests/fuzz/%.c $(srcdir)/tests/fuzz/fuzz.h libhotcold.a
+fuzz/%: $(srcdir)/tests/fuzz/%.c $(srcdir)/tests/fuzz/fuzz.h $(srcdir)/tests/fuzz/round_trip.h libhotcold.a
 	$(AM_V_CCLD)$(MKDIR_P) fuzz && $(COMPILE) -fsanitize=fuzzer $(LDFLAGS) -o $@ $< libhotcold.a $(LIBS)
 
 clean-local:

@@ -41,12 +41,12 @@ static inline bool rewrite(struct arena *arena, struct diag *diag, const struct 
     return true;
 }
 
-/* A mixture of changed, shared and unchanged names. */
+/* A mixture of changed, shared and unchanged names. As in `rename`, a user's section keeps its name. */
 static inline const char *const *invent_names(struct arena *arena, const struct program *program)
 {
     const char **names = ARENA_ARRAY(arena, const char *, program->section_count);
     for (size_t i = 0; i < program->section_count; i++)
-        if (i % 4 != 3)
+        if (i % 4 != 3 && program->sections[i].kind != SECTION_USER)
             names[i] = i % 4 ? ".text.unlikely." : arena_printf(arena, ".text.hot.%s", program->sections[i].stem);
     return names;
 }
