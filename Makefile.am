@@ -197,7 +197,9 @@ check-local:
 endif
 
 # For scripts/fuzz.
-fuzz/%: $(srcdir)/tests/fuzz/%.c $(srcdir)/tests/fuzz/fuzz.h $(srcdir)/tests/fuzz/round_trip.h libhotcold.a
+fuzz_headers = $(srcdir)/tests/fuzz/fuzz.h $(srcdir)/tests/fuzz/profile_properties.h \
+	$(srcdir)/tests/fuzz/round_trip.h $(srcdir)/tests/fuzz/trace.h
+fuzz/%: $(srcdir)/tests/fuzz/%.c $(fuzz_headers) libhotcold.a
 	$(AM_V_CCLD)$(MKDIR_P) fuzz && $(COMPILE) -fsanitize=fuzzer $(LDFLAGS) -o $@ $< libhotcold.a $(LIBS)
 
 clean-local:
