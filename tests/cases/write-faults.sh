@@ -21,9 +21,10 @@ writers=(
 with_fault() {
     env --default-signal FAULT="$1" LD_PRELOAD="$PWD/faults.so" "${@:2}"
 }
-# Messages go through a pipe, which the limit does not apply to.
+# Messages go through a pipe, which the limit does not apply to. ThreadSanitizer writes a file before main if
+# TMPDIR lets it, and would die of the limit.
 with_size_limit() {
-    (ulimit -f 0 && exec "$@") 2>&1 | cat >&2
+    (ulimit -f 0 && TMPDIR=$PWD/absent exec "$@") 2>&1 | cat >&2
 }
 without_privilege() {
     if [ "$(id -u)" = 0 ]; then setpriv --inh-caps=-all --bounding-set=-dac_override "$@"; else "$@"; fi
