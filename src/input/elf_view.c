@@ -121,7 +121,7 @@ static const char *why_misplaced(const struct elf_view *view, size_t index)
         return NULL;
     if (!bytes_contain(view->bytes, section->sh_offset, section->sh_size))
         return "lies outside the file, which is truncated or corrupt";
-    if (is_object && section->sh_size && section->sh_offset < (view->is_64 ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr)))
+    if (is_object && section->sh_size && section->sh_offset < elf_header_size(view))
         return "overlaps the ELF header, so the file is corrupt";
     return NULL;
 }
@@ -133,7 +133,7 @@ static bool load_sections(struct elf_view *view, struct arena *scratch, struct d
         return true;
     const uint64_t count = count_sections(view->bytes);
     if (count > 0 && count < NO_INDEX && header->e_shentsize == gelf_fsize(view->elf, ELF_T_SHDR, 1, EV_CURRENT) &&
-        header->e_shoff >= gelf_fsize(view->elf, ELF_T_EHDR, 1, EV_CURRENT) &&
+        header->e_shoff >= elf_header_size(view) &&
         bytes_contain(view->bytes, header->e_shoff, count * header->e_shentsize))
         view->sections =
             translate_sections(view, scratch, bytes_part(view->bytes, header->e_shoff, count * header->e_shentsize));

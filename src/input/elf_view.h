@@ -47,6 +47,11 @@ const char *elf_section_name(const struct elf_view *view, size_t index);
 /* As stored: not decompressed, and empty for SHT_NOBITS. */
 struct bytes elf_section_bytes(const struct elf_view *view, size_t index);
 
+static inline size_t elf_header_size(const struct elf_view *view)
+{
+    return view->is_64 ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr);
+}
+
 static inline bool elf_is_code(const struct elf_view *view, size_t index)
 {
     const uint64_t code_flags = SHF_ALLOC | SHF_EXECINSTR;

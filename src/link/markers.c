@@ -89,7 +89,7 @@ static void put_file_header(struct writer *writer, uint64_t table_offset)
     put_address(writer, 0);
     put_address(writer, table_offset);
     put(writer, 4, model->header.e_flags);
-    put(writer, 2, model->is_64 ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr));
+    put(writer, 2, elf_header_size(model));
     put(writer, 4, 0);
     put(writer, 2, model->is_64 ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr));
     put(writer, 2, SECTION_COUNT);

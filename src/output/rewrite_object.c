@@ -30,7 +30,7 @@ static void set_section_field(const struct tables *tables, size_t index, struct 
 static struct tables copy_tables(struct arena *arena, const struct elf_view *view)
 {
     const size_t entry_size = view->header.e_shentsize;
-    struct tables tables = {.view = view, .header_size = view->is_64 ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr)};
+    struct tables tables = {.view = view, .header_size = elf_header_size(view)};
     tables.header = copy_bytes(arena, bytes_part(view->bytes, 0, tables.header_size));
     tables.sections = arena_alloc(arena, view->section_count + 1, entry_size);
     memcpy(tables.sections, view->bytes.data + view->header.e_shoff, view->section_count * entry_size);
