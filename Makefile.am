@@ -197,9 +197,7 @@ check-local:
 endif
 
 # For scripts/fuzz.
-fuzz_headers = $(srcdir)/tests/fuzz/fuzz.h $(srcdir)/tests/fuzz/profile_properties.h \
-	$(srcdir)/tests/fuzz/round_trip.h $(srcdir)/tests/fuzz/trace.h
-fuzz/%: $(srcdir)/tests/fuzz/%.c $(fuzz_headers) libhotcold.a
+fuzz/%: $(srcdir)/tests/fuzz/%.c $(wildcard $(srcdir)/tests/fuzz/*.h) libhotcold.a
 	$(AM_V_CCLD)$(MKDIR_P) fuzz && $(COMPILE) -fsanitize=fuzzer $(LDFLAGS) -o $@ $< libhotcold.a $(LIBS)
 
 clean-local:
