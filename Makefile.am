@@ -15,8 +15,8 @@ libhotcold_a_SOURCES = \
 	src/base/file.c src/base/file.h src/base/guid.c src/base/guid.h src/base/inflate.c src/base/inflate.h \
 	src/base/map.c src/base/map.h src/base/outfile.c src/base/outfile.h src/base/parallel.c src/base/parallel.h \
 	src/base/process.c src/base/process.h src/base/response.c src/base/response.h src/base/slice.h \
-	src/base/status.h src/base/stopwatch.c src/base/stopwatch.h src/base/table.c src/base/table.h \
-	src/base/text.c src/base/text.h src/base/vec.h
+	src/base/status.h src/base/stopwatch.c src/base/stopwatch.h src/base/str_map.c src/base/str_map.h \
+	src/base/table.c src/base/table.h src/base/text.c src/base/text.h src/base/vec.h
 libhotcold_a_SOURCES += \
 	src/input/archive.c src/input/archive.h src/input/copies.c src/input/copies.h src/input/descriptors.c \
 	src/input/descriptors.h src/input/each_object.c src/input/each_object.h src/input/elf_field.h \
@@ -27,39 +27,36 @@ libhotcold_a_SOURCES += \
 	src/input/symbols.h src/input/undo_record.c src/input/undo_record.h
 libhotcold_a_SOURCES += \
 	src/dwarf/debug_file.c src/dwarf/debug_file.h src/dwarf/debug_info.c src/dwarf/debug_info.h \
-	src/dwarf/declarations.c src/dwarf/declarations.h src/dwarf/files.c src/dwarf/files.h \
-	src/dwarf/line_table.c src/dwarf/line_table.h \
-	src/dwarf/program_debug.c src/dwarf/program_debug.h src/dwarf/ranges.c src/dwarf/ranges.h \
-	src/dwarf/relocate.c src/dwarf/relocate.h src/dwarf/rows.c src/dwarf/rows.h src/dwarf/scopes.c \
-	src/dwarf/scopes.h src/dwarf/sections.c src/dwarf/sections.h src/dwarf/session.c src/dwarf/session.h \
-	src/dwarf/skim.c src/dwarf/skim.h src/dwarf/units.c src/dwarf/units.h
+	src/dwarf/declarations.c src/dwarf/declarations.h src/dwarf/files.c src/dwarf/files.h src/dwarf/line_table.c \
+	src/dwarf/line_table.h src/dwarf/program_debug.c src/dwarf/program_debug.h src/dwarf/ranges.c \
+	src/dwarf/ranges.h src/dwarf/relocate.c src/dwarf/relocate.h src/dwarf/rows.c src/dwarf/rows.h \
+	src/dwarf/scopes.c src/dwarf/scopes.h src/dwarf/sections.c src/dwarf/sections.h src/dwarf/session.c \
+	src/dwarf/session.h src/dwarf/skim.c src/dwarf/skim.h src/dwarf/units.c src/dwarf/units.h
 libhotcold_a_SOURCES += \
 	src/profile/binary_format.h src/profile/binary_parts.c src/profile/binary_parts.h \
 	src/profile/binary_sections.c src/profile/binary_sections.h src/profile/bodies.c src/profile/bodies.h \
 	src/profile/builder.c src/profile/builder.h src/profile/checksums.c src/profile/checksums.h \
-	src/profile/context.c src/profile/context.h src/profile/counts.c src/profile/counts.h \
-	src/profile/name_table.c src/profile/name_table.h \
-	src/profile/node_table.c src/profile/node_table.h src/profile/outline.c src/profile/outline.h \
-	src/profile/profile.c src/profile/profile.h src/profile/read_binary.c src/profile/read_binary.h \
-	src/profile/read_text.c src/profile/read_text.h src/profile/site_sums.c src/profile/site_sums.h \
-	src/profile/source.h src/profile/summary.c src/profile/summary.h src/profile/text_lines.c \
-	src/profile/text_lines.h src/profile/write_binary.c src/profile/write_binary.h src/profile/write_text.c \
-	src/profile/write_text.h
+	src/profile/context.c src/profile/context.h src/profile/counts.c src/profile/counts.h src/profile/name_table.c \
+	src/profile/name_table.h src/profile/node_table.c src/profile/node_table.h src/profile/outline.c \
+	src/profile/outline.h src/profile/profile.c src/profile/profile.h src/profile/read_binary.c \
+	src/profile/read_binary.h src/profile/read_text.c src/profile/read_text.h src/profile/site_sums.c \
+	src/profile/site_sums.h src/profile/source.h src/profile/summary.c src/profile/summary.h \
+	src/profile/text_lines.c src/profile/text_lines.h src/profile/write_binary.c src/profile/write_binary.h \
+	src/profile/write_text.c src/profile/write_text.h
 libhotcold_a_SOURCES += \
-	src/sampling/afdo.c src/sampling/afdo.h src/sampling/binding.c src/sampling/binding.h \
-	src/sampling/branches.c src/sampling/branches.h src/sampling/callgrind.c src/sampling/callgrind.h \
-	src/sampling/callgrind_graph.c src/sampling/callgrind_graph.h src/sampling/contexts.c \
-	src/sampling/contexts.h src/sampling/count_text.c src/sampling/count_text.h src/sampling/folded.c \
-	src/sampling/folded.h src/sampling/foreign.c src/sampling/foreign.h src/sampling/image.c \
-	src/sampling/image.h src/sampling/instruction.c src/sampling/instruction.h src/sampling/list.c \
-	src/sampling/list.h src/sampling/list_layout.c src/sampling/list_layout.h src/sampling/load.c \
-	src/sampling/load.h src/sampling/perf_data.c src/sampling/perf_data.h src/sampling/perf_line.c \
-	src/sampling/perf_line.h src/sampling/perf_text.c src/sampling/perf_text.h src/sampling/points.c \
-	src/sampling/points.h src/sampling/rows.c src/sampling/rows.h src/sampling/sampler.h \
-	src/sampling/sampler_callgrind.c src/sampling/sampler_perf.c src/sampling/scan.h src/sampling/stacks.c \
-	src/sampling/stacks.h src/sampling/symbolise.c src/sampling/symbolise.h src/sampling/tally.c \
-	src/sampling/tally.h src/sampling/trace.c src/sampling/trace.h src/sampling/valgrind_log.c \
-	src/sampling/valgrind_log.h
+	src/sampling/afdo.c src/sampling/afdo.h src/sampling/binding.c src/sampling/binding.h src/sampling/branches.c \
+	src/sampling/branches.h src/sampling/callgrind.c src/sampling/callgrind.h src/sampling/callgrind_graph.c \
+	src/sampling/callgrind_graph.h src/sampling/contexts.c src/sampling/contexts.h src/sampling/count_text.c \
+	src/sampling/count_text.h src/sampling/folded.c src/sampling/folded.h src/sampling/foreign.c \
+	src/sampling/foreign.h src/sampling/image.c src/sampling/image.h src/sampling/instruction.c \
+	src/sampling/instruction.h src/sampling/list.c src/sampling/list.h src/sampling/list_layout.c \
+	src/sampling/list_layout.h src/sampling/load.c src/sampling/load.h src/sampling/perf_data.c \
+	src/sampling/perf_data.h src/sampling/perf_line.c src/sampling/perf_line.h src/sampling/perf_text.c \
+	src/sampling/perf_text.h src/sampling/points.c src/sampling/points.h src/sampling/rows.c src/sampling/rows.h \
+	src/sampling/sampler.h src/sampling/sampler_callgrind.c src/sampling/sampler_perf.c src/sampling/scan.h \
+	src/sampling/stacks.c src/sampling/stacks.h src/sampling/symbolise.c src/sampling/symbolise.h \
+	src/sampling/tally.c src/sampling/tally.h src/sampling/trace.c src/sampling/trace.h \
+	src/sampling/valgrind_log.c src/sampling/valgrind_log.h
 libhotcold_a_SOURCES += \
 	src/resolve/calls.c src/resolve/calls.h src/resolve/credit.c src/resolve/credit.h src/resolve/exact.c \
 	src/resolve/exact.h src/resolve/locate.c src/resolve/locate.h src/resolve/match.c src/resolve/match.h \
@@ -72,20 +69,18 @@ libhotcold_a_SOURCES += \
 	src/order/chains.h src/order/episode_set.c src/order/episode_set.h src/order/episodes.c src/order/episodes.h \
 	src/order/estimate.c src/order/estimate.h src/order/graph.c src/order/graph.h src/order/knapsack.c \
 	src/order/knapsack.h src/order/ordering.c src/order/ordering.h src/order/partners.c src/order/partners.h \
-	src/order/plan.c src/order/plan.h \
-	src/order/seams.c src/order/seams.h
+	src/order/plan.c src/order/plan.h src/order/seams.c src/order/seams.h
 libhotcold_a_SOURCES += \
-	src/output/depfile.c src/output/depfile.h src/output/namesakes.c src/output/namesakes.h \
-	src/output/new_names.c src/output/new_names.h src/output/order_file.c src/output/order_file.h \
-	src/output/pieces.c src/output/pieces.h src/output/rename.c src/output/rename.h src/output/rewrite_archive.c \
-	src/output/rewrite_archive.h src/output/rewrite_input.c src/output/rewrite_input.h \
-	src/output/rewrite_object.c src/output/rewrite_object.h src/output/script.c src/output/script.h \
-	src/output/statements.c src/output/statements.h
+	src/output/depfile.c src/output/depfile.h src/output/namesakes.c src/output/namesakes.h src/output/new_names.c \
+	src/output/new_names.h src/output/order_file.c src/output/order_file.h src/output/pieces.c src/output/pieces.h \
+	src/output/rename.c src/output/rename.h src/output/rewrite_archive.c src/output/rewrite_archive.h \
+	src/output/rewrite_input.c src/output/rewrite_input.h src/output/rewrite_object.c src/output/rewrite_object.h \
+	src/output/script.c src/output/script.h src/output/statements.c src/output/statements.h
 libhotcold_a_SOURCES += \
 	src/report/budget_notes.c src/report/budget_notes.h src/report/classes.c src/report/classes.h \
-	src/report/explain.c src/report/explain.h src/report/explainer.c src/report/explainer.h \
-	src/report/findings.c src/report/findings.h src/report/json.c src/report/json.h src/report/name_list.c \
-	src/report/name_list.h src/report/notes.c src/report/notes.h src/report/show.c src/report/show.h
+	src/report/explain.c src/report/explain.h src/report/explainer.c src/report/explainer.h src/report/findings.c \
+	src/report/findings.h src/report/json.c src/report/json.h src/report/name_list.c src/report/name_list.h \
+	src/report/notes.c src/report/notes.h src/report/show.c src/report/show.h
 libhotcold_a_SOURCES += \
 	src/audit/assets.h src/audit/audit.c src/audit/audit.h src/audit/binary.c src/audit/binary.h \
 	src/audit/budgeted.c src/audit/budgeted.h src/audit/data.h src/audit/extents.c src/audit/extents.h \
@@ -136,34 +131,32 @@ dist_zshcompletion_DATA = completions/_hotcold
 
 # Examples are listed by file, since people build them in place.
 EXTRA_DIST = \
-	$(cases) bench fixtures scripts src/audit/page tests/data tests/faults.c tests/fuzz tests/profiles \
-	tests/audit.sh tests/browser.sh tests/harness.sh tests/layout.sh tests/link.sh tests/profiles.sh \
-	tests/recording.sh tests/renaming.sh examples/README.md examples/automake/Makefile.am \
-	examples/automake/configure.ac examples/cmake/CMakeLists.txt examples/firmware/Makefile \
-	examples/firmware/board.ld examples/firmware/meter.c examples/firmware/meter.prof \
-	examples/firmware/startup.c examples/huge-pages/Makefile examples/huge-pages/huge_pages.c \
-	examples/make/Makefile examples/meson/meson.build examples/post-link/Makefile
+	$(cases) bench fixtures scripts src/audit/page tests/audit.sh tests/browser.sh tests/data tests/faults.c \
+	tests/fuzz tests/harness.sh tests/layout.sh tests/link.sh tests/profiles tests/profiles.sh tests/recording.sh \
+	tests/renaming.sh examples/README.md examples/automake/Makefile.am examples/automake/configure.ac \
+	examples/cmake/CMakeLists.txt examples/firmware/Makefile examples/firmware/board.ld examples/firmware/meter.c \
+	examples/firmware/meter.prof examples/firmware/startup.c examples/huge-pages/Makefile \
+	examples/huge-pages/huge_pages.c examples/make/Makefile examples/meson/meson.build examples/post-link/Makefile
 
 cases = \
-	tests/cases/audit-checks.sh tests/cases/audit-html.sh tests/cases/audit-linkers.sh \
-	tests/cases/audit-pages.sh tests/cases/audit-report.sh tests/cases/audit-schema.sh \
-	tests/cases/budget-choice.sh tests/cases/budget-firmware.sh tests/cases/classify-against-clang.sh \
-	tests/cases/classify-explain.sh tests/cases/classify-formats.sh tests/cases/classify-matching.sh \
-	tests/cases/classify-options.sh tests/cases/classify-prefixes.sh tests/cases/cli-depfile.sh \
-	tests/cases/cli-usage.sh tests/cases/convert-fold.sh tests/cases/convert-llvm.sh \
-	tests/cases/convert-merge.sh tests/cases/convert-names.sh tests/cases/docs-options.sh \
-	tests/cases/docs-readme.sh tests/cases/duktape-profiles.sh tests/cases/dwarf-damage.sh \
-	tests/cases/dwarf-debug-files.sh tests/cases/dwarf-forms.sh tests/cases/dwarf-many-units.sh \
-	tests/cases/example-automake.sh tests/cases/example-cmake.sh tests/cases/example-firmware.sh \
-	tests/cases/example-huge-pages.sh tests/cases/example-make.sh tests/cases/example-meson.sh \
-	tests/cases/example-post-link.sh tests/cases/example-quickstart.sh tests/cases/import-afdo.sh \
-	tests/cases/import-branches.sh tests/cases/import-callgrind.sh tests/cases/import-demangled.sh \
-	tests/cases/import-lists.sh tests/cases/import-perf.sh tests/cases/import-text-forms.sh \
-	tests/cases/input-limits.sh tests/cases/input-lto.sh tests/cases/input-many-files.sh \
-	tests/cases/input-odd-paths.sh tests/cases/input-text-forms.sh tests/cases/input-wrong-files.sh \
-	tests/cases/install.sh tests/cases/link-align.sh tests/cases/link-cross.sh tests/cases/link-failures.sh \
-	tests/cases/link-forms.sh tests/cases/link-kinds.sh tests/cases/link-linkers.sh tests/cases/link-libtool.sh \
-	tests/cases/link-lto.sh \
+	tests/cases/audit-checks.sh tests/cases/audit-html.sh tests/cases/audit-linkers.sh tests/cases/audit-pages.sh \
+	tests/cases/audit-report.sh tests/cases/audit-schema.sh tests/cases/budget-choice.sh \
+	tests/cases/budget-firmware.sh tests/cases/classify-against-clang.sh tests/cases/classify-explain.sh \
+	tests/cases/classify-formats.sh tests/cases/classify-matching.sh tests/cases/classify-options.sh \
+	tests/cases/classify-prefixes.sh tests/cases/cli-depfile.sh tests/cases/cli-usage.sh \
+	tests/cases/convert-fold.sh tests/cases/convert-llvm.sh tests/cases/convert-merge.sh \
+	tests/cases/convert-names.sh tests/cases/docs-options.sh tests/cases/docs-readme.sh \
+	tests/cases/duktape-profiles.sh tests/cases/dwarf-damage.sh tests/cases/dwarf-debug-files.sh \
+	tests/cases/dwarf-forms.sh tests/cases/dwarf-many-units.sh tests/cases/example-automake.sh \
+	tests/cases/example-cmake.sh tests/cases/example-firmware.sh tests/cases/example-huge-pages.sh \
+	tests/cases/example-make.sh tests/cases/example-meson.sh tests/cases/example-post-link.sh \
+	tests/cases/example-quickstart.sh tests/cases/import-afdo.sh tests/cases/import-branches.sh \
+	tests/cases/import-callgrind.sh tests/cases/import-demangled.sh tests/cases/import-lists.sh \
+	tests/cases/import-perf.sh tests/cases/import-text-forms.sh tests/cases/input-limits.sh \
+	tests/cases/input-lto.sh tests/cases/input-many-files.sh tests/cases/input-odd-paths.sh \
+	tests/cases/input-text-forms.sh tests/cases/input-wrong-files.sh tests/cases/install.sh \
+	tests/cases/link-align.sh tests/cases/link-cross.sh tests/cases/link-failures.sh tests/cases/link-forms.sh \
+	tests/cases/link-kinds.sh tests/cases/link-libtool.sh tests/cases/link-linkers.sh tests/cases/link-lto.sh \
 	tests/cases/link-namesakes.sh tests/cases/link-pass-through.sh tests/cases/link-reports.sh \
 	tests/cases/link-sources.sh tests/cases/link-user-layout.sh tests/cases/ordering-clusters.sh \
 	tests/cases/output-cross.sh tests/cases/output-cxx.sh tests/cases/output-names.sh \

@@ -2,6 +2,7 @@
 #include "base/map.h"
 #include "base/parallel.h"
 #include "base/response.h"
+#include "base/str_map.h"
 #include "input/names.h"
 #include "unit.h"
 
@@ -30,6 +31,39 @@ UNIT_TEST(a_map_keeps_the_first_value_until_it_is_set)
     CU_ASSERT_FALSE(map_has(&map, 999));
     map_clear(&map);
     CU_ASSERT_FALSE(map_has(&map, 0));
+}
+
+UNIT_TEST(a_string_map_tells_apart_keys_with_one_hash)
+{
+    uint64_t second[2] = {3, 0};
+    const struct str b = {(const char *)second, sizeof second};
+    /* Only 32 bits of the hash are kept, so a birthday search finds a collision quickly. */
+    struct map by_hash = map_in(unit_arena);
+    uint32_t earlier = 0;
+    while ((earlier = map_intern(&by_hash, (uint32_t)hash_str(b), (uint32_t)second[1])) == second[1])
+        second[1]++;
+    const uint64_t colliding[2] = {second[0], earlier};
+    const struct str c = {(const char *)colliding, sizeof colliding};
+
+    struct str_map map = str_map_in(unit_arena);
+    str_map_set(&map, b, 1);
+    CU_ASSERT_FALSE(str_map_has(&map, c));
+    CU_ASSERT_EQUAL(str_map_intern(&map, c, 2), 2);
+    CU_ASSERT_EQUAL(str_map_intern(&map, b, 3), 1);
+}
+
+UNIT_TEST(a_copying_string_map_outlives_its_keys_as_it_grows)
+{
+    struct str_map map = str_map_copying_in(unit_arena);
+    struct buffer key = buffer_in(unit_arena);
+    for (uint32_t i = 0; i < 1000; i++) {
+        key.len = 0;
+        buffer_put_decimal(&key, i);
+        str_map_set(&map, buffer_str(&key), i);
+    }
+    CU_ASSERT_EQUAL(str_map_len(&map), 1000);
+    CU_ASSERT_EQUAL(str_map_get(&map, str_of("7")), 7);
+    CU_ASSERT_FALSE(str_map_has(&map, str_of("")));
 }
 
 UNIT_TEST(a_cursor_refuses_what_the_bytes_cannot_hold)
