@@ -7,7 +7,7 @@ lisp=$root/fixtures/lisp
 # lisp_objects NAME CC [FLAG...]: copies the fixture's objects, compiled that way, into the current folder.
 lisp_objects() {
     local folder
-    folder=$(cached "core-lisp-$1" "${@:2}" -c "$lisp"/*.c)
+    folder=$(cached "core-lisp-$1" "$lisp"/*.[ch] -- "${@:2}" -c "$lisp"/*.c)
     cp "$folder"/*.o .
 }
 
@@ -83,12 +83,16 @@ section_of() {
 
 # hot_order BINARY TSV: the hot functions by address.
 hot_order() {
-    address_order "$1" "$(awk -F'\t' '$1 == "hot" { print $5 }' "$2" | paste -sd'|')"
+    address_order "$1" "$(awk -F'\t' '$1 == "hot" { print $5 }' "$2" | paste -sd'|')" | grep . ||
+        fail "$1 has no hot functions"
 }
 
 # address_of BINARY SYMBOL, in decimal.
 address_of() {
-    echo $((16#$(readelf -sW "$1" | awk -v name="$2" '$8 == name && !seen++ { print $2 }')))
+    local hex
+    hex=$(readelf -sW "$1" | awk -v name="$2" '$8 == name && !seen++ { print $2 }')
+    [ -n "$hex" ] || fail "$1 lacks $2"
+    echo $((16#$hex))
 }
 
 # in_every_layout CHECK CC OPTION...: links the array $inputs by each mechanism, giving hotcold those options,
@@ -133,4 +137,11 @@ expect_together() {
         if [[ $name =~ ^($2)$ ]]; then echo in; else echo out; fi
     done | uniq | grep -c in) || true
     [ "$runs" = 1 ] || fail "$1 does not keep /$2/ together: $(address_order "$1" "$2|$3")"
+}
+
+# worst_team BINARY: the most pages on which the functions tTEAM_MEMBER of one team start.
+worst_team() {
+    readelf -sW "$1" | awk '$8 ~ /^t[0-9]+_/ { split($8, name, "_"); page[name[1] " " substr($2, 1, 13)] = 1 }
+        END { for (key in page) { split(key, part, " "); if (++pages[part[1]] > most) most = pages[part[1]] }
+              print most }'
 }

@@ -13,7 +13,7 @@ export TMPDIR=$work/tmp
 mkdir "$TMPDIR"
 
 expect_no_temporaries() {
-    expect_equal "$(ls -A "$TMPDIR")" ""
+    expect_empty "$(ls -A "$TMPDIR")"
 }
 
 # wrapped ARG...: `hotcold link ARG...` succeeds, finds its layout in the output, and leaves nothing behind.
@@ -24,7 +24,7 @@ wrapped() {
     expect_no_temporaries
 }
 
-# The small program has three hot functions, two sampled ones, a cold one and three that never run, interleaved
+# The small program has three hot functions, two warm ones, a cold one and three that never run, interleaved
 # over main.c, one.c and two.c. It exits with status 0 only if all of them add up.
 write_small_program() {
     cat >main.c <<'EOF'
@@ -91,7 +91,6 @@ expect_small_layout() {
 # expect_all_equal VALUE...
 expect_all_equal() {
     local value
-    [ -n "$1" ] || fail "nothing to compare"
     for value; do
         expect_equal "$value" "$1"
     done

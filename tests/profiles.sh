@@ -5,11 +5,6 @@
 # Small text profiles, each exactly as `hotcold convert` writes it.
 profiles=$root/tests/profiles
 
-# expect_same FILE FILE
-expect_same() {
-    cmp -s "$1" "$2" || fail "$1 and $2 differ:"$'\n'"$(diff -a "$1" "$2" | head -n 20)"
-}
-
 # expect_text WANTED ARG...: what `hotcold convert ARG...` prints. WANTED has \n for each line end.
 expect_text() {
     printf '%b' "$1" >wanted

@@ -38,16 +38,8 @@ code_names() {
     readelf -SW "$1" 2>/dev/null | sed -n 's/^ *\[ *[0-9]*\] \(\.text\.[^ ]*\) .*/\1/p' | paste -sd' '
 }
 
-expect_same() {
-    cmp "$1" "$2" || fail "$1 and $2 differ"
-}
-
-expect_different() {
-    ! cmp -s "$1" "$2" || fail "$1 and $2 are the same"
-}
-
 expect_no_temporaries() {
-    expect_equal "$(find . -name '.hotcold*')" ''
+    expect_empty "$(find . -name '.hotcold*')"
 }
 
 # expect_reversible FILE: leaves FILE.a and FILE.b, renamed with each profile.
@@ -77,7 +69,7 @@ expect_only_names_differ() {
     names=$(readelf -h "$1" | sed -n 's/.*string table index: *//p')
     section_headers "$1" >old.headers
     section_headers "$2" | sed '$d' >new.headers
-    diff <(grep -v "^$names " old.headers) <(grep -v "^$names " new.headers) || fail "$2: section headers differ"
+    expect_same <(grep -v "^$names " old.headers) <(grep -v "^$names " new.headers)
     while read -r _ offset size type _; do
         [ "$type" = NOBITS ] || end=$((16#$offset + 16#$size > end ? 16#$offset + 16#$size : end))
     done <old.headers

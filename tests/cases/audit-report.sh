@@ -52,7 +52,7 @@ expect_no_match 'and [0-9]+ more' stdout
 hotcold audit -p p before >plain
 hotcold audit -p p --color=always before >coloured
 expect_match $'\e\\[' coloured
-sed $'s/\e\\[[0-9;]*m//g' coloured | cmp - plain
+sed $'s/\e\\[[0-9;]*m//g' coloured | expect_same - plain
 
 expect_status 0 hotcold audit -p p --hot-count=100 --check --baseline=before after
 expect_match '^Well placed: hot code covers 1 page ' stdout

@@ -29,10 +29,10 @@ audit -p p --baseline=old new
 hotcold audit -p p --baseline=old --format=json -o report.json new
 
 jq -r 'del(.sections, .gone, .functions, .baseline) | paths(type != "object") | join(".")' report.json | sort |
-    diff - <(documented Figures)
-awk -F'\t' '$1 == "figure" && $2 == "current" { print $3 }' stdout | sort | diff - <(documented Figures)
+    expect_same - <(documented Figures)
+awk -F'\t' '$1 == "figure" && $2 == "current" { print $3 }' stdout | sort | expect_same - <(documented Figures)
 jq -r '"baseline", (to_entries[] | select(.value | type == "array") | .key + "[]." + (.value[] | keys[]))' report.json |
-    sort -u | diff - <(documented 'JSON lists')
+    sort -u | expect_same - <(documented 'JSON lists')
 expect_equal "$(jq -c '(keys - (.baseline | keys)), .baseline.binary' report.json | paste -sd' ')" '["baseline"] "old"'
 expect_match "\`version\` is $(figures version)\\." "$root/docs/audit.md"
 expect_match "^The header is \`$(head -n 1 stdout | tr '\t' ' ')\`" "$root/docs/audit.md"
@@ -44,7 +44,7 @@ awk -F'\t' 'NR == 1 { columns = split($0, title); next }
     END { for (kind in kinds) { list = ""
               for (i = 3; i <= columns; i++) if ((kind, i) in filled) list = list " " title[i]
               print kind list } }' stdout | sort >filled
-sed -n '/^### TSV rows/,$p' "$root/docs/audit.md" | awk -F'`' '/^[|] `/ { print $2, $4 }' | sort | diff - filled
+sed -n '/^### TSV rows/,$p' "$root/docs/audit.md" | awk -F'`' '/^[|] `/ { print $2, $4 }' | sort | expect_same - filled
 
 # The TSV, made again from the JSON.
 jq -r 'def rows($build): def row($kind): [$kind, $build] + . + [range(13 - length) | null];
@@ -56,7 +56,7 @@ jq -r 'def rows($build): def row($kind): [$kind, $build] + . + [range(13 - lengt
             .file, .line] | row("function")),
             (.aliases[] as $alias | [$alias, .function, null, null, null, null, .address, .size] | row("alias")));
     rows("current"), (.baseline | rows("baseline")) | @tsv' report.json >remade
-sed -E '1d; s/(\t[0-9]+)\.0+\t/\1\t/' stdout | diff - remade
+sed -E '1d; s/(\t[0-9]+)\.0+\t/\1\t/' stdout | expect_same - remade
 expect_equal "$(jq -r '.gone[0].demangled, (.functions[] | select(.function == "_ZN2ns3oddEv").demangled)' report.json |
     paste -sd' ')" 'removed() ns::odd()'
 

@@ -23,7 +23,7 @@ mv stdout by-name
 guid=$(grep -o '0x[0-9a-f]*' by-name)
 for spelling in "$guid" "$(printf %u "$guid")"; do
     explain --function="$spelling"
-    cmp stdout by-name
+    expect_same stdout by-name
 done
 
 explain --function=fail --function=list_sort --function=eval

@@ -95,6 +95,7 @@ for command in script order 'order --linker=gold' 'script --budget=2K' 'classify
     read -ra words <<<"$command"
     hotcold "${words[@]}" -q -p "$lisp/lisp.prof" -j1 ./*.o >wanted
     for name in md5 decimal mixed; do
-        hotcold "${words[@]}" -q -p $name -j3 ./*.o | cmp - wanted || fail "$command differs with $name"
+        hotcold "${words[@]}" -q -p $name -j3 ./*.o >"with-$name"
+        expect_same "with-$name" wanted
     done
 done

@@ -75,7 +75,7 @@ for command in classify script order 'rename --output-dir=out'; do
     fi
     profile busy:75 other:25 >stale
     expect_status 0 hotcold "${words[@]}" -q -p stale --min-match=75 a.o
-    expect_equal "$(cat stderr)" ''
+    expect_empty "$(cat stderr)"
     expect_status 1 hotcold "${words[@]}" -p stale --min-match=75.1 a.o
     expect_match 'only 75.0% of the samples match' stderr
 done

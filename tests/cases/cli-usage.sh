@@ -25,7 +25,7 @@ expect_error '--budget takes a size' hotcold order -p p --budget=4X a.o
 expect_error '--jobs takes' hotcold order -p p -j0 a.o
 expect_error 'nothing.o: .*No such file' hotcold order -p p nothing.o
 expect_error 'a.o' hotcold order -p a.o p
-expect_equal "$(cat stdout)" ''
+expect_empty "$(cat stdout)"
 
 # Every spelling of an option, anywhere on the line.
 cp a.o ./-dash.o
@@ -48,7 +48,7 @@ cp a.o b.o
 expect_error 'would overwrite the input p' hotcold order -p p -o ./p a.o
 expect_error 'a.o: the output would overwrite compiled code' hotcold order -p p -o a.o b.o
 expect_error 'would overwrite compiled code' hotcold order -p p -o out -MF a.o b.o
-cmp a.o b.o
+expect_same a.o b.o
 expect_error 'No space left' hotcold order -p p -o /dev/full a.o
 echo old >out
 expect_error 'nothing.o' hotcold order -p p -o out a.o nothing.o

@@ -30,7 +30,7 @@ done
 for page in "$root"/{README.md,docs/*.md,examples/README.md}; do
     while read -r target; do
         [ -e "$(dirname "$page")/$target" ] || fail "$page links to $target"
-    done < <(grep -oE '\]\([^)#:]+[)#]' "$page" | sed 's/^..//; s/.$//')
+    done < <({ grep -oE '\]\([^)#:]+[)#]' "$page" || [ $? = 1 ]; } | sed 's/^..//; s/.$//')
 done
 for page in "$root"/docs/*.md; do
     expect_match "\\(docs/$(basename "$page")\\)" "$root/README.md"

@@ -12,6 +12,7 @@ without_sources() {
     grep -v $'\tbinary\t' stdout | cut -f1-13
 }
 without_sources >wanted
+expect_match '^function' wanted
 
 expect_only_sources_lost() {
     audit -p p damaged

@@ -23,10 +23,10 @@ mv stdout wanted
 awk -F'\t' '$1 == "function" { print $9 }' wanted | llvm-symbolizer-19 --obj=program --output-style=JSON |
     jq -r '.Symbol[-1] | select(.StartLine > 0) | "\(.StartFileName):\(.StartLine)"' >theirs
 [ "$(wc -l <theirs)" -gt 750 ] || fail "llvm-symbolizer found too little"
-awk -F'\t' '$1 == "function" && $14 { print $14 ":" $15 }' wanted | diff - <(sed 's,/\./,/,g' theirs)
+awk -F'\t' '$1 == "function" && $14 { print $14 ":" $15 }' wanted | expect_same - <(sed 's,/\./,/,g' theirs)
 
 audit -j4 -p "$lisp/lisp.prof" program
-cmp stdout wanted
+expect_same stdout wanted
 
 # A race inside libdwarf seldom shows, and only helgrind can see into a library that was built without a sanitizer.
 if ! grep -aq __sanitizer "$build_dir/hotcold"; then

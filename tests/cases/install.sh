@@ -10,7 +10,7 @@ for file in bin/hotcold share/man/man1/hotcold.1 share/bash-completion/completio
     share/zsh/site-functions/_hotcold share/doc/hotcold/{README.md,docs/guide.md}; do
     [ -s "stage$prefix/$file" ] || fail "$file was not installed"
 done
-expect_equal "$(find stage -type f ! -path "stage$prefix/*")" ''
+expect_empty "$(find stage -type f ! -path "stage$prefix/*")"
 expect_match 'place a program' <(groff -man -Tascii "stage$prefix/share/man/man1/hotcold.1")
 
 # Alone in another folder, so that it can depend on no installed file.
@@ -22,4 +22,4 @@ expect_lisp_runs ./lisp
 expect_match 'DecompressionStream' audit.html
 
 make -s -C "$build_dir" uninstall DESTDIR="$work/stage" prefix=$prefix >/dev/null
-expect_equal "$(find stage ! -type d)" ''
+expect_empty "$(find stage ! -type d)"

@@ -35,7 +35,7 @@ gcc -shared two.o -o both/libtwo.so
 ar rc both/libtwo.a two.o
 try "${cc[@]}" main.o one.o -Lboth -Wl,-Bstatic -ltwo -Wl,-Bdynamic
 wrapped -p small.prof -- "${cc[@]}" main.o one.o -Lboth -ltwo -o dynamic
-expect_equal "$(address_order dynamic hot_c)" ""
+expect_empty "$(address_order dynamic hot_c)"
 LD_LIBRARY_PATH=both ./dynamic
 
 # Libraries that are linker scripts, as glibc's libm.a is.

@@ -33,7 +33,7 @@ for linker in "${linkers[@]}"; do
 
     wrapped -p small.prof -- "${cc[@]}" -no-pie -Wl,--gc-sections main.o one.o two.o twins.o -o collected
     expect_small_layout "$linker" collected
-    expect_equal "$(address_order collected lazy_twin)" ""
+    expect_empty "$(address_order collected lazy_twin)"
 
     wrapped -p libc.prof -- "${cc[@]}" -static main.o one.o two.o -o static
     ./static

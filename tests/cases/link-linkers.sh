@@ -23,13 +23,13 @@ for linker in "${linkers[@]}"; do
     done
     hotcold link -q -j1 -p "$lisp/lisp.prof" -- clang-19 -fuse-ld="$linker" -Wl,--build-id "${inputs[@]}" -o again 2>stderr
     expect_no_match . stderr
-    cmp "$linker" again
+    expect_same "$linker" again
     expect_no_match "$TMPDIR" again
 done
 hotcold order -q -p "$lisp/lisp.prof" "${inputs[@]}" -o lisp.order
 gcc -fuse-ld=lld "${inputs[@]}" -Wl,--symbol-ordering-file=lisp.order -o by-hand
 expect_all_equal "$(hot_order by-hand classes.tsv)" "${orders[@]}"
-cksum "${inputs[@]}" | cmp - before
+cksum "${inputs[@]}" | expect_same - before
 
 # --dry-run prints the command, and runs it only if asked to keep its files.
 for pair in bfd:-Wl,-T gold:--section-ordering-file= lld:--symbol-ordering-file= mold:--unique=; do

@@ -38,14 +38,14 @@ for turn in 1 2; do
     wrapped -p small.prof -- clang-19 -flto=thin -fuse-ld=lld -Wl,--thinlto-cache-dir=cache main.o one.o two.o -o "cached$turn"
     expect_small_layout lld "cached$turn"
 done
-cmp cached1 cached2
+expect_same cached1 cached2
 
 # mold links the first link's objects, so their random names and order must not show.
 small_objects gcc -flto -g
 for turn in 1 2; do
     wrapped -p small.prof -- gcc -flto -g -O2 -flto-partition=1to1 -fuse-ld=mold main.o one.o two.o -o "turn$turn"
 done
-cmp turn1 turn2
+expect_same turn1 turn2
 expect_match 'two\.c:[0-9]' <(llvm-addr2line-19 -e turn1 "$(printf %x "$(address_of turn1 hot_c)")")
 
 expect_status 0 hotcold link -p small.prof -- gcc -flto -g -O2 -save-temps -fuse-ld=mold main.o one.o two.o -o saved

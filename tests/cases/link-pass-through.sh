@@ -12,7 +12,7 @@ same() {
     local status=0
     "$@" >wanted.out 2>wanted.err || status=$?
     expect_status $status hotcold link -p absent.prof -- "$@"
-    cmp stdout wanted.out
+    cmp stdout wanted.out # either stream may rightly be empty
     cmp stderr wanted.err
 }
 same gcc --version
@@ -41,7 +41,7 @@ profile elsewhere:9000 >other.prof
 gcc main.o one.o two.o -o plain
 expect_status 0 hotcold link -p other.prof -- gcc main.o one.o two.o -o probe
 expect_match 'warning: other.prof: the profile matches no function' stderr
-cmp plain probe
+expect_same plain probe
 expect_status 1 hotcold link -p other.prof --min-match=50 -- gcc main.o one.o two.o -o unmatched
 [ ! -e unmatched ] || fail "--min-match did not stop the link"
 
@@ -60,7 +60,7 @@ EOF
 chmod +x strange/ld
 expect_status 0 hotcold link -p small.prof -- gcc -B strange/ main.o one.o two.o -o unknown
 expect_match 'warning: linked without a layout: the linker' stderr
-cmp plain unknown
+expect_same plain unknown
 expect_status 0 hotcold link -p small.prof -- true main.o
 expect_match 'warning: linked without a layout: true does not answer' stderr
 

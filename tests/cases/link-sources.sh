@@ -21,7 +21,7 @@ echo 'main.c one.c two.c -O2 -I. -MD -g' >sources.rsp
 wrapped -p small.prof -- gcc @sources.rsp -o first
 expect_match 'two\.c' first.d
 wrapped -p small.prof -- gcc @sources.rsp -o second
-cmp first second
+expect_same first second
 
 mkdir headers
 : >headers/found.h

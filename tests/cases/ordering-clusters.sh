@@ -7,6 +7,7 @@ need gcc ld.lld-19
 use_linker lld ld.lld-19
 
 # Teams of eight functions of about 300 bytes, each a chain of calls, dealt out so that no two neighbours are related.
+# A team needs one page or, across a boundary, two.
 teams=24 members=8
 each() {
     local team member
@@ -43,13 +44,6 @@ with_decoys() {
 with_totals() { printf '%s:%s:0\n' "$1" "$3"; }
 with_list() { echo "$1 $3"; }
 
-# The most pages that one team touches. It needs one or, across a boundary, two.
-worst_team() {
-    readelf -sW "$1" | awk '$8 ~ /^t[0-9]+_/ { split($8, name, "_"); page[name[1] " " substr($2, 1, 13)] = 1 }
-        END { for (key in page) { split(key, part, " "); if (++pages[part[1]] > most) most = pages[part[1]] }
-              print most }'
-}
-
 gcc teams.o -o plain
 expect_equal "$(worst_team plain)" 8
 echo 'warm 5' >warm.list
@@ -59,15 +53,15 @@ for form in targets contexts decoys totals list; do
     link_as_told lld gcc teams.o -o $form
     ./$form
     expect_equal "$form $(worst_team $form)" "$form 2"
-    grep '^t[0-9]' $form.order | sort | cmp - <(nm teams.o | grep -o 't[0-9].*_.$' | sort) || fail "not a permutation"
+    grep '^t[0-9]' $form.order | sort | expect_same - <(nm teams.o | grep -o 't[0-9].*_.$' | sort)
 
     # In a linked file the calls are found in the code.
     expect_status 0 hotcold order -p $form.prof --hot-count=500 -o linked.order plain
     link_as_told lld gcc teams.o -o relinked
     expect_equal "$form $(worst_team relinked)" "$form 2"
 
-    hotcold order -q -j1 -p $form.prof --hot-count=500 teams.o | cmp - $form.order
-    hotcold order -q -j8 -p $form.prof --hot-count=500 teams.o | cmp - $form.order
+    hotcold order -q -j1 -p $form.prof --hot-count=500 teams.o | expect_same - $form.order
+    hotcold order -q -j8 -p $form.prof --hot-count=500 teams.o | expect_same - $form.order
 done
 
 expect_status 0 hotcold order -p targets.prof -p warm.list --hot-count=500 --sort=input -o input.order teams.o

@@ -26,7 +26,7 @@ done
 expect_status 0 hotcold script -p "$lisp/lisp.prof" --sort=input -o input.ld ./*.o
 link_as_told 'GNU ld' gcc ./*.o -o unsorted
 expect_equal "$(hot_order unsorted classes)" "$(awk '$1 == "hot" { print $5 }' classes | paste -sd' ')"
-[ "$(hot_order unsorted classes)" != "$(hot_order lisp classes)" ] || fail "the default order is the input order"
+expect_different <(hot_order unsorted classes) <(hot_order lisp classes)
 
 # --align pads both ends of the hot code, and marks them.
 for linker in bfd lld; do

@@ -21,7 +21,7 @@ for profile in "$duktape"/*.extbinary; do
     expect_llvm_summary 22 "$profile"
     hotcold convert -q "$profile" -o text 2>warnings
     expect_no_match 'thresholds change' warnings
-    cmp <(hotcold show --cutoffs text | tail -n +4) <(hotcold show --cutoffs "$profile" | tail -n +4)
+    expect_same <(hotcold show --cutoffs text | tail -n +4) <(hotcold show --cutoffs "$profile" | tail -n +4)
 done
 
 for form in proftext llvm13.extbinary; do

@@ -79,10 +79,10 @@ for seed in ${SEEDS:-1 2 3 4 5 6 7 8}; do
     # The order lists no name twice and none that is not there; it leaves out no hot function that has its own section.
     grep -v '^#' serial | sort >listed
     hotcold classify -q -p a.prof --format=tsv "${inputs[@]}" >rows
-    expect_equal "$(uniq -d listed)" ''
-    expect_equal "$(cut -f5 rows | sort -u | comm -13 - listed)" ''
+    expect_empty "$(uniq -d listed)"
+    expect_empty "$(cut -f5 rows | sort -u | comm -13 - listed)"
     awk -F'\t' '{ size[$6 $7]++ } $1 == "hot" && $6 ~ /^\.text\./ { hot[$6 $7] = $5 }
         END { for (section in hot) if (size[section] == 1) print hot[section] }' rows | sort >hot
     [ -s hot ]
-    expect_equal "$(comm -23 hot listed)" ''
+    expect_empty "$(comm -23 hot listed)"
 done

@@ -56,7 +56,7 @@ expect_equal "$(cat stdout) $(cat old.prof)" 'hello kept'
 expect_match 'error: cat: nothing was recorded.*--binary' stderr
 expect_status 5 hotcold record --with=callgrind -o failed.prof -- ./app 1000 5
 expect_equal "$(busy_functions failed.prof)" "$all_busy"
-expect_equal "$(find "$TMPDIR" '100%p' -mindepth 1)" ""
+expect_empty "$(find "$TMPDIR" '100%p' -mindepth 1)"
 
 # clang takes the profile, and finds the hot functions in it.
 need clang-19

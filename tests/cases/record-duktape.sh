@@ -6,7 +6,7 @@ need valgrind
 duktape=/usr/share/duktape
 [ -e $duktape/duktape.c ] || missing duktape-dev
 
-folder=$(cached record-duktape gcc -O0 -g -ffunction-sections -c $duktape/duktape.c)
+folder=$(cached record-duktape $duktape/duk*.[ch] -- gcc -O0 -g -ffunction-sections -c $duktape/duktape.c)
 cat >run.c <<'END'
 #include <stdio.h>
 #include "duktape.h"

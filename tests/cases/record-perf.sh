@@ -59,4 +59,4 @@ status=0
 wait $recorder || status=$?
 expect_equal $status 143
 expect_equal "$(busy_functions stopped.prof)" "$all_busy"
-expect_equal "$(ls -A "$TMPDIR")" ""
+expect_empty "$(ls -A "$TMPDIR")"

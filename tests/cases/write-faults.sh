@@ -96,5 +96,5 @@ for place in --in-place --output-dir=out; do
     expect_error 'cannot write: No space left' with_fault full hotcold rename -p a.prof $place many/*
     expect_status 130 with_fault 2 hotcold rename -p a.prof $place many/*
     diff -r many before
-    expect_equal "$(ls -A out)" ''
+    expect_empty "$(ls -A out)"
 done
