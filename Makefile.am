@@ -26,6 +26,8 @@ libhotcold_a_SOURCES += \
 	src/input/relocations.h src/input/section_name.c src/input/section_name.h src/input/symbols.c \
 	src/input/symbols.h src/input/undo_record.c src/input/undo_record.h
 libhotcold_a_SOURCES += \
+	src/machine/machine.h src/machine/shape.c src/machine/shape.h src/machine/x86_64.c
+libhotcold_a_SOURCES += \
 	src/dwarf/debug_file.c src/dwarf/debug_file.h src/dwarf/debug_info.c src/dwarf/debug_info.h \
 	src/dwarf/declarations.c src/dwarf/declarations.h src/dwarf/files.c src/dwarf/files.h src/dwarf/line_table.c \
 	src/dwarf/line_table.h src/dwarf/program_debug.c src/dwarf/program_debug.h src/dwarf/ranges.c \
@@ -34,15 +36,15 @@ libhotcold_a_SOURCES += \
 	src/dwarf/session.h src/dwarf/skim.c src/dwarf/skim.h src/dwarf/units.c src/dwarf/units.h
 libhotcold_a_SOURCES += \
 	src/profile/binary_format.h src/profile/binary_parts.c src/profile/binary_parts.h \
-	src/profile/binary_sections.c src/profile/binary_sections.h src/profile/bodies.c src/profile/bodies.h \
-	src/profile/builder.c src/profile/builder.h src/profile/checksums.c src/profile/checksums.h \
-	src/profile/context.c src/profile/context.h src/profile/counts.c src/profile/counts.h src/profile/name_table.c \
-	src/profile/name_table.h src/profile/node_table.c src/profile/node_table.h src/profile/outline.c \
-	src/profile/outline.h src/profile/profile.c src/profile/profile.h src/profile/read_binary.c \
-	src/profile/read_binary.h src/profile/read_text.c src/profile/read_text.h src/profile/site_sums.c \
-	src/profile/site_sums.h src/profile/source.h src/profile/summary.c src/profile/summary.h \
-	src/profile/text_lines.c src/profile/text_lines.h src/profile/write_binary.c src/profile/write_binary.h \
-	src/profile/write_text.c src/profile/write_text.h
+	src/profile/binary_sections.c src/profile/binary_sections.h src/profile/block_counts.h src/profile/bodies.c \
+	src/profile/bodies.h src/profile/builder.c src/profile/builder.h src/profile/checksums.c \
+	src/profile/checksums.h src/profile/context.c src/profile/context.h src/profile/counts.c src/profile/counts.h \
+	src/profile/name_table.c src/profile/name_table.h src/profile/node_table.c src/profile/node_table.h \
+	src/profile/outline.c src/profile/outline.h src/profile/profile.c src/profile/profile.h \
+	src/profile/read_binary.c src/profile/read_binary.h src/profile/read_text.c src/profile/read_text.h \
+	src/profile/site_sums.c src/profile/site_sums.h src/profile/source.h src/profile/summary.c \
+	src/profile/summary.h src/profile/text_lines.c src/profile/text_lines.h src/profile/write_binary.c \
+	src/profile/write_binary.h src/profile/write_text.c src/profile/write_text.h
 libhotcold_a_SOURCES += \
 	src/sampling/afdo.c src/sampling/afdo.h src/sampling/binding.c src/sampling/binding.h src/sampling/branches.c \
 	src/sampling/branches.h src/sampling/callgrind.c src/sampling/callgrind.h src/sampling/callgrind_graph.c \
@@ -70,6 +72,8 @@ libhotcold_a_SOURCES += \
 	src/order/estimate.c src/order/estimate.h src/order/graph.c src/order/graph.h src/order/knapsack.c \
 	src/order/knapsack.h src/order/ordering.c src/order/ordering.h src/order/partners.c src/order/partners.h \
 	src/order/plan.c src/order/plan.h src/order/seams.c src/order/seams.h
+libhotcold_a_SOURCES += \
+	src/blocks/flow_graph.h
 libhotcold_a_SOURCES += \
 	src/output/depfile.c src/output/depfile.h src/output/namesakes.c src/output/namesakes.h src/output/new_names.c \
 	src/output/new_names.h src/output/order_file.c src/output/order_file.h src/output/pieces.c src/output/pieces.h \
@@ -99,6 +103,8 @@ libhotcold_a_SOURCES += \
 	src/link/run.h src/link/search.c src/link/search.h src/link/setup.c src/link/setup.h src/link/shared_names.c \
 	src/link/shared_names.h src/link/sources.c src/link/sources.h src/link/stand_ins.c src/link/stand_ins.h \
 	src/link/verify.c src/link/verify.h src/link/workspace.c src/link/workspace.h
+libhotcold_a_SOURCES += \
+	src/checker/checker.h
 libhotcold_a_SOURCES += \
 	src/cli/analysis.c src/cli/analysis.h src/cli/cli.c src/cli/cli.h src/cli/cmd_audit.c src/cli/cmd_classify.c \
 	src/cli/cmd_convert.c src/cli/cmd_explain.c src/cli/cmd_link.c src/cli/cmd_order.c src/cli/cmd_record.c \

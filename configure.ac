@@ -33,6 +33,7 @@ HOTCOLD_LIBRARY([md], [MD5Init], [md5.h], [libmd-dev], [libmd-devel])
 HOTCOLD_LIBRARY([iberty], [rust_demangle_callback], [libiberty/demangle.h demangle.h], [libiberty-dev], [binutils-devel])
 HOTCOLD_LIBRARY([dwarf], [dwarf_object_init_b],
   [libdwarf.h libdwarf-2/libdwarf.h libdwarf-0/libdwarf.h libdwarf/libdwarf.h], [libdwarf-dev], [libdwarf-devel])
+HOTCOLD_LIBRARY([Zydis], [ZydisDecoderDecodeFull], [Zydis/Zydis.h], [libzydis-dev], [zydis-devel])
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([these libraries are missing:$missing])])
 
 AC_CHECK_HEADER([zstd.h], [AC_SEARCH_LIBS([ZSTD_decompress], [zstd],
