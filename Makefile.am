@@ -18,22 +18,24 @@ libhotcold_a_SOURCES = \
 	src/base/status.h src/base/stopwatch.c src/base/stopwatch.h src/base/str_map.c src/base/str_map.h \
 	src/base/table.c src/base/table.h src/base/text.c src/base/text.h src/base/vec.h
 libhotcold_a_SOURCES += \
-	src/input/archive.c src/input/archive.h src/input/copies.c src/input/copies.h src/input/descriptors.c \
-	src/input/descriptors.h src/input/each_object.c src/input/each_object.h src/input/elf_field.h \
-	src/input/elf_view.c src/input/elf_view.h src/input/inlining.h src/input/inputs.c src/input/inputs.h \
-	src/input/names.c src/input/names.h src/input/object.c src/input/object.h src/input/program.c \
-	src/input/program.h src/input/references.c src/input/references.h src/input/relocations.c \
-	src/input/relocations.h src/input/section_name.c src/input/section_name.h src/input/symbols.c \
-	src/input/symbols.h src/input/undo_record.c src/input/undo_record.h
+	src/input/archive.c src/input/archive.h src/input/copies.c src/input/copies.h src/input/debug_file.c \
+	src/input/debug_file.h src/input/descriptors.c src/input/descriptors.h src/input/each_object.h \
+	src/input/elf_field.h src/input/elf_view.c src/input/elf_view.h src/input/inlining.h src/input/inputs.c \
+	src/input/inputs.h src/input/linked_file.c src/input/linked_file.h src/input/names.c src/input/names.h \
+	src/input/object.c src/input/object.h src/input/program.c src/input/program.h src/input/references.c \
+	src/input/references.h src/input/relocations.c src/input/relocations.h src/input/section_name.c \
+	src/input/section_name.h src/input/symbols.c src/input/symbols.h src/input/undo_record.c \
+	src/input/undo_record.h
 libhotcold_a_SOURCES += \
-	src/machine/machine.h src/machine/shape.c src/machine/shape.h src/machine/x86_64.c
+	src/machine/branch.c src/machine/branch.h src/machine/machine.h src/machine/shape.c src/machine/shape.h \
+	src/machine/x86_64.c
 libhotcold_a_SOURCES += \
-	src/dwarf/debug_file.c src/dwarf/debug_file.h src/dwarf/debug_info.c src/dwarf/debug_info.h \
-	src/dwarf/declarations.c src/dwarf/declarations.h src/dwarf/files.c src/dwarf/files.h src/dwarf/line_table.c \
-	src/dwarf/line_table.h src/dwarf/program_debug.c src/dwarf/program_debug.h src/dwarf/ranges.c \
-	src/dwarf/ranges.h src/dwarf/relocate.c src/dwarf/relocate.h src/dwarf/rows.c src/dwarf/rows.h \
-	src/dwarf/scopes.c src/dwarf/scopes.h src/dwarf/sections.c src/dwarf/sections.h src/dwarf/session.c \
-	src/dwarf/session.h src/dwarf/skim.c src/dwarf/skim.h src/dwarf/units.c src/dwarf/units.h
+	src/dwarf/debug_file.h src/dwarf/debug_info.c src/dwarf/debug_info.h src/dwarf/declarations.c \
+	src/dwarf/declarations.h src/dwarf/files.c src/dwarf/files.h src/dwarf/line_table.c src/dwarf/line_table.h \
+	src/dwarf/program_debug.c src/dwarf/program_debug.h src/dwarf/ranges.c src/dwarf/ranges.h src/dwarf/relocate.c \
+	src/dwarf/relocate.h src/dwarf/rows.c src/dwarf/rows.h src/dwarf/scopes.c src/dwarf/scopes.h \
+	src/dwarf/sections.c src/dwarf/sections.h src/dwarf/session.c src/dwarf/session.h src/dwarf/skim.c \
+	src/dwarf/skim.h src/dwarf/units.c src/dwarf/units.h
 libhotcold_a_SOURCES += \
 	src/profile/binary_format.h src/profile/binary_parts.c src/profile/binary_parts.h \
 	src/profile/binary_sections.c src/profile/binary_sections.h src/profile/block_counts.h src/profile/bodies.c \
@@ -46,19 +48,22 @@ libhotcold_a_SOURCES += \
 	src/profile/summary.h src/profile/text_lines.c src/profile/text_lines.h src/profile/write_binary.c \
 	src/profile/write_binary.h src/profile/write_text.c src/profile/write_text.h
 libhotcold_a_SOURCES += \
-	src/sampling/afdo.c src/sampling/afdo.h src/sampling/binding.c src/sampling/binding.h src/sampling/branches.c \
-	src/sampling/branches.h src/sampling/callgrind.c src/sampling/callgrind.h src/sampling/callgrind_graph.c \
-	src/sampling/callgrind_graph.h src/sampling/contexts.c src/sampling/contexts.h src/sampling/count_text.c \
-	src/sampling/count_text.h src/sampling/folded.c src/sampling/folded.h src/sampling/foreign.c \
-	src/sampling/foreign.h src/sampling/image.c src/sampling/image.h src/sampling/instruction.c \
-	src/sampling/instruction.h src/sampling/list.c src/sampling/list.h src/sampling/list_layout.c \
-	src/sampling/list_layout.h src/sampling/load.c src/sampling/load.h src/sampling/perf_data.c \
-	src/sampling/perf_data.h src/sampling/perf_line.c src/sampling/perf_line.h src/sampling/perf_text.c \
-	src/sampling/perf_text.h src/sampling/points.c src/sampling/points.h src/sampling/rows.c src/sampling/rows.h \
-	src/sampling/sampler.h src/sampling/sampler_callgrind.c src/sampling/sampler_perf.c src/sampling/scan.h \
-	src/sampling/stacks.c src/sampling/stacks.h src/sampling/symbolise.c src/sampling/symbolise.h \
-	src/sampling/tally.c src/sampling/tally.h src/sampling/trace.c src/sampling/trace.h \
-	src/sampling/valgrind_log.c src/sampling/valgrind_log.h
+	src/import/afdo.c src/import/afdo.h src/import/callgrind.c src/import/callgrind.h src/import/callgrind_graph.c \
+	src/import/callgrind_graph.h src/import/count_text.c src/import/count_text.h src/import/folded.c \
+	src/import/folded.h src/import/list.c src/import/list.h src/import/list_layout.c src/import/list_layout.h \
+	src/import/perf_data.c src/import/perf_data.h src/import/perf_line.c src/import/perf_line.h \
+	src/import/perf_text.c src/import/perf_text.h src/import/rows.c src/import/rows.h src/import/stacks.c \
+	src/import/stacks.h src/import/trace.c src/import/trace.h
+libhotcold_a_SOURCES += \
+	src/symbolise/branches.c src/symbolise/branches.h src/symbolise/call_sites.c src/symbolise/call_sites.h \
+	src/symbolise/contexts.c src/symbolise/contexts.h src/symbolise/modules.c src/symbolise/modules.h \
+	src/symbolise/points.c src/symbolise/points.h src/symbolise/symbolise.c src/symbolise/symbolise.h \
+	src/symbolise/tally.c src/symbolise/tally.h
+libhotcold_a_SOURCES += \
+	src/sampling/load.h
+libhotcold_a_SOURCES += \
+	src/record/sampler.h src/record/sampler_callgrind.c src/record/sampler_perf.c src/record/valgrind_log.c \
+	src/record/valgrind_log.h
 libhotcold_a_SOURCES += \
 	src/resolve/calls.c src/resolve/calls.h src/resolve/credit.c src/resolve/credit.h src/resolve/exact.c \
 	src/resolve/exact.h src/resolve/locate.c src/resolve/locate.h src/resolve/match.c src/resolve/match.h \
@@ -105,6 +110,8 @@ libhotcold_a_SOURCES += \
 	src/link/verify.c src/link/verify.h src/link/workspace.c src/link/workspace.h
 libhotcold_a_SOURCES += \
 	src/checker/checker.h
+libhotcold_a_SOURCES += \
+	src/load/detect.c src/load/detect.h src/load/load.c src/load/load.h
 libhotcold_a_SOURCES += \
 	src/cli/analysis.c src/cli/analysis.h src/cli/cli.c src/cli/cli.h src/cli/cmd_audit.c src/cli/cmd_classify.c \
 	src/cli/cmd_convert.c src/cli/cmd_explain.c src/cli/cmd_link.c src/cli/cmd_order.c src/cli/cmd_record.c \

@@ -1,20 +1,5 @@
 #include "audit/binary.h"
 
-#include <stdio.h>
-
-#include "dwarf/debug_file.h"
-
-bool is_linked_file(const char *path)
-{
-    uint8_t header[EI_NIDENT + 2] = {0};
-    FILE *stream = is_regular_file(path) ? fopen(path, "rb") : NULL;
-    if (!stream)
-        return false;
-    const struct bytes start = {header, fread(header, 1, sizeof header, stream)};
-    fclose(stream);
-    return elf_file_type(start) == ET_EXEC || elf_file_type(start) == ET_DYN;
-}
-
 bool find_symbols(struct audited_file *found, struct arena *arena, struct diag *diag, const char *path,
                   const char *debug_path)
 {
@@ -23,26 +8,20 @@ bool find_symbols(struct audited_file *found, struct arena *arena, struct diag *
         return diag_error(diag, "%s: --debug-file needs the binary to be an ordinary file", path);
     if (!is_linked_file(path))
         return true; /* reading it will say what it is */
-    const struct file *file = file_open(arena, diag, path);
-    struct elf_view view;
-    if (!file || !elf_view_open(&view, arena, diag, path, file->bytes))
+    const struct linked_file *binary = linked_file_open(arena, diag, path, debug_path);
+    if (!binary)
         return false;
-    if (debug_path) {
-        found->debug_file = debug_file_open(arena, diag, &view, debug_path);
-        if (!found->debug_file)
-            return false;
-    }
-    if (view.symbol_count)
-        return true;
-    if (!debug_path)
-        found->debug_file = debug_file_find(arena, diag, &view);
-    if (!found->debug_file)
+    const struct file *symbols = linked_symbols_file(binary);
+    if (!symbols)
         return diag_error(diag,
                           "%s: has no symbol table; audit the file from before it was stripped, link without -s, or "
                           "give its debug file with --debug-file=FILE",
                           path);
-    found->stripped = file;
-    found->symbols_path = found->debug_file->path;
+    found->debug_file = binary->debug_file;
+    if (symbols != binary->file) {
+        found->stripped = binary->file;
+        found->symbols_path = symbols->path;
+    }
     return true;
 }
 

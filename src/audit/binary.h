@@ -2,7 +2,7 @@
 #ifndef HOTCOLD_AUDIT_BINARY_H
 #define HOTCOLD_AUDIT_BINARY_H
 
-#include "input/program.h"
+#include "input/linked_file.h"
 
 struct audited_file {
     const char *symbols_path;      /* the file itself, unless it is stripped */
@@ -17,8 +17,5 @@ bool find_symbols(struct audited_file *found, struct arena *arena, struct diag *
 /* For a program that was read from symbols_path: gives it the stripped file's name and code. */
 const struct program *with_stripped_code(struct arena *arena, const struct program *program,
                                          const struct audited_file *file);
-
-/* By its header alone. */
-bool is_linked_file(const char *path);
 
 #endif

@@ -3,6 +3,10 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#ifdef HAVE_ZSTD
+#include <zstd.h>
+#endif
+
 #include "base/arith.h"
 #include "base/bounds.h"
 
@@ -64,4 +68,19 @@ const char *inflate_into(struct buffer *out, struct bytes compressed)
     const char *problem = run(&stream, out, compressed);
     inflateEnd(&stream);
     return problem;
+}
+
+const char *unzstd_into(struct buffer *out, struct bytes compressed, uint64_t size)
+{
+    if (size > MAX_EXPANDED_SIZE || (size > FREE_EXPANSION_SIZE && size / MAX_EXPANSION_RATIO > compressed.len))
+        return "the compressed data claims an absurd size";
+#ifdef HAVE_ZSTD
+    if (ZSTD_decompress(buffer_reserve(out, (size_t)size), (size_t)size, compressed.data, compressed.len) != size)
+        return "the compressed data is corrupt";
+    out->len += (size_t)size;
+    return NULL;
+#else
+    (void)out;
+    return "it is compressed with zstd, and this hotcold was built without libzstd";
+#endif
 }

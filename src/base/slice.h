@@ -82,6 +82,27 @@ static inline size_t str_find_last(struct str s, char c)
     return s.len;
 }
 
+/* Takes `prefix` off the front of `rest`, if it is there. */
+static inline bool take_text(struct str *rest, const char *prefix)
+{
+    if (!str_starts_with(*rest, prefix))
+        return false;
+    *rest = str_from(*rest, strlen(prefix));
+    return true;
+}
+
+/* Where `wanted` first starts, or text.len. */
+static inline size_t find_text(struct str text, const char *wanted)
+{
+    const char *found = text.len ? memmem(text.text, text.len, wanted, strlen(wanted)) : NULL;
+    return found ? (size_t)(found - text.text) : text.len;
+}
+
+static inline bool has_text(struct str text, const char *wanted)
+{
+    return find_text(text, wanted) < text.len;
+}
+
 static inline bool is_blank(char c)
 {
     return c == ' ' || c == '\t';

@@ -9,9 +9,9 @@
 #include "cli/destination.h"
 #include "profile/write_binary.h"
 #include "profile/write_text.h"
-#include "sampling/contexts.h"
-#include "sampling/sampler.h"
-#include "sampling/symbolise.h"
+#include "record/sampler.h"
+#include "symbolise/contexts.h"
+#include "symbolise/symbolise.h"
 
 enum {
     DEFAULT_FREQUENCY = 9973, /* a prime, so that it keeps in step with nothing */
@@ -66,10 +66,10 @@ static bool check_binaries(struct cli *cli, const struct string_vec *binaries)
         const char *path = binaries->items[i];
         if (!file_open(cli->arena, cli->diag, path))
             return false;
-        const struct image *image = image_open(cli->arena, path);
-        if (!image)
+        const struct linked_file *binary = linked_file_probe(cli->arena, path);
+        if (!binary)
             return diag_error(cli->diag, "%s: --binary takes an ELF executable or shared library", path);
-        if (image->function_count == 0)
+        if (binary->function_count == 0)
             return diag_error(cli->diag, "%s: it has no symbol table; give --binary the file before it is stripped",
                               path);
         VEC_PUSH(cli->arena, cli->files_read, path);

@@ -1,11 +1,11 @@
 #include "dwarf/debug_info.h"
 
 #include "base/guid.h"
-#include "dwarf/debug_file.h"
 #include "dwarf/rows.h"
 #include "dwarf/scopes.h"
 #include "dwarf/skim.h"
 #include "dwarf/units.h"
+#include "input/debug_file.h"
 
 struct debug_info {
     struct arena *arena;

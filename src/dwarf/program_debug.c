@@ -2,7 +2,6 @@
 
 #include "base/guid.h"
 #include "base/map.h"
-#include "input/each_object.h"
 
 struct object_debug {
     struct debug_info *linked; /* a linked file's stays open, since it is costly to find and to decompress */

@@ -1,16 +1,11 @@
 #include "dwarf/sections.h"
 
-#ifdef HAVE_ZSTD
-#include <zstd.h>
-#endif
-
 #include "base/arith.h"
-#include "base/bounds.h"
-#include "base/inflate.h"
 #include "base/vec.h"
 #include "dwarf/relocate.h"
 
-enum { COMPRESSED_WITH_ZSTD = 2, GNU_HEADER_SIZE = 12, FIRST_MADE_UP_ADDRESS = 0x1000, MADE_UP_ALIGNMENT = 16 };
+/* Address 0 marks discarded code in DWARF, so an object's sections are placed above it. */
+enum { FIRST_MADE_UP_ADDRESS = 0x1000, MADE_UP_ALIGNMENT = 16 };
 
 const char *debug_section_name(enum debug_section section)
 {
@@ -21,19 +16,14 @@ const char *debug_section_name(enum debug_section section)
     return names[section];
 }
 
-static bool is_gnu_compressed(const char *name)
-{
-    return str_starts_with(str_of(name), ".zdebug");
-}
-
-/* 0 if there is none. Sections in groups hold only types and macros. */
+/* 0 if there is none. GNU's compressed form is called .zdebug_*. Sections in groups hold only types and macros. */
 static size_t find_section(const struct elf_view *view, enum debug_section section)
 {
     for (size_t i = 1; i < view->section_count; i++) {
         if ((view->sections[i].sh_flags & (SHF_ALLOC | SHF_GROUP)) || !elf_section_bytes(view, i).len)
             continue;
         const char *name = elf_section_name(view, i);
-        if (name[0] == '.' && strcmp(name + (is_gnu_compressed(name) ? 2 : 1), debug_section_name(section) + 1) == 0)
+        if (name[0] == '.' && strcmp(name + (name[1] == 'z' ? 2 : 1), debug_section_name(section) + 1) == 0)
             return i;
     }
     return 0;
@@ -42,41 +32,6 @@ static size_t find_section(const struct elf_view *view, enum debug_section secti
 bool has_debug_sections(const struct elf_view *view)
 {
     return find_section(view, DEBUG_INFO) != 0;
-}
-
-static const char *expand_zstd(struct buffer *out, struct bytes compressed, uint64_t size)
-{
-    if (size > MAX_EXPANDED_SIZE || (size > FREE_EXPANSION_SIZE && size / MAX_EXPANSION_RATIO > compressed.len))
-        return "the compressed data claims an absurd size";
-#ifdef HAVE_ZSTD
-    if (ZSTD_decompress(buffer_reserve(out, (size_t)size), (size_t)size, compressed.data, compressed.len) != size)
-        return "the compressed data is corrupt";
-    out->len = (size_t)size;
-    return NULL;
-#else
-    (void)out;
-    return "it is compressed with zstd, and this hotcold was built without libzstd";
-#endif
-}
-
-static const char *expand(struct buffer *out, const struct elf_view *view, size_t index)
-{
-    struct cursor cursor = cursor_over(elf_section_bytes(view, index));
-    uint64_t method = ELFCOMPRESS_ZLIB;
-    uint64_t size = 0;
-    if (view->sections[index].sh_flags & SHF_COMPRESSED) {
-        const size_t word = view->is_64 ? 8 : 4;
-        method = cursor_uint(&cursor, 4, view->order);
-        cursor_take(&cursor, word - 4);
-        size = cursor_uint(&cursor, word, view->order);
-        cursor_take(&cursor, word);
-    } else {
-        cursor_take(&cursor, GNU_HEADER_SIZE);
-    }
-    const struct bytes compressed = cursor_take(&cursor, cursor_left(&cursor));
-    if (method == ELFCOMPRESS_ZLIB)
-        return inflate_into(out, compressed);
-    return method == COMPRESSED_WITH_ZSTD ? expand_zstd(out, compressed, size) : "its compression method is unknown";
 }
 
 static size_t find_relocations(const struct elf_view *view, size_t target)
@@ -94,15 +49,14 @@ static const char *load_section(struct debug_sections *sections, struct arena *a
     sections->contents[section] = bytes_part(view->bytes, 0, 0);
     if (!index)
         return NULL;
-    const bool is_compressed =
-        (view->sections[index].sh_flags & SHF_COMPRESSED) || is_gnu_compressed(elf_section_name(view, index));
+    const bool is_compressed = elf_is_compressed(view, index);
     const size_t relocations = find_relocations(view, index);
     struct bytes contents = elf_section_bytes(view, index);
     if (is_compressed || relocations) {
         struct buffer copy = buffer_in(arena);
         const char *problem = NULL;
         if (is_compressed)
-            problem = expand(&copy, view, index);
+            problem = elf_decompress(&copy, view, index);
         else
             buffer_add(&copy, contents.data, contents.len);
         if (!problem && relocations)

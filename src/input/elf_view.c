@@ -4,8 +4,11 @@
 
 #include "base/arith.h"
 #include "base/bounds.h"
+#include "base/inflate.h"
 #include "base/vec.h"
-#include "input/elf_field.h"
+
+/* Older C libraries lack ELFCOMPRESS_ZSTD. A .zdebug section starts with "ZLIB" and an 8-byte size. */
+enum { COMPRESSED_WITH_ZSTD = 2, GNU_HEADER_SIZE = 12 };
 
 bool is_elf(struct bytes bytes)
 {
@@ -193,6 +196,32 @@ struct bytes elf_section_bytes(const struct elf_view *view, size_t index)
     const GElf_Shdr *section = &view->sections[index];
     const bool has_contents = section->sh_type != SHT_NULL && section->sh_type != SHT_NOBITS;
     return has_contents ? bytes_part(view->bytes, section->sh_offset, section->sh_size) : bytes_part(view->bytes, 0, 0);
+}
+
+bool elf_is_compressed(const struct elf_view *view, size_t index)
+{
+    return (view->sections[index].sh_flags & SHF_COMPRESSED) ||
+           str_starts_with(str_of(elf_section_name(view, index)), ".zdebug");
+}
+
+const char *elf_decompress(struct buffer *out, const struct elf_view *view, size_t index)
+{
+    struct cursor cursor = cursor_over(elf_section_bytes(view, index));
+    uint64_t method = ELFCOMPRESS_ZLIB;
+    uint64_t size = 0;
+    if (view->sections[index].sh_flags & SHF_COMPRESSED) {
+        const size_t word = view->is_64 ? 8 : 4;
+        method = cursor_uint(&cursor, 4, view->order);
+        cursor_take(&cursor, word - 4);
+        size = cursor_uint(&cursor, word, view->order);
+        cursor_take(&cursor, word);
+    } else {
+        cursor_take(&cursor, GNU_HEADER_SIZE);
+    }
+    const struct bytes compressed = cursor_take(&cursor, cursor_left(&cursor));
+    if (method == ELFCOMPRESS_ZLIB)
+        return inflate_into(out, compressed);
+    return method == COMPRESSED_WITH_ZSTD ? unzstd_into(out, compressed, size) : "its compression method is unknown";
 }
 
 const char *elf_measure_name(const struct elf_view *view, const char *name, size_t *len, uint64_t *total)

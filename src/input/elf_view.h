@@ -3,6 +3,7 @@
 #define HOTCOLD_INPUT_ELF_VIEW_H
 
 #include <gelf.h>
+#include <stddef.h>
 
 #include "base/diag.h"
 
@@ -32,6 +33,16 @@ struct elf_symbol {
     bool is_undefined;
 };
 
+/* Where a member of an ELF structure lies in the file, for patching it or peeking at it without opening a view. */
+struct elf_field {
+    size_t offset[2]; /* in ELF32 and in ELF64 */
+    size_t width[2];
+};
+
+#define ELF_FIELD(type, member)                                                           \
+    ((struct elf_field){{offsetof(Elf32_##type, member), offsetof(Elf64_##type, member)}, \
+                        {sizeof(((Elf32_##type *)NULL)->member), sizeof(((Elf64_##type *)NULL)->member)}})
+
 bool is_elf(struct bytes bytes);
 /* Its e_type, from the start of a file that has not been checked; ET_NONE if it is not ELF. */
 unsigned elf_file_type(struct bytes start);
@@ -46,6 +57,11 @@ bool elf_view_open(struct elf_view *view, struct arena *scratch, struct diag *di
 const char *elf_section_name(const struct elf_view *view, size_t index);
 /* As stored: not decompressed, and empty for SHT_NOBITS. */
 struct bytes elf_section_bytes(const struct elf_view *view, size_t index);
+
+/* By SHF_COMPRESSED, or in GNU's older form, by a name that starts with .zdebug. */
+bool elf_is_compressed(const struct elf_view *view, size_t index);
+/* Appends the contents of such a section to `out`. Returns NULL, or what is wrong. */
+const char *elf_decompress(struct buffer *out, const struct elf_view *view, size_t index);
 
 static inline size_t elf_header_size(const struct elf_view *view)
 {

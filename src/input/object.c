@@ -1,7 +1,6 @@
 #include "input/object.h"
 
 #include "base/arith.h"
-#include "base/inflate.h"
 #include "input/section_name.h"
 #include "input/symbols.h"
 #include "input/undo_record.h"
@@ -52,10 +51,8 @@ static bool lists_profile_flag(const struct object_reader *reader, size_t index)
     static const char *const flags[] = {"-fprofile-use", "-fauto-profile", "-fprofile-sample-use",
                                         "-fprofile-instr-use", "-fbranch-probabilities"};
     struct bytes text = elf_section_bytes(&reader->view, index);
-    const size_t header_size = reader->view.is_64 ? sizeof(Elf64_Chdr) : sizeof(Elf32_Chdr);
     struct buffer plain = buffer_in(reader->scratch);
-    if ((reader->view.sections[index].sh_flags & SHF_COMPRESSED) && text.len > header_size &&
-        !inflate_into(&plain, bytes_part(text, header_size, text.len - header_size)))
+    if (elf_is_compressed(&reader->view, index) && !elf_decompress(&plain, &reader->view, index))
         text = buffer_bytes(&plain);
     /* One pass, since the strings can be most of the file, and few hold a dash. */
     for (struct str rest = str_of_bytes(text); rest.len;) {

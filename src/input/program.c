@@ -3,9 +3,53 @@
 #include <pthread.h>
 
 #include "input/copies.h"
-#include "input/each_object.h"
+#include "input/elf_view.h"
 #include "input/inputs.h"
 #include "input/object.h"
+
+/* Large enough that one madvise call serves many small members, and small beside the memory that a run needs anyway. */
+enum { BATCH_SIZE = 2 << 20 };
+
+/* A thread takes a run of neighbours in an archive, and evicts them in one step. */
+struct batches {
+    const struct object *objects;
+    struct index_vec starts; /* and then the end of the last */
+    task_function *visit;
+    void *context;
+};
+
+static bool extends_batch(const struct object *first, const struct object *next)
+{
+    return next->file == first->file && next->bytes.data > next[-1].bytes.data &&
+           next->bytes.data - first->bytes.data < BATCH_SIZE;
+}
+
+static bool visit_batch(void *context, const struct task *batch)
+{
+    const struct batches *batches = context;
+    const uint32_t start = batches->starts.items[batch->index];
+    const uint32_t end = batches->starts.items[batch->index + 1];
+    bool ok = true;
+    for (size_t i = start; i < end; i++)
+        ok &= batches->visit(batches->context, &(struct task){i, batch->arena, batch->diag});
+    const struct object *first = &batches->objects[start];
+    const struct bytes last = batches->objects[end - 1].bytes;
+    file_evict(first->file, (struct bytes){first->bytes.data, (size_t)(last.data - first->bytes.data) + last.len});
+    return ok;
+}
+
+bool for_each_object(struct arena *arena, struct diag *diag, size_t jobs, const struct object *objects, size_t count,
+                     task_function *visit, void *context)
+{
+    struct batches batches = {.objects = objects, .visit = visit, .context = context};
+    for (uint32_t i = 0, first = 0; i <= count; i++) {
+        if (i == 0 || i == count || !extends_batch(&objects[first], &objects[i])) {
+            VEC_PUSH(arena, batches.starts, i);
+            first = i;
+        }
+    }
+    return parallel_for(arena, diag, jobs, batches.starts.len - 1, visit_batch, &batches);
+}
 
 struct growing_tables {
     VEC(struct section) sections;
@@ -122,7 +166,35 @@ static void assemble(struct program *program, struct reading *reading)
     program->referenced_count = reading->referenced.len;
 }
 
+static bool has_same_section_numbers(struct arena *arena, const struct object *symbols, const struct file *stripped)
+{
+    struct diag ignored = diag_holding(&(struct diag){0}, arena);
+    struct elf_view view;
+    bool is_alike = elf_view_open(&view, arena, &ignored, stripped->path, stripped->bytes);
+    for (size_t i = 0; is_alike && i < symbols->output_count; i++) {
+        const struct output_section *output = &symbols->outputs[i];
+        is_alike = elf_is_code(&view, output->elf_index) && view.sections[output->elf_index].sh_addr == output->address;
+    }
+    return is_alike;
+}
+
+/* A debug file has the symbols, but the stripped file has the code, and the name that the user knows. */
+static void attach_stripped_code(struct arena *arena, struct object *object, const struct file *stripped)
+{
+    object->label = object->name = stripped->path;
+    if (has_same_section_numbers(arena, object, stripped)) {
+        object->file = stripped;
+        object->bytes = stripped->bytes;
+    }
+}
+
 const struct program *program_read(struct arena *arena, struct diag *diag, const struct string_vec *paths, size_t jobs)
+{
+    return program_read_stripped(arena, diag, paths, NULL, jobs);
+}
+
+const struct program *program_read_stripped(struct arena *arena, struct diag *diag, const struct string_vec *paths,
+                                            const struct file *stripped, size_t jobs)
 {
     struct input_list list;
     const bool opened = inputs_open(&list, arena, diag, paths);
@@ -137,6 +209,8 @@ const struct program *program_read(struct arena *arena, struct diag *diag, const
     };
     if (!for_each_object(arena, diag, jobs, reading.objects, reading.object_count, read_one, &reading) || !opened)
         return NULL;
+    if (stripped && reading.object_count && reading.objects[0].is_linked)
+        attach_stripped_code(arena, &reading.objects[0], stripped);
     struct program *program = ARENA_NEW(arena, struct program);
     program->inputs = list.inputs.items;
     program->input_count = list.inputs.len;

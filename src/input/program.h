@@ -6,6 +6,7 @@
 #define HOTCOLD_INPUT_PROGRAM_H
 
 #include "base/file.h"
+#include "base/parallel.h"
 #include "input/archive.h"
 #include "input/names.h"
 
@@ -122,6 +123,13 @@ struct program {
 };
 
 const struct program *program_read(struct arena *arena, struct diag *diag, const struct string_vec *paths, size_t jobs);
+/* The same, where the first path is the debug file of `stripped`, which supplies the code. `stripped` may be NULL. */
+const struct program *program_read_stripped(struct arena *arena, struct diag *diag, const struct string_vec *paths,
+                                            const struct file *stripped, size_t jobs);
+
+/* Like parallel_for, with a task for each object. It keeps little of the objects' files in resident memory. */
+bool for_each_object(struct arena *arena, struct diag *diag, size_t jobs, const struct object *objects, size_t count,
+                     task_function *visit, void *context);
 
 /* The name that the section has in the file now, in `scratch` if need be. */
 const char *section_name(const struct section *section, struct buffer *scratch);

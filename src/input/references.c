@@ -1,8 +1,8 @@
 #include "input/references.h"
 
 #include "base/map.h"
-#include "input/each_object.h"
 #include "input/relocations.h"
+#include "machine/branch.h"
 
 struct reference_vec {
     VEC_FIELDS(struct reference);
@@ -113,27 +113,11 @@ static void search_relocatable(struct object_search *search, struct arena *scrat
     }
 }
 
-/* Where a direct call or jump at `offset` would go, as a distance from that offset. */
-static bool decode_branch(uint16_t machine, struct bytes code, size_t offset, uint64_t *distance)
-{
-    if (machine == EM_AARCH64) {
-        if (offset % 4 || !bytes_contain(code, offset, 4))
-            return false;
-        const uint64_t word = load_uint(code.data + offset, 4, LITTLE_ENDIAN_ORDER);
-        *distance = (((word & 0x3ffffff) ^ 0x2000000) - 0x2000000) * 4;
-        return (word >> 26 & 0x1f) == 5;
-    }
-    if ((code.data[offset] & 0xfe) != 0xe8 || !bytes_contain(code, offset, 5))
-        return false;
-    *distance = 5 + (uint64_t)(int32_t)load_uint(code.data + offset + 1, 4, LITTLE_ENDIAN_ORDER);
-    return true;
-}
-
 /* No disassembly is needed: other bytes almost never happen to spell a branch to a function's exact start. */
 static void search_linked(const struct object_search *search, struct arena *scratch, const bool *wanted)
 {
     const struct object *object = search->object;
-    if (object->machine != EM_X86_64 && object->machine != EM_386 && object->machine != EM_AARCH64)
+    if (!can_decode_branches(object->machine))
         return;
     const struct section *sections = search->program->sections;
     const uint32_t end = object->first_section + object->section_count;
@@ -148,15 +132,13 @@ static void search_linked(const struct object_search *search, struct arena *scra
         if (!wanted[i] || !bytes_contain(output, start, sections[i].size))
             continue;
         const struct bytes code = bytes_part(output, start, sections[i].size);
-        for (size_t offset = 0; offset < code.len; offset++) {
-            uint64_t distance = 0;
-            if (!decode_branch(object->machine, code, offset, &distance))
-                continue;
-            const uint32_t to = map_get(&function_by_address, sections[i].address + offset + distance);
+        struct direct_branch branch;
+        for (size_t from = 0; find_direct_branch(object->machine, code, from, &branch); from = branch.offset + 1) {
+            const uint32_t to = map_get(&function_by_address, sections[i].address + branch.offset + branch.distance);
             if (to != NO_INDEX)
-                VEC_PUSH(
-                    search->arena, *search->found,
-                    (struct reference){sections[i].first_function, to, offset, search->program->functions[to].name});
+                VEC_PUSH(search->arena, *search->found,
+                         (struct reference){sections[i].first_function, to, branch.offset,
+                                            search->program->functions[to].name});
         }
     }
 }

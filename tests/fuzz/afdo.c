@@ -1,4 +1,4 @@
-#include "sampling/afdo.h"
+#include "import/afdo.h"
 #include "fuzz.h"
 
 static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)

@@ -1,4 +1,4 @@
-#include "sampling/callgrind.h"
+#include "import/callgrind.h"
 #include "trace.h"
 
 static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)

@@ -1,4 +1,4 @@
-#include "sampling/folded.h"
+#include "import/folded.h"
 #include "fuzz.h"
 
 static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)

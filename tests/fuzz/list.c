@@ -1,4 +1,4 @@
-#include "sampling/list.h"
+#include "import/list.h"
 #include "fuzz.h"
 
 static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)

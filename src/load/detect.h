@@ -1,0 +1,22 @@
+/* Tells a profile's format from its contents, and recognises the files that people give as a profile by mistake. */
+#ifndef HOTCOLD_LOAD_DETECT_H
+#define HOTCOLD_LOAD_DETECT_H
+
+#include "base/diag.h"
+
+enum profile_format {
+    PROFILE_REFUSED, /* and an error has said why */
+    PROFILE_LLVM_BINARY,
+    PROFILE_LLVM_TEXT,
+    PROFILE_PERF_DATA,
+    PROFILE_PERF_SCRIPT,
+    PROFILE_CALLGRIND,
+    PROFILE_AFDO,
+    PROFILE_FOLDED,
+    PROFILE_LIST,
+};
+
+/* `contents` have been through text_decode. */
+enum profile_format detect_format(struct diag *diag, const char *path, struct bytes contents);
+
+#endif

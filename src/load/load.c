@@ -1,0 +1,123 @@
+#include "load/load.h"
+
+#include "base/cleanup.h"
+#include "base/outfile.h"
+#include "base/text.h"
+#include "import/afdo.h"
+#include "import/callgrind.h"
+#include "import/folded.h"
+#include "import/list.h"
+#include "import/perf_data.h"
+#include "import/perf_text.h"
+#include "load/detect.h"
+#include "profile/read_binary.h"
+#include "profile/read_text.h"
+#include "symbolise/symbolise.h"
+
+/* More than a context keeps, since undoing the calls in branch records uses up frames. */
+enum { PERF_DATA_FRAMES = 32 };
+
+struct loader {
+    struct profile_builder *builder;
+    struct diag *diag;
+    const struct profile_request *request;
+    struct arena *scratch; /* for one file */
+    struct profile_source source;
+};
+
+static bool add_trace(const struct loader *loader, const struct trace *trace, enum trace_origin origin,
+                      const char *format)
+{
+    const struct binding_request binding = {.origin = origin, .binaries = loader->request->inputs};
+    struct trace_outcome outcome;
+    builder_set_format(loader->builder, format);
+    if (!symbolise(loader->builder, loader->diag, trace, &binding, 0, &outcome))
+        return false;
+    if (is_noteworthy(&outcome, outcome.total - outcome.kept))
+        diag_note(loader->diag, "%s: left out %s", trace->label, describe_modules(trace, &outcome, false));
+    if (outcome.has_junk_stacks)
+        diag_note(loader->diag, "%s: %s", trace->label, junk_stacks_advice);
+    return true;
+}
+
+/* perf wants a plain file, so what came through a pipe or gzip is copied to one. NULL on failure. */
+static const char *path_for_perf(const struct loader *loader)
+{
+    const struct file *file = loader->source.file;
+    if (loader->source.bytes.data == file->bytes.data && file->mode && !file->is_stdin &&
+        !str_starts_with(str_of(file->path), "/dev/"))
+        return file->path;
+    const char *folder = temporary_folder(loader->scratch, loader->diag);
+    const char *copy = folder ? arena_printf(loader->scratch, "%s/perf.data", folder) : NULL;
+    return copy && write_output(loader->diag, copy, loader->source.bytes) ? copy : NULL;
+}
+
+static bool load_perf_data(const struct loader *loader, struct trace *trace)
+{
+    const char *path = path_for_perf(loader);
+    if (!path || !read_perf_data(trace, loader->diag, path, PERF_DATA_FRAMES))
+        return false;
+    read_perf_build_ids(trace, loader->diag, path);
+    return add_trace(loader, trace, ORIGIN_PERF_DATA, "perf.data");
+}
+
+static bool load_contents(const struct loader *loader)
+{
+    const struct profile_source *source = &loader->source;
+    const struct str text = str_of_bytes(source->bytes);
+    struct trace *trace = trace_new(loader->scratch, source->path);
+    switch (detect_format(loader->diag, source->path, source->bytes)) {
+    case PROFILE_LLVM_BINARY:
+        return read_binary_profile(loader->builder, loader->diag, source);
+    case PROFILE_LLVM_TEXT:
+        return read_text_profile(loader->builder, loader->diag, source);
+    case PROFILE_PERF_DATA:
+        return load_perf_data(loader, trace);
+    case PROFILE_PERF_SCRIPT:
+        return read_perf_text(trace, loader->diag, text) && add_trace(loader, trace, ORIGIN_TEXT, "perf script");
+    case PROFILE_CALLGRIND:
+        return read_callgrind(trace, loader->diag, source->path, text, NULL) &&
+               add_trace(loader, trace, ORIGIN_TEXT, "callgrind");
+    case PROFILE_AFDO:
+        return read_afdo(loader->builder, loader->diag, source->path, source->bytes);
+    case PROFILE_FOLDED:
+        return read_folded(loader->builder, loader->diag, source->path, text);
+    case PROFILE_LIST:
+        return read_list(loader->builder, loader->diag, source->path, text);
+    case PROFILE_REFUSED:
+        break;
+    }
+    return false;
+}
+
+static bool load_file(struct profile_builder *builder, struct diag *diag, const struct profile_request *request,
+                      size_t index)
+{
+    struct loader loader = {builder, diag, request, arena_new(), {0}};
+    const struct file *file = file_open(loader.scratch, diag, request->paths.items[index]);
+    bool ok = file != NULL;
+    if (ok) {
+        loader.source = (struct profile_source){file->path, file->bytes, file, request->jobs};
+        builder_begin_file(builder, file->path, request->weights ? request->weights[index] : 1);
+        ok = text_decode(loader.scratch, diag, file->path, &loader.source.bytes) && load_contents(&loader);
+    }
+    arena_free(loader.scratch);
+    return ok;
+}
+
+const struct profile *profile_load(struct arena *arena, struct diag *diag, const struct profile_request *request)
+{
+    struct profile_builder *builder = builder_new(arena);
+    for (size_t i = 0; i < request->paths.len; i++)
+        if (!load_file(builder, diag, request, i))
+            return NULL;
+    const struct profile *profile = builder_finish(builder);
+    if (profile_is_all_zero(profile)) {
+        diag_error(diag, "%s: %s; record a longer run", profile->label,
+                   profile->node_count ? "every count in the profile is zero" : "the profile is empty");
+        return NULL;
+    }
+    if (profile->flags.saturated)
+        diag_warning(diag, "%s: some counts overflow 64 bits, and saturate at the largest value", profile->label);
+    return profile;
+}

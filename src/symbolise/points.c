@@ -1,0 +1,123 @@
+#include "symbolise/points.h"
+
+#include "base/arith.h"
+#include "dwarf/debug_info.h"
+
+enum { LINE_OFFSET_MASK = 0xffff };
+
+struct points points_of(struct arena *arena, const struct trace *trace, const struct binding *bindings)
+{
+    return (struct points){.arena = arena, .trace = trace, .bindings = bindings, .index_by_key = map_in(arena)};
+}
+
+uint32_t point_at(struct points *points, const struct linked_file *binary, uint64_t address)
+{
+    const uint64_t key = hash_combine(hash_combine(0, (uintptr_t)binary), address);
+    const uint32_t known = map_get(&points->index_by_key, key);
+    const struct function *function = known == NO_INDEX ? linked_function_at(binary, address) : NULL;
+    if (!function)
+        return known;
+    VEC_PUSH(points->arena, *points,
+             (struct point){.binary = binary, .function = function, .address = address, .name = function->name->text});
+    return map_intern(&points->index_by_key, key, (uint32_t)points->len - 1);
+}
+
+static uint32_t point_near_spot(struct points *points, uint32_t index, bool is_return)
+{
+    const struct spot *spot = &points->trace->spots.items[index];
+    const struct binding *binding = &points->bindings[spot->module];
+    const uint64_t bytes_before = is_return && !(spot->is_in_stack && binding->is_unwound);
+    if (binding->binary && spot->address != NO_ADDRESS)
+        return point_at(points, binding->binary, linked_address(binding, spot) - bytes_before);
+    if (!binding->is_kept || spot->name == NO_INDEX)
+        return NO_INDEX;
+    const uint32_t point = map_intern(&points->index_by_key, spot->name, (uint32_t)points->len);
+    if (point == points->len)
+        VEC_PUSH(points->arena, *points, (struct point){.name = points->trace->names.items[spot->name]});
+    return point;
+}
+
+uint32_t point_of_spot(struct points *points, uint32_t spot)
+{
+    return point_near_spot(points, spot, false);
+}
+
+uint32_t point_before_spot(struct points *points, uint32_t spot)
+{
+    return point_near_spot(points, spot, true);
+}
+
+/* Takes one field off an LLVM discriminator: a single 1 bit for zero, else 7 or 14 bits. */
+static uint32_t take_discriminator_field(uint32_t *packed)
+{
+    const uint32_t bits = *packed;
+    const bool is_long = (bits & 0x40) != 0;
+    *packed >>= bits & 1 ? 1 : is_long ? 14 : 7;
+    return bits & 1 ? 0 : (bits >> 1 & 0x1f) | (is_long ? bits >> 2 & 0xfe0 : 0);
+}
+
+/* ThinLTO's suffix changes with every build, and clang looks a function up without it. */
+static struct str lasting_name(const char *symbol)
+{
+    const struct str name = str_of(symbol);
+    const char *suffix = strstr(symbol, ".llvm.");
+    return suffix && suffix > symbol && str_all_digits(str_of(suffix + strlen(".llvm.")))
+               ? str_head(name, (size_t)(suffix - symbol))
+               : name;
+}
+
+static void describe_point(struct arena *arena, struct point *point, const struct inline_stack *stack)
+{
+    struct source_frame *frames = ARENA_ARRAY(arena, struct source_frame, stack->depth ? stack->depth : 1);
+    /* The symbol names the outermost frame, since DWARF calls f.cold and f.part.0 plain f. */
+    const char *outermost = stack->depth ? stack->frames[0].name : NULL;
+    const bool is_alias = outermost && linked_alias(point->binary, point->function, outermost);
+    frames[0].name = lasting_name(is_alias ? outermost : point->name);
+    point->frames = frames;
+    point->depth = point->copies = 1;
+    point->has_line = stack->depth > 0;
+    for (uint32_t i = 0; i < stack->depth && (i == 0 || (stack->frames[i].name && *stack->frames[i].name)); i++) {
+        const struct inline_frame *frame = &stack->frames[i];
+        uint32_t packed = frame->discriminator;
+        frames[i].name = i ? str_of(frame->name) : frames[0].name;
+        frames[i].at.line = (frame->line - frame->function_line) & LINE_OFFSET_MASK;
+        frames[i].at.discriminator = stack->is_from_gcc ? packed : take_discriminator_field(&packed);
+        point->copies = stack->is_from_gcc ? 1 : (uint32_t)max_u64(take_discriminator_field(&packed), 1);
+        point->depth = i + 1;
+    }
+}
+
+static void describe_binary(struct points *points, struct diag *diag, const struct linked_file *binary)
+{
+    VEC(uint64_t) addresses = {0};
+    for (size_t i = 0; i < points->len; i++)
+        if (points->items[i].binary == binary)
+            VEC_PUSH(points->arena, addresses, points->items[i].address);
+    struct debug_info *info = debug_info_open(points->arena, diag, binary->file->path, binary->file->bytes);
+    const struct inline_stack *stacks = debug_inline_stacks(info, diag, addresses.items, addresses.len, 1);
+    for (size_t i = 0; i < points->len; i++)
+        if (points->items[i].binary == binary)
+            describe_point(points->arena, &points->items[i], stacks ? stacks++ : &(struct inline_stack){0});
+}
+
+void describe_points(struct points *points, struct diag *diag)
+{
+    for (size_t i = 0; i < points->len; i++) {
+        struct point *point = &points->items[i];
+        if (!point->binary)
+            describe_point(points->arena, point, &(struct inline_stack){0});
+        else if (!point->frames)
+            describe_binary(points, diag, point->binary);
+    }
+}
+
+bool have_same_source(const struct point *a, const struct point *b)
+{
+    if (a->function != b->function || a->depth != b->depth || a->copies != b->copies)
+        return false;
+    for (size_t i = 0; i < a->depth; i++)
+        if (location_key(a->frames[i].at) != location_key(b->frames[i].at) ||
+            !str_equal(a->frames[i].name, b->frames[i].name))
+            return false;
+    return true;
+}

@@ -1,0 +1,47 @@
+/* Places in the code that is being profiled. A point has an address in a binary or, failing that, just a name. */
+#ifndef HOTCOLD_SYMBOLISE_POINTS_H
+#define HOTCOLD_SYMBOLISE_POINTS_H
+
+#include "profile/profile.h"
+#include "symbolise/modules.h"
+
+/* One function on the way from the symbol that holds a point to the innermost function inlined there. */
+struct source_frame {
+    struct str name;
+    struct location at;
+};
+
+struct point {
+    const struct linked_file *binary;
+    const struct function *function;
+    uint64_t address;
+    const char *name;
+    /* Set by describe_points. */
+    const struct source_frame *frames; /* outermost first */
+    uint32_t depth;                    /* at least 1 */
+    uint32_t copies;                   /* of the source line that this code stands for, once unrolled or vectorised */
+    bool has_line;
+};
+
+struct points {
+    struct arena *arena;
+    const struct trace *trace;
+    const struct binding *bindings;
+    struct map index_by_key;
+    VEC_FIELDS(struct point);
+};
+
+struct points points_of(struct arena *arena, const struct trace *trace, const struct binding *bindings);
+
+/* These find or add a point. They return NO_INDEX outside the functions of the modules that are kept. */
+uint32_t point_at(struct points *points, const struct linked_file *binary, uint64_t address);
+uint32_t point_of_spot(struct points *points, uint32_t spot);
+/* The last byte of the call that returns to `spot`. */
+uint32_t point_before_spot(struct points *points, uint32_t spot);
+
+/* Looks all points up in their binaries' DWARF. */
+void describe_points(struct points *points, struct diag *diag);
+
+bool have_same_source(const struct point *a, const struct point *b);
+
+#endif

@@ -1,0 +1,34 @@
+/* Turns a trace into profile records: addresses become functions, lines and contexts. */
+#ifndef HOTCOLD_SYMBOLISE_SYMBOLISE_H
+#define HOTCOLD_SYMBOLISE_SYMBOLISE_H
+
+#include "profile/builder.h"
+#include "symbolise/modules.h"
+
+/* What the trace turned out to hold. */
+struct trace_outcome {
+    const struct binding *bindings; /* by module */
+    uint64_t kept;                  /* samples or instructions in the modules that are kept */
+    uint64_t total;
+    bool has_branches;
+    bool has_stacks;
+    bool has_junk_stacks;
+    bool has_lines;
+};
+
+/* `max_depth` limits the calls in a context, up to MAX_CONTEXT_DEPTH; 0 suits it to the kind of trace. */
+bool symbolise(struct profile_builder *builder, struct diag *diag, const struct trace *trace,
+               const struct binding_request *request, size_t max_depth, struct trace_outcome *outcome);
+
+/* Lists the modules with counts that are kept, or those that are not, heaviest first: "app (91%), libz.so (2%)". */
+const char *describe_modules(const struct trace *trace, const struct trace_outcome *outcome, bool kept);
+
+/* Whether leaving this many samples out deserves a word. */
+bool is_noteworthy(const struct trace_outcome *outcome, uint64_t count);
+
+extern const char junk_stacks_advice[];
+
+/* Timer stacks are few, so they can be deep. Branch records give dozens of contexts for every sample. */
+enum { DEFAULT_STACK_DEPTH = 8, DEFAULT_BRANCH_DEPTH = 4 };
+
+#endif
