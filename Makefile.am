@@ -73,10 +73,9 @@ libhotcold_a_SOURCES += \
 	src/classify/threshold.c src/classify/threshold.h
 libhotcold_a_SOURCES += \
 	src/order/budget.c src/order/budget.h src/order/candidates.c src/order/candidates.h src/order/chains.c \
-	src/order/chains.h src/order/episode_set.c src/order/episode_set.h src/order/episodes.c src/order/episodes.h \
-	src/order/estimate.c src/order/estimate.h src/order/graph.c src/order/graph.h src/order/knapsack.c \
-	src/order/knapsack.h src/order/ordering.c src/order/ordering.h src/order/partners.c src/order/partners.h \
-	src/order/plan.c src/order/plan.h src/order/seams.c src/order/seams.h
+	src/order/chains.h src/order/episodes.c src/order/episodes.h src/order/graph.c src/order/graph.h \
+	src/order/knapsack.c src/order/knapsack.h src/order/ordering.c src/order/ordering.h src/order/partners.c \
+	src/order/partners.h src/order/plan.c src/order/plan.h
 libhotcold_a_SOURCES += \
 	src/blocks/flow_graph.h
 libhotcold_a_SOURCES += \

@@ -1,46 +1,71 @@
+/*
+ * A TLB holds the pages of whatever ran recently, so code that runs at the same time should share a page. A profile
+ * has counts but no times. This file recovers an estimate by running the call graph as if it were the program.
+ *
+ * An episode is one random walk. It starts at a call, chosen by its count, and enters the callee. In each function
+ * it makes each call, in source order, with the probability count / entries. When the function in which it started
+ * ends, it returns to a likely caller and goes on from there. It stops once it has reached enough different nodes.
+ * Each node gets one bit for every episode that reached it.
+ *
+ * Suppose that f is entered 100 times, and calls a and b 50 times each and then c 10 times. Equal counts at
+ * neighbouring sites are taken to lie on one path, so five episodes might be:
+ *
+ *     f  1 1 1 1 1
+ *     a  1 0 1 1 0
+ *     b  1 0 1 1 0
+ *     c  0 0 0 1 0
+ *
+ * No edge joins a and b, yet their sets are equal, and chains.c will put them side by side.
+ */
 #include "order/episodes.h"
 
 #include "base/parallel.h"
 
+#include <assert.h>
 #include <math.h>
 
 enum {
     /* The longest episodes run about a megabyte of functions, a few times what an instruction TLB reaches. */
     MAX_EPISODE_NODES = 768,
-    /* A walk that keeps to code that it has already run is cut short. */
+    /* A walk in a loop may find no new node, so it may make only this many calls for each node that it should reach. */
     CALLS_PER_NODE = 5,
+    /* Passing a site without calling is cheap but not free: this many count as one call towards that limit. */
     SITES_PER_CALL = 64,
+    /* Recursion in the program is recursion here, and must fit a thread's stack. */
     MAX_CALL_DEPTH = 100,
+    /* Sampled counts on one path are never quite equal. They may differ by one part in this many. */
+    SAME_PATH_TOLERANCE = 10,
 };
 
 /* An edge, ready for walking. */
-struct site {
+struct call_site {
     uint32_t callee;
-    uint32_t chance;   /* out of 2^32, on one pass through the caller or through its loop */
-    bool follows_last; /* as frequent as the site before it, so presumably on the same path */
+    uint32_t probability; /* out of 2^32, on one pass through the caller or through its loop */
+    bool on_same_path;    /* as frequent as the site before it, so presumably on the same path */
 };
 
 /* Calls made more than once for each entry are taken to share one loop. Their sites come after the others. */
-struct routine {
+struct function_calls {
     uint32_t first_site;
     uint32_t first_loop_site;
     uint32_t end_site;
     double iterations;
 };
 
-struct script {
+/* The graph, arranged for walking. */
+struct walk_model {
     const struct graph *graph;
-    struct routine *routines; /* by node */
-    struct site *sites;
+    struct function_calls *functions; /* by node */
+    struct call_site *sites;
     uint32_t *site_by_edge;
     struct buckets edges_by_callee;
-    double *caller_odds; /* running sums of counts, in the order of edges_by_callee */
-    double *start_odds;  /* running sums, by edge */
+    double *caller_weights; /* running sums of counts, in the order of edges_by_callee */
+    double *start_weights;  /* running sums, by edge */
 };
 
-/* Acts out the episodes of one word. */
+/* Simulates the episodes of one word. */
 struct walker {
-    const struct script *script;
+    const struct walk_model *model;
     struct arena *arena;
     uint64_t *words; /* by node */
     struct pair_vec successions;
@@ -48,9 +73,10 @@ struct walker {
     uint64_t bit;
     uint32_t last_node;
     int64_t nodes_left;
-    int64_t effort_left;
+    int64_t steps_left;
 };
 
+/* Knuth's linear congruential generator from MMIX. Unlike rand, it gives the same numbers on every host. */
 static uint32_t draw(struct walker *walker)
 {
     walker->random = walker->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
@@ -63,13 +89,14 @@ static double draw_fraction(struct walker *walker)
 }
 
 /* The first of the running sums that exceeds this fraction of the last. */
-static size_t pick(const double *odds, size_t len, double fraction)
+static size_t pick(const double *sums, size_t len, double fraction)
 {
-    const double target = fraction * odds[len - 1];
+    assert(len > 0);
+    const double target = fraction * sums[len - 1];
     size_t low = 0;
     for (size_t high = len - 1; low < high;) {
         const size_t middle = low + (high - low) / 2;
-        if (odds[middle] > target)
+        if (sums[middle] > target)
             high = middle;
         else
             low = middle + 1;
@@ -79,13 +106,13 @@ static size_t pick(const double *odds, size_t len, double fraction)
 
 static bool is_over(const struct walker *walker)
 {
-    return walker->nodes_left <= 0 || walker->effort_left <= 0;
+    return walker->nodes_left <= 0 || walker->steps_left <= 0;
 }
 
 static void touch(struct walker *walker, uint32_t node)
 {
-    walker->effort_left -= SITES_PER_CALL;
-    if ((walker->words[node] & walker->bit) || walker->script->graph->nodes.items[node].section == NO_INDEX)
+    walker->steps_left -= SITES_PER_CALL;
+    if ((walker->words[node] & walker->bit) || walker->model->graph->nodes.items[node].section == NO_INDEX)
         return;
     walker->words[node] |= walker->bit;
     walker->nodes_left--;
@@ -98,74 +125,75 @@ static void call(struct walker *walker, uint32_t node, uint32_t depth);
 
 static void run_sites(struct walker *walker, uint32_t first, uint32_t end, uint32_t depth)
 {
-    uint32_t luck = 0;
+    uint32_t roll = 0;
     for (uint32_t i = first; i < end; i++) {
-        const struct site *site = &walker->script->sites[i];
-        /* Drawing in vain is quicker than a branch that cannot be predicted. */
-        const uint32_t kept_bits = -(uint32_t)(site->follows_last & (i != first));
-        luck = (luck & kept_bits) | (draw(walker) & ~kept_bits);
-        if (luck > site->chance)
+        const struct call_site *site = &walker->model->sites[i];
+        /* A site on the same path reuses the last number. A mask does that without an unpredictable branch. */
+        const uint32_t kept_bits = -(uint32_t)(site->on_same_path & (i != first));
+        roll = (roll & kept_bits) | (draw(walker) & ~kept_bits);
+        if (roll > site->probability)
             continue;
         if (is_over(walker))
             return;
         call(walker, site->callee, depth + 1);
     }
-    walker->effort_left -= end - first;
+    walker->steps_left -= end - first;
 }
 
-static void run_loop(struct walker *walker, const struct routine *routine, double share, uint32_t depth)
+static void run_loop(struct walker *walker, const struct function_calls *function, double share, uint32_t depth)
 {
-    const double iterations = fmin(routine->iterations * share + draw_fraction(walker), UINT32_MAX);
+    const double iterations = fmin(function->iterations * share + draw_fraction(walker), UINT32_MAX);
     for (uint32_t left = (uint32_t)iterations; left > 0 && !is_over(walker); left--)
-        run_sites(walker, routine->first_loop_site, routine->end_site, depth);
+        run_sites(walker, function->first_loop_site, function->end_site, depth);
 }
 
 static void call(struct walker *walker, uint32_t node, uint32_t depth)
 {
-    const struct routine *routine = &walker->script->routines[node];
+    const struct function_calls *function = &walker->model->functions[node];
     touch(walker, node);
     if (depth == MAX_CALL_DEPTH)
         return;
-    run_sites(walker, routine->first_site, routine->first_loop_site, depth);
-    if (routine->iterations > 0)
-        run_loop(walker, routine, 1, depth);
+    run_sites(walker, function->first_site, function->first_loop_site, depth);
+    if (function->iterations > 0)
+        run_loop(walker, function, 1, depth);
 }
 
 /* Runs the rest of the caller, as if the call on this edge had just returned. */
 static void resume(struct walker *walker, size_t edge)
 {
-    const struct script *script = walker->script;
-    const uint32_t caller = script->graph->edges.items[edge].caller;
-    const struct routine *routine = &script->routines[caller];
-    const bool was_in_loop = script->site_by_edge[edge] >= routine->first_loop_site;
+    const struct walk_model *model = walker->model;
+    const uint32_t caller = model->graph->edges.items[edge].caller;
+    const struct function_calls *function = &model->functions[caller];
+    const bool was_in_loop = model->site_by_edge[edge] >= function->first_loop_site;
     touch(walker, caller);
     if (!was_in_loop)
-        run_sites(walker, script->site_by_edge[edge] + 1, routine->first_loop_site, 0);
-    if (routine->iterations > 0 && (was_in_loop || draw_fraction(walker) < 0.5))
-        run_loop(walker, routine, was_in_loop ? draw_fraction(walker) : 1, 0);
+        run_sites(walker, model->site_by_edge[edge] + 1, function->first_loop_site, 0);
+    /* Nothing says whether the loop comes before or after a call outside it, so each is equally likely. */
+    if (function->iterations > 0 && (was_in_loop || draw_fraction(walker) < 0.5))
+        run_loop(walker, function, was_in_loop ? draw_fraction(walker) : 1, 0);
 }
 
 /* Starts in the middle of a run. The stack is not known, so each return picks a likely caller. */
-static void act_out(struct walker *walker, size_t edge)
+static void run_episode(struct walker *walker, size_t edge)
 {
-    const struct script *script = walker->script;
-    const struct graph_edge *edges = script->graph->edges.items;
+    const struct walk_model *model = walker->model;
+    const struct graph_edge *edges = model->graph->edges.items;
     touch(walker, edges[edge].caller);
     call(walker, edges[edge].callee, 0);
     while (!is_over(walker)) {
         resume(walker, edge);
-        const struct index_span callers = bucket(&script->edges_by_callee, edges[edge].caller);
+        const struct index_span callers = bucket(&model->edges_by_callee, edges[edge].caller);
         if (callers.len == 0)
             return;
-        const double *odds = script->caller_odds + script->edges_by_callee.starts[edges[edge].caller];
-        edge = callers.items[pick(odds, callers.len, draw_fraction(walker))];
+        const double *sums = model->caller_weights + model->edges_by_callee.starts[edges[edge].caller];
+        edge = callers.items[pick(sums, callers.len, draw_fraction(walker))];
     }
 }
 
-static bool act_out_word(void *context, const struct task *task)
+static bool simulate_word(void *context, const struct task *task)
 {
     struct walker walker = ((struct walker *)context)[task->index];
-    const struct graph *graph = walker.script->graph;
+    const struct graph *graph = walker.model->graph;
     walker.arena = task->arena;
     walker.words = ARENA_ARRAY(task->arena, uint64_t, graph->nodes.len);
     walker.random = hash_combine(1, task->index);
@@ -176,84 +204,86 @@ static bool act_out_word(void *context, const struct task *task)
         walker.bit = UINT64_C(1) << i;
         walker.last_node = NO_INDEX;
         walker.nodes_left = 2 + (int64_t)(longest * (1 + 3 * draw_fraction(&walker)) / 4);
-        walker.effort_left = walker.nodes_left * CALLS_PER_NODE * SITES_PER_CALL;
-        const double moment =
+        walker.steps_left = walker.nodes_left * CALLS_PER_NODE * SITES_PER_CALL;
+        /* Stratified: each episode starts in its own slice of the weights, so no busy call is missed by chance. */
+        const double quantile =
             ((double)(i * EPISODE_WORDS + task->index) + draw_fraction(&walker)) / (double)EPISODE_COUNT;
-        act_out(&walker, pick(walker.script->start_odds, graph->edges.len, moment));
+        run_episode(&walker, pick(walker.model->start_weights, graph->edges.len, quantile));
     }
     ((struct walker *)context)[task->index] = walker;
     return true;
 }
 
 /* Adds the sites of one node's loop, or its other sites, from `next` on. Returns the next free site. */
-static uint32_t add_sites(struct script *script, struct index_span edges, double iterations, uint32_t next)
+static uint32_t add_sites(struct walk_model *model, struct index_span edges, double iterations, uint32_t next)
 {
-    const struct graph *graph = script->graph;
+    const struct graph *graph = model->graph;
     double last = 0;
     for (size_t i = 0; i < edges.len; i++) {
         const struct graph_edge *edge = &graph->edges.items[edges.items[i]];
         const double per_entry = edge->count / graph->nodes.items[edge->caller].entries;
         if ((per_entry > 1) != (iterations > 1))
             continue;
-        script->site_by_edge[edges.items[i]] = next;
-        script->sites[next++] = (struct site){edge->callee, (uint32_t)(per_entry / iterations * UINT32_MAX),
-                                              fabs(per_entry - last) < last / 10};
+        model->site_by_edge[edges.items[i]] = next;
+        model->sites[next++] = (struct call_site){edge->callee, (uint32_t)(per_entry / iterations * UINT32_MAX),
+                                                  fabs(per_entry - last) < last / (double)SAME_PATH_TOLERANCE};
         last = per_entry;
     }
     return next;
 }
 
-static void write_routines(struct script *script, struct arena *arena)
+static void list_call_sites(struct walk_model *model, struct arena *arena)
 {
-    const struct graph *graph = script->graph;
+    const struct graph *graph = model->graph;
     const struct buckets by_caller = BUCKETS_BY(arena, graph->nodes.len, graph->edges.items, graph->edges.len, caller);
-    script->routines = ARENA_ARRAY(arena, struct routine, graph->nodes.len);
-    script->sites = ARENA_ARRAY(arena, struct site, graph->edges.len);
-    script->site_by_edge = ARENA_ARRAY(arena, uint32_t, graph->edges.len);
+    model->functions = ARENA_ARRAY(arena, struct function_calls, graph->nodes.len);
+    model->sites = ARENA_ARRAY(arena, struct call_site, graph->edges.len);
+    model->site_by_edge = ARENA_ARRAY(arena, uint32_t, graph->edges.len);
     for (size_t node = 0; node < graph->nodes.len; node++) {
         const struct index_span edges = bucket(&by_caller, node);
         double most = 0;
         for (size_t i = 0; i < edges.len; i++)
             most = fmax(most, graph->edges.items[edges.items[i]].count / graph->nodes.items[node].entries);
-        struct routine *routine = &script->routines[node];
-        routine->first_site = by_caller.starts[node];
-        routine->first_loop_site = routine->end_site = add_sites(script, edges, 1, routine->first_site);
+        struct function_calls *function = &model->functions[node];
+        function->first_site = by_caller.starts[node];
+        function->first_loop_site = function->end_site = add_sites(model, edges, 1, function->first_site);
         if (most > 1) {
-            routine->iterations = most;
-            routine->end_site = add_sites(script, edges, most, routine->first_loop_site);
+            function->iterations = most;
+            function->end_site = add_sites(model, edges, most, function->first_loop_site);
         }
+        assert(function->end_site == function->first_site + edges.len);
     }
 }
 
-static void work_out_odds(struct script *script, struct arena *arena)
+static void sum_weights(struct walk_model *model, struct arena *arena)
 {
-    const struct graph *graph = script->graph;
-    script->edges_by_callee = BUCKETS_BY(arena, graph->nodes.len, graph->edges.items, graph->edges.len, callee);
-    script->caller_odds = ARENA_ARRAY(arena, double, graph->edges.len);
+    const struct graph *graph = model->graph;
+    model->edges_by_callee = BUCKETS_BY(arena, graph->nodes.len, graph->edges.items, graph->edges.len, callee);
+    model->caller_weights = ARENA_ARRAY(arena, double, graph->edges.len);
     for (size_t node = 0, next = 0; node < graph->nodes.len; node++) {
-        const struct index_span edges = bucket(&script->edges_by_callee, node);
+        const struct index_span edges = bucket(&model->edges_by_callee, node);
         double sum = 0;
         for (size_t i = 0; i < edges.len; i++)
-            script->caller_odds[next++] = sum += graph->edges.items[edges.items[i]].count;
+            model->caller_weights[next++] = sum += graph->edges.items[edges.items[i]].count;
     }
 
     /* Counts to the power 3/4, since a tight loop makes many calls and few misses. sqrt is exact on every host. */
-    script->start_odds = ARENA_ARRAY(arena, double, graph->edges.len);
+    model->start_weights = ARENA_ARRAY(arena, double, graph->edges.len);
     double sum = 0;
     for (size_t i = 0; i < graph->edges.len; i++)
-        script->start_odds[i] = sum += sqrt(graph->edges.items[i].count * sqrt(graph->edges.items[i].count));
+        model->start_weights[i] = sum += sqrt(graph->edges.items[i].count * sqrt(graph->edges.items[i].count));
 }
 
-struct episodes act_out_episodes(struct arena *arena, struct diag *diag, const struct graph *graph, size_t jobs)
+struct episodes simulate_episodes(struct arena *arena, struct diag *diag, const struct graph *graph, size_t jobs)
 {
     struct arena *scratch = arena_new();
-    struct script script = {.graph = graph};
-    write_routines(&script, scratch);
-    work_out_odds(&script, scratch);
+    struct walk_model model = {.graph = graph};
+    list_call_sites(&model, scratch);
+    sum_weights(&model, scratch);
     struct walker walkers[EPISODE_WORDS];
     for (size_t word = 0; word < EPISODE_WORDS; word++)
-        walkers[word] = (struct walker){.script = &script};
-    parallel_for(arena, diag, jobs, EPISODE_WORDS, act_out_word, walkers);
+        walkers[word] = (struct walker){.model = &model};
+    parallel_for(arena, diag, jobs, EPISODE_WORDS, simulate_word, walkers);
 
     struct episode_set *sets = ARENA_ARRAY(arena, struct episode_set, graph->nodes.len);
     struct episodes episodes = {.by_node = sets};
@@ -265,3 +295,32 @@ struct episodes act_out_episodes(struct arena *arena, struct diag *diag, const s
     arena_free(scratch);
     return episodes;
 }
+
+__attribute__((always_inline)) static inline uint32_t count_shared(const struct episode_set *a,
+                                                                   const struct episode_set *b)
+{
+    int count = 0;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < EPISODE_WORDS; i++)
+        count += __builtin_popcountll(a->words[i] & b->words[i]);
+    return (uint32_t)count;
+}
+
+/* x86-64's baseline has no instruction to count bits, though nearly every such processor does. */
+#if defined(__x86_64__) && !defined(__POPCNT__)
+__attribute__((target("popcnt"))) static uint32_t count_with_instruction(const struct episode_set *a,
+                                                                         const struct episode_set *b)
+{
+    return count_shared(a, b);
+}
+
+uint32_t episodes_shared(const struct episode_set *a, const struct episode_set *b)
+{
+    return __builtin_cpu_supports("popcnt") ? count_with_instruction(a, b) : count_shared(a, b);
+}
+#else
+uint32_t episodes_shared(const struct episode_set *a, const struct episode_set *b)
+{
+    return count_shared(a, b);
+}
+#endif

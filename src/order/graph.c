@@ -1,12 +1,18 @@
 #include "order/graph.h"
 
 #include "base/parallel.h"
-#include "order/estimate.h"
 #include "resolve/calls.h"
 
+#include <assert.h>
 #include <math.h>
 
-struct builder {
+/* The calls that the code could make. */
+struct static_calls {
+    const struct graph_edge *items;
+    size_t len;
+};
+
+struct graph_builder {
     const struct program *program;
     struct graph *graph;
     uint32_t *node_by_section;
@@ -16,13 +22,13 @@ struct builder {
     struct static_calls static_calls;
 };
 
-static uint32_t node_of(const struct builder *builder, uint32_t function)
+static uint32_t node_of(const struct graph_builder *builder, uint32_t function)
 {
     const struct program *program = builder->program;
     return builder->node_by_section[program->sections[program->functions[function].section].leader];
 }
 
-static void add_nodes(struct builder *builder, const struct plan *plan, const struct credits *credits)
+static void add_nodes(struct graph_builder *builder, const struct plan *plan, const struct credits *credits)
 {
     const struct program *program = builder->program;
     /* Code that stays where it is, such as main, still ties its callees together. */
@@ -50,20 +56,21 @@ static void add_nodes(struct builder *builder, const struct plan *plan, const st
     }
 }
 
-static void add_profiled_calls(const struct builder *builder)
+static void add_profiled_calls(const struct graph_builder *builder)
 {
     const struct calls calls = builder->profiled;
     for (size_t i = 0; i < calls.len; i++) {
         const struct call *call = &calls.items[i];
         const struct graph_edge edge = {node_of(builder, call->caller), node_of(builder, call->callee),
                                         (double)call->count, call->line, UNKNOWN_PLACE};
+        assert(edge.caller != NO_INDEX && edge.callee != NO_INDEX);
         if (edge.caller != edge.callee)
             VEC_PUSH(builder->graph->arena, builder->graph->edges, edge);
     }
 }
 
 /* In the order of their offsets. A callee that never ran is NO_INDEX. */
-static struct static_calls find_static_calls(const struct builder *builder, const struct references *references)
+static struct static_calls find_static_calls(const struct graph_builder *builder, const struct references *references)
 {
     struct graph_edge *items = ARENA_ARRAY(builder->graph->arena, struct graph_edge, references->len);
     size_t len = 0;
@@ -76,6 +83,84 @@ static struct static_calls find_static_calls(const struct builder *builder, cons
         len += items[len].caller != NO_INDEX && items[len].caller != items[len].callee;
     }
     return (struct static_calls){items, len};
+}
+
+static double *incoming_counts(const struct graph *graph)
+{
+    double *incoming = ARENA_ARRAY(graph->arena, double, graph->nodes.len);
+    for (size_t i = 0; i < graph->edges.len; i++)
+        incoming[graph->edges.items[i].callee] += graph->edges.items[i].count;
+    return incoming;
+}
+
+/* A larger function takes more samples on each call. One with none, seen on a stack or by attribute, still ran. */
+static double entries_from_samples(const struct graph_node *node)
+{
+    return (node->samples + 0.5) / (double)node->size;
+}
+
+/* Shares out each callee's entries among the edges from `first` on, in proportion to their present counts. */
+static void share_entries(struct graph *graph, size_t first)
+{
+    const double *incoming = incoming_counts(graph);
+    for (size_t i = first; i < graph->edges.len; i++) {
+        struct graph_edge *edge = &graph->edges.items[i];
+        edge->count *= graph->nodes.items[edge->callee].entries / incoming[edge->callee];
+    }
+}
+
+/* Code in one object serves one purpose. In a linked file, nearby code is the best guess at that. */
+static uint64_t neighbourhood(const struct program *program, uint32_t section)
+{
+    enum { TYPICAL_OBJECT_SIZE = 64 << 10 };
+    return pair_key(program->sections[section].object,
+                    (uint32_t)(program->sections[section].address / TYPICAL_OBJECT_SIZE));
+}
+
+/* Virtual functions and callbacks have no known caller. Those of one neighbourhood share a synthetic one. */
+static void add_synthetic_callers(struct graph *graph, const struct program *program)
+{
+    const double *incoming = incoming_counts(graph);
+    /* It calls its busiest callee in a short loop, so that one visit reaches the less busy ones too. */
+    enum { SYNTHETIC_ITERATIONS = 5 };
+    const size_t real_nodes = graph->nodes.len;
+    uint64_t current = UINT64_MAX;
+    for (uint32_t i = 0; i < real_nodes; i++) {
+        const struct graph_node node = graph->nodes.items[i];
+        if (incoming[i] > 0)
+            continue;
+        if (current != neighbourhood(program, node.section))
+            VEC_PUSH(graph->arena, graph->nodes, (struct graph_node){.section = NO_INDEX});
+        current = neighbourhood(program, node.section);
+        const uint32_t caller = (uint32_t)graph->nodes.len - 1;
+        graph->nodes.items[caller].entries =
+            fmax(graph->nodes.items[caller].entries, node.entries / (double)SYNTHETIC_ITERATIONS);
+        VEC_PUSH(graph->arena, graph->edges, (struct graph_edge){caller, i, node.entries, 0, i});
+    }
+}
+
+/*
+ * Supplies the calls that a profile does not show: all of them, if it comes from a timer.
+ * Settles each node's entries, and gives callers to every node that has none. Unless the profile `counts_calls`, its
+ * edges only say who calls whom, and their counts are estimated too.
+ */
+static void estimate_missing_calls(struct graph *graph, const struct program *program, struct static_calls static_calls,
+                                   bool counts_calls)
+{
+    const double *incoming = incoming_counts(graph);
+    for (size_t i = 0; i < graph->nodes.len; i++) {
+        struct graph_node *node = &graph->nodes.items[i];
+        node->entries = counts_calls ? fmax(fmax(node->entries, incoming[i]), 1) : entries_from_samples(node);
+    }
+    const size_t first_estimated = counts_calls ? graph->edges.len : 0;
+    for (size_t i = 0; i < static_calls.len; i++) {
+        struct graph_edge call = static_calls.items[i];
+        call.count = graph->nodes.items[call.caller].entries;
+        if (call.callee != NO_INDEX && incoming[call.callee] == 0)
+            VEC_PUSH(graph->arena, graph->edges, call);
+    }
+    share_entries(graph, first_estimated);
+    add_synthetic_callers(graph, program);
 }
 
 static int compare_edges(const void *left, const void *right)
@@ -145,7 +230,7 @@ static void locate_calls(struct graph *graph, struct static_calls calls, const s
             graph->nodes.items[i].before_calls = 0;
 }
 
-/* For most of the samples. A count of 1 may be only what clang adds. */
+/* Whether the nodes with most of the samples have them. A count of 1 may be only what clang adds. */
 static bool has_entry_counts(const struct graph *graph)
 {
     double balance = 0;
@@ -154,27 +239,27 @@ static bool has_entry_counts(const struct graph *graph)
     return balance > 0;
 }
 
-static void survey_code(void *context, struct arena *arena)
+static void gather_static_calls(void *context, struct arena *arena)
 {
-    struct builder *builder = context;
+    struct graph_builder *builder = context;
     builder->graph->arena = arena;
     builder->node_by_section = new_index_array(arena, builder->program->section_count);
     add_nodes(builder, builder->plan, builder->credits);
     builder->static_calls = find_static_calls(builder, &builder->credits->sources.references);
 }
 
-static void survey_profile(void *context, struct arena *arena)
+static void gather_profiled_calls(void *context, struct arena *arena)
 {
-    struct builder *builder = context;
+    struct graph_builder *builder = context;
     builder->profiled = profiled_calls(arena, builder->credits);
 }
 
 const struct graph *graph_build(struct arena *arena, const struct plan *plan, const struct credits *credits)
 {
     struct graph *graph = ARENA_NEW(arena, struct graph);
-    struct builder builder = {.program = plan->program, .graph = graph, .plan = plan, .credits = credits};
-    static step_function *const surveys[] = {survey_profile, survey_code};
-    parallel_steps(arena, credits->sources.jobs, surveys, COUNT_OF(surveys), &builder);
+    struct graph_builder builder = {.program = plan->program, .graph = graph, .plan = plan, .credits = credits};
+    static step_function *const steps[] = {gather_profiled_calls, gather_static_calls};
+    parallel_steps(arena, credits->sources.jobs, steps, COUNT_OF(steps), &builder);
     add_profiled_calls(&builder);
 
     const struct static_calls static_calls = builder.static_calls;

@@ -5,7 +5,7 @@
 #include "order/plan.h"
 
 struct graph_node {
-    uint32_t section;      /* NO_INDEX for a stand-in for callers that nobody saw */
+    uint32_t section;      /* NO_INDEX for a synthetic caller of functions that have no known one */
     uint64_t size;         /* padded to its alignment */
     uint64_t before_calls; /* the bytes before the first call that it makes */
     uint64_t after_calls;  /* and those after the last */
@@ -26,7 +26,7 @@ struct graph_edge {
 
 struct graph {
     struct arena *arena;
-    VEC(struct graph_node) nodes; /* in input order, then the stand-ins */
+    VEC(struct graph_node) nodes; /* in input order, then the synthetic callers */
     VEC(struct graph_edge) edges;
 };
 

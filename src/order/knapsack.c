@@ -10,7 +10,7 @@
 /* Weights and values are kept below this, so that sums of two cannot overflow. */
 #define LARGEST_SUM (UINT64_C(1) << 62)
 
-struct entry {
+struct ranked_item {
     uint64_t weight;
     uint64_t value;
     uint32_t item;
@@ -32,9 +32,9 @@ struct states {
     VEC_FIELDS(struct state);
 };
 
-struct search {
+struct core_search {
     struct arena *arena;
-    VEC(struct entry) entries; /* densest first */
+    VEC(struct ranked_item) entries; /* densest first */
     uint64_t capacity;
     size_t low; /* the window: entries before it are taken, and those from `high` on are not */
     size_t high;
@@ -62,30 +62,30 @@ static int compare_products(uint64_t a, uint64_t b, uint64_t c, uint64_t d)
 
 static int compare_density(const void *left, const void *right)
 {
-    const struct entry *a = left;
-    const struct entry *b = right;
+    const struct ranked_item *a = left;
+    const struct ranked_item *b = right;
     const int order = compare_products(b->value, a->weight, a->value, b->weight);
     return order ? order : COMPARE(a->item, b->item);
 }
 
 /* Whether filling or shedding the state's excess, at the best rate outside the window, could beat the best. */
-static bool is_promising(const struct search *search, const struct state *state)
+static bool is_promising(const struct core_search *search, const struct state *state)
 {
     const uint64_t goal = search->best.value + 1;
     if (state->weight <= search->capacity) {
         if (search->high == search->entries.len)
             return false;
-        const struct entry *next = &search->entries.items[search->high];
+        const struct ranked_item *next = &search->entries.items[search->high];
         return compare_products(search->capacity - state->weight, next->value, goal - state->value, next->weight) >= 0;
     }
     if (search->low == 0 || state->value < goal || state->weight >= 2 * LARGEST_SUM)
         return false;
-    const struct entry *last = &search->entries.items[search->low - 1];
+    const struct ranked_item *last = &search->entries.items[search->low - 1];
     return compare_products(state->value - goal, last->weight, state->weight - search->capacity, last->value) >= 0;
 }
 
 /* `changed` is the entry that this state has just taken or dropped, or NO_INDEX. */
-static void offer(struct search *search, struct state state, uint32_t changed)
+static void offer(struct core_search *search, struct state state, uint32_t changed)
 {
     if (search->spare.len && search->spare.items[search->spare.len - 1].value >= state.value)
         return;
@@ -102,9 +102,9 @@ static void offer(struct search *search, struct state state, uint32_t changed)
 }
 
 /* Merges the states as they are with the same states once the entry has changed sides. */
-static void widen(struct search *search, size_t index, bool is_taking)
+static void widen(struct core_search *search, size_t index, bool is_taking)
 {
-    const struct entry *entry = &search->entries.items[index];
+    const struct ranked_item *entry = &search->entries.items[index];
     const struct states old = search->states;
     search->spare.len = 0;
     size_t kept = 0;
@@ -123,7 +123,7 @@ static void widen(struct search *search, size_t index, bool is_taking)
     search->spare = old;
 }
 
-static void list_entries(struct search *search, const struct knapsack_item *items, size_t count)
+static void list_entries(struct core_search *search, const struct knapsack_item *items, size_t count)
 {
     /* Only a profile whose counts have saturated needs scaling. */
     uint64_t total = 0;
@@ -132,14 +132,15 @@ static void list_entries(struct search *search, const struct knapsack_item *item
     const uint64_t divisor = total < LARGEST_SUM ? 1 : 4 * (uint64_t)count;
     for (uint32_t i = 0; i < count; i++)
         if (items[i].value / divisor && items[i].weight <= search->capacity)
-            VEC_PUSH(search->arena, search->entries, (struct entry){items[i].weight, items[i].value / divisor, i});
+            VEC_PUSH(search->arena, search->entries,
+                     (struct ranked_item){items[i].weight, items[i].value / divisor, i});
     VEC_SORT(search->entries, compare_density);
 }
 
 /* Marks the best choice found. Returns the item at the break if a better one may exist, else NO_INDEX. */
-static uint32_t search_for_best(struct search *search, bool *is_taken, size_t effort)
+static uint32_t search_for_best(struct core_search *search, bool *is_taken, size_t effort)
 {
-    const struct entry *entries = search->entries.items;
+    const struct ranked_item *entries = search->entries.items;
     const size_t count = search->entries.len;
     size_t at_break = 0;
     for (; at_break < count && entries[at_break].weight <= search->capacity - search->best.weight; at_break++) {
@@ -167,7 +168,7 @@ static uint32_t search_for_best(struct search *search, bool *is_taken, size_t ef
 struct knapsack knapsack_solve(struct arena *arena, const struct knapsack_item *items, size_t count, uint64_t capacity,
                                size_t effort)
 {
-    struct search search = {
+    struct core_search search = {
         .arena = arena_new(), .capacity = min_u64(capacity, LARGEST_SUM), .best = {.change = NO_INDEX}};
     bool *is_taken = ARENA_ARRAY(arena, bool, count);
     list_entries(&search, items, count);
@@ -175,11 +176,11 @@ struct knapsack knapsack_solve(struct arena *arena, const struct knapsack_item *
     arena_free(search.arena);
 
     struct knapsack result = {is_taken, 0, in_doubt == NO_INDEX ? 0 : items[in_doubt].value};
-    uint64_t room = search.capacity - search.best.weight;
+    uint64_t capacity_left = search.capacity - search.best.weight;
     for (size_t i = 0; i < count; i++) {
-        if (!is_taken[i] && items[i].weight <= room) {
+        if (!is_taken[i] && items[i].weight <= capacity_left) {
             is_taken[i] = true;
-            room -= items[i].weight;
+            capacity_left -= items[i].weight;
         }
         accumulate(&result.value, is_taken[i] ? items[i].value : 0);
     }

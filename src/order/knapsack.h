@@ -21,8 +21,8 @@ struct knapsack {
 enum { KNAPSACK_EFFORT = 1 << 23 };
 
 /*
- * Exact, unless that takes more than `effort` steps: the result is then within one item's value of the best. Room that
- * is left over goes to whatever still fits, worthless items too, in the order given. That order also breaks ties.
+ * Exact, unless that takes more than `effort` steps: the result is then within one item's value of the best. Capacity
+ * left over goes to whatever still fits, worthless items too, in the order given. That order also breaks ties.
  */
 struct knapsack knapsack_solve(struct arena *arena, const struct knapsack_item *items, size_t count, uint64_t capacity,
                                size_t effort);

@@ -3,6 +3,8 @@
 #include "order/chains.h"
 #include "order/partners.h"
 
+#include <assert.h>
+
 /* By node: its region, if that is one to order; else NO_INDEX. */
 static const uint32_t *ordered_regions(struct arena *arena, const struct plan *plan, const struct graph *graph)
 {
@@ -23,7 +25,7 @@ const struct plan *plan_by_calls(struct arena *arena, struct diag *diag, const s
     struct arena *scratch = arena_new();
     const struct graph *graph = graph_build(scratch, plan, credits);
     const uint32_t *regions = ordered_regions(scratch, plan, graph);
-    const struct episodes episodes = act_out_episodes(scratch, diag, graph, jobs);
+    const struct episodes episodes = simulate_episodes(scratch, diag, graph, jobs);
     const struct partners partners =
         choose_partners(scratch, graph, &episodes, (struct node_groups){regions, REGION_WARM + 1}, jobs);
     const uint32_t *nodes = chain_nodes(scratch, graph, episodes.by_node, &partners, jobs);
@@ -35,6 +37,9 @@ const struct plan *plan_by_calls(struct arena *arena, struct diag *diag, const s
         if (regions[nodes[i]] != NO_INDEX)
             order[next[regions[nodes[i]]]++] = graph->nodes.items[nodes[i]].section;
     arena_free(scratch);
+    /* The chains hold each node once, so full regions are permutations of what they were. */
+    assert(next[REGION_HOT] == plan->region_starts[REGION_HOT + 1]);
+    assert(next[REGION_WARM] == plan->region_starts[REGION_WARM + 1]);
 
     struct plan *ordered = ARENA_NEW(arena, struct plan);
     *ordered = *plan;
