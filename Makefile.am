@@ -65,9 +65,8 @@ libhotcold_a_SOURCES += \
 	src/record/sampler.h src/record/sampler_callgrind.c src/record/sampler_perf.c src/record/valgrind_log.c \
 	src/record/valgrind_log.h
 libhotcold_a_SOURCES += \
-	src/resolve/calls.c src/resolve/calls.h src/resolve/credit.c src/resolve/credit.h src/resolve/exact.c \
-	src/resolve/exact.h src/resolve/locate.c src/resolve/locate.h src/resolve/match.c src/resolve/match.h \
-	src/resolve/suffix.c src/resolve/suffix.h
+	src/resolve/calls.c src/resolve/calls.h src/resolve/credit.c src/resolve/credit.h src/resolve/locate.c \
+	src/resolve/locate.h src/resolve/match.c src/resolve/match.h src/resolve/suffix.c src/resolve/suffix.h
 libhotcold_a_SOURCES += \
 	src/classify/classify.c src/classify/classify.h src/classify/rules.c src/classify/rules.h \
 	src/classify/threshold.c src/classify/threshold.h

@@ -30,8 +30,8 @@ static struct str without_comment(struct str text)
 static void add_rule(struct rules *rules, struct arena *arena, struct rule rule)
 {
     if (rules->len == 0)
-        rules->last_by_text = map_in(arena);
-    map_set(&rules->last_by_text, hash_str(str_of(rule.glob)), (uint32_t)rules->len);
+        rules->last_by_text = str_map_in(arena);
+    str_map_set(&rules->last_by_text, str_of(rule.glob), (uint32_t)rules->len);
     if (strpbrk(rule.glob, "*?[\\"))
         VEC_PUSH(arena, rules->with_wildcards, (uint32_t)rules->len);
     VEC_PUSH(arena, *rules, rule);
@@ -72,8 +72,8 @@ static bool applies(const struct rule *rule, bool is_fragment)
 static uint32_t match_spelling(const struct rules *rules, const char *text, bool is_fragment, uint32_t best)
 {
     /* A pasted name such as "operator[](int)" matches itself, though it is not a glob that would. */
-    const uint32_t same = map_get(&rules->last_by_text, hash_str(str_of(text)));
-    if (same != NO_INDEX && strcmp(rules->items[same].glob, text) == 0 && applies(&rules->items[same], is_fragment))
+    const uint32_t same = str_map_get(&rules->last_by_text, str_of(text));
+    if (same != NO_INDEX && applies(&rules->items[same], is_fragment))
         best = later_rule(best, same);
     for (size_t i = rules->with_wildcards.len; i-- > 0;) {
         const uint32_t index = rules->with_wildcards.items[i];

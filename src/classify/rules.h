@@ -3,7 +3,7 @@
 #define HOTCOLD_CLASSIFY_RULES_H
 
 #include "base/diag.h"
-#include "base/map.h"
+#include "base/str_map.h"
 
 enum rule_action { RULE_HOT, RULE_COLD, RULE_KEEP };
 
@@ -17,7 +17,7 @@ struct rule {
 /* A zeroed one is empty. */
 struct rules {
     VEC_FIELDS(struct rule);
-    struct map last_by_text; /* so that a long list of plain names costs no more than a short one */
+    struct str_map last_by_text; /* so that a long list of plain names costs no more than a short one */
     struct index_vec with_wildcards;
 };
 

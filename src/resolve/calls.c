@@ -3,59 +3,41 @@
 #include "base/arith.h"
 
 /* One call can show both as a target and as a context, so the two are summed apart and the larger stands. */
-enum witness { AS_TARGET, AS_CHILD, WITNESS_COUNT };
+enum call_source { AS_TARGET, AS_CHILD, CALL_SOURCE_COUNT };
 
-struct tally {
+struct call_total {
     uint32_t caller;
     uint32_t callee;
     uint32_t line;
-    uint64_t counts[WITNESS_COUNT];
+    uint64_t counts[CALL_SOURCE_COUNT];
 };
 
-struct sighting {
+struct recorded_call {
     uint32_t caller;
     uint32_t callee;
     uint32_t line;
-    enum witness witness;
+    enum call_source source;
     uint64_t count;
 };
 
-/* Sightings wait in a queue while their slots are fetched. */
-struct tallies {
+struct call_totals {
     struct map slot_by_pair;
-    VEC(struct tally) all;
-    struct sighting queue[2 * MAP_LOOKAHEAD];
-    size_t queued;
+    VEC(struct call_total) all;
 };
 
-static void drain(struct tallies *tallies)
+static void add_call(struct call_totals *totals, struct recorded_call call)
 {
-    uint32_t slots[COUNT_OF(tallies->queue)];
-    for (size_t i = 0; i < tallies->queued; i++) {
-        const struct sighting *call = &tallies->queue[i];
-        slots[i] = map_intern(&tallies->slot_by_pair, pair_key(call->caller, call->callee), (uint32_t)tallies->all.len);
-        if (slots[i] == tallies->all.len)
-            VEC_PUSH(tallies->slot_by_pair.arena, tallies->all, (struct tally){call->caller, call->callee, call->line});
-        __builtin_prefetch(&tallies->all.items[slots[i]]);
-    }
-    for (size_t i = 0; i < tallies->queued; i++) {
-        struct tally *tally = &tallies->all.items[slots[i]];
-        if (tallies->queue[i].line < tally->line)
-            tally->line = tallies->queue[i].line;
-        accumulate(&tally->counts[tallies->queue[i].witness], tallies->queue[i].count);
-    }
-    tallies->queued = 0;
+    const uint32_t slot =
+        map_intern(&totals->slot_by_pair, pair_key(call.caller, call.callee), (uint32_t)totals->all.len);
+    if (slot == totals->all.len)
+        VEC_PUSH(totals->slot_by_pair.arena, totals->all, (struct call_total){call.caller, call.callee, call.line});
+    struct call_total *total = &totals->all.items[slot];
+    if (call.line < total->line)
+        total->line = call.line;
+    accumulate(&total->counts[call.source], call.count);
 }
 
-static void add_sighting(struct tallies *tallies, struct sighting call)
-{
-    map_prefetch(&tallies->slot_by_pair, pair_key(call.caller, call.callee));
-    tallies->queue[tallies->queued++] = call;
-    if (tallies->queued == COUNT_OF(tallies->queue))
-        drain(tallies);
-}
-
-/* Where heads are counted, a real call that has none was not seen entering, however busy its first line is. */
+/* For a profile with head counts. A context that has none was not seen being called, however busy its first line. */
 static const uint64_t *counted_entries(struct arena *arena, const struct credits *credits)
 {
     const struct profile *profile = credits->sources.profile;
@@ -86,34 +68,32 @@ static const uint64_t *call_weights(struct arena *arena, const struct credits *c
     return below;
 }
 
-static struct tallies tally_by_name(struct arena *arena, const struct credits *credits)
+static struct call_totals total_by_name(struct arena *arena, const struct credits *credits)
 {
     const struct profile *profile = credits->sources.profile;
     const struct node_place *places = credits->places->nodes;
-    struct tallies tallies = {.slot_by_pair = map_in(arena)};
+    struct call_totals totals = {.slot_by_pair = map_in(arena)};
     const uint64_t *weights = call_weights(arena, credits);
 
-    /* Whatever inlined code calls is called from the owner's line that holds that code. */
-    uint32_t *line_in_owner = ARENA_ARRAY(arena, uint32_t, profile->node_count);
+    /* Whatever inlined code calls is called from the enclosing function's line that holds that code. */
+    uint32_t *outer_line = ARENA_ARRAY(arena, uint32_t, profile->node_count);
     for (size_t i = 0; i < profile->node_count; i++) {
         const struct profile_node *node = &profile->nodes[i];
         if (node->kind == NODE_ROOT)
             continue;
         const struct node_place *parent = &places[node->parent];
-        line_in_owner[i] = parent->is_inline ? line_in_owner[node->parent] : node->site.line;
+        outer_line[i] = parent->is_inline ? outer_line[node->parent] : node->site.line;
         if (!places[i].is_inline && parent->owner != NO_INDEX && !parent->is_duplicate)
-            add_sighting(&tallies,
-                         (struct sighting){parent->owner, node->name, line_in_owner[i], AS_CHILD, weights[i]});
+            add_call(&totals, (struct recorded_call){parent->owner, node->name, outer_line[i], AS_CHILD, weights[i]});
     }
     for (size_t i = 0; i < profile->counts[COUNT_CALL].len; i++) {
         const struct profile_count *call = &profile->counts[COUNT_CALL].items[i];
         const struct node_place *caller = &places[call->node];
-        const uint32_t line = caller->is_inline ? line_in_owner[call->node] : call->at.line;
+        const uint32_t line = caller->is_inline ? outer_line[call->node] : call->at.line;
         if (caller->owner != NO_INDEX && !caller->is_duplicate)
-            add_sighting(&tallies, (struct sighting){caller->owner, call->name, line, AS_TARGET, call->count});
+            add_call(&totals, (struct recorded_call){caller->owner, call->name, line, AS_TARGET, call->count});
     }
-    drain(&tallies);
-    return tallies;
+    return totals;
 }
 
 /* Of several bodies with the callee's name, a static is reachable only from its own object. */
@@ -123,7 +103,8 @@ static bool can_reach(const struct program *program, uint32_t caller, uint32_t c
     return !target->is_local || object_of(program, target) == object_of(program, &program->functions[caller]);
 }
 
-static void spread_over_bodies(struct tallies *by_body, const struct credits *credits, const struct tally *call)
+static void spread_over_bodies(struct call_totals *by_body, const struct credits *credits,
+                               const struct call_total *call)
 {
     const struct matches *matches = credits->sources.matches;
     const struct index_span callers = bucket(&credits->places->homes_by_name, call->caller);
@@ -143,7 +124,7 @@ static void spread_over_bodies(struct tallies *by_body, const struct credits *cr
                 continue;
             const uint64_t count = max_u64(call->counts[AS_TARGET], call->counts[AS_CHILD]) /
                                    (callers.len * (reachable ? reachable : callees.len));
-            add_sighting(by_body, (struct sighting){caller, callee, call->line, AS_TARGET, max_u64(count, 1)});
+            add_call(by_body, (struct recorded_call){caller, callee, call->line, AS_TARGET, max_u64(count, 1)});
         }
     }
 }
@@ -158,11 +139,10 @@ static int compare_calls(const void *left, const void *right)
 struct calls profiled_calls(struct arena *arena, const struct credits *credits)
 {
     struct arena *scratch = arena_new();
-    const struct tallies by_name = tally_by_name(scratch, credits);
-    struct tallies by_body = {.slot_by_pair = map_in(scratch)};
+    const struct call_totals by_name = total_by_name(scratch, credits);
+    struct call_totals by_body = {.slot_by_pair = map_in(scratch)};
     for (size_t i = 0; i < by_name.all.len; i++)
         spread_over_bodies(&by_body, credits, &by_name.all.items[i]);
-    drain(&by_body);
 
     struct call *items = ARENA_ARRAY(arena, struct call, by_body.all.len);
     for (size_t i = 0; i < by_body.all.len; i++)

@@ -5,87 +5,89 @@
 #include "profile/site_sums.h"
 
 /* Beyond this many levels of inlining, only the outermost function is credited; it bounds the work for one node. */
-enum { MAX_CLIMB = 64 };
+enum { MAX_INLINE_DEPTH = 64 };
 
-struct credit {
+/* A node whose counts go towards the score of one body. */
+struct contribution {
     uint32_t evidence;
     uint32_t node;
     uint64_t path; /* 0 for the function's own code */
 };
 
-struct ledger {
+struct scorer {
     const struct profile *profile;
     const struct places *places;
     struct credits *result;
     struct evidence *evidence;
     size_t evidence_count;
     struct arena *scratch;
-    VEC(struct credit) credits;
+    VEC(struct contribution) credits;
     struct buckets credits_by_body;
-    uint32_t *sole_evidence; /* by name, if it is defined and has one home, as nearly all do; else 0 */
+    uint32_t *sole_evidence; /* by name, if it is defined and has one body, as nearly all do; else 0 */
 };
 
-static struct index_span homes_of(const struct ledger *ledger, uint32_t name)
+static struct index_span homes_of(const struct scorer *scorer, uint32_t name)
 {
-    return bucket(&ledger->places->homes_by_name, name);
+    return bucket(&scorer->places->homes_by_name, name);
 }
 
-static uint32_t evidence_at(const struct ledger *ledger, uint32_t home)
+static uint32_t evidence_at(const struct scorer *scorer, uint32_t home)
 {
-    return ledger->result->evidence_index[ledger->places->homes[home].body];
+    return scorer->result->evidence_index[scorer->places->homes[home].body];
 }
 
-static bool is_defined(const struct ledger *ledger, uint32_t name)
+static bool is_defined(const struct scorer *scorer, uint32_t name)
 {
-    return bucket(&ledger->result->sources.matches->by_name, name).len > 0;
+    return bucket(&scorer->result->sources.matches->by_name, name).len > 0;
 }
 
-static void make_evidence(struct ledger *ledger, struct arena *arena)
+static void make_evidence(struct scorer *scorer, struct arena *arena)
 {
-    uint32_t *index = ARENA_ARRAY(arena, uint32_t, ledger->result->sources.program->function_count);
+    uint32_t *index = ARENA_ARRAY(arena, uint32_t, scorer->result->sources.program->function_count);
     uint32_t count = 1;
-    for (size_t i = 0; i < ledger->places->homes_by_name.starts[ledger->profile->name_count]; i++)
-        if (!index[ledger->places->homes[i].body])
-            index[ledger->places->homes[i].body] = count++;
-    ledger->evidence_count = count;
-    ledger->result->evidence = ledger->evidence = ARENA_ARRAY(arena, struct evidence, count);
-    ledger->result->evidence_index = index;
+    for (size_t i = 0; i < scorer->places->homes_by_name.starts[scorer->profile->name_count]; i++)
+        if (!index[scorer->places->homes[i].body])
+            index[scorer->places->homes[i].body] = count++;
+    scorer->evidence_count = count;
+    scorer->result->evidence = scorer->evidence = ARENA_ARRAY(arena, struct evidence, count);
+    scorer->result->evidence_index = index;
 
-    ledger->sole_evidence = ARENA_ARRAY(ledger->scratch, uint32_t, ledger->profile->name_count);
-    for (uint32_t name = 0; name < ledger->profile->name_count; name++)
-        if (is_defined(ledger, name) && homes_of(ledger, name).len == 1)
-            ledger->sole_evidence[name] = evidence_at(ledger, homes_of(ledger, name).items[0]);
+    scorer->sole_evidence = ARENA_ARRAY(scorer->scratch, uint32_t, scorer->profile->name_count);
+    for (uint32_t name = 0; name < scorer->profile->name_count; name++)
+        if (is_defined(scorer, name) && homes_of(scorer, name).len == 1)
+            scorer->sole_evidence[name] = evidence_at(scorer, homes_of(scorer, name).items[0]);
 }
 
-static void credit_name(struct ledger *ledger, uint32_t name, uint32_t node, uint64_t path)
+static void credit_name(struct scorer *scorer, uint32_t name, uint32_t node, uint64_t path)
 {
-    if (ledger->sole_evidence[name]) {
-        VEC_PUSH(ledger->scratch, ledger->credits, (struct credit){ledger->sole_evidence[name], node, path});
+    if (scorer->sole_evidence[name]) {
+        VEC_PUSH(scorer->scratch, scorer->credits, (struct contribution){scorer->sole_evidence[name], node, path});
         return;
     }
     /* A vanished function's lines are not those of the function that now holds it. */
-    if (!is_defined(ledger, name))
-        path = hash_combine(path + 1, ledger->profile->names[name].guid);
-    const struct index_span homes = homes_of(ledger, name);
+    if (!is_defined(scorer, name))
+        path = hash_combine(path + 1, scorer->profile->names[name].guid);
+    const struct index_span homes = homes_of(scorer, name);
     for (size_t i = 0; i < homes.len; i++)
-        VEC_PUSH(ledger->scratch, ledger->credits, (struct credit){evidence_at(ledger, homes.items[i]), node, path});
+        VEC_PUSH(scorer->scratch, scorer->credits,
+                 (struct contribution){evidence_at(scorer, homes.items[i]), node, path});
 }
 
-static void credit_node(struct ledger *ledger, uint32_t node)
+static void credit_node(struct scorer *scorer, uint32_t node)
 {
-    const struct node_place *places = ledger->places->nodes;
+    const struct node_place *places = scorer->places->nodes;
     uint64_t path = 0;
     for (uint32_t at = node, level = 0;; level++) {
         if (places[at].credits_self && !places[at].is_duplicate)
-            credit_name(ledger, ledger->profile->nodes[at].name, node, path);
+            credit_name(scorer, scorer->profile->nodes[at].name, node, path);
         if (!(level == 0 ? places[at].credits_parent : places[at].is_inline))
             return;
-        path = inline_path(path, ledger->profile, at);
-        if (level == MAX_CLIMB) {
-            credit_name(ledger, places[at].owner, node, path);
+        path = inline_path(path, scorer->profile, at);
+        if (level == MAX_INLINE_DEPTH) {
+            credit_name(scorer, places[at].owner, node, path);
             return;
         }
-        at = ledger->profile->nodes[at].parent;
+        at = scorer->profile->nodes[at].parent;
     }
 }
 
@@ -95,40 +97,40 @@ static uint64_t entry_bonus(const struct profile_flags *flags)
     return flags->has_contexts || flags->is_preinlined || flags->has_probes ? 0 : 1;
 }
 
-/* A body's nodes lie all over the profile. Each step towards their counts is begun well before the next needs it. */
-static void fetch_ahead(const struct ledger *ledger, const uint32_t *position)
+/* A body's nodes lie all over the profile, three dependent loads away. Each is begun some turns before the next. */
+static void prefetch_counts(const struct scorer *scorer, const uint32_t *position)
 {
     enum { NEAR = 3, MIDDLE = 8, FAR = 14 };
-    if ((size_t)(position - ledger->credits_by_body.items) + FAR >= ledger->credits.len)
+    if ((size_t)(position - scorer->credits_by_body.items) + FAR >= scorer->credits.len)
         return;
-    const struct profile *profile = ledger->profile;
-    const struct credit *credits = ledger->credits.items;
+    const struct profile *profile = scorer->profile;
+    const struct contribution *credits = scorer->credits.items;
     __builtin_prefetch(&credits[position[FAR]]);
     __builtin_prefetch(&profile->nodes[credits[position[MIDDLE]].node]);
     __builtin_prefetch(&profile->bodies[credits[position[MIDDLE]].node]);
     site_sums_prefetch(profile, credits[position[NEAR]].node);
 }
 
-static void score(const struct ledger *ledger, struct evidence *evidence, struct index_span credits,
+static void score(const struct scorer *scorer, struct evidence *evidence, struct index_span credits,
                   struct site_sums *sums)
 {
     bool has_own_code = false;
     site_sums_clear(sums);
     for (size_t i = 0; i < credits.len; i++) {
-        const struct credit *credit = &ledger->credits.items[credits.items[i]];
-        fetch_ahead(ledger, &credits.items[i]);
-        const struct profile_node *node = &ledger->profile->nodes[credit->node];
-        site_sums_add(sums, ledger->profile, credit->node, credit->path);
+        const struct contribution *credit = &scorer->credits.items[credits.items[i]];
+        prefetch_counts(scorer, &credits.items[i]);
+        const struct profile_node *node = &scorer->profile->nodes[credit->node];
+        site_sums_add(sums, scorer->profile, credit->node, credit->path);
         if (credit->path == 0)
             accumulate(&evidence->entry_count,
-                       node->kind == NODE_INLINEE ? ledger->result->node_entries[credit->node] : node->head);
+                       node->kind == NODE_INLINEE ? scorer->result->node_entries[credit->node] : node->head);
         /* An inlinee's total is part of its parent's already. */
         if (credit->path == 0 || node->kind != NODE_INLINEE)
             accumulate(&evidence->total, node->total);
         has_own_code |= credit->path == 0;
     }
     if (has_own_code)
-        accumulate(&evidence->entry_count, entry_bonus(&ledger->profile->flags));
+        accumulate(&evidence->entry_count, entry_bonus(&scorer->profile->flags));
     for (size_t i = 0; i < sums->sums.len; i++) {
         evidence->max_body_count = max_u64(evidence->max_body_count, sums->sums.items[i].count);
         if (sums->sums.items[i].has_calls)
@@ -138,45 +140,46 @@ static void score(const struct ledger *ledger, struct evidence *evidence, struct
     evidence->is_sampled = true;
 }
 
+/* Enough work to be worth handing to a thread. The result does not depend on it. */
 enum { BODIES_PER_TASK = 256 };
 
 static bool score_some(void *context, const struct task *task)
 {
-    const struct ledger *ledger = context;
+    const struct scorer *scorer = context;
     struct site_sums sums = site_sums_in(task->arena);
     const size_t first = task->index * BODIES_PER_TASK;
-    for (size_t i = first; i < first + BODIES_PER_TASK && i < ledger->evidence_count; i++)
-        if (bucket(&ledger->credits_by_body, i).len)
-            score(ledger, &ledger->evidence[i], bucket(&ledger->credits_by_body, i), &sums);
+    for (size_t i = first; i < first + BODIES_PER_TASK && i < scorer->evidence_count; i++)
+        if (bucket(&scorer->credits_by_body, i).len)
+            score(scorer, &scorer->evidence[i], bucket(&scorer->credits_by_body, i), &sums);
     return true;
 }
 
-static void score_all(struct ledger *ledger)
+static void score_all(struct scorer *scorer)
 {
     /* A record whose total is 0 counts as absent, as in clang. */
-    for (uint32_t node = 0; node < ledger->profile->node_count; node++)
-        if (ledger->profile->nodes[node].total)
-            credit_node(ledger, node);
-    ledger->credits_by_body =
-        BUCKETS_BY(ledger->scratch, ledger->evidence_count, ledger->credits.items, ledger->credits.len, evidence);
-    parallel_for(ledger->scratch, &(struct diag){0}, ledger->result->sources.jobs,
-                 ledger->evidence_count / BODIES_PER_TASK + 1, score_some, ledger);
-    for (size_t i = 0; i < ledger->evidence_count; i++)
-        ledger->result->sampled_bodies += ledger->evidence[i].is_sampled;
+    for (uint32_t node = 0; node < scorer->profile->node_count; node++)
+        if (scorer->profile->nodes[node].total)
+            credit_node(scorer, node);
+    scorer->credits_by_body =
+        BUCKETS_BY(scorer->scratch, scorer->evidence_count, scorer->credits.items, scorer->credits.len, evidence);
+    parallel_for(scorer->scratch, &(struct diag){0}, scorer->result->sources.jobs,
+                 scorer->evidence_count / BODIES_PER_TASK + 1, score_some, scorer);
+    for (size_t i = 0; i < scorer->evidence_count; i++)
+        scorer->result->sampled_bodies += scorer->evidence[i].is_sampled;
 }
 
 /* Gathers by name, in the fields that they will have by body, the signs of life outside a function's own records. */
-static struct evidence *find_mentions(const struct ledger *ledger)
+static struct evidence *find_mentions(const struct scorer *scorer)
 {
-    const struct profile *profile = ledger->profile;
-    struct evidence *mentions = ARENA_ARRAY(ledger->scratch, struct evidence, profile->name_count);
+    const struct profile *profile = scorer->profile;
+    struct evidence *mentions = ARENA_ARRAY(scorer->scratch, struct evidence, profile->name_count);
     for (size_t i = 0; i < profile->counts[COUNT_CALL].len; i++) {
         const struct profile_count *call = &profile->counts[COUNT_CALL].items[i];
         mentions[call->name].is_named = true;
-        if (!ledger->places->nodes[call->node].is_duplicate)
+        if (!scorer->places->nodes[call->node].is_duplicate)
             accumulate(&mentions[call->name].incoming_calls, call->count);
     }
-    bool *calls_on = ARENA_ARRAY(ledger->scratch, bool, profile->node_count);
+    bool *calls_on = ARENA_ARRAY(scorer->scratch, bool, profile->node_count);
     for (size_t i = 0; i < profile->node_count; i++) {
         const struct profile_node *node = &profile->nodes[i];
         struct evidence *mention = &mentions[node->name];
@@ -188,21 +191,21 @@ static struct evidence *find_mentions(const struct ledger *ledger)
             mentions[profile->nodes[node->parent].name].calling_contexts++;
         }
         const struct body_span body = profile->bodies[i];
-        for (size_t k = 0; k < body.len && !ledger->places->nodes[i].credits_self; k++)
+        for (size_t k = 0; k < body.len && !scorer->places->nodes[i].credits_self; k++)
             mention->count_elsewhere = max_u64(mention->count_elsewhere, body.items[k].count);
     }
     return mentions;
 }
 
-static void note_mentions(const struct ledger *ledger)
+static void note_mentions(const struct scorer *scorer)
 {
-    const struct sources *sources = &ledger->result->sources;
-    const struct evidence *mentions = find_mentions(ledger);
-    for (uint32_t name = 0; name < ledger->profile->name_count; name++) {
-        const struct index_span homes = homes_of(ledger, name);
+    const struct sources *sources = &scorer->result->sources;
+    const struct evidence *mentions = find_mentions(scorer);
+    for (uint32_t name = 0; name < scorer->profile->name_count; name++) {
+        const struct index_span homes = homes_of(scorer, name);
         const bool ambiguous = is_ambiguous(sources->program, sources->matches, name);
-        for (size_t i = 0; i < homes.len && is_defined(ledger, name); i++) {
-            struct evidence *evidence = &ledger->evidence[evidence_at(ledger, homes.items[i])];
+        for (size_t i = 0; i < homes.len && is_defined(scorer, name); i++) {
+            struct evidence *evidence = &scorer->evidence[evidence_at(scorer, homes.items[i])];
             accumulate(&evidence->incoming_calls, mentions[name].incoming_calls);
             evidence->count_elsewhere = max_u64(evidence->count_elsewhere, mentions[name].count_elsewhere);
             evidence->calling_contexts += mentions[name].calling_contexts;
@@ -221,24 +224,24 @@ static int compare_lost(const void *left, const void *right)
 }
 
 /* Bodies that share a name share its samples equally. */
-static void share_out(const struct ledger *ledger, uint32_t name, const uint64_t *by_fate)
+static void share_out(const struct scorer *scorer, uint32_t name, const uint64_t *by_fate)
 {
-    const struct index_span homes = homes_of(ledger, name);
+    const struct index_span homes = homes_of(scorer, name);
     const uint64_t samples = add_saturating(by_fate[FATE_MATCHED], by_fate[FATE_INLINED]);
     for (size_t i = 0; i < homes.len; i++) {
-        struct evidence *evidence = &ledger->evidence[evidence_at(ledger, homes.items[i])];
+        struct evidence *evidence = &scorer->evidence[evidence_at(scorer, homes.items[i])];
         accumulate(&evidence->samples, samples / homes.len + (i < samples % homes.len));
         accumulate(&evidence->inlined_samples, by_fate[FATE_INLINED] / homes.len);
     }
 }
 
-static void account(const struct ledger *ledger, struct arena *arena)
+static void account(const struct scorer *scorer, struct arena *arena)
 {
-    const struct profile *profile = ledger->profile;
-    struct credits *result = ledger->result;
-    uint64_t(*by_name)[FATE_COUNT] = arena_alloc(ledger->scratch, profile->name_count, sizeof *by_name);
+    const struct profile *profile = scorer->profile;
+    struct credits *result = scorer->result;
+    uint64_t(*by_name)[FATE_COUNT] = arena_alloc(scorer->scratch, profile->name_count, sizeof *by_name);
     for (size_t i = 0; i < profile->node_count; i++) {
-        const struct node_place *place = &ledger->places->nodes[i];
+        const struct node_place *place = &scorer->places->nodes[i];
         if (place->is_duplicate)
             continue;
         accumulate(&result->total_samples, result->node_samples[i]);
@@ -250,7 +253,7 @@ static void account(const struct ledger *ledger, struct arena *arena)
 
     VEC(struct lost_name) gone = {0};
     for (uint32_t name = 0; name < profile->name_count; name++) {
-        share_out(ledger, name, by_name[name]);
+        share_out(scorer, name, by_name[name]);
         if (by_name[name][FATE_GONE])
             VEC_PUSH(arena, gone, (struct lost_name){name, profile->names[name].guid, by_name[name][FATE_GONE]});
     }
@@ -259,13 +262,13 @@ static void account(const struct ledger *ledger, struct arena *arena)
     result->gone_count = gone.len;
 }
 
-static void survey_places(void *context, struct arena *arena)
+static void locate_step(void *context, struct arena *arena)
 {
     struct credits *result = context;
     result->places = locate_nodes(arena, &result->sources);
 }
 
-static void survey_counts(void *context, struct arena *arena)
+static void count_step(void *context, struct arena *arena)
 {
     struct credits *result = context;
     result->node_samples = profile_node_samples(arena, result->sources.profile);
@@ -276,16 +279,16 @@ const struct credits *credit_samples(struct arena *arena, const struct sources *
 {
     struct credits *result = ARENA_NEW(arena, struct credits);
     result->sources = *sources;
-    static step_function *const surveys[] = {survey_places, survey_counts};
-    parallel_steps(arena, sources->jobs, surveys, COUNT_OF(surveys), result);
+    static step_function *const steps[] = {locate_step, count_step};
+    parallel_steps(arena, sources->jobs, steps, COUNT_OF(steps), result);
 
-    struct ledger ledger = {
+    struct scorer scorer = {
         .profile = sources->profile, .places = result->places, .result = result, .scratch = arena_new()};
-    make_evidence(&ledger, arena);
-    score_all(&ledger);
-    note_mentions(&ledger);
-    account(&ledger, arena);
-    arena_free(ledger.scratch);
+    make_evidence(&scorer, arena);
+    score_all(&scorer);
+    note_mentions(&scorer);
+    account(&scorer, arena);
+    arena_free(scorer.scratch);
     return result;
 }
 

@@ -1,4 +1,4 @@
-/* Gives each function the samples that are its due, and accounts for those that are nobody's. */
+/* Adds up each function's samples, and accounts for those that belong to no function here. */
 #ifndef HOTCOLD_RESOLVE_CREDIT_H
 #define HOTCOLD_RESOLVE_CREDIT_H
 
@@ -15,7 +15,7 @@ struct evidence {
     uint64_t inlined_samples; /* the part of those that come from code inlined into it */
     uint64_t incoming_calls;
     uint64_t count_elsewhere;  /* its highest count where it is inlined into others */
-    uint64_t calling_contexts; /* that call on from it; it was entered at least once in each */
+    uint64_t calling_contexts; /* those in which it calls something; it was entered at least once in each */
     bool is_sampled;
     bool is_named; /* as a call target, an inlinee or a frame */
     bool has_record;

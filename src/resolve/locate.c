@@ -1,6 +1,25 @@
+/*
+ * The profiled build and this one may inline differently. So a callee that the profile shows under a caller may now
+ * run inside that caller or as a function of its own, and the two need different code to be hot. Take
+ *
+ *     [parse]:10            parse ran 10 samples of its own
+ *     [parse:2 @ peek]:500  and peek ran 500 when parse called it
+ *
+ * This build's inputs decide whose class the 500 count towards:
+ *
+ *     parse's debug information has an inlined copy of peek    parse
+ *     parse has a relocation or a direct call to peek          peek
+ *     neither                                                  both
+ *
+ * Both, because a wrong "hot" wastes a few bytes and a wrong "cold" costs misses. Even then the totals count each
+ * sample once, for the likelier function. Nodes are visited parents first, so code inlined through several levels
+ * ends up with the outermost function that really exists.
+ */
 #include "resolve/locate.h"
 
 #include "base/parallel.h"
+
+#include <assert.h>
 
 struct locator {
     const struct sources *sources;
@@ -56,48 +75,49 @@ static void index_references(void *context, struct arena *arena)
     locator->references = pairs;
 }
 
-/* 2 if the profile shows this body calling the name, 1 if it knows the body at all, else 0. */
-static uint8_t host_likelihood(const struct locator *locator, struct home host)
+/* Ranks a body with an inlined copy: 2 if the profile shows it calling the name, 1 if it knows the body, else 0. */
+static uint8_t inliner_rank(const struct locator *locator, struct home inliner)
 {
     const struct matches *matches = locator->sources->matches;
-    const struct index_span names = bucket(&matches->by_body, host.body);
+    const struct index_span names = bucket(&matches->by_body, inliner.body);
     for (size_t i = 0; i < names.len; i++)
-        if (map_has(&locator->profiled_calls, pair_key(matches->items[names.items[i]].name, host.name)))
+        if (map_has(&locator->profiled_calls, pair_key(matches->items[names.items[i]].name, inliner.name)))
             return 2;
     return names.len > 0;
 }
 
-static void find_homes(struct locator *locator, struct arena *arena)
+/* A name with no symbol lives on in the best-ranked bodies that inlined it. */
+static void find_name_bodies(struct locator *locator, struct arena *arena)
 {
     const struct sources *sources = locator->sources;
-    VEC(struct home) hosts = {0};
+    VEC(struct home) inliners = {0};
     uint8_t *best = ARENA_ARRAY(locator->scratch, uint8_t, sources->profile->name_count);
     for (size_t i = 0; i < sources->inlining.len; i++) {
         const struct inlined_copy *copy = &sources->inlining.copies[i];
-        const struct home host = {map_get(&sources->profile->name_by_guid, copy->guid),
-                                  sources->program->functions[copy->function].body};
-        if (host.name == NO_INDEX || map_has(&locator->inlined, pair_key(host.body, host.name)))
+        const struct home inliner = {map_get(&sources->profile->name_by_guid, copy->guid),
+                                     sources->program->functions[copy->function].body};
+        if (inliner.name == NO_INDEX || map_has(&locator->inlined, pair_key(inliner.body, inliner.name)))
             continue;
-        map_set(&locator->inlined, pair_key(host.body, host.name), 0);
-        if (is_defined(locator, host.name) || sources->matches->is_external[host.name] ||
-            sources->program->functions[host.body].is_fragment)
+        map_set(&locator->inlined, pair_key(inliner.body, inliner.name), 0);
+        if (is_defined(locator, inliner.name) || sources->matches->is_external[inliner.name] ||
+            sources->program->functions[inliner.body].is_fragment)
             continue;
-        VEC_PUSH(locator->scratch, hosts, host);
-        if (host_likelihood(locator, host) > best[host.name])
-            best[host.name] = host_likelihood(locator, host);
+        VEC_PUSH(locator->scratch, inliners, inliner);
+        if (inliner_rank(locator, inliner) > best[inliner.name])
+            best[inliner.name] = inliner_rank(locator, inliner);
     }
 
     VEC(struct home) homes = {0};
     for (size_t i = 0; i < sources->matches->len; i++)
         VEC_PUSH(arena, homes, (struct home){sources->matches->items[i].name, sources->matches->items[i].body});
-    for (size_t i = 0; i < hosts.len; i++)
-        if (host_likelihood(locator, hosts.items[i]) == best[hosts.items[i].name])
-            VEC_PUSH(arena, homes, hosts.items[i]);
+    for (size_t i = 0; i < inliners.len; i++)
+        if (inliner_rank(locator, inliners.items[i]) == best[inliners.items[i].name])
+            VEC_PUSH(arena, homes, inliners.items[i]);
     locator->places->homes = homes.items;
     locator->places->homes_by_name = BUCKETS_BY(arena, sources->profile->name_count, homes.items, homes.len, name);
 }
 
-static bool any_home_has(const struct locator *locator, const struct map *pairs, uint32_t owner, uint32_t name)
+static bool any_body_has(const struct locator *locator, const struct map *pairs, uint32_t owner, uint32_t name)
 {
     const struct index_span homes = bucket(&locator->places->homes_by_name, owner);
     for (size_t i = 0; i < homes.len; i++)
@@ -106,6 +126,7 @@ static bool any_home_has(const struct locator *locator, const struct map *pairs,
     return false;
 }
 
+/* Whether debug information lists all that was inlined into this function. */
 static bool is_described(const struct locator *locator, uint32_t owner)
 {
     const bool *described = locator->sources->inlining.is_described;
@@ -117,7 +138,7 @@ static bool is_described(const struct locator *locator, uint32_t owner)
 }
 
 /* The node is a function's own code, wherever that is. */
-static struct node_place place_alone(const struct locator *locator, uint32_t name)
+static struct node_place as_own_code(const struct locator *locator, uint32_t name)
 {
     if (bucket(&locator->places->homes_by_name, name).len)
         return (struct node_place){
@@ -126,7 +147,7 @@ static struct node_place place_alone(const struct locator *locator, uint32_t nam
                                .fate = locator->sources->matches->is_external[name] ? FATE_EXTERNAL : FATE_GONE};
 }
 
-static struct node_place place_inline(const struct node_place *parent, bool credits_self)
+static struct node_place as_inlined(const struct node_place *parent, bool credits_self)
 {
     return (struct node_place){.owner = parent->owner,
                                .fate = FATE_INLINED,
@@ -135,54 +156,45 @@ static struct node_place place_inline(const struct node_place *parent, bool cred
                                .is_inline = true};
 }
 
-static struct node_place place_child(const struct locator *locator, const struct profile_node *node)
+static struct node_place attribute_child(const struct locator *locator, const struct profile_node *node)
 {
     const struct node_place *parent = &locator->nodes[node->parent];
     const uint32_t parent_name = locator->sources->profile->nodes[node->parent].name;
     const bool defined = is_defined(locator, node->name);
     const bool was_inlined = (node->attributes & ATTRIBUTE_WAS_INLINED) != 0;
-    struct node_place alone = place_alone(locator, node->name);
+    struct node_place own = as_own_code(locator, node->name);
     if (parent->owner == NO_INDEX)
-        return looks_inlined(node) && !defined ? (struct node_place){.owner = NO_INDEX, .fate = parent->fate} : alone;
+        return looks_inlined(node) && !defined ? (struct node_place){.owner = NO_INDEX, .fate = parent->fate} : own;
 
-    const bool is_called = any_home_has(locator, &locator->references, parent->owner, node->name) ||
+    const bool is_called = any_body_has(locator, &locator->references, parent->owner, node->name) ||
                            (parent->is_inline && parent->credits_self &&
-                            any_home_has(locator, &locator->references, parent_name, node->name));
-    if (any_home_has(locator, &locator->inlined, parent->owner, node->name)) {
+                            any_body_has(locator, &locator->references, parent_name, node->name));
+    if (any_body_has(locator, &locator->inlined, parent->owner, node->name)) {
         /* Inlined at some sites and called from others, if it is referred to as well. */
         if (!defined || !is_called || looks_inlined(node))
-            return place_inline(parent, defined && is_called);
-        alone.credits_parent = true;
-        return alone;
+            return as_inlined(parent, defined && is_called);
+        own.credits_parent = true;
+        return own;
     }
-    if (is_called || (alone.fate == FATE_EXTERNAL && !looks_inlined(node)))
-        return alone;
+    /* No inlined copy is known. A reference shows a real call, and so does debug information that lacks a copy. */
+    if (is_called || (own.fate == FATE_EXTERNAL && !looks_inlined(node)))
+        return own;
     if (is_described(locator, parent->owner) && !was_inlined && (defined || !looks_inlined(node)))
-        return alone;
+        return own;
+    /* This build says nothing, so go by what the profiled build did. */
     const bool was_called =
         !looks_inlined(node) && map_has(&locator->profiled_calls, pair_key(parent_name, node->name));
     /* llvm-profgen lists inlined callees as call targets too, and marks no frame that lacks a record. */
     const bool was_really_called = was_called && node->has_data && !locator->is_ever_inlined[node->name];
     if (looks_inlined(node) || (!defined && !was_really_called))
-        return place_inline(parent, defined);
+        return as_inlined(parent, defined);
     /* A call through a pointer leaves no reference. And a callee that has vanished may be inlined or removed. */
-    alone.credits_parent = !(defined && was_called);
-    return alone;
-}
-
-/* Guesses that the parent will turn out to be its own function's code. */
-static void fetch_reference(const struct locator *locator, const struct profile_node *node)
-{
-    if (node->kind == NODE_ROOT)
-        return;
-    const struct index_span homes =
-        bucket(&locator->places->homes_by_name, locator->sources->profile->nodes[node->parent].name);
-    if (homes.len)
-        map_prefetch(&locator->references, pair_key(locator->places->homes[homes.items[0]].body, node->name));
+    own.credits_parent = !(defined && was_called);
+    return own;
 }
 
 /* A function that survives only inlined keeps a record of its own too, which is no sign of staleness. */
-static void excuse_inlined_names(const struct locator *locator)
+static void mark_inlined_names(const struct locator *locator)
 {
     const struct profile *profile = locator->sources->profile;
     bool *is_inlined = ARENA_ARRAY(locator->scratch, bool, profile->name_count);
@@ -204,17 +216,17 @@ const struct places *locate_nodes(struct arena *arena, const struct sources *sou
     locator.places->nodes = locator.nodes = ARENA_ARRAY(arena, struct node_place, profile->node_count);
     static step_function *const indexers[] = {index_references, index_calls};
     parallel_steps(locator.scratch, sources->jobs, indexers, COUNT_OF(indexers), &locator);
-    find_homes(&locator, arena);
+    find_name_bodies(&locator, arena);
 
     const bool *duplicated = profile_duplicated_nodes(locator.scratch, profile);
     for (size_t i = 0; i < profile->node_count; i++) {
         const struct profile_node *node = &profile->nodes[i];
-        if (i + MAP_LOOKAHEAD < profile->node_count)
-            fetch_reference(&locator, node + MAP_LOOKAHEAD);
-        locator.nodes[i] = node->kind == NODE_ROOT ? place_alone(&locator, node->name) : place_child(&locator, node);
+        assert(node->kind == NODE_ROOT || node->parent < i);
+        locator.nodes[i] =
+            node->kind == NODE_ROOT ? as_own_code(&locator, node->name) : attribute_child(&locator, node);
         locator.nodes[i].is_duplicate = duplicated[i];
     }
-    excuse_inlined_names(&locator);
+    mark_inlined_names(&locator);
     arena_free(locator.scratch);
     return locator.places;
 }

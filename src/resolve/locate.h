@@ -1,9 +1,4 @@
-/*
- * Decides where, in this build, the code behind each node of the profile is. A callee that the profile shows under a
- * caller may have been inlined into it or not, whatever happened in the profiled build. Debug information that shows
- * an inlined copy credits the caller, a reference credits the callee, and with neither both are credited: a wrong
- * "hot" costs little, and a wrong "cold" costs more.
- */
+/* Decides which of this build's functions runs the code behind each node of the profile. */
 #ifndef HOTCOLD_RESOLVE_LOCATE_H
 #define HOTCOLD_RESOLVE_LOCATE_H
 
@@ -21,6 +16,7 @@ struct sources {
     size_t jobs; /* 0 means 1 */
 };
 
+/* What became of sampled code in this build. */
 enum fate {
     FATE_MATCHED,
     FATE_INLINED,  /* into a caller that is here */
@@ -30,7 +26,7 @@ enum fate {
 };
 
 struct node_place {
-    uint32_t owner; /* the name whose bodies most likely run this node, or NO_INDEX */
+    uint32_t owner; /* the name of the function that most likely contains this code, or NO_INDEX */
     enum fate fate;
     bool credits_self;   /* counts towards the class of its own name's bodies */
     bool credits_parent; /* and towards that of the code that runs its parent */

@@ -3,10 +3,11 @@
 #include "base/demangle.h"
 #include "base/guid.h"
 #include "base/parallel.h"
-#include "resolve/exact.h"
+#include "base/str_map.h"
 #include "resolve/suffix.h"
 
-enum { FUNCTIONS_PER_TASK = 4096 };
+/* Enough work to be worth handing to a thread. The result does not depend on it. */
+enum { SYMBOLS_PER_TASK = 4096 };
 
 /* How the profile uses a name. One that is only in its symbol list has none of these. */
 enum name_use { USE_MENTIONED = 1, USE_SAMPLED = 2, USE_CLAIMED = 4, USE_LISTED = 8 };
@@ -32,6 +33,73 @@ struct matcher {
     bool *has_own_name; /* by body: its very symbol has samples */
     struct keyed_matches found;
 };
+
+/* False for a later COMDAT copy, for which any work by name would only repeat the first one's. */
+static bool is_first_of_its_name(const struct program *program, size_t index)
+{
+    const struct function *function = &program->functions[index];
+    if (function->is_local || function->body == index)
+        return true;
+    const uint32_t definition = function->name->definition;
+    return definition >= index || program->functions[definition].body != function->body;
+}
+
+/* Symbols are numbered as the functions, and then the undefined ones. */
+struct hashing {
+    const struct program *program;
+    const struct profile *profile;
+    size_t symbol_count;
+    uint32_t *names; /* by symbol */
+};
+
+static const struct symbol_name *symbol_at(const struct program *program, size_t index)
+{
+    return index < program->function_count ? program->functions[index].name
+                                           : program->referenced[index - program->function_count];
+}
+
+static bool hash_some(void *context, const struct task *task)
+{
+    const struct hashing *hashing = context;
+    const struct program *program = hashing->program;
+    const size_t first = task->index * SYMBOLS_PER_TASK;
+    for (size_t i = first; i < first + SYMBOLS_PER_TASK && i < hashing->symbol_count; i++) {
+        const struct symbol_name *symbol = symbol_at(program, i);
+        if (i < program->function_count ? is_first_of_its_name(program, i) : symbol->definition == NO_INDEX)
+            hashing->names[i] = map_get(&hashing->profile->name_by_guid, symbol_guid(symbol));
+    }
+    return true;
+}
+
+static void find_by_guid(struct map *found, const struct program *program, const struct profile *profile, size_t jobs)
+{
+    struct arena *scratch = arena_new();
+    const size_t count = program->function_count + program->referenced_count;
+    struct hashing hashing = {program, profile, count, new_index_array(scratch, count)};
+    parallel_for(scratch, &(struct diag){0}, jobs, count / SYMBOLS_PER_TASK + 1, hash_some, &hashing);
+    for (size_t i = 0; i < count; i++)
+        if (hashing.names[i] != NO_INDEX)
+            map_set(found, name_key(symbol_at(program, i)), hashing.names[i]);
+    arena_free(scratch);
+}
+
+/* From the name_key of a function or an undefined symbol to the profile's name. */
+static struct map find_exact_names(struct arena *arena, const struct program *program, const struct profile *profile,
+                                   size_t jobs)
+{
+    /* A program has many times the names of its profile, so they are hashed only if some name lacks its text. */
+    struct map found = map_in(arena);
+    for (uint32_t name = 0; name < profile->name_count; name++) {
+        if (!profile->names[name].text) {
+            find_by_guid(&found, program, profile, jobs);
+            break;
+        }
+        const struct symbol_name *symbol = name_find(program->names, str_of(profile->names[name].text));
+        if (symbol)
+            map_set(&found, name_key(symbol), name);
+    }
+    return found;
+}
 
 static void find_uses(struct matcher *matcher)
 {
@@ -115,8 +183,8 @@ struct sweep {
     const struct matcher *matcher;
     void (*visit)(const struct sweep *sweep, struct arena *arena, struct buffer *scratch, struct keyed_matches *found,
                   size_t function);
-    struct keyed_matches *found; /* by task */
-    struct map first_by_stem;    /* hash of a stem -> the first name that has it */
+    struct keyed_matches *found;  /* by task */
+    struct str_map first_by_stem; /* the first name that has it */
     uint32_t *next_with_stem;
     bool has_nameless;
 };
@@ -126,8 +194,8 @@ static bool sweep_part(void *context, const struct task *task)
     const struct sweep *sweep = context;
     const struct program *program = sweep->matcher->program;
     struct buffer scratch = buffer_in(task->arena);
-    const size_t start = task->index * FUNCTIONS_PER_TASK;
-    for (size_t i = start; i < start + FUNCTIONS_PER_TASK && i < program->function_count; i++)
+    const size_t start = task->index * SYMBOLS_PER_TASK;
+    for (size_t i = start; i < start + SYMBOLS_PER_TASK && i < program->function_count; i++)
         if (can_match(&program->functions[i]) && is_first_of_its_name(program, i))
             sweep->visit(sweep, task->arena, &scratch, &sweep->found[task->index], i);
     return true;
@@ -136,7 +204,7 @@ static bool sweep_part(void *context, const struct task *task)
 static struct keyed_matches run_sweep(struct sweep *sweep)
 {
     const struct matcher *matcher = sweep->matcher;
-    const size_t tasks = matcher->program->function_count / FUNCTIONS_PER_TASK + 1;
+    const size_t tasks = matcher->program->function_count / SYMBOLS_PER_TASK + 1;
     sweep->found = ARENA_ARRAY(matcher->scratch, struct keyed_matches, tasks);
     parallel_for(matcher->scratch, matcher->diag, matcher->jobs, tasks, sweep_part, sweep);
     struct keyed_matches all = {0};
@@ -155,8 +223,7 @@ static void visit_stem(const struct sweep *sweep, struct arena *arena, struct bu
     if (!can_match_by_stem(function))
         return;
     const struct str stem = name_stem(name_str(function->name));
-    for (uint32_t name = map_get(&sweep->first_by_stem, hash_str(stem)); name != NO_INDEX;
-         name = sweep->next_with_stem[name])
+    for (uint32_t name = str_map_get(&sweep->first_by_stem, stem); name != NO_INDEX; name = sweep->next_with_stem[name])
         add_match(arena, found, matcher, name, index, MATCH_SUFFIX);
     if (!sweep->has_nameless)
         return;
@@ -171,21 +238,21 @@ static void visit_stem(const struct sweep *sweep, struct arena *arena, struct bu
 }
 
 /* The .__uniq tags that both sides share. A symbol with one of these that has no samples simply did not run. */
-static struct map shared_unique_tags(const struct matcher *matcher)
+static struct str_map shared_unique_tags(const struct matcher *matcher)
 {
-    struct map tags = map_in(matcher->scratch);
+    struct str_map tags = str_map_in(matcher->scratch);
     for (size_t i = 0; i < matcher->found.len; i++) {
         const struct match *match = &matcher->found.items[i].match;
         const struct str tag = unique_tag(name_str(matcher->program->functions[match->function].name));
         if (match->kind == MATCH_EXACT && tag.len)
-            map_set(&tags, hash_str(tag), 0);
+            str_map_set(&tags, tag, 0);
     }
     return tags;
 }
 
 static void accept_stem_matches(struct matcher *matcher, const struct keyed_matches *proposed)
 {
-    const struct map tags = shared_unique_tags(matcher);
+    const struct str_map tags = shared_unique_tags(matcher);
     bool *is_taken = ARENA_ARRAY(matcher->scratch, bool, matcher->profile->name_count);
     /* Functions with no samples of their own come first. Failing those, a clone's samples join its original's. */
     for (int round = 0; round < 2; round++) {
@@ -194,7 +261,7 @@ static void accept_stem_matches(struct matcher *matcher, const struct keyed_matc
             const struct str symbol = name_str(matcher->program->functions[match->function].name);
             const char *text = matcher->profile->names[match->name].text;
             const struct str tag = text ? unique_tag(str_of(text)) : str_of("");
-            if (tag.len && !str_equal(tag, unique_tag(symbol)) && map_has(&tags, hash_str(unique_tag(symbol))))
+            if (tag.len && !str_equal(tag, unique_tag(symbol)) && str_map_has(&tags, unique_tag(symbol)))
                 continue;
             const bool fits = round == 0 ? !matcher->has_own_name[match->body]
                                          : !is_taken[match->name] && !tag.len && name_stem(symbol).len == symbol.len;
@@ -211,7 +278,7 @@ static void accept_stem_matches(struct matcher *matcher, const struct keyed_matc
 static void match_by_stem(struct matcher *matcher)
 {
     const struct profile *profile = matcher->profile;
-    struct sweep sweep = {.matcher = matcher, .visit = visit_stem, .first_by_stem = map_in(matcher->scratch)};
+    struct sweep sweep = {.matcher = matcher, .visit = visit_stem, .first_by_stem = str_map_in(matcher->scratch)};
     sweep.next_with_stem = ARENA_ARRAY(matcher->scratch, uint32_t, profile->name_count);
     for (uint32_t name = 0; name < profile->name_count; name++) {
         if (!is_unclaimed(matcher, name))
@@ -220,11 +287,11 @@ static void match_by_stem(struct matcher *matcher)
         sweep.has_nameless |= !profile->names[name].text;
         if (name_stem(text).len == text.len || is_fragment_name(text))
             continue;
-        const uint64_t stem = hash_str(name_stem(text));
-        sweep.next_with_stem[name] = map_get(&sweep.first_by_stem, stem);
-        map_set(&sweep.first_by_stem, stem, name);
+        const struct str stem = name_stem(text);
+        sweep.next_with_stem[name] = str_map_get(&sweep.first_by_stem, stem);
+        str_map_set(&sweep.first_by_stem, stem, name);
     }
-    if (sweep.has_nameless || sweep.first_by_stem.len) {
+    if (sweep.has_nameless || str_map_len(&sweep.first_by_stem)) {
         const struct keyed_matches proposed = run_sweep(&sweep);
         accept_stem_matches(matcher, &proposed);
     }

@@ -20,7 +20,7 @@ struct matches {
     size_t len;
     struct buckets by_name;
     struct buckets by_body;
-    struct map exact;        /* as find_exact_names gives it */
+    struct map exact;        /* from a symbol's name_key to the profile's name with the same text or GUID */
     const bool *is_external; /* by name: no input defines it, but one refers to it */
     const bool *is_listed;   /* by body: the profile's symbol list names it */
 };
