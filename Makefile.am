@@ -37,16 +37,15 @@ libhotcold_a_SOURCES += \
 	src/dwarf/sections.c src/dwarf/sections.h src/dwarf/session.c src/dwarf/session.h src/dwarf/skim.c \
 	src/dwarf/skim.h src/dwarf/units.c src/dwarf/units.h
 libhotcold_a_SOURCES += \
-	src/profile/binary_format.h src/profile/binary_parts.c src/profile/binary_parts.h \
-	src/profile/binary_sections.c src/profile/binary_sections.h src/profile/block_counts.h src/profile/bodies.c \
-	src/profile/bodies.h src/profile/builder.c src/profile/builder.h src/profile/checksums.c \
+	src/profile/binary_format.h src/profile/binary_parts.c src/profile/binary_parts.h src/profile/block_counts.h \
+	src/profile/bodies.c src/profile/bodies.h src/profile/builder.c src/profile/builder.h src/profile/checksums.c \
 	src/profile/checksums.h src/profile/context.c src/profile/context.h src/profile/counts.c src/profile/counts.h \
-	src/profile/name_table.c src/profile/name_table.h src/profile/node_table.c src/profile/node_table.h \
-	src/profile/outline.c src/profile/outline.h src/profile/profile.c src/profile/profile.h \
+	src/profile/node_table.c src/profile/node_table.h src/profile/profile.c src/profile/profile.h \
 	src/profile/read_binary.c src/profile/read_binary.h src/profile/read_text.c src/profile/read_text.h \
 	src/profile/site_sums.c src/profile/site_sums.h src/profile/source.h src/profile/summary.c \
 	src/profile/summary.h src/profile/text_lines.c src/profile/text_lines.h src/profile/write_binary.c \
-	src/profile/write_binary.h src/profile/write_text.c src/profile/write_text.h
+	src/profile/write_binary.h src/profile/write_order.c src/profile/write_order.h src/profile/write_text.c \
+	src/profile/write_text.h
 libhotcold_a_SOURCES += \
 	src/import/afdo.c src/import/afdo.h src/import/callgrind.c src/import/callgrind.h src/import/callgrind_graph.c \
 	src/import/callgrind_graph.h src/import/count_text.c src/import/count_text.h src/import/folded.c \

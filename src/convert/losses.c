@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "convert/naming.h"
-#include "profile/outline.h"
 #include "profile/summary.h"
+#include "profile/write_order.h"
 #include "profile/write_text.h"
 #include "report/name_list.h"
 #include "resolve/suffix.h"

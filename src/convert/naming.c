@@ -7,7 +7,7 @@
 #include "dwarf/debug_file.h"
 #include "dwarf/debug_info.h"
 #include "input/elf_view.h"
-#include "profile/outline.h"
+#include "profile/write_order.h"
 #include "resolve/suffix.h"
 
 /* Cheapest first. Each runs only while some name is missing. */
@@ -22,7 +22,7 @@ struct found_names {
     VEC_FIELDS(struct found_name);
 };
 
-struct search {
+struct name_search {
     const struct profile *profile;
     const struct input_list *inputs;
     enum source source;
@@ -30,13 +30,13 @@ struct search {
     struct found_names *found; /* by object */
 };
 
-struct object_search {
-    const struct search *search;
+struct object_name_search {
+    const struct name_search *search;
     const struct task *task;
     struct arena *scratch;
 };
 
-static void offer_hashed(const struct object_search *object, uint64_t guid, struct str stem, const char *suffix)
+static void offer_hashed(const struct object_name_search *object, uint64_t guid, struct str stem, const char *suffix)
 {
     const struct profile *profile = object->search->profile;
     const uint32_t name = map_get(&profile->name_by_guid, guid);
@@ -49,7 +49,7 @@ static void offer_hashed(const struct object_search *object, uint64_t guid, stru
 }
 
 /* The profiled build may have had this function under a shorter name, or with another suffix. */
-static void offer(const struct object_search *object, struct str text)
+static void offer(const struct object_name_search *object, struct str text)
 {
     if (text.len == 0 || text.len > MAX_NAME_LENGTH || str_find(text, '\0') < text.len)
         return;
@@ -69,7 +69,7 @@ static void offer(const struct object_search *object, struct str text)
 }
 
 /* Every kind of symbol counts: a call target may be undefined here, and a vtable is data. */
-static void offer_symbols(const struct object_search *object, const struct elf_view *view, size_t index)
+static void offer_symbols(const struct object_name_search *object, const struct elf_view *view, size_t index)
 {
     const size_t strings = view->sections[index].sh_link;
     if (strings >= view->section_count)
@@ -83,7 +83,7 @@ static void offer_symbols(const struct object_search *object, const struct elf_v
     }
 }
 
-static bool offer_probe_names(const struct object_search *object, const struct elf_view *view, size_t index)
+static bool offer_probe_names(const struct object_name_search *object, const struct elf_view *view, size_t index)
 {
     struct cursor cursor = cursor_over(elf_section_bytes(view, index));
     for (struct str name; next_probe_name(&cursor, &name);)
@@ -93,7 +93,7 @@ static bool offer_probe_names(const struct object_search *object, const struct e
                       view->label, index, PROBE_DESC_SECTION, cursor.offset);
 }
 
-static bool offer_tables(const struct object_search *object, const struct elf_view *view)
+static bool offer_tables(const struct object_name_search *object, const struct elf_view *view)
 {
     for (size_t i = 0; i < view->section_count; i++) {
         const GElf_Shdr *section = &view->sections[i];
@@ -107,7 +107,7 @@ static bool offer_tables(const struct object_search *object, const struct elf_vi
     return true;
 }
 
-static bool search_tables(const struct object_search *object, const struct object *input)
+static bool search_tables(const struct object_name_search *object, const struct object *input)
 {
     struct diag *diag = object->task->diag;
     struct elf_view view;
@@ -120,7 +120,7 @@ static bool search_tables(const struct object_search *object, const struct objec
                            offer_tables(object, &debug_view));
 }
 
-static void search_dwarf(const struct object_search *object, const struct object *input)
+static void search_dwarf(const struct object_name_search *object, const struct object *input)
 {
     struct diag *diag = object->task->diag;
     struct debug_info *info = debug_info_open(object->scratch, diag, input->label, input->bytes);
@@ -131,11 +131,11 @@ static void search_dwarf(const struct object_search *object, const struct object
 
 static bool search_object(void *context, const struct task *task)
 {
-    const struct search *search = context;
+    const struct name_search *search = context;
     const struct object *input = &search->inputs->objects.items[task->index];
     if (!is_elf(input->bytes))
         return true;
-    const struct object_search object = {search, task, arena_new()};
+    const struct object_name_search object = {search, task, arena_new()};
     bool ok = true;
     if (search->source == FROM_DWARF)
         search_dwarf(&object, input);
@@ -180,7 +180,7 @@ const struct profile *profile_with_names(struct arena *arena, struct diag *diag,
     named->flags.has_guids = false;
 
     const size_t objects = inputs->objects.len;
-    struct search search = {
+    struct name_search search = {
         .profile = named, .inputs = inputs, .jobs_per_object = objects && objects < jobs ? jobs / objects : 1};
     for (; search.source < SOURCE_COUNT && count_nameless(named); search.source++) {
         search.found = ARENA_ARRAY(arena, struct found_names, objects);

@@ -3,16 +3,16 @@
 #include "base/arith.h"
 #include "base/bounds.h"
 #include "profile/builder.h"
-#include "profile/outline.h"
+#include "profile/write_order.h"
 
-enum fate {
-    FATE_KEPT,
-    FATE_OUTLINED, /* an inlinee that becomes a call */
-    FATE_DROPPED,  /* within an outlined inlinee whose counts its function's record has already */
+enum fold_action {
+    FOLD_KEEP,
+    FOLD_TO_CALL, /* an inlinee that becomes a call */
+    FOLD_DROP,    /* within an outlined inlinee whose counts its function's record has already */
 };
 
-struct place {
-    enum fate fate;
+struct fold {
+    enum fold_action action;
     uint32_t frames;      /* in the result, itself included */
     uint32_t node;        /* in the result; NO_INDEX if it has none */
     uint64_t moved_total; /* the part of its total that outlined inlinees take with them */
@@ -24,38 +24,38 @@ struct copier {
     const uint32_t *names; /* in the result */
     const uint64_t *entries;
     const bool *duplicated;
-    struct place *places;
+    struct fold *folds;
     uint32_t *frames;
     bool drop_checksums;
 };
 
-static void plan_places(const struct copier *copier, const struct reshaping *reshaping)
+static void plan_folds(const struct copier *copier, const struct reshaping *reshaping)
 {
     const struct profile *profile = copier->profile;
     const uint64_t max_depth = reshaping->max_depth ? reshaping->max_depth : MAX_NESTING_DEPTH;
     for (size_t i = 0; i < profile->node_count; i++) {
         const struct profile_node *node = &profile->nodes[i];
         const bool is_cold = node->total < reshaping->min_count;
-        struct place *place = &copier->places[i];
-        *place = (struct place){.frames = 1, .node = NO_INDEX};
+        struct fold *fold = &copier->folds[i];
+        *fold = (struct fold){.frames = 1, .node = NO_INDEX};
         if (node->kind != NODE_INLINEE) {
-            place->frames = is_cold ? 1 : (uint32_t)min_u64(node->depth + 1U, max_depth);
+            fold->frames = is_cold ? 1 : (uint32_t)min_u64(node->depth + 1U, max_depth);
             continue;
         }
-        const struct place *parent = &copier->places[node->parent];
-        if (parent->fate != FATE_KEPT && copier->duplicated[node->parent])
-            place->fate = FATE_DROPPED;
+        const struct fold *parent = &copier->folds[node->parent];
+        if (parent->action != FOLD_KEEP && copier->duplicated[node->parent])
+            fold->action = FOLD_DROP;
         else if (is_cold || parent->frames >= max_depth)
-            place->fate = FATE_OUTLINED;
+            fold->action = FOLD_TO_CALL;
         else
-            place->frames = parent->frames + 1;
+            fold->frames = parent->frames + 1;
     }
     for (size_t i = profile->node_count; i-- > 0;) {
         const struct profile_node *node = &profile->nodes[i];
-        const struct place *place = &copier->places[i];
+        const struct fold *fold = &copier->folds[i];
         if (node->kind == NODE_INLINEE)
-            accumulate(&copier->places[node->parent].moved_total,
-                       place->fate == FATE_KEPT ? min_u64(place->moved_total, node->total) : node->total);
+            accumulate(&copier->folds[node->parent].moved_total,
+                       fold->action == FOLD_KEEP ? min_u64(fold->moved_total, node->total) : node->total);
     }
 }
 
@@ -63,7 +63,7 @@ static uint32_t add_context(const struct copier *copier, uint32_t record)
 {
     const struct index_span frames = context_frames(copier->profile, record, copier->frames);
     uint32_t node = NO_INDEX;
-    for (size_t i = frames.len - copier->places[record].frames; i < frames.len; i++) {
+    for (size_t i = frames.len - copier->folds[record].frames; i < frames.len; i++) {
         const struct profile_node *frame = &copier->profile->nodes[frames.items[i]];
         const uint32_t name = copier->names[frame->name];
         node = node == NO_INDEX ? builder_root(copier->builder, name)
@@ -75,9 +75,9 @@ static uint32_t add_context(const struct copier *copier, uint32_t record)
 static uint32_t add_inlinee(const struct copier *copier, uint32_t inlinee)
 {
     const struct profile_node *node = &copier->profile->nodes[inlinee];
-    const uint32_t caller = copier->places[node->parent].node;
+    const uint32_t caller = copier->folds[node->parent].node;
     const uint32_t name = copier->names[node->name];
-    if (copier->places[inlinee].fate == FATE_KEPT)
+    if (copier->folds[inlinee].action == FOLD_KEEP)
         return builder_child(copier->builder, caller, NODE_INLINEE, node->site, name);
     builder_add_count(copier->builder, COUNT_CALL,
                       (struct profile_count){caller, name, node->site, copier->entries[inlinee]});
@@ -103,21 +103,21 @@ static void copy_counts(const struct copier *copier, uint32_t from, uint32_t to)
 static void copy_node(const struct copier *copier, uint32_t index)
 {
     const struct profile_node *node = &copier->profile->nodes[index];
-    struct place *place = &copier->places[index];
-    if (!node->has_data || place->fate == FATE_DROPPED)
+    struct fold *fold = &copier->folds[index];
+    if (!node->has_data || fold->action == FOLD_DROP)
         return;
-    place->node = node->kind == NODE_INLINEE ? add_inlinee(copier, index) : add_context(copier, index);
-    if (place->node == NO_INDEX)
+    fold->node = node->kind == NODE_INLINEE ? add_inlinee(copier, index) : add_context(copier, index);
+    if (fold->node == NO_INDEX)
         return;
-    builder_add_totals(copier->builder, place->node, node->total - min_u64(place->moved_total, node->total),
-                       place->fate == FATE_OUTLINED ? copier->entries[index] : node->head);
-    copy_counts(copier, index, place->node);
-    builder_set_checksum(copier->builder, place->node, copier->drop_checksums ? 0 : node->checksum);
+    builder_add_totals(copier->builder, fold->node, node->total - min_u64(fold->moved_total, node->total),
+                       fold->action == FOLD_TO_CALL ? copier->entries[index] : node->head);
+    copy_counts(copier, index, fold->node);
+    builder_set_checksum(copier->builder, fold->node, copier->drop_checksums ? 0 : node->checksum);
     /* Attributes are about inlining into a caller, and mean nothing once the caller is gone. */
-    if (place->frames > 1 || node->kind == NODE_ROOT)
-        builder_add_attributes(copier->builder, place->node, node->attributes);
+    if (fold->frames > 1 || node->kind == NODE_ROOT)
+        builder_add_attributes(copier->builder, fold->node, node->attributes);
     if (node->is_flat)
-        builder_mark_flat(copier->builder, place->node);
+        builder_mark_flat(copier->builder, fold->node);
 }
 
 static const uint32_t *copy_names(struct arena *arena, struct profile_builder *builder, const struct profile *profile)
@@ -145,13 +145,13 @@ static const struct profile *copy_profile(struct arena *arena, const struct prof
         .names = copy_names(scratch, builder, profile),
         .entries = profile_node_entries(scratch, profile),
         .duplicated = profile_duplicated_nodes(scratch, profile),
-        .places = ARENA_ARRAY(scratch, struct place, profile->node_count),
+        .folds = ARENA_ARRAY(scratch, struct fold, profile->node_count),
         .frames = ARENA_ARRAY(scratch, uint32_t, MAX_NESTING_DEPTH),
         .drop_checksums = reshaping->drop_checksums,
     };
     *builder_flags(builder) = profile->flags;
     builder_flags(builder)->has_probes &= !reshaping->drop_checksums;
-    plan_places(&copier, reshaping);
+    plan_folds(&copier, reshaping);
     for (uint32_t i = 0; i < profile->node_count; i++)
         copy_node(&copier, i);
     arena_free(scratch);
@@ -161,7 +161,7 @@ static const struct profile *copy_profile(struct arena *arena, const struct prof
 const struct profile *profile_reshape(struct arena *arena, const struct profile *profile,
                                       const struct reshaping *reshaping)
 {
-    /* Two passes, so that contexts which are cold apart and warm once cut short are kept. */
+    /* Two passes, so that contexts which are under the minimum apart, but reach it once cut short, are kept. */
     if (reshaping->drop_checksums || reshaping->max_depth)
         profile = copy_profile(
             arena, profile,

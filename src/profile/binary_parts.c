@@ -192,8 +192,6 @@ static void read_node(struct binary_reader *reader, uint32_t node, uint64_t head
     struct cursor *cursor = &reader->cursor;
     if (cursor->failed)
         return;
-    /* Records come in no order of nodes, so the node is fetched while its body is read. */
-    __builtin_prefetch(builder_node(reader->builder, node));
     const uint64_t total = cursor_uleb(cursor);
     for (size_t left = cursor_count(cursor, 4); left && !cursor->failed; left--) {
         if (take_short_body_count(reader, node))

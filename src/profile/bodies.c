@@ -22,7 +22,7 @@ void bodies_prepare(struct body_store *store, uint32_t node, bool continues_run)
 {
     if (!continues_run)
         VEC_PUSH(arena_of(store), store->runs, (struct body_run){.items = store->unused, .node = node});
-    if (store->room)
+    if (store->unused_len)
         return;
     struct body_run *run = &store->runs.items[store->runs.len - 1];
     if (run->len >= NO_INDEX / 4)
@@ -34,7 +34,7 @@ void bodies_prepare(struct body_store *store, uint32_t node, bool continues_run)
         block[i] = run->items[i];
     run->items = block;
     store->unused = block + run->len;
-    store->room = block_len - run->len;
+    store->unused_len = block_len - run->len;
 }
 
 static void drop_runs(struct body_store *store)
@@ -56,7 +56,7 @@ void bodies_absorb(struct body_store *store, struct body_store *part, const uint
         VEC_PUSH(arena_of(store), store->runs, run);
     }
     store->len += part->len;
-    store->room = 0;
+    store->unused_len = 0;
     drop_runs(part);
     arena_defer(arena_of(store), free_arena, part->arena);
     *part = (struct body_store){0};

@@ -18,13 +18,13 @@ struct body_store {
     struct arena *arena; /* its own, so that merging can give memory back */
     VEC(struct body_run) runs;
     struct body_count *unused; /* follows the last run */
-    size_t room;
+    size_t unused_len;
     size_t len; /* of all runs */
 };
 
 void bodies_free(struct body_store *store);
 
-/* Leaves an empty or open run for `node` at the end, with room for one count more. */
+/* Leaves an empty or open run for `node` at the end, with space for one count more. */
 void bodies_prepare(struct body_store *store, uint32_t node, bool continues_run);
 
 static inline const struct body_count *last_body_count(const struct body_store *store, uint32_t node)
@@ -39,10 +39,10 @@ static inline void bodies_add(struct body_store *store, uint32_t node, struct bo
 {
     const struct body_count *last = last_body_count(store, node);
     const bool continues_run = last && location_key(last->at) < location_key(count.at);
-    if (!continues_run || store->room == 0)
+    if (!continues_run || store->unused_len == 0)
         bodies_prepare(store, node, continues_run);
     *store->unused++ = count;
-    store->room--;
+    store->unused_len--;
     store->len++;
     struct body_run *run = &store->runs.items[store->runs.len - 1];
     accumulate(&run->sum, count.count);

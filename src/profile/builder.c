@@ -3,13 +3,15 @@
 #include "base/arith.h"
 #include "base/bounds.h"
 #include "base/guid.h"
+#include "base/str_map.h"
 #include "profile/bodies.h"
 #include "profile/checksums.h"
 #include "profile/counts.h"
-#include "profile/name_table.h"
+
+#include <assert.h>
 
 /* How many files there were of each kind. */
-struct census {
+struct file_kinds {
     size_t files;
     size_t with_probes;
     size_t with_contexts;
@@ -20,10 +22,12 @@ struct profile_builder {
     struct arena *arena;
     struct arena *scratch; /* the look-up tables, which go when the profile is finished */
     struct profile *profile;
-    struct census census;
+    struct file_kinds file_kinds;
     bool file_has_inlinees;
     uint64_t weight;
-    struct name_table names;
+    VEC(struct profile_name) names; /* one for each GUID, however it was spelled */
+    struct map name_by_guid;
+    struct str_map name_by_text; /* spares the MD5 of a name that has been seen before */
     struct node_table nodes;
     struct body_store bodies;
     struct count_vec counts[COUNT_KINDS];
@@ -47,7 +51,8 @@ struct profile_builder *builder_new(struct arena *arena)
     builder->scratch = arena_new();
     arena_defer(arena, free_builder, builder);
     builder->weight = 1;
-    builder->names = name_table_in(arena, builder->scratch);
+    builder->name_by_guid = map_in(arena);
+    builder->name_by_text = str_map_in(builder->scratch);
     builder->nodes = node_table_in(arena, builder->scratch);
     builder->listed_names = map_in(builder->scratch);
     builder->profile = ARENA_NEW(arena, struct profile);
@@ -59,9 +64,9 @@ struct profile_builder *builder_new(struct arena *arena)
 static void end_file(struct profile_builder *builder)
 {
     struct profile_flags *flags = &builder->profile->flags;
-    builder->census.with_probes += flags->has_probes;
-    builder->census.with_contexts += flags->has_contexts;
-    builder->census.nested += builder->file_has_inlinees && !flags->has_contexts;
+    builder->file_kinds.with_probes += flags->has_probes;
+    builder->file_kinds.with_contexts += flags->has_contexts;
+    builder->file_kinds.nested += builder->file_has_inlinees && !flags->has_contexts;
     flags->has_probes = flags->has_contexts = builder->file_has_inlinees = false;
 }
 
@@ -78,7 +83,7 @@ static void merge_if_doubled(struct profile_builder *builder)
     bool *saturated = &builder->profile->flags.saturated;
     bodies_merge(&builder->bodies, builder->nodes.len, saturated);
     for (size_t kind = 0; kind < COUNT_KINDS; kind++)
-        counts_merge(builder->arena, &builder->counts[kind], builder->names.names.items, builder->nodes.len, saturated);
+        counts_merge(builder->arena, &builder->counts[kind], builder->names.items, builder->nodes.len, saturated);
     builder->merged_len = counts_held(builder);
 }
 
@@ -88,7 +93,7 @@ void builder_begin_file(struct profile_builder *builder, const char *path, uint6
     end_file(builder);
     merge_if_doubled(builder);
     builder->weight = weight;
-    const size_t files = ++builder->census.files;
+    const size_t files = ++builder->file_kinds.files;
     if (files == 1)
         profile->label = path;
     else if (files <= 3)
@@ -116,23 +121,42 @@ void builder_store_summary(struct profile_builder *builder, const struct summary
     builder->profile->stored_summary = copy;
 }
 
+static uint32_t intern_guid(struct profile_builder *builder, uint64_t guid)
+{
+    const uint32_t name = map_intern(&builder->name_by_guid, guid, (uint32_t)builder->names.len);
+    if (name == builder->names.len)
+        VEC_PUSH(builder->arena, builder->names, (struct profile_name){.guid = guid});
+    return name;
+}
+
+static uint32_t copy_name(struct profile_builder *builder, const struct profile_name *original)
+{
+    const uint32_t name = intern_guid(builder, original->guid);
+    if (original->text && !builder->names.items[name].text)
+        builder->names.items[name].text = arena_strdup(builder->arena, original->text);
+    return name;
+}
+
 uint32_t builder_guid(struct profile_builder *builder, uint64_t guid)
 {
     builder->profile->flags.has_guids = true;
-    return name_table_add_guid(&builder->names, guid);
-}
-
-static uint32_t add_name(struct profile_builder *builder, struct str word, uint64_t hash)
-{
-    uint64_t guid = 0;
-    if (word.len && is_digit(word.text[0]) && parse_guid(word, &guid))
-        return builder_guid(builder, guid);
-    return name_table_add_text(&builder->names, word, hash);
+    return intern_guid(builder, guid);
 }
 
 uint32_t builder_name(struct profile_builder *builder, struct str word)
 {
-    return add_name(builder, word, hash_str(word));
+    uint64_t guid = 0;
+    if (word.len && is_digit(word.text[0]) && parse_guid(word, &guid))
+        return builder_guid(builder, guid);
+    const uint32_t known = str_map_get(&builder->name_by_text, word);
+    if (known != NO_INDEX)
+        return known;
+    const uint32_t name = intern_guid(builder, guid_of(word));
+    const char *text = arena_strndup(builder->arena, word.text, word.len);
+    if (!builder->names.items[name].text)
+        builder->names.items[name].text = text;
+    str_map_set(&builder->name_by_text, (struct str){text, word.len}, name);
+    return name;
 }
 
 void builder_expect_nodes(struct profile_builder *builder, size_t count)
@@ -155,6 +179,7 @@ static uint32_t as_context(struct profile_builder *builder, uint32_t node)
 uint32_t builder_child(struct profile_builder *builder, uint32_t parent, enum node_kind kind, struct location site,
                        uint32_t name)
 {
+    assert(parent < builder->nodes.len && kind != NODE_ROOT);
     const unsigned depth = builder->nodes.items[parent].depth + 1U;
     if (depth >= MAX_NESTING_DEPTH)
         return NO_INDEX;
@@ -170,12 +195,10 @@ uint32_t builder_child(struct profile_builder *builder, uint32_t parent, enum no
 
 uint32_t builder_frames(struct profile_builder *builder, uint32_t caller, const struct frame_batch *frames)
 {
-    uint64_t hashes[MAX_FETCHED_FRAMES];
+    assert(frames->len <= MAX_FETCHED_FRAMES);
     uint32_t names[MAX_FETCHED_FRAMES] = {0};
     for (size_t i = 0; i < frames->len; i++)
-        map_prefetch(&builder->names.by_hash, hashes[i] = hash_str(frames->words[i]));
-    for (size_t i = 0; i < frames->len; i++)
-        names[i] = add_name(builder, frames->words[i], hashes[i]);
+        names[i] = builder_name(builder, frames->words[i]);
     node_table_fetch_frames(&builder->nodes, caller, names, frames->sites, frames->len);
     for (size_t i = 0; i < frames->len; i++) {
         caller = caller == NO_INDEX ? builder_root(builder, names[i])
@@ -240,7 +263,7 @@ void builder_set_checksum(struct profile_builder *builder, uint32_t node, uint64
     if (!checksum)
         return;
     struct profile_node *entry = &builder->nodes.items[node];
-    checksums_note(builder->scratch, &builder->checksums, entry, builder->census.files, checksum);
+    checksums_note(builder->scratch, &builder->checksums, entry, builder->file_kinds.files, checksum);
     entry->checksum = max_u64(entry->checksum, checksum); /* so that the order of reading does not matter */
     builder->profile->flags.has_probes = true;
 }
@@ -293,9 +316,9 @@ static const uint32_t *absorb_nodes(struct profile_builder *builder, const struc
 
 void builder_absorb(struct profile_builder *builder, struct profile_builder *part)
 {
-    uint32_t *names = ARENA_ARRAY(part->scratch, uint32_t, part->names.names.len);
-    for (size_t i = 0; i < part->names.names.len; i++)
-        names[i] = name_table_add_copy(&builder->names, &part->names.names.items[i]);
+    uint32_t *names = ARENA_ARRAY(part->scratch, uint32_t, part->names.len);
+    for (size_t i = 0; i < part->names.len; i++)
+        names[i] = copy_name(builder, &part->names.items[i]);
     node_table_rekey(&part->nodes, names);
     const uint32_t *nodes = absorb_nodes(builder, part, names);
     bodies_absorb(&builder->bodies, &part->bodies, nodes);
@@ -313,14 +336,14 @@ void builder_absorb(struct profile_builder *builder, struct profile_builder *par
     flags->saturated |= part->profile->flags.saturated;
 }
 
-static void apply_census(struct profile *profile, const struct census *census)
+static void set_merged_flags(struct profile *profile, const struct file_kinds *file_kinds)
 {
     struct profile_flags *flags = &profile->flags;
-    flags->has_probes = census->with_probes > 0;
-    flags->has_contexts = census->with_contexts > 0;
-    flags->mixes_probes_and_lines |= flags->has_probes && census->with_probes < census->files;
-    flags->mixes_contexts_and_inlinees |= flags->has_contexts && census->nested > 0;
-    if (census->files > 1)
+    flags->has_probes = file_kinds->with_probes > 0;
+    flags->has_contexts = file_kinds->with_contexts > 0;
+    flags->mixes_probes_and_lines |= flags->has_probes && file_kinds->with_probes < file_kinds->files;
+    flags->mixes_contexts_and_inlinees |= flags->has_contexts && file_kinds->nested > 0;
+    if (file_kinds->files > 1)
         profile->format = "merged";
 }
 
@@ -328,10 +351,10 @@ const struct profile *builder_finish(struct profile_builder *builder)
 {
     struct profile *profile = builder->profile;
     end_file(builder);
-    apply_census(profile, &builder->census);
-    profile->names = builder->names.names.items;
-    profile->name_count = builder->names.names.len;
-    profile->name_by_guid = builder->names.by_guid;
+    set_merged_flags(profile, &builder->file_kinds);
+    profile->names = builder->names.items;
+    profile->name_count = builder->names.len;
+    profile->name_by_guid = builder->name_by_guid;
     profile->checksum_conflict = checksums_conflict(&builder->checksums, profile->names);
     arena_free(builder->scratch);
     builder->scratch = NULL;
@@ -348,7 +371,7 @@ const struct profile *builder_finish(struct profile_builder *builder)
         counts_merge(builder->arena, counts, profile->names, profile->node_count, &profile->flags.saturated);
         profile->counts[kind] = counts_index(builder->arena, counts, profile->node_count);
     }
-    if (builder->census.files > 1 || builder->weight != 1)
+    if (builder->file_kinds.files > 1 || builder->weight != 1)
         profile->stored_summary = NULL;
     return profile;
 }

@@ -12,6 +12,7 @@
 
 /* More than LLVM ever writes. */
 enum { MAX_SECTIONS = 64 };
+/* A damaged file may state any size, so no more than this many times the compressed size is reserved at first. */
 enum { LIKELY_EXPANSION = 16 };
 
 struct section_entry {
@@ -113,7 +114,7 @@ static void inflate_section(const struct binary_file *file, struct section_entry
     const uint64_t plain_size = cursor_uleb(&cursor);
     const struct bytes compressed = cursor_take(&cursor, cursor_uleb(&cursor));
     struct buffer plain = buffer_in(entry->arena);
-    /* Room for the stated size spares growing in steps. It is believed only so far. */
+    /* Reserving the stated size spares growing in steps. */
     buffer_reserve(&plain, (size_t)min_u64(plain_size, (uint64_t)compressed.len * LIKELY_EXPANSION));
     entry->problem = cursor.failed ? "the compressed data is truncated" : inflate_into(&plain, compressed);
     if (!entry->problem && plain.len != plain_size)

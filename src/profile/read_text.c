@@ -8,7 +8,7 @@
 /* Every part meets most of the names anew, and the parts are joined by one thread, so more do not pay. */
 enum { MIN_PART_SIZE = 1 << 20, MAX_PARTS = 8 };
 
-struct part {
+struct text_part {
     struct line_reader lines; /* stays at the start */
     struct arena *arena;      /* NULL for the first, which goes straight into the whole */
     struct profile_builder *builder;
@@ -16,9 +16,9 @@ struct part {
     bool is_valid;
 };
 
-struct parts {
+struct text_parts {
     const struct profile_source *source;
-    struct part items[MAX_PARTS];
+    struct text_part items[MAX_PARTS];
     size_t len;
 };
 
@@ -39,7 +39,7 @@ static size_t next_header(struct str text, size_t offset)
     return offset < text.len ? offset : text.len;
 }
 
-static void split(struct parts *parts, struct profile_builder *builder, struct line_reader lines)
+static void split(struct text_parts *parts, struct profile_builder *builder, struct line_reader lines)
 {
     struct str rest = lines.rest;
     const uint64_t wanted = min_u64(min_u64(parts->source->jobs, MAX_PARTS), rest.len / MIN_PART_SIZE);
@@ -47,7 +47,7 @@ static void split(struct parts *parts, struct profile_builder *builder, struct l
         lines.rest = str_head(rest, left == 1 ? rest.len : next_header(rest, rest.len / left));
         rest = str_from(rest, lines.rest.len);
         struct arena *arena = parts->len ? arena_new() : NULL;
-        parts->items[parts->len++] = (struct part){
+        parts->items[parts->len++] = (struct text_part){
             .lines = lines, .arena = arena, .builder = arena ? builder_new_part(arena, builder) : builder};
     }
 }
@@ -55,8 +55,8 @@ static void split(struct parts *parts, struct profile_builder *builder, struct l
 /* Says nothing, since the line that a part starts on is not known yet. */
 static bool read_part(void *context, const struct task *task)
 {
-    struct parts *parts = context;
-    struct part *part = &parts->items[task->index];
+    struct text_parts *parts = context;
+    struct text_part *part = &parts->items[task->index];
     struct diag unheard = diag_holding(task->diag, task->arena);
     struct line_reader lines = part->lines;
     lines.diag = &unheard;
@@ -65,9 +65,9 @@ static bool read_part(void *context, const struct task *task)
     return part->is_valid;
 }
 
-static void report_first_error(struct arena *scratch, const struct parts *parts)
+static void report_first_error(struct arena *scratch, const struct text_parts *parts)
 {
-    const struct part *part = parts->items;
+    const struct text_part *part = parts->items;
     size_t lines_before = 0;
     for (; part->is_valid; part++)
         lines_before += part->line_count;
@@ -79,7 +79,7 @@ static void report_first_error(struct arena *scratch, const struct parts *parts)
 bool read_text_profile(struct profile_builder *builder, struct diag *diag, const struct profile_source *source)
 {
     builder_set_format(builder, "text");
-    struct parts parts = {.source = source};
+    struct text_parts parts = {.source = source};
     split(&parts, builder, lines_of(diag, source->path, str_of_bytes(source->bytes)));
     struct arena *scratch = arena_new();
     const bool ok = parallel_for(scratch, diag, source->jobs, parts.len, read_part, &parts);

@@ -19,6 +19,7 @@ void site_sums_prefetch(const struct profile *profile, uint32_t node)
 
 static size_t quick_index(uint64_t path, struct location at)
 {
+    /* Odd, and more lines than most functions have, so that discriminators seldom meet other lines' slots. */
     enum { DISCRIMINATOR_STRIDE = 419 };
     return (size_t)(path + at.line + (uint64_t)at.discriminator * DISCRIMINATOR_STRIDE) % QUICK_SLOTS;
 }

@@ -8,7 +8,10 @@
 static const uint32_t llvm_cutoffs[] = {10000,  100000, 200000, 300000, 400000, 500000, 600000, 700000,
                                         800000, 900000, 950000, 990000, 999000, 999900, 999990, 999999};
 
-enum { PREFETCH_DISTANCE = 3, SHARES = 16 };
+enum {
+    PREFETCH_DISTANCE = 3, /* in nodes: time for their counts to arrive */
+    SHARES = 16,           /* tasks; each has a histogram of its own, which one thread must then merge */
+};
 
 struct frequency {
     uint64_t count;
@@ -97,35 +100,35 @@ static int compare_descending(const void *left, const void *right)
     return COMPARE(((const struct frequency *)right)->count, ((const struct frequency *)left)->count);
 }
 
-struct survey {
+struct histogram_job {
     const struct profile *profile;
     const struct merge_place *places;
     struct buckets by_function;
     struct histogram shares[SHARES];
 };
 
-static bool survey_share(void *context, const struct task *task)
+static bool count_share(void *context, const struct task *task)
 {
-    struct survey *survey = context;
+    struct histogram_job *job = context;
     struct histogram histogram = {.slot_by_count = map_in(task->arena)};
     struct arena *scratch = arena_new();
     struct site_sums sums = site_sums_in(scratch);
-    for (size_t name = task->index; name < survey->profile->name_count; name += SHARES)
-        if (bucket(&survey->by_function, name).len)
-            add_function(&histogram, &sums, survey->profile, survey->places, bucket(&survey->by_function, name));
-    survey->shares[task->index] = histogram;
+    for (size_t name = task->index; name < job->profile->name_count; name += SHARES)
+        if (bucket(&job->by_function, name).len)
+            add_function(&histogram, &sums, job->profile, job->places, bucket(&job->by_function, name));
+    job->shares[task->index] = histogram;
     arena_free(scratch);
     return true;
 }
 
 static struct histogram make_histogram(struct arena *arena, const struct profile *profile, size_t jobs)
 {
-    struct survey survey = {.profile = profile, .places = find_merge_places(arena, profile)};
-    survey.by_function = BUCKETS_BY(arena, profile->name_count, survey.places, profile->node_count, function);
-    parallel_for(arena, &(struct diag){0}, jobs, SHARES, survey_share, &survey);
+    struct histogram_job job = {.profile = profile, .places = find_merge_places(arena, profile)};
+    job.by_function = BUCKETS_BY(arena, profile->name_count, job.places, profile->node_count, function);
+    parallel_for(arena, &(struct diag){0}, jobs, SHARES, count_share, &job);
 
     struct histogram whole = {.slot_by_count = map_in(arena)};
-    for (const struct histogram *share = survey.shares; share < survey.shares + SHARES; share++) {
+    for (const struct histogram *share = job.shares; share < job.shares + SHARES; share++) {
         for (size_t i = 0; i < share->frequencies.len; i++)
             add_count(&whole, share->frequencies.items[i].count, share->frequencies.items[i].copies);
         whole.totals.max_head = max_u64(whole.totals.max_head, share->totals.max_head);

@@ -3,7 +3,12 @@
 #include "base/bounds.h"
 #include "profile/context.h"
 
-enum { MAX_SHORT_DIGITS = 9, MAX_PLAIN_LINE_LEN = 3 * MAX_SHORT_DIGITS + 4, TAB_STOP = 8, EVICTION_STEP = 1 << 20 };
+enum {
+    MAX_SHORT_DIGITS = 9,                          /* so many cannot overflow 32 bits */
+    MAX_PLAIN_LINE_LEN = 3 * MAX_SHORT_DIGITS + 4, /* "line.discriminator: count" and its end */
+    TAB_STOP = 8,
+    EVICTION_STEP = 1 << 20, /* each eviction is a system call, so parsed text is given back in large pieces */
+};
 
 struct text_reader {
     struct profile_builder *builder;

@@ -1,14 +1,27 @@
 #include "profile/write_binary.h"
 
+#include <zlib.h>
+
 #include "base/bounds.h"
-#include "profile/binary_sections.h"
-#include "profile/outline.h"
+#include "profile/binary_format.h"
 #include "profile/summary.h"
+#include "profile/write_order.h"
+
+struct new_section {
+    enum profile_section type;
+    uint32_t flags;
+    bool is_flat;
+    struct buffer contents;
+};
+
+struct new_sections {
+    VEC_FIELDS(struct new_section);
+};
 
 struct binary_writer {
     struct arena *arena;
     const struct profile *profile;
-    const struct outline *outline;
+    const struct write_order *write_order;
     uint32_t *name_slots; /* each name's place in the name table */
     struct new_sections sections;
 };
@@ -22,6 +35,48 @@ struct table_name {
 struct table_names {
     VEC_FIELDS(struct table_name);
 };
+
+static void put_compressed(struct buffer *out, struct bytes plain)
+{
+    struct arena *scratch = arena_new();
+    uLongf len = compressBound(plain.len);
+    Bytef *compressed = ARENA_ARRAY(scratch, Bytef, len);
+    if (compress2(compressed, &len, plain.data, plain.len, Z_DEFAULT_COMPRESSION) != Z_OK)
+        out_of_memory();
+    buffer_put_uleb(out, plain.len);
+    buffer_put_uleb(out, len);
+    buffer_add(out, compressed, len);
+    arena_free(scratch);
+}
+
+static void store_entry(uint8_t *entry, const struct new_section *section, bool compress, size_t offset, size_t size)
+{
+    const uint32_t common_flags = (compress ? SECTION_IS_COMPRESSED : 0U) | (section->is_flat ? SECTION_IS_FLAT : 0U);
+    const uint64_t fields[] = {section->type, (uint64_t)section->flags << 32 | common_flags, offset, size};
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        store_uint(entry + 8 * i, 8, LITTLE_ENDIAN_ORDER, fields[i]);
+}
+
+/* The whole file. Readers take the sections in this order. */
+static void put_binary_sections(struct buffer *out, const struct new_sections *sections, bool compress)
+{
+    const size_t file_start = out->len;
+    buffer_put_uleb(out, BINARY_MAGIC + FORM_EXTENSIBLE);
+    buffer_put_uleb(out, BINARY_VERSION);
+    buffer_put_uint(out, 8, LITTLE_ENDIAN_ORDER, sections->len);
+    const size_t table = out->len;
+    buffer_repeat(out, 0, sections->len * SECTION_ENTRY_SIZE);
+    for (size_t i = 0; i < sections->len; i++) {
+        const struct bytes contents = buffer_bytes(&sections->items[i].contents);
+        const size_t start = out->len;
+        if (compress && contents.len)
+            put_compressed(out, contents);
+        else
+            buffer_add(out, contents.data, contents.len);
+        store_entry((uint8_t *)out->data + table + i * SECTION_ENTRY_SIZE, &sections->items[i], compress,
+                    start - file_start, out->len - start);
+    }
+}
 
 static void add_section(struct binary_writer *writer, enum profile_section type, uint32_t flags, struct buffer contents)
 {
@@ -118,12 +173,12 @@ static void put_node_name(const struct binary_writer *writer, struct buffer *out
 static void add_context_table(struct binary_writer *writer)
 {
     const struct profile *profile = writer->profile;
-    const size_t count = profile->flags.has_contexts ? writer->outline->records.len : 0;
-    uint32_t *room = ARENA_ARRAY(writer->arena, uint32_t, MAX_NESTING_DEPTH);
+    const size_t count = profile->flags.has_contexts ? writer->write_order->records.len : 0;
+    uint32_t *frame_storage = ARENA_ARRAY(writer->arena, uint32_t, MAX_NESTING_DEPTH);
     struct buffer out = buffer_in(writer->arena);
     buffer_put_uleb(&out, count);
     for (size_t i = 0; i < count; i++) {
-        const struct index_span frames = context_frames(profile, writer->outline->records.items[i], room);
+        const struct index_span frames = context_frames(profile, writer->write_order->records.items[i], frame_storage);
         buffer_put_uleb(&out, frames.len);
         for (size_t k = 0; k < frames.len; k++) {
             put_node_name(writer, &out, frames.items[k]);
@@ -138,7 +193,7 @@ static void put_key(const struct binary_writer *writer, struct buffer *out, size
     if (writer->profile->flags.has_contexts)
         buffer_put_uleb(out, record);
     else
-        put_node_name(writer, out, writer->outline->records.items[record]);
+        put_node_name(writer, out, writer->write_order->records.items[record]);
 }
 
 static void put_targets(const struct binary_writer *writer, struct buffer *out, struct count_span targets)
@@ -166,7 +221,7 @@ typedef void node_writer(const struct binary_writer *writer, struct buffer *out,
 
 static void put_inlinees(const struct binary_writer *writer, struct buffer *out, uint32_t node, node_writer *put)
 {
-    const struct index_span inlinees = bucket(&writer->outline->inlinees, node);
+    const struct index_span inlinees = bucket(&writer->write_order->inlinees, node);
     buffer_put_uleb(out, inlinees.len);
     for (size_t i = 0; i < inlinees.len; i++) {
         put_location(out, writer->profile->nodes[inlinees.items[i]].site);
@@ -198,9 +253,9 @@ static void add_records(struct binary_writer *writer, bool flat)
     struct buffer records = buffer_in(writer->arena);
     struct buffer entries = buffer_in(writer->arena);
     size_t count = 0;
-    for (size_t i = 0; i < writer->outline->records.len; i++) {
-        const uint32_t node = writer->outline->records.items[i];
-        if (is_flat_record(writer->outline, node) != flat)
+    for (size_t i = 0; i < writer->write_order->records.len; i++) {
+        const uint32_t node = writer->write_order->records.items[i];
+        if (is_flat_record(writer->write_order, node) != flat)
             continue;
         count++;
         put_key(writer, &entries, i);
@@ -249,9 +304,9 @@ static void add_metadata(struct binary_writer *writer)
     for (size_t i = 0; i < profile->node_count; i++)
         has_metadata |= profile->nodes[i].has_data && profile->nodes[i].attributes;
     struct buffer out = buffer_in(writer->arena);
-    for (size_t i = 0; has_metadata && i < writer->outline->records.len; i++) {
+    for (size_t i = 0; has_metadata && i < writer->write_order->records.len; i++) {
         put_key(writer, &out, i);
-        put_metadata(writer, &out, writer->outline->records.items[i]);
+        put_metadata(writer, &out, writer->write_order->records.items[i]);
     }
     add_section(writer, SECTION_METADATA,
                 flag_if(profile->flags.has_probes, METADATA_CHECKSUMS) | flag_if(has_metadata, METADATA_ATTRIBUTES),
@@ -264,7 +319,7 @@ void put_binary_profile(struct buffer *out, const struct profile *profile, struc
     struct binary_writer writer = {
         .arena = scratch,
         .profile = profile,
-        .outline = outline_of(scratch, profile),
+        .write_order = write_order_of(scratch, profile),
         .name_slots = new_index_array(scratch, profile->name_count),
     };
     add_summary(&writer);

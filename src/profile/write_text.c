@@ -4,22 +4,22 @@
 
 #include "base/bounds.h"
 #include "profile/context.h"
-#include "profile/outline.h"
+#include "profile/write_order.h"
 
-struct ranked {
+struct counted_item {
     uint64_t count;
     uint32_t index; /* ties keep this order */
 };
 
 struct ranking {
-    VEC_FIELDS(struct ranked);
+    VEC_FIELDS(struct counted_item);
 };
 
 struct text_writer {
     struct buffer *out;
     struct arena *scratch;
     const struct profile *profile;
-    const struct outline *outline;
+    const struct write_order *write_order;
     const struct str *spellings; /* by name */
     uint32_t *frames;
     struct ranking targets;
@@ -65,8 +65,8 @@ static const struct str *spell_names(struct arena *arena, const struct profile *
 
 static int compare_ranked(const void *left, const void *right)
 {
-    const struct ranked *a = left;
-    const struct ranked *b = right;
+    const struct counted_item *a = left;
+    const struct counted_item *b = right;
     return a->count != b->count ? COMPARE(b->count, a->count) : COMPARE(a->index, b->index);
 }
 
@@ -97,7 +97,7 @@ static void end_line_with_targets(struct text_writer *writer, struct count_span 
 {
     writer->targets.len = 0;
     for (uint32_t i = 0; i < targets.len; i++)
-        VEC_PUSH(writer->scratch, writer->targets, (struct ranked){targets.items[i].count, i});
+        VEC_PUSH(writer->scratch, writer->targets, (struct counted_item){targets.items[i].count, i});
     VEC_SORT(writer->targets, compare_ranked);
     for (size_t i = 0; i < writer->targets.len; i++) {
         const struct profile_count *target = &targets.items[writer->targets.items[i].index];
@@ -130,7 +130,7 @@ static void put_metadata(const struct text_writer *writer, uint32_t node, size_t
     const struct profile_node *entry = &writer->profile->nodes[node];
     if (entry->checksum)
         buffer_printf(writer->out, "%*s!CFGChecksum: %" PRIu64 "\n", (int)indent, "", entry->checksum);
-    if (is_flat_record(writer->outline, node))
+    if (is_flat_record(writer->write_order, node))
         buffer_put(writer->out, " !Flat\n");
     if (entry->attributes)
         buffer_printf(writer->out, "%*s!Attributes: %" PRIu32 "\n", (int)indent, "", entry->attributes);
@@ -139,7 +139,7 @@ static void put_metadata(const struct text_writer *writer, uint32_t node, size_t
 static void put_contents(struct text_writer *writer, uint32_t node, size_t indent)
 {
     put_counts(writer, node, indent);
-    const struct index_span inlinees = bucket(&writer->outline->inlinees, node);
+    const struct index_span inlinees = bucket(&writer->write_order->inlinees, node);
     for (size_t i = 0; i < inlinees.len; i++) {
         const struct profile_node *inlinee = &writer->profile->nodes[inlinees.items[i]];
         start_line(writer->out, indent, inlinee->site);
@@ -180,14 +180,14 @@ void put_text_profile(struct buffer *out, const struct profile *profile, bool us
         .out = out,
         .scratch = scratch,
         .profile = profile,
-        .outline = outline_of(scratch, profile),
+        .write_order = write_order_of(scratch, profile),
         .spellings = spell_names(scratch, profile, use_md5),
         .frames = ARENA_ARRAY(scratch, uint32_t, MAX_NESTING_DEPTH),
     };
-    const struct index_vec *records = &writer.outline->records;
+    const struct index_vec *records = &writer.write_order->records;
     struct ranking hottest = {0};
     for (uint32_t i = 0; i < records->len; i++)
-        VEC_PUSH(scratch, hottest, (struct ranked){profile->nodes[records->items[i]].total, i});
+        VEC_PUSH(scratch, hottest, (struct counted_item){profile->nodes[records->items[i]].total, i});
     VEC_SORT(hottest, compare_ranked);
     for (size_t i = 0; i < hottest.len; i++)
         put_record(&writer, records->items[hottest.items[i].index]);

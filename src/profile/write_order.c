@@ -1,4 +1,4 @@
-#include "profile/outline.h"
+#include "profile/write_order.h"
 
 struct keyed_node {
     uint64_t site;
@@ -34,24 +34,25 @@ static struct buckets sorted_children(struct arena *arena, const struct profile 
     return (struct buckets){slots.starts, nodes};
 }
 
-static void list_records(struct arena *arena, struct outline *outline, const struct buckets *contexts, size_t caller)
+static void list_records(struct arena *arena, struct write_order *write_order, const struct buckets *contexts,
+                         size_t caller)
 {
     const struct index_span callees = bucket(contexts, caller);
     for (size_t i = 0; i < callees.len; i++) {
-        if (outline->profile->nodes[callees.items[i]].has_data)
-            VEC_PUSH(arena, outline->records, callees.items[i]);
-        list_records(arena, outline, contexts, callees.items[i]);
+        if (write_order->profile->nodes[callees.items[i]].has_data)
+            VEC_PUSH(arena, write_order->records, callees.items[i]);
+        list_records(arena, write_order, contexts, callees.items[i]);
     }
 }
 
-const struct outline *outline_of(struct arena *arena, const struct profile *profile)
+const struct write_order *write_order_of(struct arena *arena, const struct profile *profile)
 {
-    struct outline *outline = ARENA_NEW(arena, struct outline);
-    outline->profile = profile;
-    outline->inlinees = sorted_children(arena, profile, true);
+    struct write_order *write_order = ARENA_NEW(arena, struct write_order);
+    write_order->profile = profile;
+    write_order->inlinees = sorted_children(arena, profile, true);
     const struct buckets contexts = sorted_children(arena, profile, false);
-    list_records(arena, outline, &contexts, profile->node_count);
-    return outline;
+    list_records(arena, write_order, &contexts, profile->node_count);
+    return write_order;
 }
 
 struct index_span context_frames(const struct profile *profile, uint32_t record, uint32_t *frames)

@@ -1,23 +1,23 @@
 /* The order in which a profile is written. It depends on GUIDs and locations alone, never on the order of reading. */
-#ifndef HOTCOLD_PROFILE_OUTLINE_H
-#define HOTCOLD_PROFILE_OUTLINE_H
+#ifndef HOTCOLD_PROFILE_WRITE_ORDER_H
+#define HOTCOLD_PROFILE_WRITE_ORDER_H
 
 #include "base/buckets.h"
 #include "profile/profile.h"
 
-struct outline {
+struct write_order {
     const struct profile *profile;
     struct index_vec records; /* nodes; each is followed by the contexts that extend it */
     struct buckets inlinees;  /* by parent, in order of location and GUID */
 };
 
-const struct outline *outline_of(struct arena *arena, const struct profile *profile);
+const struct write_order *write_order_of(struct arena *arena, const struct profile *profile);
 
 /* Whether a record is marked flat, and no merge has since given it inlinees. */
-static inline bool is_flat_record(const struct outline *outline, uint32_t node)
+static inline bool is_flat_record(const struct write_order *write_order, uint32_t node)
 {
-    const struct profile_node *entry = &outline->profile->nodes[node];
-    return entry->is_flat && entry->kind != NODE_INLINEE && bucket(&outline->inlinees, node).len == 0;
+    const struct profile_node *entry = &write_order->profile->nodes[node];
+    return entry->is_flat && entry->kind != NODE_INLINEE && bucket(&write_order->inlinees, node).len == 0;
 }
 
 /* Fills `frames`, which has room for MAX_NESTING_DEPTH, with a record's context, outermost first. */
