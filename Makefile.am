@@ -92,8 +92,8 @@ libhotcold_a_SOURCES += \
 	src/audit/budgeted.c src/audit/budgeted.h src/audit/data.h src/audit/extents.c src/audit/extents.h \
 	src/audit/figures.c src/audit/figures.h src/audit/html.c src/audit/html.h src/audit/json.c \
 	src/audit/misplaced.c src/audit/misplaced.h src/audit/page_data.c src/audit/page_data.h src/audit/pages.c \
-	src/audit/pages.h src/audit/shorten.c src/audit/shorten.h src/audit/strip.c src/audit/strip.h \
-	src/audit/terminal.c src/audit/terminal.h src/audit/tsv.c src/audit/verdict.c src/audit/verdict.h
+	src/audit/pages.h src/audit/shorten.c src/audit/shorten.h src/audit/terminal.c src/audit/terminal.h \
+	src/audit/tsv.c src/audit/verdict.c src/audit/verdict.h
 libhotcold_a_SOURCES += \
 	src/convert/losses.c src/convert/losses.h src/convert/naming.c src/convert/naming.h src/convert/probe_desc.h \
 	src/convert/reshape.c src/convert/reshape.h

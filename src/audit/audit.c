@@ -55,8 +55,8 @@ static uint64_t pages_allowed(uint64_t needed, uint64_t max_spread)
     return multiply_saturating(needed, max_spread) / MILLIONTHS + 1;
 }
 
-/* A failed check must have functions to blame, so then the room is so small that all within it would have passed. */
-static uint64_t room_for_hot_code(const struct audit *audit)
+/* A failed check must have functions to blame, so the window then shrinks to a size that would have passed. */
+static uint64_t hot_window_size(const struct audit *audit)
 {
     const uint64_t usual = pages_allowed(audit->needed_pages, DEFAULT_MAX_SPREAD);
     return multiply_saturating(is_compact(audit) ? usual : min_u64(usual, audit->allowed_pages) - 1, SMALL_PAGE);
@@ -74,7 +74,7 @@ struct audit *audit_binary(struct arena *arena, const struct findings *findings,
     measure_pages(audit);
     audit->allowed_pages = pages_allowed(audit->needed_pages, demands->max_spread);
 
-    find_misplaced(audit, arena, extents, room_for_hot_code(audit));
+    find_misplaced(audit, arena, extents, hot_window_size(audit));
     for (size_t i = 0; i < audit->misplaced.len; i++) {
         const struct extent *extent = &extents[audit->misplaced.items[i]];
         count_in(&audit->faults[extent->fault], extent, extent->size);

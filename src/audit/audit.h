@@ -5,6 +5,7 @@
 #include "dwarf/program_debug.h"
 #include "report/findings.h"
 
+/* The spread is in millionths. A quarter to spare allows for the padding and stubs that linkers add. */
 enum { SMALL_PAGE = 4096, PAGE_SIZE_COUNT = 3, DEFAULT_MAX_SPREAD = 1250000 };
 
 enum fault {

@@ -1,19 +1,21 @@
 #include "audit/budgeted.h"
 
+#include "base/str_map.h"
+
 const struct verdict *verdicts_within_budget(struct arena *arena, const struct findings *linked,
                                              const struct findings *objects)
 {
-    /* A name that only some of its statics won a place for cannot be demanded of any. */
-    struct map chosen = map_in(arena);
+    /* Statics of one name cannot be told apart here, so they count as hot only if the budget chose them all. */
+    struct str_map chosen = str_map_in(arena);
     for (uint32_t i = 0; i < objects->program->function_count; i++) {
         const struct function *function = &objects->program->functions[i];
         if (!function->is_overridden &&
-            (!map_has(&chosen, hash_str(name_str(function->name))) || objects->verdicts[i].heat != HEAT_HOT))
-            map_set(&chosen, hash_str(name_str(function->name)), i);
+            (!str_map_has(&chosen, name_str(function->name)) || objects->verdicts[i].heat != HEAT_HOT))
+            str_map_set(&chosen, name_str(function->name), i);
     }
     struct verdict *verdicts = ARENA_ARRAY(arena, struct verdict, linked->program->function_count);
     for (size_t i = 0; i < linked->program->function_count; i++) {
-        const uint32_t original = map_get(&chosen, hash_str(name_str(linked->program->functions[i].name)));
+        const uint32_t original = str_map_get(&chosen, name_str(linked->program->functions[i].name));
         verdicts[i] = linked->verdicts[i];
         if (original != NO_INDEX && objects->verdicts[original].heat == HEAT_HOT)
             verdicts[i] = objects->verdicts[original];

@@ -7,6 +7,7 @@
 #include "base/parallel.h"
 #include "report/json.h"
 
+/* Threads format a round of parts at a time, which bounds the text that waits to be joined. */
 enum { FUNCTIONS_PER_PART = 256, PARTS_PER_ROUND = 32 };
 
 static void put_sections(struct buffer *out, const struct audit *audit)

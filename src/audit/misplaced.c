@@ -1,18 +1,18 @@
 #include "audit/misplaced.h"
 
 /* Positions in the list of hot extents. */
-struct home_range {
+struct hot_window {
     size_t first;
     size_t last;
 };
 
-struct ranked {
+struct misplacement {
     uint64_t cost;
     uint64_t size;
     uint32_t extent;
 };
 
-/* Number, size and samples count equally, so that one huge or very busy stray is not taken for the home. */
+/* Number, size and samples count equally, so that one huge or very busy stray cannot draw the window to itself. */
 static double weight_of(const struct audit *audit, const struct extent *extent)
 {
     const struct class_total *hot = &audit->classes[HEAT_HOT];
@@ -20,19 +20,19 @@ static double weight_of(const struct audit *audit, const struct extent *extent)
            percent_of(extent->samples, hot->samples);
 }
 
-static struct home_range find_home(const struct audit *audit, const struct index_vec *hot, uint64_t room)
+static struct hot_window find_window(const struct audit *audit, const struct index_vec *hot, uint64_t window_size)
 {
     const double rounding_error = 1e-9;
-    struct home_range best = {0, 0};
+    struct hot_window best = {0, 0};
     double best_weight = 0;
     double weight = 0;
     for (size_t first = 0, last = 0; last < hot->len; last++) {
         const struct extent *newest = &audit->extents[hot->items[last]];
         weight += weight_of(audit, newest);
-        for (; first < last && end_of(newest) - audit->extents[hot->items[first]].address > room; first++)
+        for (; first < last && end_of(newest) - audit->extents[hot->items[first]].address > window_size; first++)
             weight -= weight_of(audit, &audit->extents[hot->items[first]]);
         if (weight > best_weight + rounding_error) {
-            best = (struct home_range){first, last};
+            best = (struct hot_window){first, last};
             best_weight = weight;
         }
     }
@@ -46,12 +46,12 @@ static bool is_hot_output(const struct output_total *output)
 }
 
 /* A function in a section made for hot code is where it was meant to be, whatever else has been put there. */
-static void blame_hot(const struct audit *audit, struct extent *extent, bool is_home)
+static void blame_hot(const struct audit *audit, struct extent *extent, bool is_in_window)
 {
     const struct output_total *output = &audit->outputs[extent->output];
     if (audit->demands->sections.len && !output->is_expected)
         extent->fault = FAULT_OUTSIDE;
-    else if (!is_home && !is_hot_output(output))
+    else if (!is_in_window && !is_hot_output(output))
         extent->fault = FAULT_STRANDED;
     extent->cost = extent->fault == FAULT_NONE ? 0 : extent->samples;
 }
@@ -70,20 +70,20 @@ static void blame_cold(struct audit *audit, struct extent *extent)
 }
 
 /* Whether the functions after hot[i] are out of place, rather than the hot ones that lie beyond them. */
-static bool is_gap_to_blame(const struct audit *audit, const struct index_vec *hot, struct home_range home, size_t i)
+static bool is_gap_to_blame(const struct audit *audit, const struct index_vec *hot, struct hot_window window, size_t i)
 {
     const struct extent *before = &audit->extents[hot->items[i]];
     const struct extent *after = &audit->extents[hot->items[i + 1]];
     const bool is_in_hot_output = before->output == after->output && is_hot_output(&audit->outputs[before->output]);
-    if (is_in_hot_output || (i >= home.first && i < home.last))
+    if (is_in_hot_output || (i >= window.first && i < window.last))
         return true;
     return before->output == after->output && hot->items[i + 1] - hot->items[i] - 1 <= min_u64(i + 1, hot->len - i - 1);
 }
 
 static int compare_ranked(const void *left, const void *right)
 {
-    const struct ranked *a = left;
-    const struct ranked *b = right;
+    const struct misplacement *a = left;
+    const struct misplacement *b = right;
     if (a->cost != b->cost)
         return COMPARE(b->cost, a->cost);
     return a->size != b->size ? COMPARE(b->size, a->size) : COMPARE(a->extent, b->extent);
@@ -91,10 +91,10 @@ static int compare_ranked(const void *left, const void *right)
 
 static struct index_span rank(const struct audit *audit, struct arena *arena, struct arena *scratch)
 {
-    VEC(struct ranked) ranked = {0};
+    VEC(struct misplacement) ranked = {0};
     for (uint32_t i = 0; i < audit->extent_count; i++)
         if (audit->extents[i].fault != FAULT_NONE)
-            VEC_PUSH(scratch, ranked, (struct ranked){audit->extents[i].cost, audit->extents[i].size, i});
+            VEC_PUSH(scratch, ranked, (struct misplacement){audit->extents[i].cost, audit->extents[i].size, i});
     VEC_SORT(ranked, compare_ranked);
     uint32_t *order = ARENA_ARRAY(arena, uint32_t, ranked.len);
     for (size_t i = 0; i < ranked.len; i++)
@@ -102,17 +102,17 @@ static struct index_span rank(const struct audit *audit, struct arena *arena, st
     return (struct index_span){order, ranked.len};
 }
 
-void find_misplaced(struct audit *audit, struct arena *arena, struct extent *extents, uint64_t room)
+void find_misplaced(struct audit *audit, struct arena *arena, struct extent *extents, uint64_t window_size)
 {
     struct arena *scratch = arena_new();
     struct index_vec hot = {0};
     for (uint32_t i = 0; i < audit->extent_count; i++)
         if (extents[i].heat == HEAT_HOT)
             VEC_PUSH(scratch, hot, i);
-    const struct home_range home = find_home(audit, &hot, room);
+    const struct hot_window window = find_window(audit, &hot, window_size);
     for (size_t i = 0; i < hot.len; i++) {
-        blame_hot(audit, &extents[hot.items[i]], i >= home.first && i <= home.last);
-        if (i + 1 == hot.len || !is_gap_to_blame(audit, &hot, home, i))
+        blame_hot(audit, &extents[hot.items[i]], i >= window.first && i <= window.last);
+        if (i + 1 == hot.len || !is_gap_to_blame(audit, &hot, window, i))
             continue;
         for (uint32_t k = hot.items[i] + 1; k < hot.items[i + 1]; k++)
             if (extents[k].heat == HEAT_COLD)

@@ -5,20 +5,20 @@
 #include "audit/shorten.h"
 #include "base/demangle.h"
 #include "base/escape.h"
-#include "base/guid.h"
 #include "base/parallel.h"
+#include "base/str_map.h"
 
 enum {
-    NAMES_PER_PART = 4096,
-    MAX_PLAIN_FUNCTIONS = 5000,
-    DEFLATE_LEVEL = 3,
-    /* Names are cut shorter, down to the shortest, until the parts fit. */
+    NAMES_PER_PART = 4096,      /* each part is one task for a thread */
+    MAX_PLAIN_FUNCTIONS = 5000, /* up to here the page is small, and needs no DecompressionStream */
+    DEFLATE_LEVEL = 3,          /* the last of zlib's fast levels */
+    /* Names are cut shorter, down to the shortest, until the page fits in 10 MB. */
     MAX_PARTS_SIZE = 9500000,
     LONGEST_NAME = 1024,
     SHORTEST_NAME = 64,
 };
 
-enum column { GAP, SIZE, SAMPLES, COST, KIND, NAME, SOURCE_FILE, SOURCE_LINE, COLUMN_COUNT };
+enum page_column { GAP, SIZE, SAMPLES, COST, KIND, NAME, SOURCE_FILE, SOURCE_LINE, COLUMN_COUNT };
 
 struct build {
     const struct audit *audit;
@@ -40,7 +40,8 @@ struct packing {
     struct str *parts;
 };
 
-static void add_build(struct packing *packing, struct map *name_by_key, const struct audit *audit)
+static void add_build(struct packing *packing, struct str_map *symbols, struct map *name_by_key,
+                      const struct audit *audit)
 {
     struct arena *arena = name_by_key->arena;
     const struct program *program = audit->findings->program;
@@ -49,8 +50,9 @@ static void add_build(struct packing *packing, struct map *name_by_key, const st
                             ARENA_ARRAY(arena, uint32_t, audit->extent_count)};
     for (size_t i = 0; i < audit->extent_count; i++) {
         const struct extent *extent = &audit->extents[i];
-        const uint64_t key = hash_combine(hash_str(name_str(function_of(audit, extent)->name)),
-                                          program->sections[extent->section].function_count);
+        const uint32_t symbol =
+            str_map_intern(symbols, name_str(function_of(audit, extent)->name), (uint32_t)str_map_len(symbols));
+        const uint64_t key = pair_key(symbol, program->sections[extent->section].function_count);
         build->names[i] = map_intern(name_by_key, key, (uint32_t)packing->names.len);
         if (build->names[i] == packing->names.len)
             VEC_PUSH(arena, packing->names, (struct named){program, extent});
@@ -58,12 +60,12 @@ static void add_build(struct packing *packing, struct map *name_by_key, const st
 }
 
 /* Counts from 1, and is 0 for no file. */
-static uint32_t file_number(struct map *numbers, struct buffer *list, const char *file)
+static uint32_t file_number(struct str_map *numbers, struct buffer *list, const char *file)
 {
     if (!file)
         return 0;
-    const uint32_t next = (uint32_t)numbers->len + 1;
-    const uint32_t number = map_intern(numbers, guid_of(str_of(file)), next);
+    const uint32_t next = (uint32_t)str_map_len(numbers) + 1;
+    const uint32_t number = str_map_intern(numbers, str_of(file), next);
     if (number == next) {
         buffer_put_char(list, ',');
         put_json_string(list, file);
@@ -79,7 +81,7 @@ static void put_columns(struct buffer *out, const struct build *build)
     struct buffer columns[COLUMN_COUNT];
     for (size_t i = 0; i < COLUMN_COUNT; i++)
         columns[i] = buffer_in(out->arena);
-    struct map file_numbers = map_in(out->arena);
+    struct str_map file_numbers = str_map_in(out->arena);
     uint32_t last_name = 0;
     buffer_put(out, "{\"files\":[\"\"");
     for (size_t output = 0; output < audit->output_count; output++) {
@@ -121,7 +123,7 @@ static const char *limited_name(struct buffer *scratch, const char *symbol, size
     return strlen(name) <= limit ? name : short_name(scratch->arena, symbol, limit);
 }
 
-/* The name to show; the symbol, where it differs and is worth its room; and any other names for the same code. */
+/* The name to show; the symbol, where it differs and is worth its bytes; and any other names for the same code. */
 static void put_name(struct buffer *out, const struct packing *packing, struct named named, struct buffer scratch[2])
 {
     const struct section *section = &named.program->sections[named.extent->section];
@@ -202,10 +204,11 @@ void put_page_parts(struct buffer *out, const struct audit *audit, const struct 
 {
     struct arena *scratch = arena_new();
     struct packing packing = {.name_limit = LONGEST_NAME};
+    struct str_map symbols = str_map_in(scratch);
     struct map name_by_key = map_in(scratch);
-    add_build(&packing, &name_by_key, audit);
+    add_build(&packing, &symbols, &name_by_key, audit);
     if (baseline)
-        add_build(&packing, &name_by_key, baseline);
+        add_build(&packing, &symbols, &name_by_key, baseline);
     packing.is_large = packing.names.len > MAX_PLAIN_FUNCTIONS;
     const size_t count = packing.build_count + (packing.names.len + NAMES_PER_PART - 1) / NAMES_PER_PART;
     packing.parts = ARENA_ARRAY(scratch, struct str, count);

@@ -4,6 +4,7 @@
 
 #include "resolve/calls.h"
 
+/* A cache line. Compilers seldom align a function to more, so a longer gap is not taken for padding. */
 enum { MAX_FUNCTION_ALIGNMENT = 64 };
 
 /* Some pages, or some bytes, that each hold the same number of samples. */

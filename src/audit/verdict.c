@@ -4,6 +4,7 @@
 
 #include "report/name_list.h"
 
+/* Below these, ordinary edits explain the gone samples, and where pages happen to start explains the change. */
 enum { STALE_PERCENT = 10, NOTABLE_CHANGE_PERCENT = 2 };
 
 const char *format_count(struct arena *arena, uint64_t count)
