@@ -1,57 +1,36 @@
 #include "base/text.h"
 
-#include "base/arith.h"
+#include <errno.h>
+#include <iconv.h>
+
 #include "base/inflate.h"
 
-enum { SNIFF_SIZE = 64 };
-
-static void put_utf8(struct buffer *out, uint32_t code)
+/* UTF-16 starts with a byte-order mark, or with an ASCII character, of which one byte is zero. NULL for anything else.
+ */
+static const char *encoding_of(struct bytes bytes)
 {
-    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
-    const unsigned trailing = 0U + (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    buffer_put_char(out, (char)(leads[trailing] | code >> 6 * trailing));
-    for (unsigned i = trailing; i-- > 0;)
-        buffer_put_char(out, (char)(0x80 | (code >> 6 * i & 0x3f)));
+    const uint64_t first = bytes.len < 2 ? 0 : load_uint(bytes.data, 2, LITTLE_ENDIAN_ORDER);
+    if (first == 0xfeff || (first >= '\t' && first <= '~'))
+        return "UTF-16LE";
+    return first == 0xfffe || (first % 0x100 == 0 && first >> 8 >= '\t' && first >> 8 <= '~') ? "UTF-16BE" : NULL;
 }
 
-/* Without a byte-order mark, UTF-16 shows as printable ASCII in every other byte. */
-static bool looks_like_utf16(struct bytes bytes, enum byte_order order)
+static bool convert(struct arena *arena, struct diag *diag, const char *path, const char *encoding,
+                    struct bytes *contents)
 {
-    if (bytes.len < 2)
-        return false;
-    if (load_uint(bytes.data, 2, order) == 0xfeff)
-        return true;
-    size_t ascii = 0;
-    const size_t units = (size_t)min_u64(bytes.len / 2, SNIFF_SIZE);
-    for (size_t i = 0; i < units; i++) {
-        const uint64_t unit = load_uint(bytes.data + 2 * i, 2, order);
-        if (unit < '\t')
-            return false;
-        ascii += unit < 0x7f;
-    }
-    return 2 * ascii > units;
-}
-
-static bool looks_like_utf32(struct bytes bytes)
-{
-    return bytes.len >= 4 && (load_uint(bytes.data, 4, LITTLE_ENDIAN_ORDER) == 0xfeff ||
-                              load_uint(bytes.data, 4, BIG_ENDIAN_ORDER) == 0xfeff);
-}
-
-static bool convert_utf16(struct buffer *out, struct bytes bytes, enum byte_order order)
-{
-    struct cursor cursor = cursor_over(bytes);
-    while (cursor_left(&cursor)) {
-        uint32_t code = (uint32_t)cursor_uint(&cursor, 2, order);
-        if (code >= 0xd800 && code < 0xe000) {
-            const uint32_t low = (uint32_t)cursor_uint(&cursor, 2, order);
-            if (code >= 0xdc00 || low < 0xdc00 || low >= 0xe000)
-                return false;
-            code = 0x10000 + ((code - 0xd800) << 10) + (low - 0xdc00);
-        }
-        put_utf8(out, code);
-    }
-    return !cursor.failed;
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1)
+        return diag_error(diag, "%s: cannot convert from %s: %s; save it as UTF-8", path, encoding, strerror(errno));
+    /* Two bytes become three at most. iconv asks for a writable input, but only reads it. */
+    char *in = (char *)(uintptr_t)contents->data;
+    size_t in_left = contents->len;
+    size_t out_left = in_left / 2 * 3;
+    char *const start = arena_alloc(arena, out_left, 1);
+    char *out = start;
+    const bool ok = iconv(converter, &in, &in_left, &out, &out_left) != (size_t)-1;
+    iconv_close(converter);
+    *contents = bytes_of_str((struct str){start, (size_t)(out - start)});
+    return ok || diag_error(diag, "%s: starts as UTF-16 but is not valid UTF-16; save it as UTF-8", path);
 }
 
 bool text_decode(struct arena *arena, struct diag *diag, const char *path, struct bytes *contents)
@@ -63,15 +42,9 @@ bool text_decode(struct arena *arena, struct diag *diag, const char *path, struc
             return diag_error(diag, "%s: gzip: %s", path, problem);
         *contents = buffer_bytes(&plain);
     }
-    if (looks_like_utf32(*contents))
-        return diag_error(diag, "%s: this is UTF-32 text; save it as UTF-8", path);
-    const bool is_little = looks_like_utf16(*contents, LITTLE_ENDIAN_ORDER);
-    if (is_little || looks_like_utf16(*contents, BIG_ENDIAN_ORDER)) {
-        struct buffer utf8 = buffer_in(arena);
-        if (!convert_utf16(&utf8, *contents, is_little ? LITTLE_ENDIAN_ORDER : BIG_ENDIAN_ORDER))
-            return diag_error(diag, "%s: starts as UTF-16 but is not valid UTF-16; save it as UTF-8", path);
-        *contents = buffer_bytes(&utf8);
-    }
+    const char *encoding = encoding_of(*contents);
+    if (encoding && !convert(arena, diag, path, encoding, contents))
+        return false;
     *contents = bytes_of_str(without_byte_order_mark(str_of_bytes(*contents)));
     return true;
 }
@@ -86,7 +59,9 @@ bool text_load(struct arena *arena, struct diag *diag, const char *path, const c
         return false;
     *text = str_of_bytes(contents);
     if (str_find(*text, '\0') < text->len)
-        return diag_error(diag, "%s: holds binary data, but %s is text", file->path, what);
+        return diag_error(
+            diag, "%s: holds binary data, but %s is text; if it is in an encoding such as UTF-32, save it as UTF-8",
+            file->path, what);
     return true;
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 
-/* Undoes gzip, UTF-16 and a byte-order mark. Anything else, binary data included, is left as it is. */
+/* Undoes gzip, UTF-16 and a byte-order mark. The first two bytes decide; anything else is left as it is. */
 bool text_decode(struct arena *arena, struct diag *diag, const char *path, struct bytes *contents);
 
 /* Opens and decodes a file that must be text. `what` names the kind of file that was expected. */
