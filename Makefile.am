@@ -48,11 +48,10 @@ libhotcold_a_SOURCES += \
 	src/profile/write_text.h
 libhotcold_a_SOURCES += \
 	src/import/afdo.c src/import/afdo.h src/import/callgrind.c src/import/callgrind.h src/import/callgrind_graph.c \
-	src/import/callgrind_graph.h src/import/count_text.c src/import/count_text.h src/import/folded.c \
-	src/import/folded.h src/import/list.c src/import/list.h src/import/list_layout.c src/import/list_layout.h \
-	src/import/perf_data.c src/import/perf_data.h src/import/perf_line.c src/import/perf_line.h \
-	src/import/perf_text.c src/import/perf_text.h src/import/rows.c src/import/rows.h src/import/stacks.c \
-	src/import/stacks.h src/import/trace.c src/import/trace.h
+	src/import/callgrind_graph.h src/import/cells.c src/import/cells.h src/import/folded.c src/import/folded.h \
+	src/import/list.c src/import/list.h src/import/perf_data.c src/import/perf_data.h src/import/perf_line.c \
+	src/import/perf_line.h src/import/perf_text.c src/import/perf_text.h src/import/stacks.c src/import/stacks.h \
+	src/import/trace.c src/import/trace.h
 libhotcold_a_SOURCES += \
 	src/symbolise/branches.c src/symbolise/branches.h src/symbolise/call_sites.c src/symbolise/call_sites.h \
 	src/symbolise/contexts.c src/symbolise/contexts.h src/symbolise/modules.c src/symbolise/modules.h \

@@ -4,7 +4,7 @@
 
 #include "base/bounds.h"
 #include "base/text.h"
-#include "import/count_text.h"
+#include "import/cells.h"
 #include "profile/context.h"
 
 enum {
