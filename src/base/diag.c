@@ -90,3 +90,8 @@ void diag_release(struct diag *parent, const struct diag *holding)
 {
     deliver(parent, buffer_str(holding->held));
 }
+
+const char *diag_held_text(const struct diag *holding)
+{
+    return buffer_text(holding->held);
+}

@@ -18,6 +18,8 @@ void diag_note(struct diag *diag, const char *format, ...) __attribute__((format
 /* A diag like `parent` that holds its messages in `arena`, so that parallel work reports in a fixed order. */
 struct diag diag_holding(const struct diag *parent, struct arena *arena);
 void diag_release(struct diag *parent, const struct diag *holding);
+/* The held messages as they would be printed. */
+const char *diag_held_text(const struct diag *holding);
 
 /* Shows `text` on a line that the next message or status replaces; NULL wipes it. Any thread may call this. */
 void diag_status_line(const char *text);

@@ -1,5 +1,15 @@
 #include "order/plan.h"
 
+#include <assert.h>
+
+/* GNU ld's default script sorts .text.sorted.* by name, which is why warm sections are ranked under that prefix. */
+const struct region_traits region_table[REGION_COUNT] = {
+    [REGION_HOT] = {BEFORE_TEXT, ".text.hot", ".text.hot", ".text.hot."},
+    [REGION_WARM] = {BEFORE_TEXT, ".text.warm", NULL, ".text.sorted."},
+    [REGION_ORDINARY] = {WITHIN_TEXT, NULL, NULL, NULL},
+    [REGION_COLD] = {AFTER_TEXT, ".text.unlikely", ".text.unlikely", NULL},
+};
+
 /* What a section's functions are, as bits that combine by OR across its copies. */
 enum content { HAS_HOT = 1, HAS_NEUTRAL = 2, HAS_KEPT = 4, HAS_RUN = 8, HAS_FUNCTIONS = 16 };
 
@@ -66,4 +76,50 @@ const struct plan *plan_regions(struct arena *arena, const struct credits *credi
         plan->region_starts[region] = by_region.starts[region];
     arena_free(scratch);
     return plan;
+}
+
+static inline bool is_permutation_within_regions(const struct plan *plan, const uint32_t *order)
+{
+    struct arena *scratch = arena_new();
+    bool *is_seen = ARENA_ARRAY(scratch, bool, plan->program->section_count);
+    bool is_valid = true;
+    for (size_t i = 0; is_valid && i < plan_length(plan); i++) {
+        const uint32_t section = order[i];
+        is_valid = section < plan->program->section_count && !is_seen[section] &&
+                   plan->program->sections[section].leader == section &&
+                   plan->placements[section].region == plan->placements[plan->order[i]].region;
+        if (is_valid)
+            is_seen[section] = true;
+    }
+    arena_free(scratch);
+    return is_valid;
+}
+
+const struct plan *plan_reordered(struct arena *arena, const struct plan *plan, const uint32_t *order)
+{
+    assert(is_permutation_within_regions(plan, order));
+    struct plan *reordered = ARENA_NEW(arena, struct plan);
+    *reordered = *plan;
+    reordered->order = order;
+    return reordered;
+}
+
+size_t plan_ordered_count(const struct plan *plan)
+{
+    size_t count = 0;
+    for (enum region region = 0; region < REGION_COUNT; region++) {
+        if (!region_is_ordered(region))
+            continue;
+        assert(plan->region_starts[region] == count);
+        count += plan_region(plan, region).len;
+    }
+    return count;
+}
+
+const char *plan_section_name(const struct plan *plan, uint32_t section, struct buffer *scratch)
+{
+    assert(section < plan->program->section_count);
+    struct section entry = plan->program->sections[section];
+    entry.renamed_to = plan_new_name(plan, section);
+    return section_name(&entry, scratch);
 }

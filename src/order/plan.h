@@ -13,6 +13,24 @@ enum region {
     REGION_COUNT,
 };
 
+/* Where a region lies, relative to the linker's own .text. */
+enum region_side { BEFORE_TEXT, WITHIN_TEXT, AFTER_TEXT };
+
+struct region_traits {
+    enum region_side side;
+    const char *output_section; /* that a script gives it; NULL within .text */
+    const char *prefix;         /* by which compilers and linkers already know such code, or NULL */
+    const char *rank_prefix;    /* of the section names that spell out its order; NULL if it keeps the input order */
+};
+
+extern const struct region_traits region_table[REGION_COUNT];
+
+/* Whether hotcold chooses the order within the region. Such regions come first in a plan. */
+static inline bool region_is_ordered(enum region region)
+{
+    return region_table[region].rank_prefix != NULL;
+}
+
 struct placement {
     enum heat heat; /* hot if any function in it is, cold only if all are */
     enum region region;
@@ -25,10 +43,33 @@ struct plan {
     const uint32_t *order;              /* every section but later COMDAT copies, region by region */
     size_t region_starts[REGION_COUNT + 1];
     bool is_budgeted; /* the hot region must hold nothing but its listed sections */
+    /* By section, in place of its `renamed_to`, if the link will read renamed copies of the inputs. Else NULL. */
+    const char *const *new_names;
 };
 
 /* Groups the sections by region, in input order. */
 const struct plan *plan_regions(struct arena *arena, const struct credits *credits, const struct verdict *verdicts);
+
+/* The same plan in another `order`, which must keep each section within its region. */
+const struct plan *plan_reordered(struct arena *arena, const struct plan *plan, const uint32_t *order);
+
+/* How many sections, from the start of plan->order, are in ordered regions. */
+size_t plan_ordered_count(const struct plan *plan);
+
+/* The name that the linker will see, in `scratch` if need be. */
+const char *plan_section_name(const struct plan *plan, uint32_t section, struct buffer *scratch);
+
+/* That name, if hotcold gave it; else NULL. */
+static inline const char *plan_new_name(const struct plan *plan, uint32_t section)
+{
+    return plan->new_names ? plan->new_names[section] : plan->program->sections[section].renamed_to;
+}
+
+/* The length of plan->order. */
+static inline size_t plan_length(const struct plan *plan)
+{
+    return plan->region_starts[REGION_COUNT];
+}
 
 static inline struct index_span plan_region(const struct plan *plan, enum region region)
 {
