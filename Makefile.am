@@ -131,8 +131,8 @@ src/audit/assets.c: $(page)/embed $(page)/page.html $(page)/page.css $(page_scri
 dist_man_MANS = man/hotcold.1
 nobase_dist_doc_DATA = \
 	LICENSE README.md docs/architecture.md docs/audit.md docs/audit.png docs/benchmarks.md docs/classes.md \
-	docs/convert.md docs/firmware.md docs/formats.md docs/guide.md docs/limits.md docs/link.md docs/ordering.md \
-	docs/outputs.md docs/profiles.md
+	docs/convert.md docs/firmware.md docs/formats.md docs/glossary.md docs/guide.md docs/limits.md docs/link.md \
+	docs/ordering.md docs/outputs.md docs/profiles.md
 bashcompletiondir = $(datadir)/bash-completion/completions
 dist_bashcompletion_DATA = completions/hotcold
 zshcompletiondir = $(datadir)/zsh/site-functions
@@ -154,33 +154,34 @@ cases = \
 	tests/cases/classify-formats.sh tests/cases/classify-matching.sh tests/cases/classify-options.sh \
 	tests/cases/classify-prefixes.sh tests/cases/cli-depfile.sh tests/cases/cli-usage.sh \
 	tests/cases/convert-fold.sh tests/cases/convert-llvm.sh tests/cases/convert-merge.sh \
-	tests/cases/convert-names.sh tests/cases/docs-options.sh tests/cases/docs-readme.sh \
-	tests/cases/duktape-profiles.sh tests/cases/dwarf-damage.sh tests/cases/dwarf-debug-files.sh \
-	tests/cases/dwarf-forms.sh tests/cases/dwarf-many-units.sh tests/cases/example-automake.sh \
-	tests/cases/example-cmake.sh tests/cases/example-firmware.sh tests/cases/example-huge-pages.sh \
-	tests/cases/example-make.sh tests/cases/example-meson.sh tests/cases/example-post-link.sh \
-	tests/cases/example-quickstart.sh tests/cases/harness.sh tests/cases/import-afdo.sh \
-	tests/cases/import-branches.sh tests/cases/import-callgrind.sh tests/cases/import-demangled.sh \
-	tests/cases/import-lists.sh tests/cases/import-perf.sh tests/cases/import-text-forms.sh \
-	tests/cases/input-limits.sh tests/cases/input-lto.sh tests/cases/input-many-files.sh \
-	tests/cases/input-odd-paths.sh tests/cases/input-text-forms.sh tests/cases/input-wrong-files.sh \
-	tests/cases/install.sh tests/cases/link-align.sh tests/cases/link-cross.sh tests/cases/link-failures.sh \
-	tests/cases/link-forms.sh tests/cases/link-kinds.sh tests/cases/link-libtool.sh tests/cases/link-linkers.sh \
-	tests/cases/link-lto.sh tests/cases/link-namesakes.sh tests/cases/link-pass-through.sh \
-	tests/cases/link-reports.sh tests/cases/link-sources.sh tests/cases/link-user-layout.sh \
-	tests/cases/ordering-clusters.sh tests/cases/ordering-siblings.sh tests/cases/output-cross.sh \
-	tests/cases/output-cxx.sh tests/cases/output-names.sh tests/cases/output-order-bfd.sh \
-	tests/cases/output-order.sh tests/cases/output-rename.sh tests/cases/output-rust.sh \
-	tests/cases/output-script.sh tests/cases/output-shared-sections.sh tests/cases/profile-damage.sh \
-	tests/cases/profile-formats.sh tests/cases/profile-jobs.sh tests/cases/profile-samples.sh \
-	tests/cases/profile-show.sh tests/cases/profile-spellings.sh tests/cases/profile-text.sh \
-	tests/cases/profile-thresholds.sh tests/cases/progress.sh tests/cases/property-random-programs.sh \
-	tests/cases/record-callgrind.sh tests/cases/record-choice.sh tests/cases/record-duktape.sh \
-	tests/cases/record-guide.sh tests/cases/record-perf.sh tests/cases/rename-after-other-tools.sh \
-	tests/cases/rename-archives.sh tests/cases/rename-in-place.sh tests/cases/rename-linkers.sh \
-	tests/cases/rename-many-sections.sh tests/cases/rename-output-dir.sh tests/cases/rename-reversible.sh \
-	tests/cases/rename-rlib.sh tests/cases/rename-targets.sh tests/cases/rename-thin-archives.sh \
-	tests/cases/rename-version-1.sh tests/cases/sweep-system-libraries.sh tests/cases/write-faults.sh
+	tests/cases/convert-names.sh tests/cases/docs-options.sh tests/cases/docs-ordering.sh \
+	tests/cases/docs-readme.sh tests/cases/duktape-profiles.sh tests/cases/dwarf-damage.sh \
+	tests/cases/dwarf-debug-files.sh tests/cases/dwarf-forms.sh tests/cases/dwarf-many-units.sh \
+	tests/cases/example-automake.sh tests/cases/example-cmake.sh tests/cases/example-firmware.sh \
+	tests/cases/example-huge-pages.sh tests/cases/example-make.sh tests/cases/example-meson.sh \
+	tests/cases/example-post-link.sh tests/cases/example-quickstart.sh tests/cases/harness.sh \
+	tests/cases/import-afdo.sh tests/cases/import-branches.sh tests/cases/import-callgrind.sh \
+	tests/cases/import-demangled.sh tests/cases/import-lists.sh tests/cases/import-perf.sh \
+	tests/cases/import-text-forms.sh tests/cases/input-limits.sh tests/cases/input-lto.sh \
+	tests/cases/input-many-files.sh tests/cases/input-odd-paths.sh tests/cases/input-text-forms.sh \
+	tests/cases/input-wrong-files.sh tests/cases/install.sh tests/cases/link-align.sh tests/cases/link-cross.sh \
+	tests/cases/link-failures.sh tests/cases/link-forms.sh tests/cases/link-kinds.sh tests/cases/link-libtool.sh \
+	tests/cases/link-linkers.sh tests/cases/link-lto.sh tests/cases/link-namesakes.sh \
+	tests/cases/link-pass-through.sh tests/cases/link-reports.sh tests/cases/link-sources.sh \
+	tests/cases/link-user-layout.sh tests/cases/ordering-clusters.sh tests/cases/ordering-siblings.sh \
+	tests/cases/output-cross.sh tests/cases/output-cxx.sh tests/cases/output-names.sh \
+	tests/cases/output-order-bfd.sh tests/cases/output-order.sh tests/cases/output-rename.sh \
+	tests/cases/output-rust.sh tests/cases/output-script.sh tests/cases/output-shared-sections.sh \
+	tests/cases/profile-damage.sh tests/cases/profile-formats.sh tests/cases/profile-jobs.sh \
+	tests/cases/profile-samples.sh tests/cases/profile-show.sh tests/cases/profile-spellings.sh \
+	tests/cases/profile-text.sh tests/cases/profile-thresholds.sh tests/cases/progress.sh \
+	tests/cases/property-random-programs.sh tests/cases/record-callgrind.sh tests/cases/record-choice.sh \
+	tests/cases/record-duktape.sh tests/cases/record-guide.sh tests/cases/record-perf.sh \
+	tests/cases/rename-after-other-tools.sh tests/cases/rename-archives.sh tests/cases/rename-in-place.sh \
+	tests/cases/rename-linkers.sh tests/cases/rename-many-sections.sh tests/cases/rename-output-dir.sh \
+	tests/cases/rename-reversible.sh tests/cases/rename-rlib.sh tests/cases/rename-targets.sh \
+	tests/cases/rename-thin-archives.sh tests/cases/rename-version-1.sh tests/cases/sweep-system-libraries.sh \
+	tests/cases/write-faults.sh
 TESTS = $(cases)
 TEST_EXTENSIONS = .sh
 SH_LOG_COMPILER = bash
