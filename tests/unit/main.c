@@ -8,7 +8,7 @@ struct diag *unit_diag;
 
 const char *unit_messages(void)
 {
-    return buffer_text(unit_diag->held);
+    return diag_held_text(unit_diag);
 }
 
 static void set_up(void)
