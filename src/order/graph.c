@@ -39,7 +39,7 @@ static void add_nodes(struct graph_builder *builder, const struct plan *plan, co
 
     for (uint32_t i = 0; i < program->section_count; i++) {
         const struct section *section = &program->sections[i];
-        if (section->leader != i || !(is_wanted[i] || plan->placements[i].region <= REGION_WARM))
+        if (section->leader != i || !(is_wanted[i] || region_is_ordered(plan->placements[i].region)))
             continue;
         builder->node_by_section[i] = (uint32_t)builder->graph->nodes.len;
         VEC_PUSH(

@@ -3,15 +3,13 @@
 #include "order/chains.h"
 #include "order/partners.h"
 
-#include <assert.h>
-
 /* By node: its region, if that is one to order; else NO_INDEX. */
 static const uint32_t *ordered_regions(struct arena *arena, const struct plan *plan, const struct graph *graph)
 {
     uint32_t *regions = new_index_array(arena, graph->nodes.len);
     for (size_t i = 0; i < graph->nodes.len; i++) {
         const uint32_t section = graph->nodes.items[i].section;
-        if (section != NO_INDEX && plan->placements[section].region <= REGION_WARM)
+        if (section != NO_INDEX && region_is_ordered(plan->placements[section].region))
             regions[i] = plan->placements[section].region;
     }
     return regions;
@@ -20,29 +18,23 @@ static const uint32_t *ordered_regions(struct arena *arena, const struct plan *p
 const struct plan *plan_by_calls(struct arena *arena, struct diag *diag, const struct plan *plan,
                                  const struct credits *credits, size_t jobs)
 {
-    if (plan->region_starts[REGION_ORDINARY] == 0)
+    if (plan_ordered_count(plan) == 0)
         return plan;
     struct arena *scratch = arena_new();
     const struct graph *graph = graph_build(scratch, plan, credits);
     const uint32_t *regions = ordered_regions(scratch, plan, graph);
     const struct episodes episodes = simulate_episodes(scratch, diag, graph, jobs);
     const struct partners partners =
-        choose_partners(scratch, graph, &episodes, (struct node_groups){regions, REGION_WARM + 1}, jobs);
+        choose_partners(scratch, graph, &episodes, (struct node_groups){regions, REGION_COUNT}, jobs);
     const uint32_t *nodes = chain_nodes(scratch, graph, episodes.by_node, &partners, jobs);
 
-    uint32_t *order = ARENA_ARRAY(arena, uint32_t, plan->region_starts[REGION_COUNT]);
-    memcpy(order, plan->order, plan->region_starts[REGION_COUNT] * sizeof *order);
-    size_t next[] = {[REGION_HOT] = plan->region_starts[REGION_HOT], [REGION_WARM] = plan->region_starts[REGION_WARM]};
+    uint32_t *order = ARENA_ARRAY(arena, uint32_t, plan_length(plan));
+    memcpy(order, plan->order, plan_length(plan) * sizeof *order);
+    size_t next[REGION_COUNT];
+    memcpy(next, plan->region_starts, sizeof next);
     for (size_t i = 0; i < graph->nodes.len; i++)
         if (regions[nodes[i]] != NO_INDEX)
             order[next[regions[nodes[i]]]++] = graph->nodes.items[nodes[i]].section;
     arena_free(scratch);
-    /* The chains hold each node once, so full regions are permutations of what they were. */
-    assert(next[REGION_HOT] == plan->region_starts[REGION_HOT + 1]);
-    assert(next[REGION_WARM] == plan->region_starts[REGION_WARM + 1]);
-
-    struct plan *ordered = ARENA_NEW(arena, struct plan);
-    *ordered = *plan;
-    ordered->order = order;
-    return ordered;
+    return plan_reordered(arena, plan, order);
 }

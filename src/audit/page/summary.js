@@ -92,10 +92,10 @@ function addTotals(now, old)
 
 function addFreshness(now)
 {
-    for (const fate of ['matched', 'inlined', 'external', 'gone']) {
-        const share = formatShare(now.samples[fate], now.samples.total);
-        byId('fates').appendChild(element('div', fate)).style.flexGrow = now.samples[fate] / now.samples.total;
-        byId('fate-legend').append(element('span', '', swatch(fate), `${share} ${fate}`));
+    for (const kind of ['matched', 'inlined', 'external', 'gone']) {
+        const share = formatShare(now.samples[kind], now.samples.total);
+        byId('sample-kinds').appendChild(element('div', kind)).style.flexGrow = now.samples[kind] / now.samples.total;
+        byId('sample-legend').append(element('span', '', swatch(kind), `${share} ${kind}`));
     }
     if (now.gone_count)
         byId('gone').append(
