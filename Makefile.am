@@ -19,23 +19,21 @@ libhotcold_a_SOURCES = \
 	src/base/table.c src/base/table.h src/base/text.c src/base/text.h src/base/vec.h
 libhotcold_a_SOURCES += \
 	src/input/archive.c src/input/archive.h src/input/copies.c src/input/copies.h src/input/debug_file.c \
-	src/input/debug_file.h src/input/descriptors.c src/input/descriptors.h src/input/each_object.h \
-	src/input/elf_field.h src/input/elf_view.c src/input/elf_view.h src/input/inlining.h src/input/inputs.c \
-	src/input/inputs.h src/input/linked_file.c src/input/linked_file.h src/input/names.c src/input/names.h \
-	src/input/object.c src/input/object.h src/input/program.c src/input/program.h src/input/references.c \
-	src/input/references.h src/input/relocations.c src/input/relocations.h src/input/section_name.c \
-	src/input/section_name.h src/input/symbols.c src/input/symbols.h src/input/undo_record.c \
-	src/input/undo_record.h
+	src/input/debug_file.h src/input/each_object.h src/input/elf_field.h src/input/elf_view.c src/input/elf_view.h \
+	src/input/inlining.h src/input/inputs.c src/input/inputs.h src/input/linked_file.c src/input/linked_file.h \
+	src/input/names.c src/input/names.h src/input/object.c src/input/object.h src/input/program.c \
+	src/input/program.h src/input/references.c src/input/references.h src/input/relocations.c \
+	src/input/relocations.h src/input/section_name.c src/input/section_name.h src/input/symbols.c \
+	src/input/symbols.h src/input/undo_record.c src/input/undo_record.h
 libhotcold_a_SOURCES += \
 	src/machine/branch.c src/machine/branch.h src/machine/machine.h src/machine/shape.c src/machine/shape.h \
 	src/machine/x86_64.c
 libhotcold_a_SOURCES += \
 	src/dwarf/debug_file.h src/dwarf/debug_info.c src/dwarf/debug_info.h src/dwarf/declarations.c \
 	src/dwarf/declarations.h src/dwarf/files.c src/dwarf/files.h src/dwarf/line_table.c src/dwarf/line_table.h \
-	src/dwarf/program_debug.c src/dwarf/program_debug.h src/dwarf/ranges.c src/dwarf/ranges.h src/dwarf/relocate.c \
-	src/dwarf/relocate.h src/dwarf/rows.c src/dwarf/rows.h src/dwarf/scopes.c src/dwarf/scopes.h \
-	src/dwarf/sections.c src/dwarf/sections.h src/dwarf/session.c src/dwarf/session.h src/dwarf/skim.c \
-	src/dwarf/skim.h src/dwarf/units.c src/dwarf/units.h
+	src/dwarf/program_debug.c src/dwarf/program_debug.h src/dwarf/ranges.c src/dwarf/ranges.h src/dwarf/rows.c \
+	src/dwarf/rows.h src/dwarf/scopes.c src/dwarf/scopes.h src/dwarf/sections.c src/dwarf/sections.h \
+	src/dwarf/session.c src/dwarf/session.h src/dwarf/skim.c src/dwarf/skim.h src/dwarf/units.c src/dwarf/units.h
 libhotcold_a_SOURCES += \
 	src/profile/binary_format.h src/profile/binary_parts.c src/profile/binary_parts.h src/profile/block_counts.h \
 	src/profile/bodies.c src/profile/bodies.h src/profile/builder.c src/profile/builder.h src/profile/checksums.c \
@@ -55,13 +53,13 @@ libhotcold_a_SOURCES += \
 libhotcold_a_SOURCES += \
 	src/symbolise/branches.c src/symbolise/branches.h src/symbolise/call_sites.c src/symbolise/call_sites.h \
 	src/symbolise/contexts.c src/symbolise/contexts.h src/symbolise/modules.c src/symbolise/modules.h \
-	src/symbolise/points.c src/symbolise/points.h src/symbolise/symbolise.c src/symbolise/symbolise.h \
-	src/symbolise/tally.c src/symbolise/tally.h
+	src/symbolise/points.c src/symbolise/points.h src/symbolise/records.c src/symbolise/records.h \
+	src/symbolise/symbolise.c src/symbolise/symbolise.h
 libhotcold_a_SOURCES += \
 	src/sampling/load.h
 libhotcold_a_SOURCES += \
-	src/record/sampler.h src/record/sampler_callgrind.c src/record/sampler_perf.c src/record/valgrind_log.c \
-	src/record/valgrind_log.h
+	src/record/record.c src/record/record.h src/record/sampler_callgrind.c src/record/sampler_perf.c \
+	src/record/valgrind_log.c src/record/valgrind_log.h
 libhotcold_a_SOURCES += \
 	src/resolve/calls.c src/resolve/calls.h src/resolve/credit.c src/resolve/credit.h src/resolve/locate.c \
 	src/resolve/locate.h src/resolve/match.c src/resolve/match.h src/resolve/suffix.c src/resolve/suffix.h

@@ -21,9 +21,15 @@
 #if defined(SEPARATE_ALLOCATIONS) || defined(__SANITIZE_ADDRESS__)
 enum { OWN_BLOCK_SIZE = 1, MAPS_BLOCKS = 0 };
 #else
+/* From this size an allocation can grow in place or be given back. Smaller ones waste little in a chunk. */
 enum { OWN_BLOCK_SIZE = 8 << 10, MAPS_BLOCKS = 1 };
 #endif
-enum { ALIGNMENT = 8, MIN_CHUNK_SIZE = 2 << 10, MIN_MAPPED_SIZE = 1 << 19, HUGE_PAGE_SIZE = 2 << 20 };
+enum {
+    ALIGNMENT = 8,
+    MIN_CHUNK_SIZE = 2 << 10,  /* small, since each object and each task may have an arena */
+    MIN_MAPPED_SIZE = 1 << 19, /* from here, growing by mremap saves a large copy */
+    HUGE_PAGE_SIZE = 2 << 20,
+};
 
 struct block {
     alignas(max_align_t) struct block *previous;

@@ -1,5 +1,6 @@
 #include "base/buckets.h"
 
+#include <assert.h>
 #include <string.h>
 
 static uint32_t key_at(const void *first_key, size_t stride, size_t index)
@@ -15,6 +16,7 @@ struct buckets buckets_make(struct arena *arena, size_t key_count, const void *f
     uint32_t *starts = ARENA_ARRAY(arena, uint32_t, key_count + 2);
     for (size_t i = 0; i < len; i++) {
         const uint32_t key = key_at(first_key, stride, i);
+        assert(key < key_count || key == NO_INDEX);
         if (key != NO_INDEX)
             starts[key + 2]++;
     }

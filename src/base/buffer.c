@@ -73,10 +73,10 @@ void buffer_vprintf(struct buffer *buffer, const char *format, va_list args)
 {
     va_list again;
     va_copy(again, args);
-    char *room = buffer_reserve(buffer, 64);
-    const size_t room_size = buffer->cap - buffer->len;
-    const int len = vsnprintf(room, room_size, format, args);
-    if (len >= 0 && (size_t)len >= room_size)
+    char *space = buffer_reserve(buffer, 64);
+    const size_t space_size = buffer->cap - buffer->len;
+    const int len = vsnprintf(space, space_size, format, args);
+    if (len >= 0 && (size_t)len >= space_size)
         vsnprintf(buffer_reserve(buffer, (size_t)len), (size_t)len + 1, format, again);
     va_end(again);
     if (len < 0)

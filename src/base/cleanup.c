@@ -12,7 +12,12 @@
 #include "base/status.h"
 #include "base/vec.h"
 
-enum { WATCHER_STACK_SIZE = 256 << 10, OPEN_FOLDERS = 8, CHILD_POLLS = 500, POLL_NANOSECONDS = 10000000 };
+enum {
+    WATCHER_STACK_SIZE = 256 << 10, /* the thread only removes files, so it need not reserve the usual 8 MiB */
+    OPEN_FOLDERS = 8,               /* descriptors that nftw may hold; our temporary folders are shallow */
+    CHILD_POLLS = 500,              /* five seconds in all for a signalled child to end */
+    POLL_NANOSECONDS = 10000000,
+};
 
 struct temporary {
     struct temporary *previous;

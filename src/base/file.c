@@ -13,16 +13,19 @@
 
 /* Smaller files are quicker to read. Linux allows a process 65,530 mappings, and memory needs some of them. */
 enum { MIN_MAPPED_SIZE = 32 << 10, MAX_MAPPED_FILES = 50000, READ_SIZE = 4 << 10 };
-enum { FAULT_REACH = 64 << 10, EVICTION_STEP = 48 << 20 };
+enum {
+    FAULT_REACH = 64 << 10,   /* Linux's default fault-around size */
+    EVICTION_STEP = 48 << 20, /* bounds resident memory, with few madvise calls */
+};
 
-struct mapping {
+struct mapped_file {
     void *address;
     size_t len;
 };
 
 static void unmap(void *argument)
 {
-    const struct mapping *mapping = argument;
+    const struct mapped_file *mapping = argument;
     munmap(mapping->address, mapping->len);
 }
 
@@ -34,8 +37,8 @@ static bool map_contents(struct arena *arena, int fd, size_t len, struct file *f
     void *address = mmap(NULL, len, PROT_READ, MAP_PRIVATE, fd, 0);
     if (address == MAP_FAILED)
         return false;
-    struct mapping *mapping = ARENA_NEW(arena, struct mapping);
-    *mapping = (struct mapping){address, len};
+    struct mapped_file *mapping = ARENA_NEW(arena, struct mapped_file);
+    *mapping = (struct mapped_file){address, len};
     arena_defer(arena, unmap, mapping);
     file->bytes = (struct bytes){address, len};
     file->is_mapped = true;
@@ -54,8 +57,8 @@ bool should_retry(int fd, short poll_events)
 static bool read_up_to(int fd, struct buffer *out, uint64_t limit)
 {
     while (out->len <= limit) {
-        char *room = buffer_reserve(out, out->len < out->cap ? 1 : READ_SIZE);
-        const ssize_t got = read(fd, room, out->cap - out->len);
+        char *space = buffer_reserve(out, out->len < out->cap ? 1 : READ_SIZE);
+        const ssize_t got = read(fd, space, out->cap - out->len);
         if (got == 0)
             return true;
         if (got > 0)

@@ -10,6 +10,7 @@
 #include "base/arith.h"
 #include "base/bounds.h"
 
+/* zlib's counts are 32-bit, and the limits are checked after each step. 32 makes zlib accept either header. */
 enum { STEP = 1 << 18, DETECT_HEADER = 32 };
 
 bool is_gzip(struct bytes bytes)
@@ -34,12 +35,12 @@ static const char *run(z_stream *stream, struct buffer *out, struct bytes compre
         stream->next_in = rest.data;
         stream->avail_in = (uInt)min_u64(rest.len, STEP);
         stream->next_out = (Bytef *)buffer_reserve(out, out->cap > out->len ? 1 : STEP);
-        const uInt room = (uInt)min_u64(out->cap - out->len, STEP);
-        stream->avail_out = room;
+        const uInt available = (uInt)min_u64(out->cap - out->len, STEP);
+        stream->avail_out = available;
         const int result = inflate(stream, Z_NO_FLUSH);
         cursor_take(&input, (size_t)(stream->next_in - rest.data));
-        out->len += room - stream->avail_out;
-        produced += room - stream->avail_out;
+        out->len += available - stream->avail_out;
+        produced += available - stream->avail_out;
 
         if (produced > MAX_EXPANDED_SIZE)
             return "the compressed data expands past the limit of 16 GiB";

@@ -1,5 +1,7 @@
 #include "base/map.h"
 
+#include <assert.h>
+
 enum { MIN_SLOTS = 16 };
 
 /* Split so that a slot takes 12 bytes. A zeroed one is empty. */
@@ -21,6 +23,7 @@ static struct map_slot *find_slot(const struct map *map, uint64_t key)
 
 void map_reserve(struct map *map, size_t len)
 {
+    /* Linear probing slows sharply once a table is more than three quarters full. */
     if (len <= map->cap / 4 * 3)
         return;
     const struct map old = *map;
@@ -48,6 +51,7 @@ void map_prefetch(const struct map *map, uint64_t key)
 static struct map_slot *claim_slot(struct map *map, uint64_t key, uint32_t value)
 {
     map_reserve(map, map->len + 1);
+    assert(map->len < map->cap); /* or probing would never end */
     struct map_slot *slot = find_slot(map, key);
     if (!slot->value_plus_one) {
         *slot = (struct map_slot){(uint32_t)(key >> 32), (uint32_t)key, value + 1};
@@ -68,6 +72,7 @@ void map_set(struct map *map, uint64_t key, uint32_t value)
 
 void map_clear(struct map *map)
 {
+    /* A large table that is nearly empty is dropped, or clearing it often would take quadratic time. */
     if (map->cap > 1024 && map->len < map->cap / 32) {
         arena_drop(map->slots, map->cap * sizeof *map->slots);
         *map = map_in(map->arena);

@@ -5,6 +5,7 @@
 #include "base/slice.h"
 #include "base/vec.h"
 
+/* Enough turns of a short loop to cover one cache miss. */
 enum { MAP_LOOKAHEAD = 16 };
 
 struct map {

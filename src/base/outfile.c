@@ -13,7 +13,11 @@
 #include "base/cleanup.h"
 #include "base/file.h"
 
-enum { MAX_LINK_HOPS = 40, MAX_NAME_TRIES = 1000, RUNS_PER_WRITE = 256 };
+enum {
+    MAX_LINK_HOPS = 40,    /* Linux's own limit on symbolic links */
+    MAX_NAME_TRIES = 1000, /* only bounds the loop; a temporary name is seldom taken */
+    RUNS_PER_WRITE = 256,  /* within IOV_MAX, and small enough for the stack */
+};
 
 struct outfile {
     const char *label;

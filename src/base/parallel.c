@@ -9,7 +9,9 @@
 #include "base/vec.h"
 
 /* Enough for MAX_NESTING_DEPTH recursive calls, whatever the C library's default is. */
-enum { STACK_SIZE = 8 << 20, MAX_THREADS = 256 };
+enum { STACK_SIZE = 8 << 20 };
+/* Lets the table of workers sit on the stack. */
+enum { MAX_THREADS = 256 };
 
 struct pool {
     task_function *run;

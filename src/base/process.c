@@ -10,6 +10,7 @@
 #include "base/cleanup.h"
 #include "base/file.h"
 
+/* Standard output and error. One read can empty a Linux pipe of the default size. */
 enum { STREAMS = 2, READ_SIZE = 64 << 10 };
 
 struct capture {

@@ -7,6 +7,7 @@
 
 #include "base/vec.h"
 
+/* A short run shows no progress line, which would only flicker. Five updates a second look continuous. */
 enum { PATIENCE_SECONDS = 2, TICK_NANOSECONDS = 200000000, NANOSECONDS = 1000000000 };
 
 struct stage {

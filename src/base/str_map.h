@@ -16,6 +16,9 @@ struct str_map {
     bool copies_keys;
 };
 
+/* A key made of an array of uint64_t, for a map that copies its keys. */
+#define WORDS_KEY(words) ((struct str){(const char *)(words), sizeof(words)})
+
 /* A map that borrows its keys: their text must stay unchanged for as long as the map is used. */
 static inline struct str_map str_map_in(struct arena *arena)
 {

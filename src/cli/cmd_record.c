@@ -1,4 +1,3 @@
-#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,17 +8,13 @@
 #include "cli/destination.h"
 #include "profile/write_binary.h"
 #include "profile/write_text.h"
-#include "record/sampler.h"
+#include "record/record.h"
 #include "symbolise/contexts.h"
-#include "symbolise/symbolise.h"
 
-enum {
-    DEFAULT_FREQUENCY = 9973, /* a prime, so that it keeps in step with nothing */
-    FEW_SAMPLES = 1000,
-};
+/* A prime, so that sampling does not keep in step with the program's own timers. */
+enum { DEFAULT_FREQUENCY = 9973 };
 
-enum with { WITH_PERF, WITH_CALLGRIND, WITH_BEST };
-enum form { FORM_TEXT, FORM_EXTBINARY };
+enum recorded_form { FORM_TEXT, FORM_EXTBINARY };
 
 struct record_options {
     const char *output;
@@ -27,16 +22,16 @@ struct record_options {
     unsigned form;
     struct optional frequency;
     struct optional max_depth;
-    struct binding_request binding;
+    struct module_request modules;
 };
 
 static bool parse_options(struct cli *cli, struct record_options *options)
 {
-    *options = (struct record_options){.with = WITH_BEST, .binding.origin = ORIGIN_RECORDING};
+    *options = (struct record_options){.with = WITH_BEST, .modules.origin = ORIGIN_RECORDING};
     cli_text(cli, "o", "output", "PROFILE", &options->output, "where to write the profile");
     cli_choice(cli, "with", "perf|callgrind", &options->with,
                "perf samples at full speed; callgrind counts exactly, and slowly (default: perf if it works)");
-    cli_list(cli, NULL, "binary", "FILE", &options->binding.binaries,
+    cli_list(cli, NULL, "binary", "FILE", &options->modules.binaries,
              "profile this executable or library, as when PROGRAM only starts it; may be repeated");
     cli_number(cli, OPTION_NUMBER, "frequency", &options->frequency, "perf takes N samples a second (default 9973)");
     cli->options.items[cli->options.len - 1].short_name = "F";
@@ -89,81 +84,14 @@ static int report_missing_program(const struct cli *cli, const char *name)
     return EXIT_NOT_FOUND;
 }
 
-static const struct sampler *choose_sampler(struct recording *recording, unsigned with)
-{
-    const struct sampler *first = with == WITH_CALLGRIND ? &callgrind_sampler : &perf_sampler;
-    const struct sampler *other = with == WITH_CALLGRIND ? &perf_sampler : &callgrind_sampler;
-    const char *problem = first->prepare(recording);
-    if (!problem)
-        return first;
-    if (with != WITH_BEST) {
-        diag_error(recording->diag, "%s, or use --with=%s", problem, other->name);
-        return NULL;
-    }
-    const char *other_problem = other->prepare(recording);
-    if (other_problem) {
-        diag_error(recording->diag, "%s", problem);
-        diag_error(recording->diag, "%s", other_problem);
-        return NULL;
-    }
-    diag_note(recording->diag, "%s", problem);
-    return other;
-}
-
-static bool explain_no_samples(struct diag *diag, const struct trace *trace, const struct trace_outcome *outcome)
-{
-    if (outcome->total == 0)
-        return diag_error(diag, "%s: %s, so no profile is written", trace->label,
-                          trace->is_exact ? "callgrind counted nothing"
-                                          : "it ended before any sample (give it more work, or use --with=callgrind)");
-    if (outcome->kept)
-        return diag_error(diag, "%s: no sample lies in a function, so no profile is written; give it more work",
-                          trace->label);
-    return diag_error(diag,
-                      "%s: nothing was recorded in the code to be profiled, so no profile is written. The time went to "
-                      "%s; name the file with --binary, unstripped, or give it more work",
-                      trace->label, describe_modules(trace, outcome, false));
-}
-
-static void warn_of_stripped_files(struct diag *diag, const struct trace *trace, const struct trace_outcome *outcome)
-{
-    for (size_t i = 0; i < trace->modules.len; i++)
-        if (outcome->bindings[i].is_stripped && is_noteworthy(outcome, outcome->bindings[i].count))
-            diag_warning(diag, "%s: it has no symbol table, so it is left out; give its unstripped copy to --binary",
-                         trace->modules.items[i].path);
-}
-
-static void summarise(const struct cli *cli, const char *output, const struct trace *trace,
-                      const struct trace_outcome *outcome)
-{
-    const char *unit = trace->is_exact ? "instruction" : outcome->has_branches ? "branch sample" : "sample";
-    diag_note(cli->diag, "wrote %s: %" PRIu64 " %s%s%s in %s, %s", output, outcome->kept, unit, plural(outcome->kept),
-              outcome->has_stacks ? " with call stacks" : "", describe_modules(trace, outcome, true),
-              outcome->has_lines ? "by source line where there is DWARF" : "by function, since there is no DWARF");
-    if (is_noteworthy(outcome, outcome->total - outcome->kept))
-        diag_note(cli->diag, "left out %s; --binary chooses the files", describe_modules(trace, outcome, false));
-    if (!outcome->has_stacks && !trace->is_exact)
-        diag_note(cli->diag, "%s", junk_stacks_advice);
-    if (!trace->is_exact && outcome->kept < FEW_SAMPLES)
-        diag_warning(cli->diag,
-                     "%s: only %" PRIu64 " sample%s, too few to find all the hot code; record a longer run, raise "
-                     "--frequency, or use --with=callgrind",
-                     output, outcome->kept, plural(outcome->kept));
-}
-
-static bool write_profile(struct cli *cli, const struct record_options *options, const struct trace *trace)
+static bool write_profile(struct cli *cli, const struct record_options *options, const struct recording *recording,
+                          const struct trace *trace)
 {
     stopwatch_stage(cli->stopwatch, "looking up addresses");
-    struct profile_builder *builder = builder_new(cli->arena);
-    builder_begin_file(builder, options->output, 1);
     struct trace_outcome outcome;
-    if (!symbolise(builder, cli->diag, trace, &options->binding, (size_t)value_or(options->max_depth, 0), &outcome))
+    const struct profile *profile = recorded_profile(recording, trace, &options->modules, options->output, &outcome);
+    if (!profile)
         return false;
-    if (options->binding.binaries.len == 0)
-        warn_of_stripped_files(cli->diag, trace, &outcome);
-    const struct profile *profile = builder_finish(builder);
-    if (profile_is_all_zero(profile))
-        return explain_no_samples(cli->diag, trace, &outcome);
 
     stopwatch_silent_stage(cli->stopwatch, "writing");
     struct buffer out = buffer_in(cli->arena);
@@ -173,7 +101,7 @@ static bool write_profile(struct cli *cli, const struct record_options *options,
         put_binary_profile(&out, profile, (struct binary_options){0});
     if (!write_output(cli->diag, options->output, buffer_bytes(&out)))
         return false;
-    summarise(cli, options->output, trace, &outcome);
+    summarise_recording(cli->diag, options->output, trace, &outcome);
     return true;
 }
 
@@ -196,7 +124,8 @@ static int record(struct cli *cli, const struct record_options *options)
                                   .folder = temporary_folder(cli->arena, cli->diag),
                                   .frequency = value_or(options->frequency, DEFAULT_FREQUENCY),
                                   .max_depth = (size_t)value_or(options->max_depth, 0)};
-    const struct sampler *sampler = recording.folder ? choose_sampler(&recording, options->with) : NULL;
+    const struct sampler *sampler =
+        recording.folder ? choose_sampler(&recording, (enum sampler_choice)options->with) : NULL;
     if (!sampler)
         return STATUS_ERROR;
     diag_note(cli->diag, "recording with %s: %s", sampler->name, recording.method);
@@ -211,7 +140,7 @@ static int record(struct cli *cli, const struct record_options *options)
 
     stopwatch_stage(cli->stopwatch, "reading the samples");
     struct trace *trace = trace_new(cli->arena, cli->operands.items[0]);
-    const bool ok = sampler->collect(&recording, trace) && write_profile(cli, options, trace);
+    const bool ok = sampler->collect(&recording, trace) && write_profile(cli, options, &recording, trace);
     return status != STATUS_OK ? status : status_of(ok);
 }
 
@@ -220,12 +149,12 @@ static int run(struct cli *cli)
     struct record_options options;
     if (!parse_options(cli, &options))
         return cli->status;
-    if (!check_options(cli, &options) || !check_binaries(cli, &options.binding.binaries))
+    if (!check_options(cli, &options) || !check_binaries(cli, &options.modules.binaries))
         return STATUS_ERROR;
-    options.binding.program = find_program(cli->arena, cli->operands.items[0]);
-    if (!options.binding.program)
+    options.modules.program = find_program(cli->arena, cli->operands.items[0]);
+    if (!options.modules.program)
         return report_missing_program(cli, cli->operands.items[0]);
-    VEC_PUSH(cli->arena, cli->files_read, options.binding.program);
+    VEC_PUSH(cli->arena, cli->files_read, options.modules.program);
     return can_write(cli, options.output) ? record(cli, &options) : STATUS_ERROR;
 }
 

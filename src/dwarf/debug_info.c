@@ -1,6 +1,6 @@
 #include "dwarf/debug_info.h"
 
-#include "base/guid.h"
+#include "base/str_map.h"
 #include "dwarf/rows.h"
 #include "dwarf/scopes.h"
 #include "dwarf/skim.h"
@@ -177,17 +177,17 @@ struct definition_vec {
     VEC_FIELDS(struct definition);
 };
 
-/* The job's context is a map whose keys are the GUIDs of the wanted names. */
+/* The job's context is a str_map of the wanted names. */
 static void *read_named_definitions(struct declarations *known, const struct unit_job *job)
 {
     struct definition_vec *found = ARENA_NEW(known->session->arena, struct definition_vec);
     struct arena *scratch = arena_new();
     struct skimmer *skimmer = skim_unit(scratch, known->session);
-    for (struct entry entry; next_entry(skimmer, &entry);) {
+    for (struct skimmed_entry entry; next_entry(skimmer, &entry);) {
         if (entry.tag != DW_TAG_subprogram || !entry.has_code)
             continue;
         const struct declaration declaration = declaration_at(known, entry.offset);
-        if (declaration.name && map_has(job->context, guid_of(str_of(declaration.name))))
+        if (declaration.name && str_map_has(job->context, str_of(declaration.name)))
             VEC_PUSH(known->session->arena, *found,
                      (struct definition){declaration.name, place_of(known, &declaration)});
     }
@@ -201,9 +201,9 @@ const struct source_place *debug_places_of(struct debug_info *info, struct diag 
     if (!info || !names->len)
         return NULL;
     load_lines(info, diag);
-    struct map first_by_name = map_in(info->arena);
+    struct str_map first_by_name = str_map_in(info->arena);
     for (uint32_t i = 0; i < names->len; i++)
-        map_intern(&first_by_name, guid_of(str_of(names->items[i])), i);
+        str_map_intern(&first_by_name, str_of(names->items[i]), i);
     const struct unit_jobs done = search(
         info, diag, (struct unit_search){.read = read_named_definitions, .jobs = jobs, .context = &first_by_name});
 
@@ -213,7 +213,7 @@ const struct source_place *debug_places_of(struct debug_info *info, struct diag 
         const struct definition_vec *found = done.items[i].result;
         for (size_t k = 0; found && k < found->len; k++) {
             const struct source_place place = found->items[k].place;
-            const uint32_t index = map_get(&first_by_name, guid_of(str_of(found->items[k].name)));
+            const uint32_t index = str_map_get(&first_by_name, str_of(found->items[k].name));
             if (!places[index].file)
                 places[index] = place;
             else if (place.file)
@@ -222,7 +222,7 @@ const struct source_place *debug_places_of(struct debug_info *info, struct diag 
         }
     }
     for (size_t i = 0; i < names->len; i++) {
-        const uint32_t first = map_get(&first_by_name, guid_of(str_of(names->items[i])));
+        const uint32_t first = str_map_get(&first_by_name, str_of(names->items[i]));
         places[i] = is_ambiguous[first] ? (struct source_place){0} : places[first];
     }
     return places;

@@ -5,7 +5,7 @@
 
 struct object_debug {
     struct debug_info *linked; /* a linked file's stays open, since it is costly to find and to decompress */
-    struct arena *arena;       /* its own, since each survey may give it to another thread */
+    struct arena *arena;       /* its own, since each query may give it to another thread */
     bool was_opened;
     struct diag messages;
 };
@@ -33,7 +33,7 @@ struct question {
 
 typedef void answerer(void *context, const struct question *question);
 
-struct survey {
+struct object_query {
     struct program_debug *debug;
     const bool *wanted;
     answerer *answer;
@@ -67,29 +67,29 @@ static struct debug_info *open_object(struct program_debug *debug, const struct 
     return state->linked;
 }
 
-static bool is_surveyed(const struct survey *survey, const struct object *object)
+static bool is_surveyed(const struct object_query *query, const struct object *object)
 {
     return (object->has_debug_info || object->is_linked) && object->function_count &&
-           (!survey->wanted || memchr(survey->wanted + object->first_function, true, object->function_count));
+           (!query->wanted || memchr(query->wanted + object->first_function, true, object->function_count));
 }
 
-static bool survey_object(void *context, const struct task *task)
+static bool query_object(void *context, const struct task *task)
 {
-    const struct survey *survey = context;
-    struct program_debug *debug = survey->debug;
+    const struct object_query *query = context;
+    struct program_debug *debug = query->debug;
     const struct program *program = debug->program;
     const struct object *object = &program->objects[task->index];
-    if (!is_surveyed(survey, object))
+    if (!is_surveyed(query, object))
         return true;
     struct question question = {
-        .scratch = arena_new(), .arena = task->arena, .object = task->index, .jobs = survey->jobs_each};
+        .scratch = arena_new(), .arena = task->arena, .object = task->index, .jobs = query->jobs_each};
     question.diag = &debug->objects[question.object].messages;
     *question.diag = diag_holding(task->diag, task->arena);
     question.info = open_object(debug, &question);
     question.addresses = ARENA_ARRAY(question.scratch, uint64_t, question.info ? object->function_count : 0);
     for (uint32_t i = object->first_function; question.info && i < object->first_function + object->function_count;
          i++) {
-        if (survey->wanted && !survey->wanted[i])
+        if (query->wanted && !query->wanted[i])
             continue;
         const struct section *section = &program->sections[program->functions[i].section];
         question.addresses[question.functions.len] =
@@ -98,26 +98,26 @@ static bool survey_object(void *context, const struct task *task)
         VEC_PUSH(question.scratch, question.functions, i);
     }
     if (question.info)
-        survey->answer(survey->context, &question);
+        query->answer(query->context, &question);
     arena_free(question.scratch);
     return true;
 }
 
-static void run_survey(struct survey *survey, struct diag *diag)
+static void run_query(struct object_query *query, struct diag *diag)
 {
-    struct program_debug *debug = survey->debug;
+    struct program_debug *debug = query->debug;
     const struct program *program = debug->program;
     size_t count = 0;
     for (size_t i = 0; i < program->object_count; i++)
-        count += is_surveyed(survey, &program->objects[i]);
+        count += is_surveyed(query, &program->objects[i]);
     if (count == 0)
         return;
-    survey->jobs_each = count == 1 ? debug->jobs : 1;
-    for_each_object(debug->arena, diag, debug->jobs, program->objects, program->object_count, survey_object, survey);
+    query->jobs_each = count == 1 ? debug->jobs : 1;
+    for_each_object(debug->arena, diag, debug->jobs, program->objects, program->object_count, query_object, query);
     /* What is wrong with one object's DWARF is usually wrong with them all. */
     for (size_t i = 0; i < program->object_count && !debug->has_warned; i++) {
         const struct diag *messages = &debug->objects[i].messages;
-        if (is_surveyed(survey, &program->objects[i]) && messages->held->len) {
+        if (is_surveyed(query, &program->objects[i]) && messages->held->len) {
             diag_release(diag, messages);
             debug->has_warned = !program->first_linked;
         }
@@ -177,7 +177,7 @@ struct inlining read_inlining(struct program_debug *debug, struct diag *diag, co
     const struct program *program = debug->program;
     struct inlining_search search = {program, ARENA_ARRAY(debug->arena, struct copy_vec, program->object_count),
                                      ARENA_ARRAY(debug->arena, bool, program->function_count)};
-    run_survey(&(struct survey){debug, wanted, find_copies, &search}, diag);
+    run_query(&(struct object_query){debug, wanted, find_copies, &search}, diag);
     struct copy_vec all = {0};
     for (size_t i = 0; i < program->object_count; i++) {
         for (size_t k = 0; k < search.copies[i].len; k++)
@@ -245,6 +245,6 @@ const struct source_place *read_source_places(struct program_debug *debug, struc
 {
     struct place_search search = {debug->program,
                                   ARENA_ARRAY(debug->arena, struct source_place, debug->program->function_count)};
-    run_survey(&(struct survey){debug, wanted, find_places, &search}, diag);
+    run_query(&(struct object_query){debug, wanted, find_places, &search}, diag);
     return search.places;
 }

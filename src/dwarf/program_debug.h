@@ -3,7 +3,7 @@
 #define HOTCOLD_DWARF_PROGRAM_DEBUG_H
 
 #include "dwarf/debug_info.h"
-#include "input/inlining.h"
+#include "input/program.h"
 
 /* Nothing is read yet. `debug_file`, if not NULL, stands in for the first linked file's own DWARF. */
 struct program_debug *program_debug_new(struct arena *arena, const struct program *program,

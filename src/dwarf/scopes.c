@@ -37,7 +37,7 @@ static struct scope *claim_addresses(struct walk *walk, const struct scope *pare
 }
 
 /* For a function, or for a copy that is inlined into `parent`. NULL if it holds none of the addresses. */
-static struct scope *enter_scope(struct walk *walk, const struct entry *entry, const struct scope *parent)
+static struct scope *enter_scope(struct walk *walk, const struct skimmed_entry *entry, const struct scope *parent)
 {
     struct session *session = walk->session;
     Dwarf_Die die = entry->has_code ? die_at(session, entry->offset) : NULL;
@@ -54,7 +54,7 @@ static struct scope *enter_scope(struct walk *walk, const struct entry *entry, c
     return scope;
 }
 
-static void note_inlined_name(const struct walk *walk, const struct entry *entry, struct scope *function)
+static void note_inlined_name(const struct walk *walk, const struct skimmed_entry *entry, struct scope *function)
 {
     const struct declaration declaration = declaration_at(walk->known, entry->origin);
     if (declaration.name)
@@ -63,7 +63,7 @@ static void note_inlined_name(const struct walk *walk, const struct entry *entry
 }
 
 /* The scope that the entry's children lie in, or NULL if that is of no interest. */
-static struct scope *visit(struct walk *walk, const struct entry *entry, struct scope *parent)
+static struct scope *visit(struct walk *walk, const struct skimmed_entry *entry, struct scope *parent)
 {
     if (entry->tag == DW_TAG_subprogram) {
         struct scope *function = enter_scope(walk, entry, NULL);
@@ -93,7 +93,7 @@ void find_scopes(struct declarations *known, enum scope_detail detail, const uin
     struct arena *scratch = arena_new();
     struct skimmer *skimmer = skim_unit(scratch, session);
     struct scope **parents = ARENA_ARRAY(scratch, struct scope *, MAX_ENTRY_DEPTH + 1); /* by depth */
-    for (struct entry entry; next_entry(skimmer, &entry) && (walk.unfound || entry.depth > 1);)
+    for (struct skimmed_entry entry; next_entry(skimmer, &entry) && (walk.unfound || entry.depth > 1);)
         parents[entry.depth + 1] = visit(&walk, &entry, parents[entry.depth]);
     arena_free(scratch);
 }
@@ -103,7 +103,7 @@ void list_function_names(struct session *session, struct string_vec *names)
     static const Dwarf_Half attributes[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
     struct arena *scratch = arena_new();
     struct skimmer *skimmer = skim_unit(scratch, session);
-    for (struct entry entry; next_entry(skimmer, &entry);) {
+    for (struct skimmed_entry entry; next_entry(skimmer, &entry);) {
         Dwarf_Die die = entry.tag == DW_TAG_subprogram ? die_at(session, entry.offset) : NULL;
         const char *name = NULL;
         for (size_t i = 0; die && !name && i < COUNT_OF(attributes); i++)

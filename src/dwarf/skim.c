@@ -183,7 +183,7 @@ static Dwarf_Off pass_attributes(struct skimmer *skimmer, const struct abbreviat
     return origin;
 }
 
-bool next_entry(struct skimmer *skimmer, struct entry *entry)
+bool next_entry(struct skimmer *skimmer, struct skimmed_entry *entry)
 {
     while (cursor_left(&skimmer->cursor)) {
         const Dwarf_Off offset = skimmer->cursor.offset;
@@ -198,8 +198,8 @@ bool next_entry(struct skimmer *skimmer, struct entry *entry)
         if (skimmer->cursor.failed)
             break;
         const struct abbreviation *abbreviation = &skimmer->abbreviations.items[index];
-        *entry = (struct entry){offset, pass_attributes(skimmer, abbreviation), abbreviation->tag, skimmer->depth,
-                                abbreviation->has_code};
+        *entry = (struct skimmed_entry){offset, pass_attributes(skimmer, abbreviation), abbreviation->tag,
+                                        skimmer->depth, abbreviation->has_code};
         skimmer->depth += abbreviation->has_children;
         if (!skimmer->cursor.failed)
             return true;

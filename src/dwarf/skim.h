@@ -8,9 +8,10 @@
 #include "base/map.h"
 #include "dwarf/session.h"
 
+/* Far deeper than real code nests. It sizes the table of parents, and stops a damaged unit. */
 enum { MAX_ENTRY_DEPTH = 1024 };
 
-struct entry {
+struct skimmed_entry {
     Dwarf_Off offset;
     Dwarf_Off origin; /* its abstract origin, or 0 */
     uint64_t tag;
@@ -22,6 +23,6 @@ struct entry {
 struct skimmer *skim_unit(struct arena *scratch, struct session *session);
 
 /* In file order. False at the end, or at damage, which the session is told of. */
-bool next_entry(struct skimmer *skimmer, struct entry *entry);
+bool next_entry(struct skimmer *skimmer, struct skimmed_entry *entry);
 
 #endif

@@ -11,7 +11,7 @@ struct target {
     uint32_t position;
 };
 
-struct chooser {
+struct unit_filter {
     struct arena *arena;
     uint64_t *addresses; /* sorted */
     uint32_t *positions;
@@ -20,7 +20,7 @@ struct chooser {
     struct range_vec ranges;
 };
 
-struct reading {
+struct unit_queue {
     const struct unit_search *search;
     struct unit_jobs *jobs;
     atomic_size_t next;
@@ -40,42 +40,42 @@ static int compare_ranges(const void *left, const void *right)
     return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->end, b->end);
 }
 
-static struct chooser chooser_for(struct arena *arena, const uint64_t *addresses, size_t count)
+static struct unit_filter chooser_for(struct arena *arena, const uint64_t *addresses, size_t count)
 {
-    struct chooser chooser = {arena, ARENA_ARRAY(arena, uint64_t, count), ARENA_ARRAY(arena, uint32_t, count),
-                              ARENA_ARRAY(arena, bool, count), count};
+    struct unit_filter filter = {arena, ARENA_ARRAY(arena, uint64_t, count), ARENA_ARRAY(arena, uint32_t, count),
+                                 ARENA_ARRAY(arena, bool, count), count};
     struct target *targets = ARENA_ARRAY(arena, struct target, count);
     for (uint32_t i = 0; i < count; i++)
         targets[i] = (struct target){addresses[i], i};
     sort_items(targets, count, sizeof *targets, compare_targets);
     for (size_t i = 0; i < count; i++) {
-        chooser.addresses[i] = targets[i].address;
-        chooser.positions[i] = targets[i].position;
+        filter.addresses[i] = targets[i].address;
+        filter.positions[i] = targets[i].position;
     }
     arena_drop(targets, count * sizeof *targets);
-    return chooser;
+    return filter;
 }
 
 /* A range at 0 may be discarded code, so it leaves its addresses open to later units too. */
-static void choose_addresses(struct chooser *chooser, struct session *session, struct unit_job *job)
+static void choose_addresses(struct unit_filter *filter, struct session *session, struct unit_job *job)
 {
-    read_ranges(session, session->unit, &chooser->ranges);
-    VEC_SORT(chooser->ranges, compare_ranges);
+    read_ranges(session, session->unit, &filter->ranges);
+    VEC_SORT(filter->ranges, compare_ranges);
     struct index_vec chosen = {0};
-    for (size_t r = 0, covered = 0; r < chooser->ranges.len; r++) {
-        const struct range range = chooser->ranges.items[r];
-        size_t i = count_below(chooser->addresses, chooser->count, range.start);
-        for (; i < chooser->count && chooser->addresses[i] < range.end; i++) {
-            if (!chooser->is_taken[i] && i >= covered)
-                VEC_PUSH(chooser->arena, chosen, (uint32_t)i);
-            chooser->is_taken[i] |= range.start != 0;
+    for (size_t r = 0, covered = 0; r < filter->ranges.len; r++) {
+        const struct range range = filter->ranges.items[r];
+        size_t i = count_below(filter->addresses, filter->count, range.start);
+        for (; i < filter->count && filter->addresses[i] < range.end; i++) {
+            if (!filter->is_taken[i] && i >= covered)
+                VEC_PUSH(filter->arena, chosen, (uint32_t)i);
+            filter->is_taken[i] |= range.start != 0;
         }
         covered = (size_t)max_u64(covered, i);
     }
-    uint64_t *addresses = ARENA_ARRAY(chooser->arena, uint64_t, chosen.len);
+    uint64_t *addresses = ARENA_ARRAY(filter->arena, uint64_t, chosen.len);
     for (size_t i = 0; i < chosen.len; i++) {
-        addresses[i] = chooser->addresses[chosen.items[i]];
-        chosen.items[i] = chooser->positions[chosen.items[i]];
+        addresses[i] = filter->addresses[chosen.items[i]];
+        chosen.items[i] = filter->positions[chosen.items[i]];
     }
     job->addresses = addresses;
     job->positions = chosen.items;
@@ -91,16 +91,16 @@ static void run_job(const struct unit_search *search, struct declarations *known
 
 static bool run_jobs(void *context, const struct task *task)
 {
-    struct reading *reading = context;
-    struct session *session = session_open(task->arena, reading->search->sections);
+    struct unit_queue *queue = context;
+    struct session *session = session_open(task->arena, queue->search->sections);
     struct declarations known = declarations_in(session);
     size_t units_passed = 0;
-    for (size_t i = reading->next++; i < reading->jobs->len; i = reading->next++) {
-        struct unit_job *job = &reading->jobs->items[i];
+    for (size_t i = queue->next++; i < queue->jobs->len; i = queue->next++) {
+        struct unit_job *job = &queue->jobs->items[i];
         while (units_passed <= job->ordinal && session_next_unit(session))
             units_passed++;
         if (units_passed > job->ordinal)
-            run_job(reading->search, &known, job);
+            run_job(queue->search, &known, job);
     }
     session_close(session);
     return true;
@@ -109,21 +109,21 @@ static bool run_jobs(void *context, const struct task *task)
 struct unit_jobs read_units(struct arena *arena, const struct unit_search *search)
 {
     struct unit_jobs jobs = {0};
-    struct chooser chooser = chooser_for(arena, search->addresses, search->count);
+    struct unit_filter filter = chooser_for(arena, search->addresses, search->count);
     struct session *session = session_open(arena, search->sections);
     for (size_t ordinal = 0; session_next_unit(session); ordinal++) {
         struct unit_job job = {.ordinal = ordinal, .context = search->context};
         if (search->addresses)
-            choose_addresses(&chooser, session, &job);
+            choose_addresses(&filter, session, &job);
         if (job.count || !search->addresses)
             VEC_PUSH(arena, jobs, job);
     }
     jobs.problem = session->problem;
     session_close(session);
 
-    struct reading reading = {search, &jobs};
+    struct unit_queue queue = {search, &jobs};
     const size_t threads = (size_t)min_u64(search->jobs, jobs.len);
-    parallel_for(arena, &(struct diag){0}, threads, threads, run_jobs, &reading);
+    parallel_for(arena, &(struct diag){0}, threads, threads, run_jobs, &queue);
     for (size_t i = 0; i < jobs.len && !jobs.problem; i++)
         jobs.problem = jobs.items[i].problem;
     return jobs;

@@ -6,7 +6,7 @@
 #include "profile/context.h"
 
 /* Names that "(12) name" defines and "(12)" repeats. */
-struct name_table {
+struct compressed_names {
     struct map index_by_id;
     VEC(struct str) names;
 };
@@ -17,8 +17,8 @@ struct callgrind_reader {
     struct callgrind_graph graph;
     struct line_reader lines;
     struct arena *scratch;
-    struct name_table objects;
-    struct name_table functions;
+    struct compressed_names objects;
+    struct compressed_names functions;
     size_t position_count;
     bool has_addresses; /* as the first position */
     size_t event;       /* the column that counts */
@@ -46,7 +46,8 @@ static size_t parse_name_id(struct str text, uint64_t *id)
     return close < text.len && parse_decimal(str_from(str_head(text, close), 1), id) ? close + 1 : 0;
 }
 
-static bool read_name(struct callgrind_reader *reader, struct name_table *table, struct str text, struct str *name)
+static bool read_name(struct callgrind_reader *reader, struct compressed_names *table, struct str text,
+                      struct str *name)
 {
     uint64_t id = 0;
     const size_t id_len = parse_name_id(text, &id);
@@ -246,6 +247,8 @@ bool read_callgrind(struct trace *trace, struct diag *diag, const char *path, st
                                       .entry = NO_INDEX,
                                       .callee_module = NO_INDEX};
     reader.graph.entry_by_key = reader.objects.index_by_id = reader.functions.index_by_id = map_in(reader.scratch);
+    reader.graph.arena = reader.scratch;
+    reader.graph.name_numbers = str_map_in(reader.scratch);
     trace->is_exact = true;
     bool ok = true;
     for (struct str line; ok && next_content_line(&reader.lines, &line);)

@@ -1,5 +1,6 @@
 #include "import/callgrind_graph.h"
 
+/* With the function itself, as many frames as a context can keep. */
 enum { MAX_CALLERS = 63 };
 
 /* Where the next name starts, at an apostrophe that is no Rust lifetime's: f<'a>, &'a T, f<T, 'a>. */
@@ -34,10 +35,11 @@ static struct graph_entry parse_entry(struct trace *trace, uint32_t module, stru
 
 uint32_t graph_entry(struct callgrind_graph *graph, uint32_t module, struct str name, struct str function)
 {
-    const uint64_t key = hash_combine(hash_str(name), module);
+    const uint32_t number = str_map_intern(&graph->name_numbers, name, (uint32_t)str_map_len(&graph->name_numbers));
+    const uint64_t key = pair_key(number, module);
     const uint32_t index = map_intern(&graph->entry_by_key, key, (uint32_t)graph->entries.len);
     if (index == graph->entries.len)
-        VEC_PUSH(graph->entry_by_key.arena, graph->entries, parse_entry(graph->trace, module, name, function));
+        VEC_PUSH(graph->arena, graph->entries, parse_entry(graph->trace, module, name, function));
     return index;
 }
 
@@ -53,23 +55,23 @@ static const struct loaded_file *loaded_file_at(const struct loaded_files *files
 
 struct graph_place graph_place(const struct callgrind_graph *graph, uint32_t entry, uint64_t address)
 {
-    const struct graph_entry *owner = &graph->entries.items[entry];
-    struct spot spot = {owner->module, owner->name, address == NO_ADDRESS ? owner->address : address,
-                        NO_ADDRESS,    NO_ADDRESS,  false};
+    const struct graph_entry *function = &graph->entries.items[entry];
+    struct raw_frame raw = {function->module, function->name, address == NO_ADDRESS ? function->address : address,
+                            NO_ADDRESS,       NO_ADDRESS,     false};
     /* Valgrind names a file only for code in .text. In .text.hot, say, it gives the address in the process. */
-    const bool is_absolute = spot.address != NO_ADDRESS && !*graph->trace->modules.items[spot.module].path;
-    const struct loaded_file *file = is_absolute && graph->files ? loaded_file_at(graph->files, spot.address) : NULL;
+    const bool is_absolute = raw.address != NO_ADDRESS && !*graph->trace->modules.items[raw.module].path;
+    const struct loaded_file *file = is_absolute && graph->files ? loaded_file_at(graph->files, raw.address) : NULL;
     if (file) {
-        spot.module = trace_module(graph->trace, file->path);
-        spot.address -= file->bias;
+        raw.module = trace_module(graph->trace, file->path);
+        raw.address -= file->bias;
     }
-    return (struct graph_place){entry, trace_spot(graph->trace, spot)};
+    return (struct graph_place){entry, trace_raw_frame(graph->trace, raw)};
 }
 
 /* For each entry, the call that reaches it most often from another function, or NO_INDEX. */
 static uint32_t *find_main_calls(const struct callgrind_graph *graph)
 {
-    uint32_t *main_calls = new_index_array(graph->entry_by_key.arena, graph->entries.len);
+    uint32_t *main_calls = new_index_array(graph->arena, graph->entries.len);
     for (uint32_t i = 0; i < graph->calls.len; i++) {
         const struct graph_call *call = &graph->calls.items[i];
         const struct graph_entry *from = &graph->entries.items[call->from.entry];
@@ -88,7 +90,7 @@ static uint32_t callers_of(const struct callgrind_graph *graph, const uint32_t *
     size_t depth = 0;
     for (uint32_t at = entry; depth < graph->entries.items[entry].callers && main_calls[at] != NO_INDEX;) {
         const struct graph_place *from = &graph->calls.items[main_calls[at]].from;
-        frames[depth++] = from->spot;
+        frames[depth++] = from->raw;
         at = from->entry;
     }
     return stack_of(&graph->trace->stacks, frames, depth);
@@ -98,16 +100,16 @@ void graph_finish(const struct callgrind_graph *graph)
 {
     struct stack_table *stacks = &graph->trace->stacks;
     const uint32_t *main_calls = find_main_calls(graph);
-    uint32_t *callers = ARENA_ARRAY(graph->entry_by_key.arena, uint32_t, graph->entries.len);
+    uint32_t *callers = ARENA_ARRAY(graph->arena, uint32_t, graph->entries.len);
     for (uint32_t i = 0; i < graph->entries.len; i++)
         callers[i] = callers_of(graph, main_calls, i);
     for (size_t i = 0; i < graph->costs.len; i++) {
         const struct graph_cost *cost = &graph->costs.items[i];
-        stack_add_count(stacks, stack_push(stacks, callers[cost->place.entry], cost->place.spot), cost->count);
+        stack_add_count(stacks, stack_push(stacks, callers[cost->place.entry], cost->place.raw), cost->count);
     }
     for (size_t i = 0; i < graph->calls.len; i++) {
         const struct graph_call *call = &graph->calls.items[i];
-        const uint32_t from = stack_push(stacks, callers[call->from.entry], call->from.spot);
-        stack_add_call(stacks, from, stack_push(stacks, callers[call->to.entry], call->to.spot), call->count);
+        const uint32_t from = stack_push(stacks, callers[call->from.entry], call->from.raw);
+        stack_add_call(stacks, from, stack_push(stacks, callers[call->to.entry], call->to.raw), call->count);
     }
 }

@@ -17,7 +17,7 @@ struct graph_entry {
 
 struct graph_place {
     uint32_t entry;
-    uint32_t spot;
+    uint32_t raw;
 };
 
 struct graph_cost {
@@ -34,13 +34,15 @@ struct graph_call {
 struct callgrind_graph {
     struct trace *trace;
     const struct loaded_files *files; /* NULL if unknown */
-    struct map entry_by_key;          /* its arena holds the graph */
+    struct arena *arena;
+    struct str_map name_numbers;
+    struct map entry_by_key; /* a name's number and a module */
     VEC(struct graph_entry) entries;
     VEC(struct graph_cost) costs;
     VEC(struct graph_call) calls;
 };
 
-/* `function`, unless it is empty, stands for the first part of `name`. */
+/* `name` must last as long as the graph. `function`, unless it is empty, stands for its first part. */
 uint32_t graph_entry(struct callgrind_graph *graph, uint32_t module, struct str name, struct str function);
 /* `address` may be NO_ADDRESS. */
 struct graph_place graph_place(const struct callgrind_graph *graph, uint32_t entry, uint64_t address);

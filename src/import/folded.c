@@ -8,9 +8,9 @@
 #include "profile/context.h"
 
 enum {
-    MAX_FRAMES = 256,     /* the innermost are kept */
-    MIN_PERIOD = 10000,   /* what all counts must be multiples of, to be taken for sampling periods */
-    MIN_PERIOD_LINES = 20 /* and how many of them it takes to rule out round numbers */
+    MAX_FRAMES = 256,      /* twice perf's default depth; the innermost are kept */
+    MIN_PERIOD = 10000,    /* 10 microseconds, or perf's highest rate; a smaller common divisor is no period */
+    MIN_PERIOD_LINES = 20, /* with fewer lines, round counts could share a divisor by chance */
 };
 
 /* Takes the last word off a line. */

@@ -6,9 +6,9 @@
 #include "profile/context.h"
 
 enum {
-    SNIFFED_LINES = 300, /* more than one stack */
-    MAX_FRAMES = 64,
-    MAX_MAPPINGS_SEARCHED = 2048,
+    SNIFFED_LINES = 300,          /* more than one stack of perf's default 127 frames */
+    MAX_FRAMES = 64,              /* as many as a context can keep */
+    MAX_MAPPINGS_SEARCHED = 2048, /* keeps the search linear in the samples, however many files were mapped */
 };
 
 #define KERNEL_START UINT64_C(0xffff000000000000)
@@ -40,9 +40,9 @@ struct perf_reader {
     size_t first_branch;
 };
 
-static uint64_t list_key(enum mapping_list list, uint64_t owner)
+static uint64_t list_key(enum mapping_list list, uint64_t id)
 {
-    return list == OF_ALL ? OF_ALL : owner << 2 | list;
+    return list == OF_ALL ? OF_ALL : id << 2 | list;
 }
 
 static bool read_mapping(struct perf_reader *reader, struct str event)
@@ -67,23 +67,23 @@ static bool read_mapping(struct perf_reader *reader, struct str event)
 }
 
 static const struct mapping *search_list(const struct perf_reader *reader, enum mapping_list list,
-                                         const struct spot *spot)
+                                         const struct raw_frame *raw)
 {
-    uint32_t index = map_get(&reader->newest_by_list, list_key(list, list == OF_PROCESS ? reader->pid : spot->module));
+    uint32_t index = map_get(&reader->newest_by_list, list_key(list, list == OF_PROCESS ? reader->pid : raw->module));
     for (size_t seen = 0; index != NO_INDEX && seen < MAX_MAPPINGS_SEARCHED; seen++) {
         const struct mapping *mapping = &reader->mappings.items[index];
-        if (spot->address - mapping->start < mapping->size &&
-            (spot->module == NO_INDEX || spot->module == mapping->module))
+        if (raw->address - mapping->start < mapping->size &&
+            (raw->module == NO_INDEX || raw->module == mapping->module))
             return mapping;
         index = mapping->next[list];
     }
     return NULL;
 }
 
-static uint32_t spot_of(struct perf_reader *reader, const struct perf_frame *frame, bool is_in_stack)
+static uint32_t raw_frame_of(struct perf_reader *reader, const struct perf_frame *frame, bool is_in_stack)
 {
     struct trace *trace = reader->trace;
-    struct spot spot = {
+    struct raw_frame raw = {
         .module = frame->module.len ? trace_module(trace, frame->module) : NO_INDEX,
         .name = frame->symbol.len ? trace_name(trace, frame->symbol) : NO_INDEX,
         .address = frame->address,
@@ -92,16 +92,16 @@ static uint32_t spot_of(struct perf_reader *reader, const struct perf_frame *fra
         .is_in_stack = is_in_stack,
     };
     /* A thread or a forked child has its parent's mappings, and no events of its own. */
-    const struct mapping *mapping = search_list(reader, OF_PROCESS, &spot);
+    const struct mapping *mapping = search_list(reader, OF_PROCESS, &raw);
     if (!mapping)
-        mapping = search_list(reader, spot.module == NO_INDEX ? OF_ALL : OF_MODULE, &spot);
+        mapping = search_list(reader, raw.module == NO_INDEX ? OF_ALL : OF_MODULE, &raw);
     if (mapping) {
-        spot.module = mapping->module;
-        spot.file_offset = spot.address - mapping->start + mapping->offset;
-    } else if (spot.module == NO_INDEX) {
-        spot.module = trace_module(trace, str_of(spot.address >= KERNEL_START ? "[kernel]" : ""));
+        raw.module = mapping->module;
+        raw.file_offset = raw.address - mapping->start + mapping->offset;
+    } else if (raw.module == NO_INDEX) {
+        raw.module = trace_module(trace, str_of(raw.address >= KERNEL_START ? "[kernel]" : ""));
     }
-    return trace_spot(trace, spot);
+    return trace_raw_frame(trace, raw);
 }
 
 static void end_sample(struct perf_reader *reader)
@@ -122,11 +122,11 @@ static void add_frame(struct perf_reader *reader, const struct perf_frame *frame
 {
     /* Inlined functions come first, and then the one that holds them, all at one address. */
     if (reader->top_is_inlined &&
-        reader->trace->spots.items[reader->frames[reader->depth - 1]].address == frame->address)
+        reader->trace->raw_frames.items[reader->frames[reader->depth - 1]].address == frame->address)
         reader->depth--;
     reader->top_is_inlined = frame->is_inlined && reader->depth < MAX_FRAMES;
     if (reader->depth < MAX_FRAMES)
-        reader->frames[reader->depth++] = spot_of(reader, frame, is_in_stack);
+        reader->frames[reader->depth++] = raw_frame_of(reader, frame, is_in_stack);
 }
 
 static bool read_branches(struct perf_reader *reader, struct str rest)
@@ -134,8 +134,9 @@ static bool read_branches(struct perf_reader *reader, struct str rest)
     struct perf_frame from;
     struct perf_frame to;
     while (take_perf_branch(&rest, &from, &to)) {
-        const uint32_t source = spot_of(reader, &from, false);
-        VEC_PUSH(reader->trace->arena, reader->trace->branches, (struct branch){source, spot_of(reader, &to, false)});
+        const uint32_t source = raw_frame_of(reader, &from, false);
+        VEC_PUSH(reader->trace->arena, reader->trace->branches,
+                 (struct branch){source, raw_frame_of(reader, &to, false)});
     }
     rest = str_trim(rest);
     return !str_starts_with(rest, "0x") ||

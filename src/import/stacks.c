@@ -1,9 +1,12 @@
 #include "import/stacks.h"
 
+#include <assert.h>
+
 #include "base/arith.h"
 
 uint32_t stack_push(struct stack_table *table, uint32_t caller, uint32_t frame)
 {
+    assert(caller == NO_INDEX || caller < table->len);
     const uint32_t index = map_intern(&table->index_by_key, pair_key(caller, frame), (uint32_t)table->len);
     if (index == table->len)
         VEC_PUSH(table->index_by_key.arena, *table, (struct stack){.frame = frame, .caller = caller});

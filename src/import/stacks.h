@@ -1,4 +1,4 @@
-/* Call stacks that share their outer frames, each stored once. What a frame stands for is the user's business. */
+/* Call stacks that share their outer frames, each stored once. A frame is an index into a table of the caller's. */
 #ifndef HOTCOLD_IMPORT_STACKS_H
 #define HOTCOLD_IMPORT_STACKS_H
 

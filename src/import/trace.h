@@ -2,6 +2,7 @@
 #ifndef HOTCOLD_IMPORT_TRACE_H
 #define HOTCOLD_IMPORT_TRACE_H
 
+#include "base/str_map.h"
 #include "import/stacks.h"
 
 #define NO_ADDRESS UINT64_MAX
@@ -12,8 +13,8 @@ struct module {
     const char *build_id; /* in hex; NULL if unknown */
 };
 
-/* A place in a module. Whatever is unknown is NO_INDEX or NO_ADDRESS. */
-struct spot {
+/* A stack frame or one end of a branch, before it is symbolised. Whatever is unknown is NO_INDEX or NO_ADDRESS. */
+struct raw_frame {
     uint32_t module;
     uint32_t name;
     uint64_t address;       /* as printed */
@@ -22,7 +23,7 @@ struct spot {
     bool is_in_stack;       /* some versions of perf print these addresses as file offsets */
 };
 
-/* Between two spots. */
+/* Between two raw frames. */
 struct branch {
     uint32_t from;
     uint32_t to;
@@ -37,16 +38,16 @@ struct branch_sample {
 struct trace {
     struct arena *arena;
     const char *label;
-    bool is_exact; /* counts are of instructions run, and a caller's spot is its call, not its return address */
+    bool is_exact; /* counts are of instructions run, and a caller's raw frame is its call, not its return address */
     VEC(struct module) modules;
     struct string_vec names;
-    VEC(struct spot) spots;
-    struct stack_table stacks; /* of spots */
+    VEC(struct raw_frame) raw_frames;
+    struct stack_table stacks; /* of raw frames */
     VEC(struct branch) branches;
     VEC(struct branch_sample) branch_samples;
-    struct map module_by_hash;
-    struct map name_by_hash;
-    struct map spot_by_hash;
+    struct str_map module_by_path;
+    struct str_map name_by_text;
+    struct map raw_frame_by_hash;
 };
 
 struct trace *trace_new(struct arena *arena, const char *label);
@@ -54,7 +55,7 @@ struct trace *trace_new(struct arena *arena, const char *label);
 /* These find or add an item, and return its index. */
 uint32_t trace_module(struct trace *trace, struct str path);
 uint32_t trace_name(struct trace *trace, struct str name);
-uint32_t trace_spot(struct trace *trace, struct spot spot);
+uint32_t trace_raw_frame(struct trace *trace, struct raw_frame raw);
 
 /* For each module, the counts of the stacks that end in it. */
 uint64_t *trace_module_counts(struct arena *arena, const struct trace *trace);

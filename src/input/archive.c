@@ -5,6 +5,7 @@
 #include "base/arith.h"
 #include "base/vec.h"
 
+/* PATH_MAX on Linux, since a thin archive names its members by path. */
 enum { MAX_MEMBER_NAME = 4096 };
 
 struct archive_reader {

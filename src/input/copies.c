@@ -1,6 +1,8 @@
 #include "input/copies.h"
 
-#include "base/map.h"
+#include <assert.h>
+
+#include "base/str_map.h"
 
 static uint32_t find_body(struct function *functions, uint32_t index)
 {
@@ -82,6 +84,7 @@ void link_copies(const struct code_tables *tables)
     /* Copies can differ, as when one was compiled at -O0. Hot beats cold, and cold beats no trace. */
     for (uint32_t i = 0; i < tables->function_count; i++) {
         functions[i].body = find_body(functions, i);
+        assert(functions[i].body <= i);
         struct function *body = &functions[functions[i].body];
         if (body->attribute != ATTRIBUTE_HOT && functions[i].attribute != ATTRIBUTE_NONE)
             body->attribute = functions[i].attribute;
@@ -93,37 +96,36 @@ void link_copies(const struct code_tables *tables)
 /* Each key maps to an attribute, or to this if the functions under it disagree. */
 enum { DISPUTED = ATTRIBUTE_COLD + 1 };
 
-static void note_attribute(struct map *attributes, uint64_t key, enum attribute attribute)
+static uint32_t merge_attribute(uint32_t known, enum attribute attribute)
 {
-    if (map_intern(attributes, key, attribute) != attribute)
-        map_set(attributes, key, DISPUTED);
-}
-
-static uint64_t sized_key(const struct function *function)
-{
-    return hash_combine(name_key(function->name), function->size);
+    return known == NO_INDEX || known == attribute ? attribute : DISPUTED;
 }
 
 void supply_attributes(const struct code_tables *linked, const struct code_tables *objects)
 {
     struct arena *scratch = arena_new();
-    struct map attributes = map_in(scratch);
+    struct map by_name = map_in(scratch);
+    struct str_map by_name_and_size = str_map_copying_in(scratch);
     for (size_t i = 0; i < objects->function_count; i++) {
         const struct function *function = &objects->functions[i];
         if (function->is_overridden)
             continue;
-        note_attribute(&attributes, name_key(function->name), function->attribute);
+        const uint64_t name = name_key(function->name);
+        const uint64_t sized[] = {name, function->size};
+        map_set(&by_name, name, merge_attribute(map_get(&by_name, name), function->attribute));
         if (function->is_local)
-            note_attribute(&attributes, sized_key(function), function->attribute);
+            str_map_set(&by_name_and_size, WORDS_KEY(sized),
+                        merge_attribute(str_map_get(&by_name_and_size, WORDS_KEY(sized)), function->attribute));
     }
     for (size_t i = 0; i < objects->function_count; i++)
         *definition_of(&objects->functions[i]) = NO_INDEX;
 
     for (size_t i = 0; i < linked->function_count; i++) {
         struct function *function = &linked->functions[i];
-        uint32_t attribute = map_get(&attributes, name_key(function->name));
+        const uint64_t sized[] = {name_key(function->name), function->size};
+        uint32_t attribute = map_get(&by_name, name_key(function->name));
         if (attribute == DISPUTED) /* statics of one name: their sizes may tell them apart */
-            attribute = map_get(&attributes, sized_key(function));
+            attribute = str_map_get(&by_name_and_size, WORDS_KEY(sized));
         if (attribute < DISPUTED) {
             function->attribute = (enum attribute)attribute;
             function->attribute_is_lost = false;

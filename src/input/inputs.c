@@ -6,17 +6,18 @@
 
 #include "base/arith.h"
 #include "base/inflate.h"
-#include "base/map.h"
+#include "base/str_map.h"
 #include "input/elf_view.h"
 #include "input/object.h"
 
+/* Enough to get past the comment at the top of a linker script. */
 enum { SNIFF_SIZE = 4096 };
 
 struct opener {
     struct input_list *list;
     struct arena *arena;
     struct diag *diag;
-    struct map object_by_place;
+    struct str_map object_by_place;
     /* The archive within a thin archive that was last looked into. */
     const struct file *inner_file;
     const struct archive *inner_archive;
@@ -27,9 +28,9 @@ static uint32_t add_object(struct opener *opener, struct object object)
     if (!is_elf(object.bytes) && !is_bitcode(object.bytes))
         return NO_INDEX;
     const struct file *file = object.file;
-    const uint64_t place = hash_combine(hash_combine(hash_combine(1, file->device), file->inode),
-                                        (uint64_t)(object.bytes.data - file->bytes.data));
-    const uint32_t index = map_intern(&opener->object_by_place, place, (uint32_t)opener->list->objects.len);
+    const uint64_t place[] = {file->device, file->inode, (uint64_t)(object.bytes.data - file->bytes.data)};
+    const uint32_t index =
+        str_map_intern(&opener->object_by_place, WORDS_KEY(place), (uint32_t)opener->list->objects.len);
     if (index == opener->list->objects.len) {
         VEC_PUSH(opener->arena, opener->list->objects, object);
         opener->list->symbol_count += elf_guess_symbol_count(object.bytes);
@@ -170,7 +171,7 @@ static bool open_input(struct opener *opener, const char *path)
 bool inputs_open(struct input_list *list, struct arena *arena, struct diag *diag, const struct string_vec *paths)
 {
     *list = (struct input_list){0};
-    struct opener opener = {.list = list, .arena = arena, .diag = diag, .object_by_place = map_in(arena)};
+    struct opener opener = {.list = list, .arena = arena, .diag = diag, .object_by_place = str_map_copying_in(arena)};
     bool ok = true;
     for (size_t i = 0; i < paths->len; i++)
         ok &= open_input(&opener, paths->items[i]);

@@ -5,7 +5,12 @@
 #include "input/symbols.h"
 #include "input/undo_record.h"
 
-enum { SHT_LLVM_CALL_GRAPH = 0x6fff4c09, LINKED_ALIGNMENT_LOG2 = 4, MAX_ALIGNMENT_LOG2 = 32, TELLING_NAME_LENGTH = 32 };
+enum {
+    SHT_LLVM_CALL_GRAPH = 0x6fff4c09,
+    LINKED_ALIGNMENT_LOG2 = 4, /* compilers' usual 16 bytes; in a linked file, more is taken for chance */
+    MAX_ALIGNMENT_LOG2 = 32,   /* keeps sums of padding from overflowing */
+    TELLING_NAME_LENGTH = 32,  /* longer than any section name that read_traits looks for */
+};
 
 enum group_role { IN_COMDAT = 1, NAMES_GROUP = 2 };
 

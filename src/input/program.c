@@ -57,7 +57,7 @@ struct growing_tables {
 };
 
 /* Objects are read in any order, but join the tables in input order, as soon as their turn comes. */
-struct reading {
+struct program_reader {
     struct object *objects;
     size_t object_count;
     struct name_pool *names;
@@ -90,80 +90,80 @@ static void append_code(struct arena *arena, struct growing_tables *tables, stru
     }
 }
 
-static void join_those_ready(struct reading *reading)
+static void join_those_ready(struct program_reader *reader)
 {
-    while (reading->joined_count < reading->object_count && reading->waiting[reading->joined_count].arena) {
-        const size_t index = reading->joined_count++;
-        struct object *object = &reading->objects[index];
-        const struct object_code *code = &reading->waiting[index];
-        append_code(reading->arena, object->is_linked ? &reading->linked : &reading->relocatable, object,
-                    (uint32_t)index, code);
+    while (reader->joined_count < reader->object_count && reader->waiting[reader->joined_count].arena) {
+        const size_t index = reader->joined_count++;
+        struct object *object = &reader->objects[index];
+        const struct object_code *code = &reader->waiting[index];
+        append_code(reader->arena, object->is_linked ? &reader->linked : &reader->relocatable, object, (uint32_t)index,
+                    code);
         for (size_t i = 0; i < code->first_referenced_count; i++)
-            VEC_PUSH(reading->arena, reading->referenced, code->first_referenced[i]);
+            VEC_PUSH(reader->arena, reader->referenced, code->first_referenced[i]);
         arena_free(code->arena);
     }
 }
 
 static bool read_one(void *context, const struct task *task)
 {
-    struct reading *reading = context;
-    struct object *object = &reading->objects[task->index];
+    struct program_reader *reader = context;
+    struct object *object = &reader->objects[task->index];
     struct object_code code = {.arena = arena_new()};
-    const bool ok = object_read(object, &code, task->arena, task->diag, reading->names);
-    pthread_mutex_lock(&reading->lock);
-    reading->waiting[task->index] = code;
-    join_those_ready(reading);
-    pthread_mutex_unlock(&reading->lock);
+    const bool ok = object_read(object, &code, task->arena, task->diag, reader->names);
+    pthread_mutex_lock(&reader->lock);
+    reader->waiting[task->index] = code;
+    join_those_ready(reader);
+    pthread_mutex_unlock(&reader->lock);
     return ok;
 }
 
-static struct code_tables finish_tables(const struct reading *reading, struct growing_tables *tables)
+static struct code_tables finish_tables(const struct program_reader *reader, struct growing_tables *tables)
 {
     /* Never NULL, so that they can be indexed by 0. */
-    VEC_RESERVE(reading->arena, tables->sections, 1);
-    VEC_RESERVE(reading->arena, tables->functions, 1);
-    return (struct code_tables){reading->objects, tables->sections.items, tables->sections.len, tables->functions.items,
+    VEC_RESERVE(reader->arena, tables->sections, 1);
+    VEC_RESERVE(reader->arena, tables->functions, 1);
+    return (struct code_tables){reader->objects, tables->sections.items, tables->sections.len, tables->functions.items,
                                 tables->functions.len};
 }
 
-static struct code_tables finish_linked_tables(struct reading *reading)
+static struct code_tables finish_linked_tables(struct program_reader *reader)
 {
-    const struct code_tables supporting = finish_tables(reading, &reading->relocatable);
-    const struct code_tables linked = finish_tables(reading, &reading->linked);
+    const struct code_tables supporting = finish_tables(reader, &reader->relocatable);
+    const struct code_tables linked = finish_tables(reader, &reader->linked);
     link_copies(&supporting);
     supply_attributes(&linked, &supporting);
-    VEC_DROP(reading->relocatable.sections);
-    VEC_DROP(reading->relocatable.functions);
-    for (size_t i = 0; i < reading->object_count; i++) {
-        struct object *object = &reading->objects[i];
+    VEC_DROP(reader->relocatable.sections);
+    VEC_DROP(reader->relocatable.functions);
+    for (size_t i = 0; i < reader->object_count; i++) {
+        struct object *object = &reader->objects[i];
         if (!object->is_linked)
             object->first_section = object->section_count = object->first_function = object->function_count = 0;
     }
     return linked;
 }
 
-static void assemble(struct program *program, struct reading *reading)
+static void assemble(struct program *program, struct program_reader *reader)
 {
     bool has_objects = false;
-    for (size_t i = 0; i < reading->object_count; i++) {
-        has_objects |= !reading->objects[i].is_linked;
-        if (reading->objects[i].is_linked && !program->first_linked)
-            program->first_linked = &reading->objects[i];
+    for (size_t i = 0; i < reader->object_count; i++) {
+        has_objects |= !reader->objects[i].is_linked;
+        if (reader->objects[i].is_linked && !program->first_linked)
+            program->first_linked = &reader->objects[i];
     }
     const struct code_tables tables =
-        program->first_linked ? finish_linked_tables(reading) : finish_tables(reading, &reading->relocatable);
+        program->first_linked ? finish_linked_tables(reader) : finish_tables(reader, &reader->relocatable);
     link_copies(&tables);
 
     program->has_supporting_objects = program->first_linked && has_objects;
-    program->objects = reading->objects;
-    program->object_count = reading->object_count;
+    program->objects = reader->objects;
+    program->object_count = reader->object_count;
     program->sections = tables.sections;
     program->section_count = tables.section_count;
     program->functions = tables.functions;
     program->function_count = tables.function_count;
-    program->names = reading->names;
-    program->referenced = reading->referenced.items;
-    program->referenced_count = reading->referenced.len;
+    program->names = reader->names;
+    program->referenced = reader->referenced.items;
+    program->referenced_count = reader->referenced.len;
 }
 
 static bool has_same_section_numbers(struct arena *arena, const struct object *symbols, const struct file *stripped)
@@ -198,7 +198,7 @@ const struct program *program_read_stripped(struct arena *arena, struct diag *di
 {
     struct input_list list;
     const bool opened = inputs_open(&list, arena, diag, paths);
-    struct reading reading = {
+    struct program_reader reader = {
         .objects = list.objects.items,
         .object_count = list.objects.len,
         /* Most symbols repeat a name or are not code. */
@@ -207,13 +207,13 @@ const struct program *program_read_stripped(struct arena *arena, struct diag *di
         .waiting = ARENA_ARRAY(arena, struct object_code, list.objects.len),
         .arena = arena_new_child(arena),
     };
-    if (!for_each_object(arena, diag, jobs, reading.objects, reading.object_count, read_one, &reading) || !opened)
+    if (!for_each_object(arena, diag, jobs, reader.objects, reader.object_count, read_one, &reader) || !opened)
         return NULL;
-    if (stripped && reading.object_count && reading.objects[0].is_linked)
-        attach_stripped_code(arena, &reading.objects[0], stripped);
+    if (stripped && reader.object_count && reader.objects[0].is_linked)
+        attach_stripped_code(arena, &reader.objects[0], stripped);
     struct program *program = ARENA_NEW(arena, struct program);
     program->inputs = list.inputs.items;
     program->input_count = list.inputs.len;
-    assemble(program, &reading);
+    assemble(program, &reader);
     return program;
 }

@@ -122,6 +122,18 @@ struct program {
     bool has_supporting_objects;
 };
 
+struct inlined_copy {
+    uint32_t function; /* holds the copy, at any depth */
+    uint64_t guid;     /* of the inlined function's linkage name */
+};
+
+/* What debug information says was inlined where. A zeroed one knows nothing. */
+struct inlining {
+    const struct inlined_copy *copies; /* by function, then GUID, with no duplicates */
+    size_t len;
+    const bool *is_described; /* by function, or NULL: the list is known to be complete for it */
+};
+
 const struct program *program_read(struct arena *arena, struct diag *diag, const struct string_vec *paths, size_t jobs);
 /* The same, where the first path is the debug file of `stripped`, which supplies the code. `stripped` may be NULL. */
 const struct program *program_read_stripped(struct arena *arena, struct diag *diag, const struct string_vec *paths,

@@ -8,13 +8,13 @@ struct reference_vec {
     VEC_FIELDS(struct reference);
 };
 
-struct search {
+struct reference_search {
     const struct program *program;
     const bool *wanted;
     struct reference_vec *found; /* by object */
 };
 
-struct object_search {
+struct object_scan {
     const struct program *program;
     const struct object *object;
     struct elf_view view;
@@ -55,7 +55,7 @@ uint32_t section_by_index(const struct program *program, const struct object *ob
 }
 
 /* Assemblers refer to a static function as its section plus an offset. */
-static uint32_t local_target(const struct object_search *search, const struct section *from,
+static uint32_t local_target(const struct object_scan *search, const struct section *from,
                              const struct relocation *relocation, const struct elf_symbol *symbol)
 {
     const uint32_t section = section_by_index(search->program, search->object, symbol->section);
@@ -74,7 +74,7 @@ static uint32_t local_target(const struct object_search *search, const struct se
     return function_at(search->program, section, offset < search->program->sections[section].size ? offset : 0);
 }
 
-static void read_relocations(const struct object_search *search, uint32_t section, size_t table)
+static void read_relocations(const struct object_scan *search, uint32_t section, size_t table)
 {
     const struct program *program = search->program;
     struct relocation_reader reader = relocations_of(&search->view, table);
@@ -101,7 +101,7 @@ static void read_relocations(const struct object_search *search, uint32_t sectio
     }
 }
 
-static void search_relocatable(struct object_search *search, struct arena *scratch, const bool *wanted)
+static void search_relocatable(struct object_scan *search, struct arena *scratch, const bool *wanted)
 {
     search->names = ARENA_ARRAY(scratch, const struct symbol_name *, search->view.symbol_count);
     for (size_t i = 1; i < search->view.section_count; i++) {
@@ -114,7 +114,7 @@ static void search_relocatable(struct object_search *search, struct arena *scrat
 }
 
 /* No disassembly is needed: other bytes almost never happen to spell a branch to a function's exact start. */
-static void search_linked(const struct object_search *search, struct arena *scratch, const bool *wanted)
+static void search_linked(const struct object_scan *search, struct arena *scratch, const bool *wanted)
 {
     const struct object *object = search->object;
     if (!can_decode_branches(object->machine))
@@ -145,11 +145,11 @@ static void search_linked(const struct object_search *search, struct arena *scra
 
 static bool search_object(void *context, const struct task *task)
 {
-    const struct search *all = context;
+    const struct reference_search *all = context;
     const struct object *object = &all->program->objects[task->index];
     if (!object->section_count || !memchr(all->wanted + object->first_section, true, object->section_count))
         return true;
-    struct object_search search = {
+    struct object_scan search = {
         .program = all->program, .object = object, .arena = task->arena, .found = &all->found[task->index]};
     struct arena *scratch = arena_new();
     const bool opened = elf_view_open(&search.view, scratch, task->diag, object->label, object->bytes);
@@ -165,7 +165,8 @@ struct references references_read(struct arena *arena, struct diag *diag, const 
                                   const bool *wanted, size_t jobs)
 {
     struct arena *scratch = arena_new();
-    struct search search = {program, wanted, ARENA_ARRAY(scratch, struct reference_vec, program->object_count)};
+    struct reference_search search = {program, wanted,
+                                      ARENA_ARRAY(scratch, struct reference_vec, program->object_count)};
     for_each_object(scratch, diag, jobs, program->objects, program->object_count, search_object, &search);
 
     size_t len = 0;

@@ -2,21 +2,90 @@
 
 #include "base/arith.h"
 #include "base/buckets.h"
-#include "input/descriptors.h"
+#include "base/map.h"
+#include "input/relocations.h"
 
-struct candidate {
+struct code_symbol {
     struct elf_symbol symbol;
     size_t name_len;
     size_t index;
 };
 
-struct candidates {
-    VEC_FIELDS(struct candidate);
+struct code_symbols {
+    VEC_FIELDS(struct code_symbol);
 };
 
 struct name_requests {
     VEC_FIELDS(struct name_request);
 };
+
+struct code_place {
+    uint32_t section;
+    uint64_t value;
+};
+
+/* In the first 64-bit PowerPC ABI, a function's symbol names a descriptor in .opd, which points to the code. */
+struct descriptors {
+    uint32_t section; /* 0 if the file has none */
+    struct map place_by_value;
+    VEC(struct code_place) places;
+};
+
+enum { DESCRIPTOR_WORD_SIZE = 8 };
+
+static void add_place(struct descriptors *descriptors, uint64_t value, struct code_place place)
+{
+    map_set(&descriptors->place_by_value, value, (uint32_t)descriptors->places.len);
+    VEC_PUSH(descriptors->place_by_value.arena, descriptors->places, place);
+}
+
+static void read_object_descriptors(struct descriptors *descriptors, const struct elf_view *view, size_t table)
+{
+    struct relocation_reader reader = relocations_of(view, table);
+    struct elf_symbol target;
+    for (const struct relocation *relocation; (relocation = next_relocation(&reader));)
+        if (elf_get_symbol(view, relocation->symbol, &target) && elf_is_code(view, target.section))
+            add_place(descriptors, relocation->offset,
+                      (struct code_place){target.section, target.value + relocation->addend});
+}
+
+static void read_linked_descriptors(struct descriptors *descriptors, const struct elf_view *view, uint32_t code)
+{
+    const struct bytes words = elf_section_bytes(view, descriptors->section);
+    for (size_t offset = 0; bytes_contain(words, offset, DESCRIPTOR_WORD_SIZE); offset += DESCRIPTOR_WORD_SIZE) {
+        const uint64_t address = load_uint(words.data + offset, DESCRIPTOR_WORD_SIZE, view->order);
+        if (address - view->sections[code].sh_addr < view->sections[code].sh_size)
+            add_place(descriptors, view->sections[descriptors->section].sh_addr + offset,
+                      (struct code_place){code, address});
+    }
+}
+
+static struct descriptors descriptors_read(struct arena *arena, const struct elf_view *view)
+{
+    struct descriptors descriptors = {.place_by_value = map_in(arena)};
+    for (uint32_t i = 1; view->header.e_machine == EM_PPC64 && i < view->section_count; i++)
+        if (strcmp(elf_section_name(view, i), ".opd") == 0)
+            descriptors.section = i;
+    for (uint32_t i = 1; descriptors.section && i < view->section_count; i++) {
+        if (view->header.e_type != ET_REL && elf_is_code(view, i))
+            read_linked_descriptors(&descriptors, view, i);
+        else if (view->header.e_type == ET_REL && is_relocation_section(view, i) &&
+                 view->sections[i].sh_info == descriptors.section)
+            read_object_descriptors(&descriptors, view, i);
+    }
+    return descriptors;
+}
+
+/* Moves a symbol that names a descriptor to its code, and leaves any other alone. */
+static void follow_descriptor(const struct descriptors *descriptors, struct elf_symbol *symbol)
+{
+    const uint32_t index =
+        symbol->section == descriptors->section ? map_get(&descriptors->place_by_value, symbol->value) : NO_INDEX;
+    if (index == NO_INDEX)
+        return;
+    symbol->section = descriptors->places.items[index].section;
+    symbol->value = descriptors->places.items[index].value;
+}
 
 /* Hand-written assembly and clang's fragments have no type. Mapping symbols and local labels have no size either. */
 static bool may_be_function(const struct elf_symbol *symbol)
@@ -28,8 +97,8 @@ static bool may_be_function(const struct elf_symbol *symbol)
 
 static int compare_places(const void *left, const void *right)
 {
-    const struct candidate *a = left;
-    const struct candidate *b = right;
+    const struct code_symbol *a = left;
+    const struct code_symbol *b = right;
     if (a->symbol.value != b->symbol.value)
         return COMPARE(a->symbol.value, b->symbol.value);
     if (a->symbol.size != b->symbol.size)
@@ -38,16 +107,16 @@ static int compare_places(const void *left, const void *right)
 }
 
 /* By section first, since most hold one function and then nothing is left to compare. */
-static void sort_by_place(struct candidates *found, struct arena *scratch, const struct elf_view *view)
+static void sort_by_place(struct code_symbols *found, struct arena *scratch, const struct elf_view *view)
 {
     const struct buckets by_section =
         BUCKETS_BY(scratch, view->section_count, found->items, found->len, symbol.section);
-    struct candidate *sorted =
+    struct code_symbol *sorted =
         sorted_by_bucket(scratch, &by_section, view->section_count, found->items, sizeof *sorted, compare_places);
-    *found = (struct candidates){sorted, found->len, found->len};
+    *found = (struct code_symbols){sorted, found->len, found->len};
 }
 
-static bool collect(struct symbol_scan *scan, struct candidates *found, struct name_requests *undefined,
+static bool collect(struct symbol_scan *scan, struct code_symbols *found, struct name_requests *undefined,
                     struct arena *scratch, struct diag *diag, const struct elf_view *view)
 {
     const struct descriptors descriptors = descriptors_read(scratch, view);
@@ -67,7 +136,7 @@ static bool collect(struct symbol_scan *scan, struct candidates *found, struct n
         if (problem)
             return diag_error(diag, "%s: symbol %zu: %s", view->label, i, problem);
         if (len && is_function)
-            VEC_PUSH(scratch, *found, (struct candidate){symbol, len, i});
+            VEC_PUSH(scratch, *found, (struct code_symbol){symbol, len, i});
         else if (len)
             VEC_PUSH(scratch, *undefined, (struct name_request){.text = {symbol.name, len}});
     }
@@ -75,7 +144,7 @@ static bool collect(struct symbol_scan *scan, struct candidates *found, struct n
 }
 
 /* Drops what only marks a place: an end of section, a linker's boundary symbol, a label within a function. */
-static void drop_markers(struct candidates *found, const struct elf_view *view)
+static void drop_markers(struct code_symbols *found, const struct elf_view *view)
 {
     const bool is_linked = view->header.e_type != ET_REL;
     struct elf_symbol last_sized = {0};
@@ -98,7 +167,7 @@ static void drop_markers(struct candidates *found, const struct elf_view *view)
 }
 
 static void make_functions(struct symbol_scan *scan, const struct scan_memory *memory, const struct elf_view *view,
-                           const struct candidates *found)
+                           const struct code_symbols *found)
 {
     struct name_request *names = ARENA_ARRAY(memory->scratch, struct name_request, found->len);
     for (size_t i = 0; i < found->len; i++)
@@ -114,13 +183,13 @@ static void make_functions(struct symbol_scan *scan, const struct scan_memory *m
                                                    found->items[next].symbol.value == symbol->value)))
             next++;
         const GElf_Shdr *section = &view->sections[symbol->section];
-        const uint64_t room = section->sh_size - (symbol->value - (is_linked ? section->sh_addr : 0));
+        const uint64_t rest_of_section = section->sh_size - (symbol->value - (is_linked ? section->sh_addr : 0));
         const bool has_next = next < found->len && found->items[next].symbol.section == symbol->section;
-        const uint64_t gap = has_next ? found->items[next].symbol.value - symbol->value : room;
+        const uint64_t gap = has_next ? found->items[next].symbol.value - symbol->value : rest_of_section;
         scan->functions[i] = (struct function){
             .name = names[i].name,
             .offset = symbol->value,
-            .size = min_u64(symbol->size ? symbol->size : gap, room),
+            .size = min_u64(symbol->size ? symbol->size : gap, rest_of_section),
             .section = symbol->section,
             .is_local = symbol->binding == STB_LOCAL,
             .is_weak = symbol->binding == STB_WEAK,
@@ -146,7 +215,7 @@ bool scan_symbols(struct symbol_scan *scan, const struct scan_memory *memory, st
                   const struct elf_view *view)
 {
     *scan = (struct symbol_scan){0};
-    struct candidates found = {0};
+    struct code_symbols found = {0};
     struct name_requests undefined = {0};
     if (!collect(scan, &found, &undefined, memory->scratch, diag, view))
         return false;

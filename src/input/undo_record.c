@@ -1,25 +1,27 @@
 #include "input/undo_record.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
-#include "base/map.h"
+#include "base/str_map.h"
 
 #define UNDO_MAGIC "HCUNDO"
 
+/* The smallest entry is five one-byte numbers and two empty names. docs/formats.md gives the layout. */
 enum { UNDO_VERSION = 1, LENGTH_WIDTH = 4, MIN_ENTRY_SIZE = 7 };
 
-struct entry {
+struct undo_entry {
     uint64_t index;
     uint64_t name_offset;
-    uint64_t ordinal;   /* among the code sections that share the new name */
-    uint64_t namesakes; /* how many those are */
+    uint64_t ordinal;    /* among the code sections that share the new name */
+    uint64_t group_size; /* how many those are */
     struct str new_name;
     const char *old_name;
 };
 
 /* The code sections that share each name, as chains in index order. */
-struct namesakes {
-    struct map first_by_hash;
+struct name_groups {
+    struct str_map first_by_name;
     uint32_t *next;
     uint32_t *ordinal;
     uint32_t *count; /* kept at the first of a chain */
@@ -30,16 +32,16 @@ static const char *name_after(const struct elf_view *view, const char *const *ne
     return new_names && new_names[index] ? new_names[index] : elf_section_name(view, index);
 }
 
-static struct namesakes find_namesakes(struct arena *arena, const struct elf_view *view, const char *const *new_names)
+static struct name_groups group_by_name(struct arena *arena, const struct elf_view *view, const char *const *new_names)
 {
     const size_t count = view->section_count;
-    struct namesakes found = {map_in(arena), new_index_array(arena, count), ARENA_ARRAY(arena, uint32_t, count),
-                              ARENA_ARRAY(arena, uint32_t, count)};
+    struct name_groups found = {str_map_in(arena), new_index_array(arena, count), ARENA_ARRAY(arena, uint32_t, count),
+                                ARENA_ARRAY(arena, uint32_t, count)};
     uint32_t *last = ARENA_ARRAY(arena, uint32_t, count);
     for (uint32_t i = 1; i < count; i++) {
         if (!elf_is_code(view, i))
             continue;
-        const uint32_t first = map_intern(&found.first_by_hash, hash_str(str_of(name_after(view, new_names, i))), i);
+        const uint32_t first = str_map_intern(&found.first_by_name, str_of(name_after(view, new_names, i)), i);
         if (first != i)
             found.next[last[first]] = i;
         last[first] = i;
@@ -48,7 +50,7 @@ static struct namesakes find_namesakes(struct arena *arena, const struct elf_vie
     return found;
 }
 
-static void put_entry(struct buffer *out, const struct entry *entry)
+static void put_entry(struct buffer *out, const struct undo_entry *entry)
 {
     /* The old name is stored as its own start plus the length of the ending that both share. */
     const struct str old_name = str_of(entry->old_name);
@@ -56,7 +58,7 @@ static void put_entry(struct buffer *out, const struct entry *entry)
     while (shared < old_name.len && shared < entry->new_name.len &&
            old_name.text[old_name.len - 1 - shared] == entry->new_name.text[entry->new_name.len - 1 - shared])
         shared++;
-    const uint64_t numbers[] = {entry->index, entry->name_offset, entry->ordinal, entry->namesakes, shared};
+    const uint64_t numbers[] = {entry->index, entry->name_offset, entry->ordinal, entry->group_size, shared};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         buffer_put_uleb(out, numbers[i]);
     buffer_add(out, entry->new_name.text, entry->new_name.len + 1);
@@ -81,14 +83,15 @@ void undo_record_put(struct buffer *out, const struct elf_view *view, const stru
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         buffer_put_uleb(out, numbers[i]);
 
-    const struct namesakes namesakes = find_namesakes(out->arena, view, new_names);
+    const struct name_groups groups = group_by_name(out->arena, view, new_names);
     for (size_t i = 1; i < view->section_count; i++) {
         if (!new_names[i])
             continue;
         const struct str name = str_of(new_names[i]);
-        const uint32_t first = map_get(&namesakes.first_by_hash, hash_str(name));
-        put_entry(out, &(struct entry){i, view->sections[i].sh_name, namesakes.ordinal[i], namesakes.count[first], name,
-                                       elf_section_name(view, i)});
+        const uint32_t first = str_map_get(&groups.first_by_name, name);
+        assert(first != NO_INDEX); /* only code is renamed */
+        put_entry(out, &(struct undo_entry){i, view->sections[i].sh_name, groups.ordinal[i], groups.count[first], name,
+                                            elf_section_name(view, i)});
     }
     store_uint((uint8_t *)out->data + length_at, LENGTH_WIDTH, LITTLE_ENDIAN_ORDER,
                out->len - length_at - LENGTH_WIDTH);
@@ -100,7 +103,7 @@ struct record_reader {
     const struct elf_view *view;
     struct original_layout layout;
     size_t records;
-    VEC(struct entry) entries;
+    VEC(struct undo_entry) entries;
 };
 
 static bool read_payload(struct record_reader *reader, struct bytes payload)
@@ -117,11 +120,11 @@ static bool read_payload(struct record_reader *reader, struct bytes payload)
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         *numbers[i] = cursor_uleb(&cursor);
     while (cursor_left(&cursor) >= MIN_ENTRY_SIZE) {
-        struct entry entry;
+        struct undo_entry entry;
         entry.index = cursor_uleb(&cursor);
         entry.name_offset = cursor_uleb(&cursor);
         entry.ordinal = cursor_uleb(&cursor);
-        entry.namesakes = cursor_uleb(&cursor);
+        entry.group_size = cursor_uleb(&cursor);
         const uint64_t shared = cursor_uleb(&cursor);
         entry.new_name = cursor_string(&cursor);
         const struct str start = cursor_string(&cursor);
@@ -178,7 +181,7 @@ static bool entries_are_intact(const struct record_reader *reader)
     const struct elf_view *view = reader->view;
     const char *names = (const char *)elf_section_bytes(view, view->names_index).data;
     for (size_t i = 0; i < reader->entries.len; i++) {
-        const struct entry *entry = &reader->entries.items[i];
+        const struct undo_entry *entry = &reader->entries.items[i];
         if (entry->index >= reader->layout.section_count || entry->name_offset >= reader->layout.names_size ||
             !str_is(entry->new_name, elf_section_name(view, (size_t)entry->index)) ||
             strcmp(names + entry->name_offset, entry->old_name) != 0)
@@ -220,16 +223,17 @@ static bool fits_old_sizes(const struct record_reader *reader)
     return symbols_fit(view, old);
 }
 
-/* strip keeps namesakes apart and in order; `ld -r` merges them, and then the name is all there is to go by. */
+/* strip keeps sections of one name apart and in order; `ld -r` merges them, and then the name is all there is to go by.
+ */
 static void match_by_name(struct undo_record *record, const struct record_reader *reader)
 {
-    const struct namesakes namesakes = find_namesakes(reader->arena, reader->view, NULL);
+    const struct name_groups groups = group_by_name(reader->arena, reader->view, NULL);
     for (size_t i = 0; i < reader->entries.len; i++) {
-        const struct entry *entry = &reader->entries.items[i];
-        const uint32_t first = map_get(&namesakes.first_by_hash, hash_str(entry->new_name));
-        for (uint32_t index = first; index != NO_INDEX; index = namesakes.next[index])
+        const struct undo_entry *entry = &reader->entries.items[i];
+        const uint32_t first = str_map_get(&groups.first_by_name, entry->new_name);
+        for (uint32_t index = first; index != NO_INDEX; index = groups.next[index])
             if (!record->names[index] &&
-                (namesakes.count[first] != entry->namesakes || namesakes.ordinal[index] == entry->ordinal))
+                (groups.count[first] != entry->group_size || groups.ordinal[index] == entry->ordinal))
                 record->names[index] = entry->old_name;
     }
 }
@@ -259,7 +263,7 @@ bool undo_record_read(struct undo_record *record, struct arena *arena, struct di
     }
     record->name_offsets = ARENA_ARRAY(arena, uint32_t, view->section_count);
     for (size_t i = 0; i < reader.entries.len; i++) {
-        const struct entry *entry = &reader.entries.items[i];
+        const struct undo_entry *entry = &reader.entries.items[i];
         record->names[entry->index] = entry->old_name;
         record->name_offsets[entry->index] = (uint32_t)entry->name_offset;
     }

@@ -28,15 +28,15 @@ struct loader {
 static bool add_trace(const struct loader *loader, const struct trace *trace, enum trace_origin origin,
                       const char *format)
 {
-    const struct binding_request binding = {.origin = origin, .binaries = loader->request->inputs};
+    const struct module_request modules = {.origin = origin, .binaries = loader->request->inputs};
     struct trace_outcome outcome;
     builder_set_format(loader->builder, format);
-    if (!symbolise(loader->builder, loader->diag, trace, &binding, 0, &outcome))
+    if (!symbolise(loader->builder, loader->diag, trace, &modules, 0, &outcome))
         return false;
     if (is_noteworthy(&outcome, outcome.total - outcome.kept))
         diag_note(loader->diag, "%s: left out %s", trace->label, describe_modules(trace, &outcome, false));
-    if (outcome.has_junk_stacks)
-        diag_note(loader->diag, "%s: %s", trace->label, junk_stacks_advice);
+    if (outcome.has_bogus_stacks)
+        diag_note(loader->diag, "%s: %s", trace->label, bogus_stacks_advice);
     return true;
 }
 

@@ -6,11 +6,12 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "import/callgrind.h"
-#include "record/sampler.h"
+#include "record/record.h"
 #include "record/valgrind_log.h"
 
 /* Every further caller multiplies the size of callgrind's output. */
 enum { DEFAULT_DEPTH = 2 };
+/* Process numbers are reused, so a chain of parents could loop. */
 enum { MAX_ANCESTORS = 64 };
 
 /* A process's number follows each. */

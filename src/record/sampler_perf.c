@@ -4,9 +4,9 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "import/perf_data.h"
-#include "record/sampler.h"
-#include "symbolise/symbolise.h"
+#include "record/record.h"
 
+/* At kernel.perf_event_paranoid=2 a user may still sample their own code. */
 enum { MAX_MODE_OPTIONS = 4, MAX_UNPRIVILEGED_PARANOIA = 2 };
 
 struct perf_mode {

@@ -4,13 +4,13 @@
 #include "symbolise/call_sites.h"
 
 enum {
-    MAX_CALL_SIZE = 16,
-    LINE_PROBE_STEP = 2,  /* bytes between the addresses whose lines are looked up */
-    INSTRUCTION_SIZE = 4, /* on average */
+    MAX_CALL_SIZE = 16,   /* no x86 instruction is longer than 15 bytes */
+    LINE_PROBE_STEP = 2,  /* bytes between line look-ups; instruction starts are unknown, and few are shorter */
+    INSTRUCTION_SIZE = 4, /* exact on AArch64, and about the average on x86 */
 };
 
 /* Straight-line code that ran `count` times. */
-struct range {
+struct executed_range {
     uint32_t start; /* a stack */
     uint32_t end;   /* a point */
     uint64_t count;
@@ -22,7 +22,7 @@ struct unwinder {
     uint32_t frames[MAX_CONTEXT_DEPTH]; /* innermost first */
     size_t depth;
     struct map range_by_ends;
-    VEC(struct range) ranges;
+    VEC(struct executed_range) ranges;
     struct map call_by_ends;
 };
 
@@ -59,23 +59,27 @@ enum branch_quality judge_branches(struct points *points)
     const struct trace *trace = points->trace;
     size_t targets = 0;
     size_t ranges = 0;
-    size_t crossings = 0;
-    size_t landings = 0;
+    size_t calls_and_returns = 0;
+    size_t plausible_targets = 0;
     for (size_t i = 0; i < trace->branch_samples.len; i++) {
         const struct branch *branches = &trace->branches.items[trace->branch_samples.items[i].first];
         for (size_t k = 1; k < trace->branch_samples.items[i].len; k++) {
-            const uint32_t to = point_of_spot(points, branches[k].to);
+            const uint32_t to = point_of_frame(points, branches[k].to);
             if (!function_of(points, to))
                 continue;
             targets++;
-            ranges += is_range(points, to, point_of_spot(points, branches[k - 1].from));
-            if (!changes_function(points, point_of_spot(points, branches[k].from), to))
+            ranges += is_range(points, to, point_of_frame(points, branches[k - 1].from));
+            if (!changes_function(points, point_of_frame(points, branches[k].from), to))
                 continue;
-            crossings++;
-            landings += is_entry(points, to) || call_before(points->items[to].binary, points->items[to].address).exists;
+            calls_and_returns++;
+            plausible_targets +=
+                is_entry(points, to) || call_before(points->items[to].binary, points->items[to].address).exists;
         }
     }
-    return 2 * landings < crossings ? BRANCHES_MISPLACED : 2 * ranges > targets ? BRANCHES_SOUND : BRANCHES_UNUSABLE;
+    /* In the right file nearly all of both hold, and in the wrong one nearly none, so a majority decides. */
+    return 2 * plausible_targets < calls_and_returns ? BRANCHES_MISPLACED
+           : 2 * ranges > targets                    ? BRANCHES_SOUND
+                                                     : BRANCHES_UNUSABLE;
 }
 
 static uint32_t context_at(struct unwinder *unwinder, uint32_t point)
@@ -125,7 +129,7 @@ static void add_range(struct unwinder *unwinder, uint32_t start, uint32_t end)
 {
     const uint32_t index = map_intern(&unwinder->range_by_ends, pair_key(start, end), (uint32_t)unwinder->ranges.len);
     if (index == unwinder->ranges.len)
-        VEC_PUSH(unwinder->points->arena, unwinder->ranges, (struct range){start, end, 0});
+        VEC_PUSH(unwinder->points->arena, unwinder->ranges, (struct executed_range){start, end, 0});
     unwinder->ranges.items[index].count++;
 }
 
@@ -144,14 +148,14 @@ static bool enters_or_leaves(const struct points *points, uint32_t from, uint32_
 static void undo_branch(struct unwinder *unwinder, const struct branch *branch, uint32_t to, uint32_t target)
 {
     struct points *points = unwinder->points;
-    const uint32_t from = point_of_spot(points, branch->from);
+    const uint32_t from = point_of_frame(points, branch->from);
     const bool is_crossing = enters_or_leaves(points, from, to);
     if (is_entry(points, to)) {
         /* A jump to a function's own start is a loop, and one to another's is a tail call. */
         if (undo_call(unwinder, from, true) || is_crossing)
             add_call(unwinder, context_at(unwinder, from), target);
     } else if (is_crossing && (to != NO_INDEX || !undo_call(unwinder, from, false))) {
-        undo_return(unwinder, point_before_spot(points, branch->to));
+        undo_return(unwinder, point_before_frame(points, branch->to));
     }
 }
 
@@ -161,14 +165,14 @@ static void unwind_sample(struct unwinder *unwinder, const struct branch_sample 
     const struct branch *branches = &points->trace->branches.items[sample->first];
     unwinder->depth = resolve_stack(points, sample->stack, unwinder->frames);
     /* The stack may have been walked a little later than the last branch. */
-    const uint32_t newest = point_of_spot(points, branches[0].to);
+    const uint32_t newest = point_of_frame(points, branches[0].to);
     if (unwinder->depth == 0 || function_of(points, unwinder->frames[0]) != function_of(points, newest))
         unwinder->depth = 1;
 
     for (size_t i = 0; i < sample->len; i++) {
-        const uint32_t to = point_of_spot(points, branches[i].to);
+        const uint32_t to = point_of_frame(points, branches[i].to);
         const uint32_t target = context_at(unwinder, to);
-        const uint32_t end = i ? point_of_spot(points, branches[i - 1].from) : NO_INDEX;
+        const uint32_t end = i ? point_of_frame(points, branches[i - 1].from) : NO_INDEX;
         if (is_range(points, to, end))
             add_range(unwinder, target, end);
         undo_branch(unwinder, &branches[i], to, target);
@@ -180,13 +184,13 @@ static uint64_t next_probe(uint64_t address)
     return (address / LINE_PROBE_STEP + 1) * LINE_PROBE_STEP;
 }
 
-static uint32_t start_point(const struct unwinder *unwinder, const struct range *range)
+static uint32_t start_point(const struct unwinder *unwinder, const struct executed_range *range)
 {
     return unwinder->contexts->stacks.items[range->start].frame;
 }
 
 /* The points in a range, in order: its start, every few bytes, and its end. */
-static void list_points(struct unwinder *unwinder, const struct range *range, struct index_vec *list)
+static void list_points(struct unwinder *unwinder, const struct executed_range *range, struct index_vec *list)
 {
     struct points *points = unwinder->points;
     const struct point start = points->items[start_point(unwinder, range)];
@@ -204,7 +208,7 @@ static void list_points(struct unwinder *unwinder, const struct range *range, st
  * A line's count is the highest among its points, so it is enough to count where a line or any range starts. Without
  * lines, a function's count is the instructions that it ran.
  */
-static void count_range(struct unwinder *unwinder, const struct range *range, const struct index_vec *list,
+static void count_range(struct unwinder *unwinder, const struct executed_range *range, const struct index_vec *list,
                         const bool *starts_range)
 {
     const struct point *points = unwinder->points->items;
@@ -235,7 +239,7 @@ void add_branch_counts(struct contexts *contexts, struct diag *diag)
     VEC(struct index_vec) lists = {0};
     uint32_t *list_of_range = ARENA_ARRAY(points->arena, uint32_t, unwinder.ranges.len);
     for (size_t i = 0; i < unwinder.ranges.len; i++) {
-        const struct range *range = &unwinder.ranges.items[i];
+        const struct executed_range *range = &unwinder.ranges.items[i];
         const uint64_t key = pair_key(start_point(&unwinder, range), range->end);
         list_of_range[i] = map_intern(&list_by_ends, key, (uint32_t)lists.len);
         if (list_of_range[i] < lists.len)

@@ -1,51 +1,54 @@
 #include "symbolise/contexts.h"
 
+#include <assert.h>
+
 #include "base/arith.h"
 #include "symbolise/call_sites.h"
 
-/* In bridge_by_pair, where NO_INDEX means not yet sought. */
-#define NO_BRIDGE (NO_INDEX - 1)
+/* In call_by_pair, where NO_INDEX means not yet sought. */
+#define NO_CALL (NO_INDEX - 1)
 
 struct contexts contexts_of(struct points *points, size_t max_depth)
 {
+    assert(max_depth >= 1 && max_depth <= MAX_CONTEXT_DEPTH);
     /* Branch records see a call before the callee has made its frame. */
     bool follows_frame_pointers = !points->trace->is_exact && points->trace->branches.len == 0;
     for (size_t i = 0; i < points->trace->modules.len; i++)
-        follows_frame_pointers &= !points->bindings[i].is_unwound;
+        follows_frame_pointers &= !points->profiled_modules[i].is_unwound;
     return (struct contexts){points, max_depth, follows_frame_pointers, stack_table_in(points->arena),
-                             map_in(points->arena)};
+                             str_map_copying_in(points->arena)};
 }
 
 static bool is_return_address(struct points *points, uint32_t index)
 {
     const struct trace *trace = points->trace;
-    const struct spot *spot = &trace->spots.items[index];
-    const struct binding *binding = &points->bindings[spot->module];
-    if (!binding->binary)
-        return spot->name != NO_INDEX || trace->modules.items[spot->module].path[0] == '/';
-    const uint32_t point = point_before_spot(points, index);
-    return point != NO_INDEX && call_before(binding->binary, points->items[point].address + 1).exists;
+    const struct raw_frame *raw = &trace->raw_frames.items[index];
+    const struct profiled_module *profiled = &points->profiled_modules[raw->module];
+    if (!profiled->binary)
+        return raw->name != NO_INDEX || trace->modules.items[raw->module].path[0] == '/';
+    const uint32_t point = point_before_frame(points, index);
+    return point != NO_INDEX && call_before(profiled->binary, points->items[point].address + 1).exists;
 }
 
 bool has_sound_stacks(struct points *points)
 {
     const struct stack_table *stacks = &points->trace->stacks;
     uint64_t sound = 0;
-    uint64_t junk = 0;
+    uint64_t bogus = 0;
     uint64_t alone = 0;
     for (size_t i = 0; i < stacks->len; i++) {
         const struct stack *stack = &stacks->items[i];
-        if (!stack->count || point_of_spot(points, stack->frame) == NO_INDEX)
+        if (!stack->count || point_of_frame(points, stack->frame) == NO_INDEX)
             continue;
         if (stack->caller == NO_INDEX)
             accumulate(&alone, stack->count);
         else if (points->trace->is_exact || is_return_address(points, stacks->items[stack->caller].frame))
             accumulate(&sound, stack->count);
         else
-            accumulate(&junk, stack->count);
+            accumulate(&bogus, stack->count);
     }
     /* No caller is weaker evidence than a false one: a leaf that libc calls has none, however it was compiled. */
-    return sound > 0 && (points->trace->is_exact || sound >= add_saturating(multiply_saturating(junk, 2), alone));
+    return sound > 0 && (points->trace->is_exact || sound >= add_saturating(multiply_saturating(bogus, 2), alone));
 }
 
 size_t resolve_stack(struct points *points, uint32_t stack, uint32_t frames[MAX_CONTEXT_DEPTH])
@@ -53,21 +56,22 @@ size_t resolve_stack(struct points *points, uint32_t stack, uint32_t frames[MAX_
     const struct trace *trace = points->trace;
     size_t depth = 0;
     for (; stack != NO_INDEX && depth < MAX_CONTEXT_DEPTH; stack = trace->stacks.items[stack].caller, depth++) {
-        const uint32_t spot = trace->stacks.items[stack].frame;
-        frames[depth] = depth == 0 || trace->is_exact ? point_of_spot(points, spot) : point_before_spot(points, spot);
+        const uint32_t raw = trace->stacks.items[stack].frame;
+        frames[depth] = depth == 0 || trace->is_exact ? point_of_frame(points, raw) : point_before_frame(points, raw);
     }
     return depth;
 }
 
-static uint32_t find_bridge(struct contexts *contexts, const struct linked_file *binary, const struct function *caller,
-                            const struct function *callee)
+static uint32_t find_call(struct contexts *contexts, const struct linked_file *binary, const struct function *caller,
+                          const struct function *callee)
 {
-    const uint64_t key = hash_combine(hash_combine(0, (uintptr_t)caller), (uintptr_t)callee);
-    const uint32_t known = map_get(&contexts->bridge_by_pair, key);
+    const uint64_t pair[] = {(uintptr_t)caller, (uintptr_t)callee};
+    const struct str key = WORDS_KEY(pair);
+    const uint32_t known = str_map_get(&contexts->call_by_pair, key);
     if (known != NO_INDEX)
         return known;
     const uint32_t point = point_at(contexts->points, binary, find_direct_transfer(binary, caller, callee));
-    return map_intern(&contexts->bridge_by_pair, key, point == NO_INDEX ? NO_BRIDGE : point);
+    return str_map_intern(&contexts->call_by_pair, key, point == NO_INDEX ? NO_CALL : point);
 }
 
 /*
@@ -85,11 +89,11 @@ static bool extend_path(struct contexts *contexts, uint32_t *path, size_t *len, 
     if (!call.exists || (needs_frame && !has_frame_at(to.binary, to.function, to.address)))
         return false;
     if (call.target && call.target != to.function) {
-        const uint32_t bridge =
-            from.binary == to.binary ? find_bridge(contexts, from.binary, call.target, to.function) : NO_BRIDGE;
-        if (bridge == NO_BRIDGE)
+        const uint32_t missing_frame =
+            from.binary == to.binary ? find_call(contexts, from.binary, call.target, to.function) : NO_CALL;
+        if (missing_frame == NO_CALL)
             return false;
-        path[(*len)++] = bridge;
+        path[(*len)++] = missing_frame;
     }
     path[(*len)++] = caller;
     return true;
@@ -99,6 +103,7 @@ uint32_t checked_context(struct contexts *contexts, const uint32_t *frames, size
 {
     if (depth == 0 || frames[0] == NO_INDEX)
         return NO_INDEX;
+    assert(depth <= MAX_CONTEXT_DEPTH);
     uint32_t path[MAX_CONTEXT_DEPTH + 1] = {frames[0]};
     size_t len = 1;
     for (size_t i = 1; i < depth && len < contexts->max_depth; i++)

@@ -4,14 +4,15 @@
 
 #include "symbolise/points.h"
 
+/* The limit of --max-depth. It lets a context be built in an array on the stack. */
 enum { MAX_CONTEXT_DEPTH = 64 };
 
 struct contexts {
     struct points *points;
     size_t max_depth; /* from 1 to MAX_CONTEXT_DEPTH */
     bool follows_frame_pointers;
-    struct stack_table stacks; /* of points */
-    struct map bridge_by_pair; /* two functions -> the point at which one calls the other */
+    struct stack_table stacks;   /* of points */
+    struct str_map call_by_pair; /* by two functions: the point at which one calls the other */
 };
 
 struct contexts contexts_of(struct points *points, size_t max_depth);

@@ -5,11 +5,11 @@
 #include "base/demangle.h"
 #include "symbolise/call_sites.h"
 
-struct binder {
+struct module_resolver {
     struct arena *arena;
     const struct trace *trace;
-    const struct binding_request *request;
-    struct binding *bindings;
+    const struct module_request *request;
+    struct profiled_module *profiled_modules;
     VEC(const struct linked_file *) given;
 };
 
@@ -59,124 +59,124 @@ static bool extends(const char *longer, const char *name)
 }
 
 /* 0 if `binary` is not the module's file; higher for better evidence that it is. */
-enum likeness { UNLIKE, LIKE_BY_STEM, LIKE_BY_NAME, IDENTICAL };
+enum match_strength { NO_MATCH, SAME_STEM, SAME_NAME, SAME_BUILD };
 
-static enum likeness likeness_of(const struct binder *binder, const struct module *module,
-                                 const struct linked_file *binary)
+static enum match_strength match_strength_of(const struct module_resolver *resolver, const struct module *module,
+                                             const struct linked_file *binary)
 {
     if (module->build_id && binary->build_id)
-        return is_same_build(module->build_id, binary->build_id) ? IDENTICAL : UNLIKE;
+        return is_same_build(module->build_id, binary->build_id) ? SAME_BUILD : NO_MATCH;
     if (is_path_of(module->path, binary))
-        return binder->request->origin == ORIGIN_RECORDING ? IDENTICAL : LIKE_BY_NAME;
+        return resolver->request->origin == ORIGIN_RECORDING ? SAME_BUILD : SAME_NAME;
     const char *ours = path_basename(binary->file->path);
     const char *theirs = path_basename(module->path);
     if (strcmp(ours, theirs) == 0)
-        return LIKE_BY_NAME;
+        return SAME_NAME;
     if (!*theirs)
-        return binder->request->origin == ORIGIN_RECORDING ? UNLIKE : LIKE_BY_STEM;
-    return extends(ours, theirs) || extends(theirs, ours) ? LIKE_BY_STEM : UNLIKE;
+        return resolver->request->origin == ORIGIN_RECORDING ? NO_MATCH : SAME_STEM;
+    return extends(ours, theirs) || extends(theirs, ours) ? SAME_STEM : NO_MATCH;
 }
 
-static const struct linked_file *open_as_recorded(const struct binder *binder, const struct module *module,
+static const struct linked_file *open_as_recorded(const struct module_resolver *resolver, const struct module *module,
                                                   const char *path)
 {
-    const struct linked_file *binary = linked_file_probe(binder->arena, path);
-    const bool is_stale = binary && module->build_id && likeness_of(binder, module, binary) != IDENTICAL;
+    const struct linked_file *binary = linked_file_probe(resolver->arena, path);
+    const bool is_stale = binary && module->build_id && match_strength_of(resolver, module, binary) != SAME_BUILD;
     return is_stale ? NULL : binary;
 }
 
-static const struct linked_file *open_own_file(const struct binder *binder, const struct module *module)
+static const struct linked_file *open_own_file(const struct module_resolver *resolver, const struct module *module)
 {
-    if (binder->request->origin == ORIGIN_TEXT || module->path[0] != '/')
+    if (resolver->request->origin == ORIGIN_TEXT || module->path[0] != '/')
         return NULL;
-    const struct linked_file *binary = open_as_recorded(binder, module, module->path);
+    const struct linked_file *binary = open_as_recorded(resolver, module, module->path);
     const char *home = getenv("HOME");
     if (binary || !home || !module->build_id || strlen(module->build_id) < 2)
         return binary;
     /* perf keeps a copy, which outlasts a rebuild. */
     return open_as_recorded(
-        binder, module,
-        arena_printf(binder->arena, "%s/.debug/.build-id/%.2s/%s/elf", home, module->build_id, module->build_id + 2));
+        resolver, module,
+        arena_printf(resolver->arena, "%s/.debug/.build-id/%.2s/%s/elf", home, module->build_id, module->build_id + 2));
 }
 
 /* Returns whether the user named the module's file. */
-static bool find_binary(const struct binder *binder, size_t index)
+static bool find_binary(const struct module_resolver *resolver, size_t index)
 {
-    struct module module = binder->trace->modules.items[index];
-    struct binding *binding = &binder->bindings[index];
-    const bool is_recording = binder->request->origin == ORIGIN_RECORDING;
-    binding->binary = binding->count ? open_own_file(binder, &module) : NULL;
-    binding->is_certain = binding->binary && (is_recording || module.build_id);
-    if (binding->binary && is_recording)
-        module.build_id = binding->binary->build_id;
+    struct module module = resolver->trace->modules.items[index];
+    struct profiled_module *profiled = &resolver->profiled_modules[index];
+    const bool is_recording = resolver->request->origin == ORIGIN_RECORDING;
+    profiled->binary = profiled->count ? open_own_file(resolver, &module) : NULL;
+    profiled->is_certain = profiled->binary && (is_recording || module.build_id);
+    if (profiled->binary && is_recording)
+        module.build_id = profiled->binary->build_id;
 
-    enum likeness best = UNLIKE;
-    for (size_t i = 0; i < binder->given.len; i++) {
-        const enum likeness likeness = likeness_of(binder, &module, binder->given.items[i]);
-        if (likeness > best) {
-            best = likeness;
-            binding->binary = binder->given.items[i];
-            binding->is_certain = likeness == IDENTICAL;
+    enum match_strength best = NO_MATCH;
+    for (size_t i = 0; i < resolver->given.len; i++) {
+        const enum match_strength strength = match_strength_of(resolver, &module, resolver->given.items[i]);
+        if (strength > best) {
+            best = strength;
+            profiled->binary = resolver->given.items[i];
+            profiled->is_certain = strength == SAME_BUILD;
         }
     }
-    if (binding->binary && binding->binary->function_count == 0) {
-        binding->is_stripped = !is_system_file(module.path);
-        binding->binary = NULL;
+    if (profiled->binary && profiled->binary->function_count == 0) {
+        profiled->is_stripped = !is_system_file(module.path);
+        profiled->binary = NULL;
     }
-    return best != UNLIKE;
+    return best != NO_MATCH;
 }
 
 /* The program and its own libraries; or, if it is only a script or a tool, whatever it ran of the user's. */
-static void keep_recorded_program(const struct binder *binder)
+static void keep_recorded_program(const struct module_resolver *resolver)
 {
-    const struct trace *trace = binder->trace;
+    const struct trace *trace = resolver->trace;
     bool has_program = false;
     for (size_t i = 0; i < trace->modules.len; i++) {
-        struct binding *binding = &binder->bindings[i];
-        binding->is_kept = binding->binary && is_path_of(binder->request->program, binding->binary);
-        has_program |= binding->is_kept;
+        struct profiled_module *profiled = &resolver->profiled_modules[i];
+        profiled->is_kept = profiled->binary && is_path_of(resolver->request->program, profiled->binary);
+        has_program |= profiled->is_kept;
     }
     for (size_t i = 0; i < trace->modules.len; i++) {
-        struct binding *binding = &binder->bindings[i];
+        struct profiled_module *profiled = &resolver->profiled_modules[i];
         const char *path = trace->modules.items[i].path;
-        binding->is_kept |= binding->binary && !is_system_file(path) && !is_platform(path) &&
-                            (binding->binary->is_library || !has_program);
+        profiled->is_kept |= profiled->binary && !is_system_file(path) && !is_platform(path) &&
+                             (profiled->binary->is_library || !has_program);
     }
 }
 
-static void keep_all_but_platform(const struct binder *binder)
+static void keep_all_but_platform(const struct module_resolver *resolver)
 {
-    const struct trace *trace = binder->trace;
+    const struct trace *trace = resolver->trace;
     bool has_other = false;
     for (size_t i = 0; i < trace->modules.len; i++)
-        has_other |= binder->bindings[i].count && !is_platform(trace->modules.items[i].path);
+        has_other |= resolver->profiled_modules[i].count && !is_platform(trace->modules.items[i].path);
     for (size_t i = 0; i < trace->modules.len; i++)
-        binder->bindings[i].is_kept = !has_other || !is_platform(trace->modules.items[i].path);
+        resolver->profiled_modules[i].is_kept = !has_other || !is_platform(trace->modules.items[i].path);
 }
 
-static void choose_modules(const struct binder *binder)
+static void choose_modules(const struct module_resolver *resolver)
 {
     bool any_is_named = false;
-    for (size_t i = 0; i < binder->trace->modules.len; i++) {
-        binder->bindings[i].is_kept = find_binary(binder, i);
-        any_is_named |= binder->bindings[i].is_kept && binder->bindings[i].count;
+    for (size_t i = 0; i < resolver->trace->modules.len; i++) {
+        resolver->profiled_modules[i].is_kept = find_binary(resolver, i);
+        any_is_named |= resolver->profiled_modules[i].is_kept && resolver->profiled_modules[i].count;
     }
-    if (binder->request->origin != ORIGIN_RECORDING && !any_is_named)
-        keep_all_but_platform(binder);
-    else if (binder->given.len == 0)
-        keep_recorded_program(binder);
+    if (resolver->request->origin != ORIGIN_RECORDING && !any_is_named)
+        keep_all_but_platform(resolver);
+    else if (resolver->given.len == 0)
+        keep_recorded_program(resolver);
 }
 
-uint64_t linked_address(const struct binding *binding, const struct spot *spot)
+uint64_t linked_address(const struct profiled_module *profiled, const struct raw_frame *raw)
 {
-    if (spot->is_in_stack && binding->stacks_use_offsets)
-        return linked_address_of(binding->binary, spot->address);
-    return spot->file_offset == NO_ADDRESS ? spot->address : linked_address_of(binding->binary, spot->file_offset);
+    if (raw->is_in_stack && profiled->stacks_use_offsets)
+        return linked_address_of(profiled->binary, raw->address);
+    return raw->file_offset == NO_ADDRESS ? raw->address : linked_address_of(profiled->binary, raw->file_offset);
 }
 
-/* How well a module's spots fit its binary, under one reading of their addresses. */
+/* How well a module's raw frames fit its binary, under one reading of their addresses. */
 struct fit {
-    size_t spots;
+    size_t raw_frames;
     size_t named;
     size_t agreeing; /* of those */
     size_t score;
@@ -184,39 +184,39 @@ struct fit {
     size_t within_calls;
 };
 
-static bool agrees(const struct binder *binder, const struct spot *spot, const struct linked_file *binary,
-                   uint64_t address, struct buffer *scratch)
+static bool agrees(const struct module_resolver *resolver, const struct raw_frame *raw,
+                   const struct linked_file *binary, uint64_t address, struct buffer *scratch)
 {
     const struct function *function = linked_function_at(binary, address);
-    if (!function || spot->symbol_offset != NO_ADDRESS)
-        return function && function->offset + spot->symbol_offset == address;
-    const char *name = binder->trace->names.items[spot->name];
+    if (!function || raw->symbol_offset != NO_ADDRESS)
+        return function && function->offset + raw->symbol_offset == address;
+    const char *name = resolver->trace->names.items[raw->name];
     return linked_alias(binary, function, name) ||
            strcmp(name, demangle(scratch, function->name->text, DEMANGLE_NAME_ONLY)) == 0;
 }
 
-static struct fit *measure_fits(const struct binder *binder, bool stacks_use_offsets)
+static struct fit *measure_fits(const struct module_resolver *resolver, bool stacks_use_offsets)
 {
-    const struct trace *trace = binder->trace;
-    struct fit *fits = ARENA_ARRAY(binder->arena, struct fit, trace->modules.len);
-    struct buffer scratch = buffer_in(binder->arena);
-    for (size_t i = 0; i < trace->spots.len; i++) {
-        const struct spot *spot = &trace->spots.items[i];
-        struct binding binding = binder->bindings[spot->module];
-        struct fit *fit = &fits[spot->module];
-        if (!binding.binary || !binding.is_kept)
+    const struct trace *trace = resolver->trace;
+    struct fit *fits = ARENA_ARRAY(resolver->arena, struct fit, trace->modules.len);
+    struct buffer scratch = buffer_in(resolver->arena);
+    for (size_t i = 0; i < trace->raw_frames.len; i++) {
+        const struct raw_frame *raw = &trace->raw_frames.items[i];
+        struct profiled_module profiled = resolver->profiled_modules[raw->module];
+        struct fit *fit = &fits[raw->module];
+        if (!profiled.binary || !profiled.is_kept)
             continue;
-        binding.stacks_use_offsets = stacks_use_offsets;
-        const uint64_t address = linked_address(&binding, spot);
+        profiled.stacks_use_offsets = stacks_use_offsets;
+        const uint64_t address = linked_address(&profiled, raw);
         const bool is_agreeing =
-            spot->name != NO_INDEX && !trace->is_exact && agrees(binder, spot, binding.binary, address, &scratch);
-        fit->spots++;
-        fit->named += spot->name != NO_INDEX;
+            raw->name != NO_INDEX && !trace->is_exact && agrees(resolver, raw, profiled.binary, address, &scratch);
+        fit->raw_frames++;
+        fit->named += raw->name != NO_INDEX;
         fit->agreeing += is_agreeing;
-        if (!spot->is_in_stack || !linked_function_at(binding.binary, address))
+        if (!raw->is_in_stack || !linked_function_at(profiled.binary, address))
             continue;
-        const bool is_after_call = call_before(binding.binary, address).exists;
-        const bool is_within_call = call_before(binding.binary, address + 1).exists;
+        const bool is_after_call = call_before(profiled.binary, address).exists;
+        const bool is_within_call = call_before(profiled.binary, address + 1).exists;
         fit->score += 1U + is_agreeing + (is_after_call || is_within_call);
         fit->after_calls += is_after_call;
         fit->within_calls += is_within_call;
@@ -228,44 +228,48 @@ static struct fit *measure_fits(const struct binder *binder, bool stacks_use_off
  * Names outlast a relink and addresses do not, so text that has names is read by them, whatever files are at hand.
  * Branch records have only addresses; the names beside them then show whether the binary is the one that ran.
  */
-static bool should_use_binary(const struct binder *binder, size_t module, const struct fit *fit)
+static bool should_use_binary(const struct module_resolver *resolver, size_t module, const struct fit *fit)
 {
-    const struct binding *binding = &binder->bindings[module];
+    const struct profiled_module *profiled = &resolver->profiled_modules[module];
     /* Callgrind gives the addresses of code in no known file as they were in the process. */
-    if (binder->trace->is_exact && !*binder->trace->modules.items[module].path &&
-        is_position_independent(binding->binary))
+    if (resolver->trace->is_exact && !*resolver->trace->modules.items[module].path &&
+        is_position_independent(profiled->binary))
         return false;
-    const bool is_text = binder->request->origin == ORIGIN_TEXT;
-    if (binder->request->origin == ORIGIN_RECORDING || (binding->is_certain && !is_text))
+    const bool is_text = resolver->request->origin == ORIGIN_TEXT;
+    if (resolver->request->origin == ORIGIN_RECORDING || (profiled->is_certain && !is_text))
         return true;
-    if (is_text && binder->trace->branches.len == 0)
-        return 2 * fit->named < fit->spots;
+    /* Without branches, addresses are used only if most have no name. */
+    if (is_text && resolver->trace->branches.len == 0)
+        return 2 * fit->named < fit->raw_frames;
+    /* Aliases and demangling spoil a few names even in the right file, so four in five will do. */
     return 5 * fit->agreeing >= 4 * fit->named;
 }
 
-const struct binding *bind_modules(struct arena *arena, const struct trace *trace,
-                                   const struct binding_request *request)
+const struct profiled_module *resolve_modules(struct arena *arena, const struct trace *trace,
+                                              const struct module_request *request)
 {
-    struct binder binder = {arena, trace, request, ARENA_ARRAY(arena, struct binding, trace->modules.len), {0}};
+    struct module_resolver resolver = {
+        arena, trace, request, ARENA_ARRAY(arena, struct profiled_module, trace->modules.len), {0}};
     for (size_t i = 0; i < request->binaries.len; i++) {
         const struct linked_file *binary = linked_file_probe(arena, request->binaries.items[i]);
         if (binary)
-            VEC_PUSH(arena, binder.given, binary);
+            VEC_PUSH(arena, resolver.given, binary);
     }
     const uint64_t *counts = trace_module_counts(arena, trace);
     for (size_t i = 0; i < trace->modules.len; i++)
-        binder.bindings[i].count = counts[i];
-    choose_modules(&binder);
+        resolver.profiled_modules[i].count = counts[i];
+    choose_modules(&resolver);
 
-    const struct fit *as_addresses = measure_fits(&binder, false);
-    const struct fit *as_offsets = trace->is_exact ? as_addresses : measure_fits(&binder, true);
+    const struct fit *as_addresses = measure_fits(&resolver, false);
+    const struct fit *as_offsets = trace->is_exact ? as_addresses : measure_fits(&resolver, true);
     for (size_t i = 0; i < trace->modules.len; i++) {
-        struct binding *binding = &binder.bindings[i];
-        binding->stacks_use_offsets = as_offsets[i].score > as_addresses[i].score;
-        const struct fit *fit = binding->stacks_use_offsets ? &as_offsets[i] : &as_addresses[i];
-        binding->is_unwound = fit->within_calls > 2 * fit->after_calls;
-        if (binding->binary && (!binding->is_kept || !should_use_binary(&binder, i, fit)))
-            binding->binary = NULL;
+        struct profiled_module *profiled = &resolver.profiled_modules[i];
+        profiled->stacks_use_offsets = as_offsets[i].score > as_addresses[i].score;
+        const struct fit *fit = profiled->stacks_use_offsets ? &as_offsets[i] : &as_addresses[i];
+        /* Either reading fits some addresses by chance, so a clear majority is needed. */
+        profiled->is_unwound = fit->within_calls > 2 * fit->after_calls;
+        if (profiled->binary && (!profiled->is_kept || !should_use_binary(&resolver, i, fit)))
+            profiled->binary = NULL;
     }
-    return binder.bindings;
+    return resolver.profiled_modules;
 }

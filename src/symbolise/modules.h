@@ -11,13 +11,13 @@ enum trace_origin {
     ORIGIN_RECORDING, /* it has just run, here */
 };
 
-struct binding_request {
+struct module_request {
     enum trace_origin origin;
     struct string_vec binaries; /* any that are no linked files are ignored */
     const char *program;        /* what a recording ran */
 };
 
-struct binding {
+struct profiled_module {
     const struct linked_file *binary; /* NULL if the sampler's names are all there is */
     uint64_t count;                   /* of the stacks that end in this module */
     bool is_kept;
@@ -28,10 +28,10 @@ struct binding {
 };
 
 /* One for each module. */
-const struct binding *bind_modules(struct arena *arena, const struct trace *trace,
-                                   const struct binding_request *request);
+const struct profiled_module *resolve_modules(struct arena *arena, const struct trace *trace,
+                                              const struct module_request *request);
 
-/* Where the spot is in its binding's binary, or NO_ADDRESS. */
-uint64_t linked_address(const struct binding *binding, const struct spot *spot);
+/* Where the raw frame is in its module's binary, or NO_ADDRESS. */
+uint64_t linked_address(const struct profiled_module *profiled, const struct raw_frame *raw);
 
 #endif

@@ -3,48 +3,55 @@
 #include "base/arith.h"
 #include "dwarf/debug_info.h"
 
+/* LLVM keeps a line's distance from the start of its function in 16 bits. */
 enum { LINE_OFFSET_MASK = 0xffff };
 
-struct points points_of(struct arena *arena, const struct trace *trace, const struct binding *bindings)
+struct points points_of(struct arena *arena, const struct trace *trace, const struct profiled_module *profiled_modules)
 {
-    return (struct points){.arena = arena, .trace = trace, .bindings = bindings, .index_by_key = map_in(arena)};
+    return (struct points){.arena = arena,
+                           .trace = trace,
+                           .profiled_modules = profiled_modules,
+                           .index_by_address = map_in(arena),
+                           .index_by_name = map_in(arena)};
 }
 
 uint32_t point_at(struct points *points, const struct linked_file *binary, uint64_t address)
 {
-    const uint64_t key = hash_combine(hash_combine(0, (uintptr_t)binary), address);
-    const uint32_t known = map_get(&points->index_by_key, key);
+    uint64_t key = hash_combine(hash_combine(0, (uintptr_t)binary), address);
+    uint32_t known = map_get(&points->index_by_address, key);
+    while (known != NO_INDEX && (points->items[known].binary != binary || points->items[known].address != address))
+        known = map_get(&points->index_by_address, ++key); /* a collision */
     const struct function *function = known == NO_INDEX ? linked_function_at(binary, address) : NULL;
     if (!function)
         return known;
     VEC_PUSH(points->arena, *points,
              (struct point){.binary = binary, .function = function, .address = address, .name = function->name->text});
-    return map_intern(&points->index_by_key, key, (uint32_t)points->len - 1);
+    return map_intern(&points->index_by_address, key, (uint32_t)points->len - 1);
 }
 
-static uint32_t point_near_spot(struct points *points, uint32_t index, bool is_return)
+static uint32_t point_near_frame(struct points *points, uint32_t index, bool is_return)
 {
-    const struct spot *spot = &points->trace->spots.items[index];
-    const struct binding *binding = &points->bindings[spot->module];
-    const uint64_t bytes_before = is_return && !(spot->is_in_stack && binding->is_unwound);
-    if (binding->binary && spot->address != NO_ADDRESS)
-        return point_at(points, binding->binary, linked_address(binding, spot) - bytes_before);
-    if (!binding->is_kept || spot->name == NO_INDEX)
+    const struct raw_frame *raw = &points->trace->raw_frames.items[index];
+    const struct profiled_module *profiled = &points->profiled_modules[raw->module];
+    const uint64_t bytes_before = is_return && !(raw->is_in_stack && profiled->is_unwound);
+    if (profiled->binary && raw->address != NO_ADDRESS)
+        return point_at(points, profiled->binary, linked_address(profiled, raw) - bytes_before);
+    if (!profiled->is_kept || raw->name == NO_INDEX)
         return NO_INDEX;
-    const uint32_t point = map_intern(&points->index_by_key, spot->name, (uint32_t)points->len);
+    const uint32_t point = map_intern(&points->index_by_name, raw->name, (uint32_t)points->len);
     if (point == points->len)
-        VEC_PUSH(points->arena, *points, (struct point){.name = points->trace->names.items[spot->name]});
+        VEC_PUSH(points->arena, *points, (struct point){.name = points->trace->names.items[raw->name]});
     return point;
 }
 
-uint32_t point_of_spot(struct points *points, uint32_t spot)
+uint32_t point_of_frame(struct points *points, uint32_t raw)
 {
-    return point_near_spot(points, spot, false);
+    return point_near_frame(points, raw, false);
 }
 
-uint32_t point_before_spot(struct points *points, uint32_t spot)
+uint32_t point_before_frame(struct points *points, uint32_t raw)
 {
-    return point_near_spot(points, spot, true);
+    return point_near_frame(points, raw, true);
 }
 
 /* Takes one field off an LLVM discriminator: a single 1 bit for zero, else 7 or 14 bits. */

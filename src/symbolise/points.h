@@ -1,4 +1,4 @@
-/* Places in the code that is being profiled. A point has an address in a binary or, failing that, just a name. */
+/* Program points: places in the profiled code. A point has an address in a binary or, failing that, just a name. */
 #ifndef HOTCOLD_SYMBOLISE_POINTS_H
 #define HOTCOLD_SYMBOLISE_POINTS_H
 
@@ -26,18 +26,19 @@ struct point {
 struct points {
     struct arena *arena;
     const struct trace *trace;
-    const struct binding *bindings;
-    struct map index_by_key;
+    const struct profiled_module *profiled_modules;
+    struct map index_by_address; /* hashed with the binary */
+    struct map index_by_name;
     VEC_FIELDS(struct point);
 };
 
-struct points points_of(struct arena *arena, const struct trace *trace, const struct binding *bindings);
+struct points points_of(struct arena *arena, const struct trace *trace, const struct profiled_module *profiled_modules);
 
 /* These find or add a point. They return NO_INDEX outside the functions of the modules that are kept. */
 uint32_t point_at(struct points *points, const struct linked_file *binary, uint64_t address);
-uint32_t point_of_spot(struct points *points, uint32_t spot);
-/* The last byte of the call that returns to `spot`. */
-uint32_t point_before_spot(struct points *points, uint32_t spot);
+uint32_t point_of_frame(struct points *points, uint32_t raw);
+/* The last byte of the call that returns to `raw`. */
+uint32_t point_before_frame(struct points *points, uint32_t raw);
 
 /* Looks all points up in their binaries' DWARF. */
 void describe_points(struct points *points, struct diag *diag);

@@ -2,11 +2,12 @@
 
 #include "base/arith.h"
 #include "symbolise/branches.h"
-#include "symbolise/tally.h"
+#include "symbolise/records.h"
 
+/* Four names fit on a line. Nearly every run spends a few percent in the loader and libc, which needs no note. */
 enum { MAX_MODULES_LISTED = 4, NOTEWORTHY_PERCENT = 5 };
 
-const char junk_stacks_advice[] =
+const char bogus_stacks_advice[] =
     "the call stacks are unusable, and were dropped; -fno-omit-frame-pointer gives real ones";
 
 struct share {
@@ -26,8 +27,9 @@ const char *describe_modules(const struct trace *trace, const struct trace_outco
     VEC(struct share) shares = {0};
     for (size_t i = 0; i < trace->modules.len; i++) {
         const char *name = path_basename(trace->modules.items[i].path);
-        if (outcome->bindings[i].count && outcome->bindings[i].is_kept == kept)
-            VEC_PUSH(trace->arena, shares, (struct share){*name ? name : "unnamed code", outcome->bindings[i].count});
+        if (outcome->profiled_modules[i].count && outcome->profiled_modules[i].is_kept == kept)
+            VEC_PUSH(trace->arena, shares,
+                     (struct share){*name ? name : "unnamed code", outcome->profiled_modules[i].count});
     }
     VEC_SORT(shares, compare_shares);
     struct buffer list = buffer_in(trace->arena);
@@ -59,34 +61,37 @@ static bool has_callers(const struct trace *trace)
 static void count_modules(const struct trace *trace, struct trace_outcome *outcome)
 {
     for (size_t i = 0; i < trace->modules.len; i++) {
-        accumulate(&outcome->total, outcome->bindings[i].count);
-        accumulate(&outcome->kept, outcome->bindings[i].is_kept ? outcome->bindings[i].count : 0);
+        accumulate(&outcome->total, outcome->profiled_modules[i].count);
+        accumulate(&outcome->kept, outcome->profiled_modules[i].is_kept ? outcome->profiled_modules[i].count : 0);
     }
 }
 
 /* A binary in use that may not be the file that ran, or NULL. */
-static const struct linked_file *doubtful_binary(const struct trace *trace, const struct binding *bindings)
+static const struct linked_file *doubtful_binary(const struct trace *trace,
+                                                 const struct profiled_module *profiled_modules)
 {
     for (size_t i = 0; i < trace->modules.len; i++)
-        if (bindings[i].binary && bindings[i].count && !bindings[i].is_certain)
-            return bindings[i].binary;
+        if (profiled_modules[i].binary && profiled_modules[i].count && !profiled_modules[i].is_certain)
+            return profiled_modules[i].binary;
     return NULL;
 }
 
-static void warn_of_bare_offsets(struct diag *diag, const struct trace *trace, const struct binding *bindings)
+static void warn_of_bare_offsets(struct diag *diag, const struct trace *trace,
+                                 const struct profiled_module *profiled_modules)
 {
     for (size_t i = 0; i < trace->modules.len; i++)
-        if (bindings[i].binary && !*trace->modules.items[i].path &&
-            (bindings[i].stacks_use_offsets || (is_position_independent(bindings[i].binary) && has_callers(trace))))
+        if (profiled_modules[i].binary && !*trace->modules.items[i].path &&
+            (profiled_modules[i].stacks_use_offsets ||
+             (is_position_independent(profiled_modules[i].binary) && has_callers(trace))))
             diag_warning(diag,
                          "%s: the stacks hold offsets into files that they do not name, so a library's samples may be "
                          "taken for %s's; add dso to the fields of 'perf script -F'",
-                         trace->label, bindings[i].binary->file->path);
+                         trace->label, profiled_modules[i].binary->file->path);
 }
 
 static bool explain_no_functions(struct diag *diag, const struct trace *trace, const struct trace_outcome *outcome)
 {
-    const struct linked_file *binary = doubtful_binary(trace, outcome->bindings);
+    const struct linked_file *binary = doubtful_binary(trace, outcome->profiled_modules);
     if (outcome->total == 0)
         return diag_error(diag, "%s: there are no samples in it; record a longer run", trace->label);
     if (binary)
@@ -101,13 +106,13 @@ static bool explain_no_functions(struct diag *diag, const struct trace *trace, c
 }
 
 bool symbolise(struct profile_builder *builder, struct diag *diag, const struct trace *trace,
-               const struct binding_request *request, size_t max_depth, struct trace_outcome *outcome)
+               const struct module_request *request, size_t max_depth, struct trace_outcome *outcome)
 {
-    *outcome = (struct trace_outcome){.bindings = bind_modules(trace->arena, trace, request)};
+    *outcome = (struct trace_outcome){.profiled_modules = resolve_modules(trace->arena, trace, request)};
     count_modules(trace, outcome);
-    struct points points = points_of(trace->arena, trace, outcome->bindings);
+    struct points points = points_of(trace->arena, trace, outcome->profiled_modules);
     const enum branch_quality quality = judge_branches(&points);
-    const struct linked_file *doubtful = doubtful_binary(trace, outcome->bindings);
+    const struct linked_file *doubtful = doubtful_binary(trace, outcome->profiled_modules);
     if (quality == BRANCHES_MISPLACED && doubtful)
         return diag_error(diag,
                           "%s: its branches do not fit the code of %s; give the very file that ran, or use a profile "
@@ -115,7 +120,7 @@ bool symbolise(struct profile_builder *builder, struct diag *diag, const struct 
                           trace->label, doubtful->file->path);
     outcome->has_branches = quality == BRANCHES_SOUND;
     outcome->has_stacks = has_sound_stacks(&points);
-    outcome->has_junk_stacks = !outcome->has_stacks && !trace->is_exact && has_callers(trace);
+    outcome->has_bogus_stacks = !outcome->has_stacks && !trace->is_exact && has_callers(trace);
 
     if (!max_depth)
         max_depth = outcome->has_branches ? DEFAULT_BRANCH_DEPTH : DEFAULT_STACK_DEPTH;
@@ -123,7 +128,7 @@ bool symbolise(struct profile_builder *builder, struct diag *diag, const struct 
     if (outcome->has_branches) {
         add_branch_counts(&contexts, diag);
     } else {
-        warn_of_bare_offsets(diag, trace, outcome->bindings);
+        warn_of_bare_offsets(diag, trace, outcome->profiled_modules);
         add_stack_counts(&contexts);
         describe_points(&points, diag);
     }
@@ -135,6 +140,6 @@ bool symbolise(struct profile_builder *builder, struct diag *diag, const struct 
         builder_flags(builder)->names_may_be_demangled |= !points.items[i].binary;
     }
     const bool counts_executions = trace->is_exact || outcome->has_branches;
-    tally_stacks(builder, &points, &contexts.stacks, counts_executions ? COUNTS_ARE_EXECUTIONS : COUNTS_ARE_SAMPLES);
+    add_records(builder, &points, &contexts.stacks, counts_executions ? COUNTS_ARE_EXECUTIONS : COUNTS_ARE_SAMPLES);
     return true;
 }

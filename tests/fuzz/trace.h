@@ -9,7 +9,7 @@
 static inline void fuzz_trace(struct arena *arena, struct diag *diag, const struct trace *trace, const char *binary)
 {
     struct profile_builder *builder = builder_new(arena);
-    const struct binding_request request = {.origin = ORIGIN_TEXT, .binaries = {&binary, binary != NULL, 1}};
+    const struct module_request request = {.origin = ORIGIN_TEXT, .binaries = {&binary, binary != NULL, 1}};
     struct trace_outcome outcome;
     REQUIRE(symbolise(builder, diag, trace, &request, 0, &outcome) || diag->held->len);
     REQUIRE(outcome.kept <= outcome.total);

@@ -1,6 +1,6 @@
 /* Writes counted stacks of points into a profile, as records of a context-sensitive one. */
-#ifndef HOTCOLD_SYMBOLISE_TALLY_H
-#define HOTCOLD_SYMBOLISE_TALLY_H
+#ifndef HOTCOLD_SYMBOLISE_RECORDS_H
+#define HOTCOLD_SYMBOLISE_RECORDS_H
 
 #include "profile/builder.h"
 #include "symbolise/points.h"
@@ -11,7 +11,7 @@ enum count_meaning {
 };
 
 /* The points must have been described. Code without lines has one count for the function, the sum, at line 0. */
-void tally_stacks(struct profile_builder *builder, const struct points *points, const struct stack_table *stacks,
-                  enum count_meaning meaning);
+void add_records(struct profile_builder *builder, const struct points *points, const struct stack_table *stacks,
+                 enum count_meaning meaning);
 
 #endif
