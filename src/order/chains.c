@@ -77,6 +77,7 @@ static void measure_ends(struct chain_shape *chain, const struct linked_nodes *l
         uint32_t next = linked->inward[side][end->node];
         for (size_t k = 0; k < DEPTH_COUNT; k++) {
             for (; next != NO_INDEX && distance <= depths[k]; next = linked->inward[side][next]) {
+                assert(unions);
                 struct episode_set *wider = &unions[side * DEPTH_COUNT + k];
                 episodes_unite(wider, within, &linked->sets[next]);
                 within = wider;
