@@ -9,7 +9,7 @@
 
 enum {
     MAX_FRAMES = 256,      /* twice perf's default depth; the innermost are kept */
-    MIN_PERIOD = 10000,    /* 10 microseconds, or perf's highest rate; a smaller common divisor is no period */
+    MIN_PERIOD = 10000,    /* in nanoseconds, the shortest period that perf allows by default */
     MIN_PERIOD_LINES = 20, /* with fewer lines, round counts could share a divisor by chance */
 };
 

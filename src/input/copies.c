@@ -38,7 +38,6 @@ static void choose_definitions(const struct code_tables *tables)
     for (uint32_t i = 0; i < tables->function_count; i++) {
         const struct function *function = &tables->functions[i];
         uint32_t *definition = definition_of(function);
-        fetch_name_ahead(tables->functions, tables->function_count, i);
         if (!function->is_local &&
             (*definition == NO_INDEX || (tables->functions[*definition].is_weak && overrides_weak(tables, function))))
             *definition = i;
@@ -49,7 +48,6 @@ static void join_with_definition(const struct code_tables *tables, uint32_t inde
 {
     struct function *function = &tables->functions[index];
     const uint32_t chosen = function->name->definition;
-    fetch_name_ahead(tables->functions, tables->function_count, index);
     if (function->is_local || chosen == index)
         return;
     const struct function *definition = &tables->functions[chosen];

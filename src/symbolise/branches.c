@@ -76,7 +76,7 @@ enum branch_quality judge_branches(struct points *points)
                 is_entry(points, to) || call_before(points->items[to].binary, points->items[to].address).exists;
         }
     }
-    /* In the right file nearly all of both hold, and in the wrong one nearly none, so a majority decides. */
+    /* In the right file nearly every branch passes both checks, and in a wrong one few do, so a majority decides. */
     return 2 * plausible_targets < calls_and_returns ? BRANCHES_MISPLACED
            : 2 * ranges > targets                    ? BRANCHES_SOUND
                                                      : BRANCHES_UNUSABLE;

@@ -47,7 +47,7 @@ bool has_sound_stacks(struct points *points)
         else
             accumulate(&bogus, stack->count);
     }
-    /* No caller is weaker evidence than a false one: a leaf that libc calls has none, however it was compiled. */
+    /* A false caller counts double. A missing one proves less, since a leaf that libc calls never shows its caller. */
     return sound > 0 && (points->trace->is_exact || sound >= add_saturating(multiply_saturating(bogus, 2), alone));
 }
 

@@ -58,7 +58,7 @@ static bool extends(const char *longer, const char *name)
     return str_starts_with(str_of(longer), name) && strspn(longer + strlen(name), ".") > 0;
 }
 
-/* 0 if `binary` is not the module's file; higher for better evidence that it is. */
+/* The evidence that a binary is a module's file, weakest first. */
 enum match_strength { NO_MATCH, SAME_STEM, SAME_NAME, SAME_BUILD };
 
 static enum match_strength match_strength_of(const struct module_resolver *resolver, const struct module *module,
@@ -126,7 +126,8 @@ static bool find_binary(const struct module_resolver *resolver, size_t index)
     return best != NO_MATCH;
 }
 
-/* The program and its own libraries; or, if it is only a script or a tool, whatever it ran of the user's. */
+/* Keeps the program and its own libraries. If it is a script or a stripped tool, keeps the user's programs that it ran.
+ */
 static void keep_recorded_program(const struct module_resolver *resolver)
 {
     const struct trace *trace = resolver->trace;
@@ -225,7 +226,7 @@ static struct fit *measure_fits(const struct module_resolver *resolver, bool sta
 }
 
 /*
- * Names outlast a relink and addresses do not, so text that has names is read by them, whatever files are at hand.
+ * A relink changes addresses but not names, so text that has names is read by name, even if a binary is at hand.
  * Branch records have only addresses; the names beside them then show whether the binary is the one that ran.
  */
 static bool should_use_binary(const struct module_resolver *resolver, size_t module, const struct fit *fit)
@@ -241,7 +242,7 @@ static bool should_use_binary(const struct module_resolver *resolver, size_t mod
     /* Without branches, addresses are used only if most have no name. */
     if (is_text && resolver->trace->branches.len == 0)
         return 2 * fit->named < fit->raw_frames;
-    /* Aliases and demangling spoil a few names even in the right file, so four in five will do. */
+    /* The sampler may spell a few names differently even in the right file, so four in five will do. */
     return 5 * fit->agreeing >= 4 * fit->named;
 }
 

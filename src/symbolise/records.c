@@ -90,7 +90,7 @@ static void add_count(struct record_writer *writer, const struct position *posit
         line->count.count = max_u64(line->count.count, multiply_saturating(count, point->copies));
     else
         accumulate(&line->count.count, count);
-    /* A sample is not to be counted twice, so there the inlined call's line only gets to exist. */
+    /* A timer sample must count only once, so for those the line of the inlined call is recorded with a count of 0. */
     note_inlined_entries(writer, position, point->address, meaning == COUNTS_ARE_EXECUTIONS ? count : 0);
 }
 
