@@ -29,6 +29,7 @@ reads_as 'parse:12000:0\n 0: 12000\nf(int, char):34:0\n 0: 34\n' \
     'parse,"12,000"\nf(int, char),34\n' \
     'sep=;\nSymbol;Count\nparse;12.000\nf(int, char);34\n;\nTotal;12.034\n' \
     'Nightly run,,\n,,\nSelf %,Samples,Function\n99.7%,1.2E+04,parse\n0.3%,34.00,"f(int, char)"\n' \
+    'Function,Count,Note\nparse,12000,"two\n#lines"\n"f(int, char)",34,\n' \
     'Name\tSize\tHits\nparse\t900\t12\xc2\xa0000\nf(int, char)\t70\t34\n' \
     '\x60\x60\x60\n| Function | Count |\n|---|--:|\n| parse | 12000 |\n| f(int, char) | 34 |\n\x60\x60\x60\n' \
     '# Overhead Samples Symbol\n  99.72%  12000  app  [.] parse\n   0.28%  34  app  [.] f(int, char)\n'
