@@ -90,9 +90,13 @@ static struct str trim_cell(struct str text)
 /* text.len unless `text` starts with a quote that is closed. A doubled quote closes nothing. */
 static size_t find_closing_quote(struct str text)
 {
-    for (size_t i = 1; i < text.len && strchr("\"'", text.text[0]); i++)
-        if (text.text[i] == text.text[0] && (++i == text.len || text.text[i] != text.text[0]))
-            return i - 1;
+    for (size_t i = 1; i < text.len && strchr("\"'", text.text[0]); i++) {
+        if (text.text[i] != text.text[0])
+            continue;
+        if (i + 1 == text.len || text.text[i + 1] != text.text[0])
+            return i;
+        i++;
+    }
     return text.len;
 }
 

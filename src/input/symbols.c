@@ -81,7 +81,7 @@ static void follow_descriptor(const struct descriptors *descriptors, struct elf_
 {
     const uint32_t index =
         symbol->section == descriptors->section ? map_get(&descriptors->place_by_value, symbol->value) : NO_INDEX;
-    if (index == NO_INDEX)
+    if (index >= descriptors->places.len)
         return;
     symbol->section = descriptors->places.items[index].section;
     symbol->value = descriptors->places.items[index].value;
