@@ -3,7 +3,7 @@
 #include "dwarf/line_table.h"
 #include "dwarf/ranges.h"
 
-struct machine {
+struct line_machine {
     uint64_t address;
     struct line_row row;
 };
@@ -15,13 +15,13 @@ struct row_search {
     size_t count;
     struct line_row *rows;
     bool is_in_sequence;
-    size_t next;            /* the first address that the sequence has not passed */
-    struct machine pending; /* the row that holds until the address next moves */
+    size_t next;                 /* the first address that the sequence has not passed */
+    struct line_machine pending; /* the row that holds until the address next moves */
 };
 
 enum step { NO_ROW, ROW, END_OF_SEQUENCE };
 
-static enum step run_extended(struct line_table *table, struct machine *machine)
+static enum step run_extended(struct line_table *table, struct line_machine *machine)
 {
     struct cursor operation = cursor_over(cursor_take(&table->program, cursor_uleb(&table->program)));
     const uint64_t opcode = cursor_uint(&operation, 1, table->order);
@@ -33,7 +33,7 @@ static enum step run_extended(struct line_table *table, struct machine *machine)
     return opcode == DW_LNE_end_sequence ? END_OF_SEQUENCE : NO_ROW;
 }
 
-static enum step run_operation(struct line_table *table, struct machine *machine)
+static enum step run_operation(struct line_table *table, struct line_machine *machine)
 {
     struct cursor *program = &table->program;
     const uint64_t first_special = table->operand_counts.len + 1;
@@ -71,7 +71,7 @@ static enum step run_operation(struct line_table *table, struct machine *machine
 }
 
 /* A sequence at 0 may describe discarded code, so it never overrides another. */
-static void add_row(struct row_search *search, struct machine now)
+static void add_row(struct row_search *search, struct line_machine now)
 {
     if (!search->is_in_sequence) {
         const bool is_code = now.address >= search->sections->code_start && now.address < search->sections->code_end;
@@ -92,12 +92,12 @@ static void add_row(struct row_search *search, struct machine now)
 void find_rows(struct session *session, enum row_choice choice, const uint64_t *addresses, size_t count,
                struct line_row *rows)
 {
-    const struct machine initial = {.row = {.file = 1, .line = 1}};
+    const struct line_machine initial = {.row = {.file = 1, .line = 1}};
     struct line_table table;
     if (!line_table_open(&table, session, session->unit))
         return;
     struct row_search search = {session->sections, choice, addresses, count, rows};
-    for (struct machine machine = initial; cursor_left(&table.program);) {
+    for (struct line_machine machine = initial; cursor_left(&table.program);) {
         const enum step step = run_operation(&table, &machine);
         if (step == NO_ROW)
             continue;
