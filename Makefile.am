@@ -74,11 +74,15 @@ libhotcold_a_SOURCES += \
 libhotcold_a_SOURCES += \
 	src/blocks/flow_graph.h
 libhotcold_a_SOURCES += \
-	src/output/depfile.c src/output/depfile.h src/output/namesakes.c src/output/namesakes.h src/output/new_names.c \
-	src/output/new_names.h src/output/order_file.c src/output/order_file.h src/output/pieces.c src/output/pieces.h \
-	src/output/rename.c src/output/rename.h src/output/rewrite_archive.c src/output/rewrite_archive.h \
-	src/output/rewrite_input.c src/output/rewrite_input.h src/output/rewrite_object.c src/output/rewrite_object.h \
-	src/output/script.c src/output/script.h src/output/statements.c src/output/statements.h
+	src/pipeline/analysis.c src/pipeline/analysis.h src/pipeline/layout.c src/pipeline/layout.h \
+	src/pipeline/runtime.h
+libhotcold_a_SOURCES += \
+	src/output/depfile.c src/output/depfile.h src/output/layout_text.h src/output/markers.c src/output/markers.h \
+	src/output/namesakes.c src/output/namesakes.h src/output/new_names.c src/output/new_names.h \
+	src/output/pieces.c src/output/pieces.h src/output/rename.c src/output/rename.h src/output/rewrite_archive.c \
+	src/output/rewrite_archive.h src/output/rewrite_input.c src/output/rewrite_input.h src/output/rewrite_object.c \
+	src/output/rewrite_object.h src/output/script.c src/output/script.h src/output/statements.c \
+	src/output/statements.h
 libhotcold_a_SOURCES += \
 	src/report/budget_notes.c src/report/budget_notes.h src/report/classes.c src/report/classes.h \
 	src/report/explain.c src/report/explain.h src/report/explainer.c src/report/explainer.h src/report/findings.c \
@@ -95,23 +99,26 @@ libhotcold_a_SOURCES += \
 	src/convert/losses.c src/convert/losses.h src/convert/naming.c src/convert/naming.h src/convert/probe_desc.h \
 	src/convert/reshape.c src/convert/reshape.h
 libhotcold_a_SOURCES += \
+	src/linkers/advice.c src/linkers/advice.h src/linkers/bfd.c src/linkers/gold.c src/linkers/linker.c \
+	src/linkers/linker.h src/linkers/lld.c src/linkers/mold.c
+libhotcold_a_SOURCES += \
 	src/link/arguments.c src/link/arguments.h src/link/command.c src/link/command.h src/link/driver.c \
 	src/link/driver.h src/link/edits.c src/link/edits.h src/link/jobs.c src/link/jobs.h src/link/ld_script.c \
-	src/link/ld_script.h src/link/line.c src/link/line.h src/link/lto.c src/link/lto.h src/link/lto_code.c \
-	src/link/lto_code.h src/link/markers.c src/link/markers.h src/link/method.c src/link/method.h src/link/run.c \
-	src/link/run.h src/link/search.c src/link/search.h src/link/setup.c src/link/setup.h src/link/shared_names.c \
-	src/link/shared_names.h src/link/sources.c src/link/sources.h src/link/stand_ins.c src/link/stand_ins.h \
-	src/link/verify.c src/link/verify.h src/link/workspace.c src/link/workspace.h
+	src/link/ld_script.h src/link/line.c src/link/line.h src/link/link.c src/link/link.h src/link/lto.c \
+	src/link/lto.h src/link/prepare.c src/link/prepare.h src/link/run.c src/link/run.h src/link/search.c \
+	src/link/search.h src/link/setup.c src/link/setup.h src/link/sources.c src/link/sources.h src/link/stand_ins.c \
+	src/link/stand_ins.h src/link/summary.c src/link/summary.h src/link/verify.c src/link/verify.h \
+	src/link/workspace.c src/link/workspace.h
 libhotcold_a_SOURCES += \
 	src/checker/checker.h
 libhotcold_a_SOURCES += \
 	src/load/detect.c src/load/detect.h src/load/load.c src/load/load.h
 libhotcold_a_SOURCES += \
-	src/cli/analysis.c src/cli/analysis.h src/cli/cli.c src/cli/cli.h src/cli/cmd_audit.c src/cli/cmd_classify.c \
-	src/cli/cmd_convert.c src/cli/cmd_explain.c src/cli/cmd_link.c src/cli/cmd_order.c src/cli/cmd_record.c \
-	src/cli/cmd_rename.c src/cli/cmd_script.c src/cli/cmd_show.c src/cli/commands.h src/cli/destination.c \
-	src/cli/destination.h src/cli/help.c src/cli/help.h src/cli/layout.c src/cli/layout.h src/cli/layout_file.c \
-	src/cli/layout_file.h src/cli/values.c src/cli/values.h
+	src/cli/cli.c src/cli/cli.h src/cli/cmd_audit.c src/cli/cmd_classify.c src/cli/cmd_convert.c \
+	src/cli/cmd_explain.c src/cli/cmd_link.c src/cli/cmd_order.c src/cli/cmd_record.c src/cli/cmd_rename.c \
+	src/cli/cmd_script.c src/cli/cmd_show.c src/cli/commands.h src/cli/destination.c src/cli/destination.h \
+	src/cli/help.c src/cli/help.h src/cli/options.c src/cli/options.h src/cli/steps.c src/cli/steps.h \
+	src/cli/values.c src/cli/values.h
 
 # The audit's HTML page is compiled in. Its scripts are in the order in which it runs them.
 page = $(srcdir)/src/audit/page

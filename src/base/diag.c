@@ -5,8 +5,6 @@
 
 #include "base/escape.h"
 
-enum severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR };
-
 /* There is one stderr, so its state is the process's. */
 static pthread_mutex_t stderr_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool status_line_shown;
@@ -26,28 +24,36 @@ void diag_status_line(const char *text)
     replace_status_line(str_of(text ? text : ""), text != NULL);
 }
 
-static void deliver(struct diag *diag, struct str lines)
+static void put_line(struct buffer *out, struct diagnostic diagnostic, bool color)
 {
-    if (diag->held)
-        buffer_put_str(diag->held, lines);
-    else if (lines.len)
-        replace_status_line(lines, false);
+    static const char *const plain[] = {"", "warning: ", "error: "};
+    static const char *const colored[] = {"", "\033[1;35mwarning:\033[m ", "\033[1;31merror:\033[m "};
+    buffer_printf(out, "hotcold: %s", (color ? colored : plain)[diagnostic.severity]);
+    put_printable(out, diagnostic.message);
+    buffer_put_char(out, '\n');
+}
+
+void diag_report(struct diag *diag, struct diagnostic diagnostic)
+{
+    if (diag->held) {
+        diagnostic.message.text = arena_strndup(diag->held->arena, diagnostic.message.text, diagnostic.message.len);
+        VEC_PUSH(diag->held->arena, *diag->held, diagnostic);
+        return;
+    }
+    struct arena *scratch = arena_new();
+    struct buffer line = buffer_in(scratch);
+    put_line(&line, diagnostic, diag->color);
+    replace_status_line(buffer_str(&line), false);
+    arena_free(scratch);
 }
 
 __attribute__((format(printf, 3, 0))) static void report(struct diag *diag, enum severity severity, const char *format,
                                                          va_list args)
 {
-    static const char *const plain[] = {"", "warning: ", "error: "};
-    static const char *const colored[] = {"", "\033[1;35mwarning:\033[m ", "\033[1;31merror:\033[m "};
     struct arena *scratch = arena_new();
     struct buffer message = buffer_in(scratch);
     buffer_vprintf(&message, format, args);
-
-    struct buffer line = buffer_in(scratch);
-    buffer_printf(&line, "hotcold: %s", (diag->color ? colored : plain)[severity]);
-    put_printable(&line, buffer_str(&message));
-    buffer_put_char(&line, '\n');
-    deliver(diag, buffer_str(&line));
+    diag_report(diag, (struct diagnostic){severity, buffer_str(&message)});
     arena_free(scratch);
 }
 
@@ -81,17 +87,29 @@ void diag_note(struct diag *diag, const char *format, ...)
 struct diag diag_holding(const struct diag *parent, struct arena *arena)
 {
     struct diag holding = *parent;
-    holding.held = ARENA_NEW(arena, struct buffer);
-    *holding.held = buffer_in(arena);
+    holding.held = ARENA_NEW(arena, struct diagnostics);
+    holding.held->arena = arena;
     return holding;
 }
 
 void diag_release(struct diag *parent, const struct diag *holding)
 {
-    deliver(parent, buffer_str(holding->held));
+    for (size_t i = 0; i < holding->held->len; i++)
+        diag_report(parent, holding->held->items[i]);
+}
+
+const struct diagnostic *diag_first_error(const struct diag *holding)
+{
+    for (size_t i = 0; i < holding->held->len; i++)
+        if (holding->held->items[i].severity == SEVERITY_ERROR)
+            return &holding->held->items[i];
+    return NULL;
 }
 
 const char *diag_held_text(const struct diag *holding)
 {
-    return buffer_text(holding->held);
+    struct buffer text = buffer_in(holding->held->arena);
+    for (size_t i = 0; i < holding->held->len; i++)
+        put_line(&text, holding->held->items[i], holding->color);
+    return buffer_text(&text);
 }

@@ -3,11 +3,24 @@
 #define HOTCOLD_BASE_DIAG_H
 
 #include "base/buffer.h"
+#include "base/vec.h"
+
+enum severity { SEVERITY_NOTE, SEVERITY_WARNING, SEVERITY_ERROR };
+
+struct diagnostic {
+    enum severity severity;
+    struct str message; /* without label, colour or escapes; a held one is also NUL-terminated */
+};
+
+struct diagnostics {
+    VEC_FIELDS(struct diagnostic);
+    struct arena *arena;
+};
 
 struct diag {
     bool color;
-    bool quiet;          /* drops notes, never warnings or errors */
-    struct buffer *held; /* if set, messages wait here instead of being printed */
+    bool quiet;               /* drops notes, never warnings or errors */
+    struct diagnostics *held; /* if set, messages wait here instead of being printed */
 };
 
 /* Returns false, so that a failing function can end with `return diag_error(...)`. */
@@ -15,9 +28,14 @@ bool diag_error(struct diag *diag, const char *format, ...) __attribute__((forma
 void diag_warning(struct diag *diag, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void diag_note(struct diag *diag, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* Prints the record, or holds a copy of it. */
+void diag_report(struct diag *diag, struct diagnostic diagnostic);
+
 /* A diag like `parent` that holds its messages in `arena`, so that parallel work reports in a fixed order. */
 struct diag diag_holding(const struct diag *parent, struct arena *arena);
 void diag_release(struct diag *parent, const struct diag *holding);
+/* NULL if it holds none. */
+const struct diagnostic *diag_first_error(const struct diag *holding);
 /* The held messages as they would be printed. */
 const char *diag_held_text(const struct diag *holding);
 

@@ -238,5 +238,6 @@ bool cli_parse(struct cli *cli)
     const char *terminal = getenv("TERM");
     cli->stopwatch = stopwatch_start(cli->arena, !cli->diag->quiet && isatty(STDERR_FILENO) &&
                                                      !(terminal && strcmp(terminal, "dumb") == 0));
+    cli->runtime = (struct runtime){cli->arena, cli->diag, cli->stopwatch, cli->jobs};
     return true;
 }

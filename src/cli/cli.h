@@ -7,6 +7,7 @@
 #include "base/status.h"
 #include "base/stopwatch.h"
 #include "base/vec.h"
+#include "pipeline/runtime.h"
 
 struct cli;
 
@@ -56,9 +57,10 @@ struct cli {
     struct string_vec files_read; /* for the dependency file; commands add to it */
     size_t jobs;
     struct stopwatch *stopwatch;
+    struct runtime runtime; /* the arena, diag, stopwatch and jobs, for stages that know no command line */
     bool wants_time_report;
     unsigned color_choice;
-    int status; /* what to return if cli_parse or make_plan failed */
+    int status; /* what to return if cli_parse failed */
 };
 
 void cli_flag(struct cli *cli, const char *short_name, const char *name, bool *target, const char *help);

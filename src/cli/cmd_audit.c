@@ -8,7 +8,7 @@
 #include "audit/verdict.h"
 #include "cli/commands.h"
 #include "cli/destination.h"
-#include "cli/layout.h"
+#include "cli/steps.h"
 #include "cli/values.h"
 #include "report/notes.h"
 
@@ -27,12 +27,16 @@ struct audit_options {
     bool check;
 };
 
-/* One of the two binaries, and what is known of it so far. */
+/* One of the two binaries, and the files to read for it: its symbols, then its objects. */
 struct subject {
     struct audited_file file;
     struct string_vec inputs;
-    struct findings findings;
-    struct audit *audit;
+};
+
+struct examination {
+    enum status status;
+    const struct findings *findings;
+    const struct audit *audit;
 };
 
 static bool parse_options(struct cli *cli, struct audit_options *options)
@@ -90,9 +94,8 @@ static bool locate(struct cli *cli, struct subject *subject, const char *path, c
     return true;
 }
 
-static bool check_program(const struct cli *cli, const struct subject *subject)
+static bool check_program(const struct cli *cli, const struct subject *subject, const struct program *program)
 {
-    const struct program *program = subject->findings.program;
     if (!program->first_linked || program->first_linked != program->objects)
         return diag_error(cli->diag,
                           "%s: not an executable or shared library; give the linked file first, then its objects",
@@ -104,66 +107,68 @@ static bool check_program(const struct cli *cli, const struct subject *subject)
     return true;
 }
 
-static bool follow_budget(struct cli *cli, const struct audit_options *options, struct subject *subject)
+/* Lays out the objects, if there are any, since their sizes are what the link's budget was fitted to. */
+static struct layout fit_budget(const struct cli *cli, const struct audit_options *options,
+                                const struct guidance *guidance, const struct subject *subject,
+                                const struct findings *linked)
 {
-    if (!options->layout.budget.is_set && !options->layout.reserve.is_set)
-        return true;
-    if (!subject->findings.program->has_supporting_objects)
-        return make_plan(cli, &options->layout, &subject->findings) != NULL;
+    if (!linked->program->has_supporting_objects)
+        return lay_out(&cli->runtime, &options->layout, linked);
     const struct string_vec paths = {subject->inputs.items + 1, subject->inputs.len - 1};
-    struct findings objects = subject->findings;
-    objects.program = program_read(cli->arena, cli->diag, &paths, cli->jobs);
+    const struct analysis_target objects = {.program = program_read(cli->arena, cli->diag, &paths, cli->jobs)};
     if (!objects.program)
-        return false;
-    resolve_and_classify(cli, &options->analysis, &objects);
-    if (!make_plan(cli, &options->layout, &objects))
-        return false;
-    subject->findings.verdicts = verdicts_within_budget(cli->arena, &subject->findings, &objects);
-    return true;
+        return (struct layout){0};
+    return lay_out(&cli->runtime, &options->layout, analyse(&cli->runtime, &options->analysis, guidance, &objects));
 }
 
-static bool examine(struct cli *cli, const struct audit_options *options, struct subject *subject)
+static struct examination examine(const struct cli *cli, const struct audit_options *options,
+                                  const struct guidance *guidance, const struct subject *subject,
+                                  const struct program *program)
 {
-    struct findings *findings = &subject->findings;
-    if (!findings->program || !check_program(cli, subject))
-        return false;
-    findings->program = with_stripped_code(cli->arena, findings->program, &subject->file);
-    struct program_debug *debug = program_debug_new(cli->arena, findings->program, subject->file.debug_file, cli->jobs);
-    resolve_with_debug(cli, &options->analysis, findings, debug);
-    if (findings->credits->sampled_bodies == 0)
-        return diag_error(cli->diag, "%s: the profile matches no function in %s; was it recorded on another program?",
-                          findings->profile->label, findings->program->first_linked->label);
-    if (!follow_budget(cli, options, subject))
-        return false;
+    const struct examination failure = {.status = STATUS_ERROR};
+    if (!program || !check_program(cli, subject, program))
+        return failure;
+    const struct analysis_target target = {
+        .program = program, .debug = program_debug_new(cli->arena, program, subject->file.debug_file, cli->jobs)};
+    const struct findings *findings = analyse(&cli->runtime, &options->analysis, guidance, &target);
+    if (findings->credits->sampled_bodies == 0) {
+        diag_error(cli->diag, "%s: the profile matches no function in %s; was it recorded on another program?",
+                   findings->profile->label, findings->program->first_linked->label);
+        return failure;
+    }
+    if (options->layout.budget.is_set) {
+        const struct layout layout = fit_budget(cli, options, guidance, subject, findings);
+        if (!layout.findings)
+            return failure;
+        if (check_layout(cli, &layout) != STATUS_OK)
+            return (struct examination){.status = STATUS_CHECK_FAILED};
+        findings = program->has_supporting_objects
+                       ? findings_revised(cli->arena, findings,
+                                          verdicts_within_budget(cli->arena, findings, layout.findings), NULL)
+                       : layout.findings;
+    }
 
     stopwatch_stage(cli->stopwatch, "auditing");
-    subject->audit = audit_binary(cli->arena, findings, &options->demands);
-    audit_add_sources(subject->audit, cli->arena, cli->diag, debug, options->top);
-    return true;
+    struct audit *audit = audit_binary(cli->arena, findings, &options->demands);
+    audit_add_sources(audit, cli->arena, cli->diag, target.debug, options->top);
+    return (struct examination){STATUS_OK, findings, audit};
 }
 
-static bool examine_both(struct cli *cli, struct audit_options *options, struct subject *current, struct subject *old)
+static bool locate_both(struct cli *cli, struct audit_options *options, struct subject *current, struct subject *old)
 {
     const struct string_vec objects = list_objects(cli);
     if (!locate(cli, current, cli->operands.items[0], options->debug_file, &objects) ||
         (options->baseline && !locate(cli, old, options->baseline, NULL, &objects)))
         return false;
+    options->analysis.stripped = current->file.stripped;
     if (current->file.stripped)
         VEC_PUSH(cli->arena, options->analysis.other_binaries, cli->operands.items[0]);
     if (options->baseline) {
         VEC_PUSH(cli->arena, options->analysis.other_binaries, options->baseline);
         VEC_PUSH(cli->arena, cli->files_read, old->file.symbols_path);
     }
-    if (!read_profile_and_inputs(cli, &options->analysis, &current->inputs, &current->findings))
-        return false;
-    old->findings = current->findings;
-    if (!examine(cli, options, current))
-        return false;
-    if (!options->baseline)
-        return true;
-    stopwatch_stage(cli->stopwatch, "reading the baseline");
-    old->findings.program = program_read(cli->arena, cli->diag, &old->inputs, cli->jobs);
-    return examine(cli, options, old);
+    list_guidance_files(cli->arena, &options->analysis, &cli->files_read);
+    return true;
 }
 
 static struct bytes render(struct cli *cli, const struct audit_options *options, const struct audit *audit,
@@ -188,17 +193,36 @@ static struct bytes render(struct cli *cli, const struct audit_options *options,
 static int run(struct cli *cli)
 {
     struct audit_options options = {.layout.ordering = ORDERING_INPUT};
-    struct subject current = {0};
-    struct subject old = {0};
-    if (!parse_options(cli, &options) || !examine_both(cli, &options, &current, &old))
+    if (!parse_options(cli, &options))
         return cli->status;
-    warn_about_inputs(cli->diag, current.findings.program, !options.analysis.ignore_attributes);
-    if (!deliver(cli, &options.destination, current.findings.program, render(cli, &options, current.audit, old.audit)))
+    struct subject binary = {0};
+    struct subject baseline = {0};
+    if (!locate_both(cli, &options, &binary, &baseline) ||
+        !check_pipeline_options(cli, &options.analysis, &options.layout))
+        return STATUS_ERROR;
+    const struct loaded_inputs loaded = load_inputs(&cli->runtime, &options.analysis, &binary.inputs);
+    if (!loaded.guidance)
         return STATUS_ERROR;
 
+    const struct examination current = examine(cli, &options, loaded.guidance, &binary, loaded.program);
+    if (current.status != STATUS_OK)
+        return (int)current.status;
+    struct examination old = {.status = STATUS_OK};
+    if (options.baseline) {
+        stopwatch_stage(cli->stopwatch, "reading the baseline");
+        old =
+            examine(cli, &options, loaded.guidance, &baseline,
+                    program_read_stripped(cli->arena, cli->diag, &baseline.inputs, baseline.file.stripped, cli->jobs));
+    }
+    if (old.status != STATUS_OK)
+        return (int)old.status;
+
+    warn_about_inputs(cli->diag, current.findings);
+    if (!deliver(cli, &options.destination, current.findings->program, render(cli, &options, current.audit, old.audit)))
+        return STATUS_ERROR;
     const bool is_placed = !options.check || check_placement(cli->arena, cli->diag, current.audit);
-    const int status = check_match(cli, &options.analysis, &current.findings, NO_MATCH_IS_ERROR);
-    return status == STATUS_OK && !is_placed ? STATUS_CHECK_FAILED : status;
+    const enum status status = check_match(&cli->runtime, &options.analysis, current.findings, NO_MATCH_IS_ERROR);
+    return status == STATUS_OK && !is_placed ? STATUS_CHECK_FAILED : (int)status;
 }
 
 const struct command audit_command = {

@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/destination.h"
-#include "cli/layout.h"
+#include "cli/steps.h"
 #include "report/classes.h"
 #include "report/notes.h"
 
@@ -8,32 +8,33 @@ static int run(struct cli *cli)
 {
     static void (*const writers[])(struct buffer *, const struct findings *) = {put_class_table, put_class_tsv,
                                                                                 put_class_json};
-    struct analysis_options analysis = {0};
-    struct layout_options layout = {.ordering = ORDERING_INPUT};
+    struct analysis_options analysis_options = {0};
+    struct layout_options layout_options = {.ordering = ORDERING_INPUT};
     struct destination destination = {0};
     unsigned format = 0;
     cli_choice(cli, "format", "table|tsv|json", &format, "a table for people, or TSV or JSON for programs");
     declare_destination_options(cli, &destination);
-    declare_analysis_options(cli, &analysis);
-    declare_budget_options(cli, &layout);
+    declare_analysis_options(cli, &analysis_options);
+    declare_budget_options(cli, &layout_options);
     if (!cli_parse(cli))
         return cli->status;
 
-    struct findings findings;
-    if (!analyse(cli, &analysis, &cli->operands, &findings))
+    const struct findings *analysed = analyse_operands(cli, &analysis_options, &layout_options);
+    if (!analysed)
         return STATUS_ERROR;
-    const struct plan *plan = make_plan(cli, &layout, &findings);
-    if (!plan)
-        return cli->status;
+    const struct layout layout = lay_out(&cli->runtime, &layout_options, analysed);
+    if (check_layout(cli, &layout) != STATUS_OK)
+        return STATUS_CHECK_FAILED;
+    const struct findings *findings = layout.findings;
     struct buffer out = buffer_in(cli->arena);
-    writers[format](&out, &findings);
-    if (!deliver(cli, &destination, findings.program, buffer_bytes(&out)))
+    writers[format](&out, findings);
+    if (!deliver(cli, &destination, findings->program, buffer_bytes(&out)))
         return STATUS_ERROR;
 
-    warn_about_inputs(cli->diag, findings.program, !analysis.ignore_attributes);
-    note_findings(cli->diag, &findings);
-    note_obstacles(cli->diag, &findings, plan, false);
-    return check_match(cli, &analysis, &findings, NO_MATCH_IS_WARNING);
+    warn_about_inputs(cli->diag, findings);
+    note_findings(cli->diag, findings);
+    note_obstacles(cli->diag, findings, layout.plan, false);
+    return (int)check_match(&cli->runtime, &analysis_options, findings, NO_MATCH_IS_WARNING);
 }
 
 const struct command classify_command = {

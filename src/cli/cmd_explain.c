@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/destination.h"
-#include "cli/layout.h"
+#include "cli/steps.h"
 #include "cli/values.h"
 #include "report/explain.h"
 
@@ -22,32 +22,33 @@ static bool report_unknown(const struct cli *cli, const struct findings *finding
 
 static int run(struct cli *cli)
 {
-    struct analysis_options analysis = {.wants_all_inlining = true};
-    struct layout_options layout = {.ordering = ORDERING_INPUT};
+    struct analysis_options analysis_options = {.wants_all_inlining = true};
+    struct layout_options layout_options = {.ordering = ORDERING_INPUT};
     struct destination destination = {0};
     struct string_vec queries = {0};
     cli_list(cli, NULL, "function", "NAME|GUID", &queries, "a symbol, a demangled name or a GUID; may be repeated");
     declare_destination_options(cli, &destination);
-    declare_analysis_options(cli, &analysis);
-    declare_budget_options(cli, &layout);
+    declare_analysis_options(cli, &analysis_options);
+    declare_budget_options(cli, &layout_options);
     if (!cli_parse(cli))
         return cli->status;
     if (queries.len == 0)
         return status_of(cli_usage_error(cli, "no function given; use --function=NAME"));
 
-    struct findings findings;
-    if (!analyse(cli, &analysis, &cli->operands, &findings))
+    const struct findings *analysed = analyse_operands(cli, &analysis_options, &layout_options);
+    if (!analysed)
         return STATUS_ERROR;
-    const struct plan *plan = make_plan(cli, &layout, &findings);
-    if (!plan)
-        return cli->status;
+    const struct layout layout = lay_out(&cli->runtime, &layout_options, analysed);
+    if (check_layout(cli, &layout) != STATUS_OK)
+        return STATUS_CHECK_FAILED;
+    const struct findings *findings = layout.findings;
     struct buffer out = buffer_in(cli->arena);
     for (size_t i = 0; i < queries.len; i++)
-        if (!put_explanation(&out, cli->diag, &findings, plan, queries.items[i]))
-            return status_of(report_unknown(cli, &findings, queries.items[i]));
-    if (!deliver(cli, &destination, findings.program, buffer_bytes(&out)))
+        if (!put_explanation(&out, cli->diag, findings, layout.plan, queries.items[i]))
+            return status_of(report_unknown(cli, findings, queries.items[i]));
+    if (!deliver(cli, &destination, findings->program, buffer_bytes(&out)))
         return STATUS_ERROR;
-    return check_match(cli, &analysis, &findings, NO_MATCH_IS_WARNING);
+    return (int)check_match(&cli->runtime, &analysis_options, findings, NO_MATCH_IS_WARNING);
 }
 
 const struct command explain_command = {

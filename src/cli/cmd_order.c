@@ -1,44 +1,31 @@
 #include "cli/commands.h"
-#include "cli/layout_file.h"
-#include "output/order_file.h"
-
-struct order_format {
-    struct layout_text (*write)(struct arena *arena, const struct plan *plan);
-    const char *linker;
-    const char *flags;
-    const char *file_option;
-    bool needs_objects;
-};
-
-/* In the order of --linker's choices. */
-static const struct order_format formats[] = {
-    {order_for_lld, "lld", "-fuse-ld=lld -Wl,--no-warn-symbol-ordering", "--symbol-ordering-file=", false},
-    {order_for_gold, "gold", "-fuse-ld=gold", "--section-ordering-file=", true},
-    {order_for_bfd, "GNU ld 2.44 or later", "-fuse-ld=bfd", "--section-ordering-file=", true},
-};
+#include "cli/steps.h"
+#include "linkers/advice.h"
 
 static int run(struct cli *cli)
 {
-    struct layout_file file = {0};
-    unsigned linker = 0;
-    cli_choice(cli, "linker", "lld|gold|bfd", &linker,
+    static const struct linker *const linkers[] = {&lld_linker, &gold_linker, &bfd_linker};
+    struct layout_file_options options = {0};
+    unsigned choice = 0;
+    cli_choice(cli, "linker", "lld|gold|bfd", &choice,
                "the linker that will read the file; mold needs 'hotcold rename'");
-    declare_layout_file_options(cli, &file);
+    declare_layout_file_options(cli, &options);
     if (!cli_parse(cli))
         return cli->status;
 
-    const struct order_format *format = &formats[linker];
-    const int status =
-        plan_layout_file(cli, &file, format->needs_objects ? "give its objects instead, or use --linker=lld" : NULL);
+    const struct order_format *format = linkers[choice]->order_format;
+    struct layout layout;
+    const enum status status = lay_out_operands(
+        cli, &options, format->lists_symbols ? NULL : "give its objects instead, or use --linker=lld", &layout);
     if (status != STATUS_OK)
-        return status;
-    const struct layout_text text = format->write(cli->arena, file.plan);
-    if (!deliver_layout_file(cli, &file, &text))
+        return (int)status;
+    const struct layout_text text = format->write(cli->arena, layout.plan, &(struct order_options){0});
+    if (!deliver_layout_file(cli, &options.destination, &layout, &text))
         return STATUS_ERROR;
-    if (file.findings.program->first_linked)
+    if (layout.findings->program->first_linked)
         diag_note(cli->diag, "the order takes effect only on code compiled with -ffunction-sections");
-    diag_note(cli->diag, "link with %s: %s %s", format->linker, format->flags,
-              destination_for_flags(cli->arena, &file.destination, format->file_option));
+    advise_on_order_file(cli->diag, linkers[choice],
+                         destination_for_flags(cli->arena, &options.destination, format->option));
     return STATUS_OK;
 }
 

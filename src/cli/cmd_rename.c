@@ -1,9 +1,11 @@
 #include <unistd.h>
 
 #include "base/outfile.h"
+#include "base/str_map.h"
 #include "cli/commands.h"
 #include "cli/destination.h"
-#include "cli/layout.h"
+#include "cli/steps.h"
+#include "linkers/advice.h"
 #include "output/new_names.h"
 #include "output/rename.h"
 #include "report/notes.h"
@@ -35,12 +37,12 @@ static bool check_usage(const struct cli *cli, const struct rename_options *opti
 }
 
 /* Two names in the folder may be links to one file. */
-static uint64_t key_of_path(const char *path)
+static struct str resolve_path(struct arena *arena, const char *path)
 {
     char *resolved = realpath(path, NULL);
-    const uint64_t key = hash_str(str_of(resolved ? resolved : path));
+    const char *copy = arena_strdup(arena, resolved ? resolved : path);
     free(resolved);
-    return key;
+    return str_of(copy);
 }
 
 /* By input. One that is given twice is written once. */
@@ -48,7 +50,7 @@ static const char **choose_destinations(const struct cli *cli, const struct rena
                                         const struct program *program)
 {
     const char **paths = ARENA_ARRAY(cli->arena, const char *, program->input_count);
-    struct map input_by_path = map_in(cli->arena);
+    struct str_map input_by_path = str_map_in(cli->arena);
     for (uint32_t i = 0; i < program->input_count; i++) {
         const struct file *file = program->inputs[i].file;
         if (options->folder && file->is_stdin) {
@@ -58,7 +60,7 @@ static const char **choose_destinations(const struct cli *cli, const struct rena
         const char *path = options->output
                                ? options->output
                                : arena_printf(cli->arena, "%s/%s", options->folder, path_basename(file->path));
-        const uint32_t first = map_intern(&input_by_path, key_of_path(path), i);
+        const uint32_t first = str_map_intern(&input_by_path, resolve_path(cli->arena, path), i);
         if (!is_same_file(file, program->inputs[first].file)) {
             diag_error(cli->diag, "%s and %s would both be written to %s; give one another name, or use --in-place",
                        program->inputs[first].file->path, file->path, path);
@@ -105,27 +107,27 @@ static int undo(struct cli *cli, const struct rename_options *options)
     return STATUS_OK;
 }
 
-static int apply(struct cli *cli, struct rename_options *options)
+static int apply(struct cli *cli, const struct rename_options *options)
 {
-    struct findings findings;
-    if (!analyse(cli, &options->analysis, &cli->operands, &findings) ||
-        !require_objects(cli, findings.program, objects_remedy))
+    const struct findings *findings = analyse_operands(cli, &options->analysis, &options->layout);
+    if (!findings || !require_objects(cli, findings->program, objects_remedy))
         return STATUS_ERROR;
-    warn_about_inputs(cli->diag, findings.program, !options->analysis.ignore_attributes);
-    const int status = check_match(cli, &options->analysis, &findings, NO_MATCH_IS_WARNING);
+    warn_about_inputs(cli->diag, findings);
+    const enum status status = check_match(&cli->runtime, &options->analysis, findings, NO_MATCH_IS_WARNING);
     if (status != STATUS_OK)
-        return status;
-    if (!options->is_ranked)
-        options->layout.ordering = ORDERING_INPUT;
-    const struct plan *plan = make_plan(cli, &options->layout, &findings);
-    if (!plan)
-        return cli->status;
-    if (!write_files(cli, options, findings.program,
-                     plan_section_names(cli->arena, plan, options->is_ranked ? NAMING_RANKED : NAMING_GROUPED)))
+        return (int)status;
+    const struct layout layout = lay_out(&cli->runtime, &options->layout, findings);
+    if (check_layout(cli, &layout) != STATUS_OK)
+        return STATUS_CHECK_FAILED;
+    const enum naming naming = options->is_ranked ? NAMING_RANKED : NAMING_GROUPED;
+    if (!write_files(cli, options, findings->program, choose_section_names(cli->arena, layout.plan, naming)))
         return STATUS_ERROR;
-    note_findings(cli->diag, &findings);
-    note_obstacles(cli->diag, &findings, plan, true);
-    note_rename_flags(cli->diag, options->is_ranked);
+    note_findings(cli->diag, layout.findings);
+    note_obstacles(cli->diag, layout.findings, layout.plan, true);
+    if (options->is_ranked)
+        advise_on_ranked_names(cli->diag);
+    else
+        advise_on_grouped_names(cli->diag);
     return STATUS_OK;
 }
 
@@ -145,6 +147,8 @@ static int run(struct cli *cli)
         return cli->status;
     if (!check_usage(cli, &options))
         return STATUS_ERROR;
+    if (!options.is_ranked)
+        options.layout.ordering = ORDERING_INPUT;
     return options.is_undo ? undo(cli, &options) : apply(cli, &options);
 }
 

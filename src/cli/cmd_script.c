@@ -1,11 +1,7 @@
 #include "cli/commands.h"
-#include "cli/layout_file.h"
+#include "cli/steps.h"
+#include "linkers/advice.h"
 #include "output/script.h"
-
-enum script_linker { SCRIPT_FOR_BFD, SCRIPT_FOR_LLD };
-
-/* lld tries every pattern on every section. */
-enum { MANY_STATEMENTS_FOR_LLD = 500 };
 
 static void note_fragment(const struct cli *cli, const struct destination *destination)
 {
@@ -14,7 +10,8 @@ static void note_fragment(const struct cli *cli, const struct destination *desti
               destination->path ? destination->path : "FILE");
 }
 
-static int write_ranked_script(struct cli *cli, const struct layout_file *file, const struct script_options *options)
+static int write_ranked_script(struct cli *cli, const struct layout_file_options *file,
+                               const struct script_options *options)
 {
     if (cli->operands.len || file->analysis.profiles.len)
         return status_of(cli_usage_error(
@@ -26,20 +23,19 @@ static int write_ranked_script(struct cli *cli, const struct layout_file *file, 
         note_fragment(cli, &file->destination);
         return STATUS_OK;
     }
-    const char *flags = destination_for_flags(cli->arena, &file->destination, "-T,");
-    diag_note(cli->diag, "link with GNU ld: %s", flags);
-    diag_note(cli->diag, "link with lld: -fuse-ld=lld -Wl,--no-call-graph-profile-sort %s", flags);
+    advise_on_ranked_script(cli->diag, destination_for_flags(cli->arena, &file->destination, "-T,"));
     return STATUS_OK;
 }
 
 static int run(struct cli *cli)
 {
-    struct layout_file file = {0};
+    static const struct linker *const linkers[] = {&bfd_linker, &lld_linker};
+    struct layout_file_options file = {0};
     struct script_options options = {0};
     struct optional alignment = {0};
-    unsigned linker = SCRIPT_FOR_BFD;
+    unsigned choice = 0;
     bool is_for_ranked_names = false;
-    cli_choice(cli, "linker", "bfd|lld", &linker,
+    cli_choice(cli, "linker", "bfd|lld", &choice,
                "the linker that will read the script; gold needs 'hotcold order', and mold 'hotcold rename'");
     cli_flag(cli, NULL, "fragment", &options.is_fragment,
              "write only the hot statements, to INCLUDE in your own script");
@@ -55,21 +51,23 @@ static int run(struct cli *cli)
     if (is_for_ranked_names)
         return write_ranked_script(cli, &file, &options);
 
-    const int status = plan_layout_file(cli, &file, "give its objects instead, or use 'hotcold order' and lld");
+    struct layout layout;
+    const enum status status =
+        lay_out_operands(cli, &file, "give its objects instead, or use 'hotcold order' and lld", &layout);
     if (status != STATUS_OK)
-        return status;
-    const struct layout_text text = script_for_plan(cli->arena, file.plan, &options);
-    if (!deliver_layout_file(cli, &file, &text))
+        return (int)status;
+    const struct layout_text text = script_for_plan(cli->arena, layout.plan, &options);
+    if (!deliver_layout_file(cli, &file.destination, &layout, &text))
         return STATUS_ERROR;
-    if (linker == SCRIPT_FOR_LLD && text.statements > MANY_STATEMENTS_FOR_LLD)
+    const struct linker *linker = linkers[choice];
+    if (linker->quick_script_limit && text.statements > linker->quick_script_limit)
         diag_warning(cli->diag,
-                     "lld is slow with a script of %zu statements; 'hotcold order' gives it the same layout quickly",
-                     text.statements);
+                     "%s is slow with a script of %zu statements; 'hotcold order' gives it the same layout quickly",
+                     linker->name, text.statements);
     if (options.is_fragment)
         note_fragment(cli, &file.destination);
     else
-        diag_note(cli->diag, "link with %s %s", linker == SCRIPT_FOR_LLD ? "lld: -fuse-ld=lld" : "GNU ld:",
-                  destination_for_flags(cli->arena, &file.destination, "-T,"));
+        advise_on_script(cli->diag, linker, destination_for_flags(cli->arena, &file.destination, "-T,"));
     return STATUS_OK;
 }
 

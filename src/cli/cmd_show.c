@@ -1,6 +1,6 @@
-#include "cli/analysis.h"
 #include "cli/commands.h"
 #include "cli/destination.h"
+#include "cli/options.h"
 #include "report/show.h"
 #include "sampling/load.h"
 

@@ -1,10 +1,9 @@
 #include "link/driver.h"
 
 #include "base/file.h"
-#include "base/map.h"
 #include "base/process.h"
 #include "base/response.h"
-#include "base/text.h"
+#include "base/str_map.h"
 
 /*
  * gcc hides the inputs from -### if it is given a response file, so they have to be spelled out. To keep that short,
@@ -36,16 +35,16 @@ static struct string_vec words_to_ask_with(struct arena *arena, const struct use
     return argv;
 }
 
-static bool add_linker_word(struct driver_plan *plan, const struct user_command *command,
+static bool add_linker_word(struct driver_answer *driver, const struct user_command *command,
                             const struct workspace *workspace, const char *word)
 {
     uint64_t start = 0;
     if (!str_starts_with(str_of(word), RUN_PREFIX) || !parse_decimal(str_of(word + strlen(RUN_PREFIX)), &start)) {
         struct diag quiet = diag_holding(workspace->diag, workspace->arena);
-        return response_expand(workspace->arena, &quiet, RESPONSE_GNU, word, &plan->linker_words, NULL);
+        return response_expand(workspace->arena, &quiet, RESPONSE_GNU, word, &driver->linker_words, NULL);
     }
     for (; start < command->words.len && is_linker_input(command->words.items[start]); start++)
-        VEC_PUSH(workspace->arena, plan->linker_words, command->words.items[start].text);
+        VEC_PUSH(workspace->arena, driver->linker_words, command->words.items[start].text);
     return true;
 }
 
@@ -60,7 +59,7 @@ static int run_quietly(const struct workspace *workspace, const struct string_ve
 }
 
 /* Linkers go by any name, so it is the other jobs that are recognised. */
-static bool is_link_job(const struct job *job)
+static bool is_link_job(const struct driver_job *job)
 {
     if (job_has_word(job, "-cc1") || job_has_word(job, "-cc1as") || job_has_word(job, "-dumpbase"))
         return false;
@@ -68,14 +67,14 @@ static bool is_link_job(const struct job *job)
     return !str_is(program, "as") && !str_ends_with(program, "-as") && !str_ends_with(program, "objcopy");
 }
 
-bool ask_driver(struct driver_plan *plan, const struct user_command *command, const struct workspace *workspace)
+bool ask_driver(struct driver_answer *driver, const struct user_command *command, const struct workspace *workspace)
 {
     struct arena *arena = workspace->arena;
-    *plan = (struct driver_plan){.links = command->is_bare_linker};
+    *driver = (struct driver_answer){.links = command->is_bare_linker};
     if (command->is_bare_linker) {
         for (size_t i = 0; i < command->words.len; i++)
             if (command->words.items[i].kind == WORD_LINKER)
-                VEC_PUSH(arena, plan->linker_words, command->words.items[i].text);
+                VEC_PUSH(arena, driver->linker_words, command->words.items[i].text);
         return true;
     }
 
@@ -86,36 +85,36 @@ bool ask_driver(struct driver_plan *plan, const struct user_command *command, co
     struct buffer answer = buffer_in(arena);
     if (run_quietly(workspace, &argv, &answer, &answer) != 0 || !strstr(buffer_text(&answer), "Target: "))
         return false;
-    plan->is_clang = strstr(buffer_text(&answer), "InstalledDir: ") != NULL;
-    plan->compile_jobs = jobs_parse(arena, buffer_str(&answer));
-    plan->links = plan->compile_jobs.len && is_link_job(&plan->compile_jobs.items[plan->compile_jobs.len - 1]);
-    if (!plan->links)
+    driver->is_clang = strstr(buffer_text(&answer), "InstalledDir: ") != NULL;
+    driver->compile_jobs = jobs_parse(arena, buffer_str(&answer));
+    driver->links = driver->compile_jobs.len && is_link_job(&driver->compile_jobs.items[driver->compile_jobs.len - 1]);
+    if (!driver->links)
         return true;
-    const struct job *link = &plan->compile_jobs.items[--plan->compile_jobs.len];
-    plan->linker_program = link->argv.items[0];
+    const struct driver_job *link = &driver->compile_jobs.items[--driver->compile_jobs.len];
+    driver->linker_program = link->argv.items[0];
     for (size_t i = 1; i < link->argv.len; i++)
-        if (!add_linker_word(plan, command, workspace, link->argv.items[i]))
+        if (!add_linker_word(driver, command, workspace, link->argv.items[i]))
             return false;
     return true;
 }
 
 /* The command without its inputs, and without what it passes to the linker. */
 static struct string_vec driver_words(struct arena *arena, const struct user_command *command,
-                                      const struct driver_plan *plan, bool *has_launcher)
+                                      const struct driver_answer *driver, bool *has_launcher)
 {
-    struct map inputs = map_in(arena);
-    for (size_t i = 0; i < plan->linker_words.len; i++)
-        map_set(&inputs, hash_str(str_of(plan->linker_words.items[i])), 0);
-    for (size_t i = 0; i < plan->compile_jobs.len; i++)
-        for (size_t k = 1; k < plan->compile_jobs.items[i].argv.len; k++)
-            map_set(&inputs, hash_str(str_of(plan->compile_jobs.items[i].argv.items[k])), 0);
+    struct str_map inputs = str_map_in(arena);
+    for (size_t i = 0; i < driver->linker_words.len; i++)
+        str_map_set(&inputs, str_of(driver->linker_words.items[i]), 0);
+    for (size_t i = 0; i < driver->compile_jobs.len; i++)
+        for (size_t k = 1; k < driver->compile_jobs.items[i].argv.len; k++)
+            str_map_set(&inputs, str_of(driver->compile_jobs.items[i].argv.items[k]), 0);
 
     /* An operand that no job mentions is a launcher's: the driver's name, for one. */
     struct string_vec argv = {0};
     for (size_t i = 0; i < command->words.len; i++) {
         const struct word word = command->words.items[i];
         const bool is_for_linker = strcmp(word.text, "-Xlinker") == 0 || strcmp(word.text, "--for-linker") == 0;
-        const bool is_launchers = word.kind == WORD_OPERAND && !map_has(&inputs, hash_str(str_of(word.text)));
+        const bool is_launchers = word.kind == WORD_OPERAND && !str_map_has(&inputs, str_of(word.text));
         *has_launcher |= is_launchers;
         if ((word.kind == WORD_DRIVER && !is_for_linker) || is_launchers)
             VEC_PUSH(arena, argv, word.text);
@@ -123,21 +122,21 @@ static struct string_vec driver_words(struct arena *arena, const struct user_com
     return argv;
 }
 
-struct str ask_linker(const struct user_command *command, const struct driver_plan *plan,
+struct str ask_linker(const struct user_command *command, const struct driver_answer *driver,
                       const struct workspace *workspace, const char *flag)
 {
     struct arena *arena = workspace->arena;
     bool has_launcher = false;
-    struct string_vec argv = driver_words(arena, command, plan, &has_launcher);
+    struct string_vec argv = driver_words(arena, command, driver, &has_launcher);
     /* clang is slow to start, and runs just the program that it names, unless a launcher such as mold's steps in. */
-    if (strcmp(flag, "--version") == 0 && plan->is_clang && !has_launcher &&
+    if (strcmp(flag, "--version") == 0 && driver->is_clang && !has_launcher &&
         strstr(path_basename(command->words.items[0].text), "clang")) {
         argv.len = 0;
-        VEC_PUSH(arena, argv, plan->linker_program);
+        VEC_PUSH(arena, argv, driver->linker_program);
         VEC_PUSH(arena, argv, flag);
     } else {
         /* Without the inputs, some options go unused, and -Werror would make that fatal. */
-        if (plan->is_clang)
+        if (driver->is_clang)
             VEC_PUSH(arena, argv, "-Qunused-arguments");
         put_linker_word(arena, command, &argv, flag);
         VEC_PUSH(arena, argv, "-o");
@@ -147,56 +146,4 @@ struct str ask_linker(const struct user_command *command, const struct driver_pl
     struct buffer errors = buffer_in(arena);
     run_quietly(workspace, &argv, &output, &errors);
     return str_of(buffer_text(&output));
-}
-
-static unsigned take_number(struct str *text)
-{
-    unsigned number = 0;
-    for (; text->len && is_digit(text->text[0]); *text = str_from(*text, 1))
-        number = number < UINT16_MAX ? 10 * number + (unsigned)(text->text[0] - '0') : number;
-    return number;
-}
-
-/* The first word that starts like "2.40" and is outside parentheses, where distributions put their own numbers. */
-static struct linker with_version(enum linker_kind kind, struct str rest)
-{
-    for (bool is_aside = false; rest.len;) {
-        struct str word = str_take_word(&rest);
-        const bool is_skipped = is_aside || str_starts_with(word, "(");
-        is_aside = is_skipped && !str_ends_with(word, ")");
-        const unsigned major = take_number(&word);
-        if (!is_skipped && major && str_starts_with(word, ".")) {
-            word = str_from(word, 1);
-            return (struct linker){kind, major, take_number(&word)};
-        }
-    }
-    return (struct linker){.kind = kind};
-}
-
-static const char *const linker_names[] = {
-    [LINKER_BFD] = "GNU ld", [LINKER_GOLD] = "GNU gold", [LINKER_LLD] = "LLD", [LINKER_MOLD] = "mold"};
-
-struct linker identify_linker(struct str version)
-{
-    struct line_reader lines = lines_of(NULL, "", version);
-    for (struct str line; next_line(&lines, &line);) {
-        for (enum linker_kind kind = LINKER_MOLD; kind != LINKER_UNKNOWN; kind--) {
-            const char *name = linker_names[kind];
-            const char *found = line.len ? memmem(line.text, line.len, name, strlen(name)) : NULL;
-            if (!found || (found != line.text && kind != LINKER_LLD))
-                continue;
-            const struct str rest = str_from(line, (size_t)(found - line.text) + strlen(name));
-            if (str_starts_with(rest, " "))
-                return with_version(kind, rest);
-        }
-    }
-    return (struct linker){.kind = LINKER_UNKNOWN};
-}
-
-const char *describe_linker(struct arena *arena, struct linker linker)
-{
-    const char *name = linker.kind == LINKER_LLD    ? "lld"
-                       : linker.kind == LINKER_GOLD ? "gold"
-                                                    : linker_names[linker.kind];
-    return arena_printf(arena, "%s %u.%u", name, linker.major, linker.minor);
 }

@@ -6,16 +6,8 @@
 #include "link/jobs.h"
 #include "link/workspace.h"
 
-enum linker_kind { LINKER_UNKNOWN, LINKER_BFD, LINKER_GOLD, LINKER_LLD, LINKER_MOLD };
-
-struct linker {
-    enum linker_kind kind;
-    unsigned major;
-    unsigned minor;
-};
-
-struct driver_plan {
-    struct jobs compile_jobs;
+struct driver_answer {
+    struct driver_jobs compile_jobs;
     const char *linker_program;     /* NULL for a bare linker */
     struct string_vec linker_words; /* without the program's name; response files are expanded */
     bool links;
@@ -23,14 +15,10 @@ struct driver_plan {
 };
 
 /* False, with no message, if the command does not answer as gcc and clang do. */
-bool ask_driver(struct driver_plan *plan, const struct user_command *command, const struct workspace *workspace);
+bool ask_driver(struct driver_answer *driver, const struct user_command *command, const struct workspace *workspace);
 
 /* What the linker prints when it is given `flag` and none of the command's inputs. */
-struct str ask_linker(const struct user_command *command, const struct driver_plan *plan,
+struct str ask_linker(const struct user_command *command, const struct driver_answer *driver,
                       const struct workspace *workspace, const char *flag);
-
-/* From the answer to --version. */
-struct linker identify_linker(struct str version);
-const char *describe_linker(struct arena *arena, struct linker linker);
 
 #endif

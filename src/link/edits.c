@@ -18,8 +18,8 @@ struct editor {
 void edits_replace(struct edits *edits, const char *path, const char *replacement)
 {
     struct replacements *replacements = &edits->replacements;
-    map_set(&replacements->index_by_hash, hash_str(str_of(path)), (uint32_t)replacements->paths.len);
-    VEC_PUSH(replacements->index_by_hash.arena, replacements->paths, replacement);
+    str_map_set(&replacements->index_by_path, str_of(path), (uint32_t)replacements->paths.len);
+    VEC_PUSH(replacements->index_by_path.arena, replacements->paths, replacement);
 }
 
 /* Returns "@FILE". */
@@ -42,7 +42,7 @@ static const char *edit_argument(struct editor *editor, const char *word)
         return word;
     struct arena *arena = editor->workspace->arena;
     VEC_PUSH(arena, editor->named_files, argument.value);
-    const uint32_t index = map_get(&editor->replacements->index_by_hash, hash_str(str_of(argument.value)));
+    const uint32_t index = str_map_get(&editor->replacements->index_by_path, str_of(argument.value));
     return index == NO_INDEX ? word
                              : arena_printf(arena, "%.*s%s", (int)(argument.value - word), word,
                                             editor->replacements->paths.items[index]);
@@ -111,7 +111,7 @@ static size_t find_front(const struct user_command *command, const struct edits 
         if (word->kind == WORD_LINKER || word->kind == WORD_LINKER_LIST)
             return i - (strcmp(command->words.items[i - 1].text, "-Xlinker") == 0);
         if (word->kind == WORD_OPERAND && (str_ends_with(str_of(word->text), ".o") ||
-                                           map_has(&edits->replacements.index_by_hash, hash_str(str_of(word->text)))))
+                                           str_map_has(&edits->replacements.index_by_path, str_of(word->text))))
             return i;
     }
     return command->words.len;

@@ -2,13 +2,13 @@
 #ifndef HOTCOLD_LINK_EDITS_H
 #define HOTCOLD_LINK_EDITS_H
 
-#include "base/map.h"
+#include "base/str_map.h"
 #include "link/command.h"
 #include "link/workspace.h"
 
 /* Paths, as the command spells them, that are to be replaced by others. */
 struct replacements {
-    struct map index_by_hash;
+    struct str_map index_by_path;
     struct string_vec paths;
 };
 
@@ -23,7 +23,7 @@ struct edits {
 
 static inline struct edits edits_in(struct arena *arena)
 {
-    return (struct edits){.replacements.index_by_hash = map_in(arena)};
+    return (struct edits){.replacements.index_by_path = str_map_in(arena)};
 }
 
 void edits_replace(struct edits *edits, const char *path, const char *replacement);

@@ -51,15 +51,15 @@ static const char *take_quoted_line(struct arena *arena, struct str *text)
     return line;
 }
 
-struct jobs jobs_parse(struct arena *arena, struct str text)
+struct driver_jobs jobs_parse(struct arena *arena, struct str text)
 {
-    struct jobs jobs = {0};
+    struct driver_jobs jobs = {0};
     const char *gcc_options = NULL;
     for (; text.len; text = skip(text, str_find(text, '\n') + 1)) {
         if (str_starts_with(text, "COLLECT_GCC_OPTIONS=")) {
             gcc_options = take_quoted_line(arena, &text);
         } else if (text.text[0] == ' ' && !str_starts_with(text, " (in-process)")) {
-            const struct job job = {take_command(arena, &text), gcc_options};
+            const struct driver_job job = {take_command(arena, &text), gcc_options};
             if (job.argv.len)
                 VEC_PUSH(arena, jobs, job);
         }
@@ -67,7 +67,7 @@ struct jobs jobs_parse(struct arena *arena, struct str text)
     return jobs;
 }
 
-const char *job_output(const struct job *job)
+const char *job_output(const struct driver_job *job)
 {
     for (size_t i = job->argv.len; i-- > 2;)
         if (strcmp(job->argv.items[i - 1], "-o") == 0)
@@ -75,7 +75,7 @@ const char *job_output(const struct job *job)
     return NULL;
 }
 
-bool job_has_word(const struct job *job, const char *word)
+bool job_has_word(const struct driver_job *job, const char *word)
 {
     for (size_t i = 1; i < job->argv.len; i++)
         if (strcmp(job->argv.items[i], word) == 0)

@@ -5,19 +5,19 @@
 #include "base/slice.h"
 #include "base/vec.h"
 
-struct job {
+struct driver_job {
     struct string_vec argv;  /* never empty */
     const char *gcc_options; /* "COLLECT_GCC_OPTIONS=...", for its environment; or NULL */
 };
 
-struct jobs {
-    VEC_FIELDS(struct job);
+struct driver_jobs {
+    VEC_FIELDS(struct driver_job);
 };
 
-struct jobs jobs_parse(struct arena *arena, struct str text);
+struct driver_jobs jobs_parse(struct arena *arena, struct str text);
 
 /* The word after the last -o, or NULL. */
-const char *job_output(const struct job *job);
-bool job_has_word(const struct job *job, const char *word);
+const char *job_output(const struct driver_job *job);
+bool job_has_word(const struct driver_job *job, const char *word);
 
 #endif

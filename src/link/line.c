@@ -18,9 +18,9 @@ struct line_parser {
     struct link_line *line;
     struct arena *arena;
     struct search search;
-    struct map file_by_path;
-    struct map named_by_user;
-    struct map file_by_library;
+    struct str_map file_by_path;
+    struct str_map named_by_user;
+    struct str_map file_by_library;
     struct input_mode mode;
     VEC(struct input_mode) saved_modes;
     unsigned depth;
@@ -31,7 +31,7 @@ static void read_script(struct line_parser *parser, uint32_t script);
 static uint32_t add_file(struct line_parser *parser, const char *path, struct mention mention, bool is_users)
 {
     struct link_line *line = parser->line;
-    const uint32_t index = map_intern(&parser->file_by_path, hash_str(str_of(path)), (uint32_t)line->files.len);
+    const uint32_t index = str_map_intern(&parser->file_by_path, str_of(path), (uint32_t)line->files.len);
     const bool is_new = index == line->files.len;
     if (is_new)
         VEC_PUSH(parser->arena, line->files, inspect_file(parser->arena, path, &line->has_shared_library));
@@ -57,7 +57,7 @@ static void add_library(struct line_parser *parser, const char *name)
         return;
     const uint32_t file = add_file(parser, path, (struct mention){.kind = MENTION_LIBRARY}, true);
     /* A copy is found through -L, so it would also answer a search that should have found a shared library. */
-    const uint32_t first = map_intern(&parser->file_by_library, hash_str(str_of(name)), file);
+    const uint32_t first = str_map_intern(&parser->file_by_library, str_of(name), file);
     struct link_file *files = parser->line->files.items;
     files[first].is_pinned |= first != file;
     files[file].is_pinned |= first != file || strchr(name, '/');
@@ -85,7 +85,7 @@ static void read_script(struct line_parser *parser, uint32_t script)
 
 static uint32_t add_path(struct line_parser *parser, const char *spelling, const char *path)
 {
-    const bool is_users = map_has(&parser->named_by_user, hash_str(str_of(spelling)));
+    const bool is_users = str_map_has(&parser->named_by_user, str_of(spelling));
     return add_file(parser, path, (struct mention){MENTION_PATH, .spelling = spelling}, is_users);
 }
 
@@ -179,7 +179,7 @@ static void read_all(struct line_parser *parser, const struct string_vec *words,
         read(parser, read_argument(&reader, words->items[i]));
 }
 
-bool line_read(struct link_line *line, const struct user_command *command, const struct driver_plan *plan,
+bool line_read(struct link_line *line, const struct user_command *command, const struct driver_answer *driver,
                struct workspace *workspace, struct str default_script)
 {
     struct arena *arena = workspace->arena;
@@ -191,21 +191,21 @@ bool line_read(struct link_line *line, const struct user_command *command, const
     struct line_parser parser = {.line = line,
                                  .arena = arena,
                                  .search.arena = arena,
-                                 .file_by_path = map_in(arena),
-                                 .named_by_user = map_in(arena),
-                                 .file_by_library = map_in(arena)};
+                                 .file_by_path = str_map_in(arena),
+                                 .named_by_user = str_map_in(arena),
+                                 .file_by_library = str_map_in(arena)};
     struct string_vec named = {0};
     if (!command_named_files(command, workspace, &named))
         return false;
     for (size_t i = 0; i < named.len; i++)
-        map_set(&parser.named_by_user, hash_str(str_of(named.items[i])), 0);
+        str_map_set(&parser.named_by_user, str_of(named.items[i]), 0);
 
-    read_all(&parser, &plan->linker_words, read_global_argument);
+    read_all(&parser, &driver->linker_words, read_global_argument);
     const struct ld_script defaults = ld_script_scan(arena, default_script);
     for (size_t i = 0; i < defaults.items.len; i++)
         if (defaults.items.items[i].kind == SCRIPT_SEARCH_PATH)
             search_add(&parser.search, defaults.items.items[i].name);
-    read_all(&parser, &plan->linker_words, read_input_argument);
+    read_all(&parser, &driver->linker_words, read_input_argument);
     line->makes_program &= line->mentions.len > 0;
     return true;
 }

@@ -60,7 +60,7 @@ struct link_line {
 };
 
 /* `default_script` gives GNU ld's built-in search paths; it may be empty. */
-bool line_read(struct link_line *line, const struct user_command *command, const struct driver_plan *plan,
+bool line_read(struct link_line *line, const struct user_command *command, const struct driver_answer *driver,
                struct workspace *workspace, struct str default_script);
 
 /* The objects and archives whose code is ours to place. */

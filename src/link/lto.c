@@ -1,18 +1,23 @@
 #include "link/lto.h"
 
+#include <assert.h>
 #include <dirent.h>
 #include <stdio.h>
 
+#include "base/buckets.h"
 #include "base/outfile.h"
 #include "base/process.h"
 #include "link/search.h"
 
+/* In the workspace. */
+#define FIRST_OUTPUT "first-link"
+
 static bool uses_plugin(const struct link_setup *setup, const char *name)
 {
-    return setup->line.plugin && setup->linker.kind != LINKER_LLD && strstr(path_basename(setup->line.plugin), name);
+    return setup->line.plugin && !setup->linker->has_builtin_lto && strstr(path_basename(setup->line.plugin), name);
 }
 
-bool uses_gcc_lto(const struct link_setup *setup)
+static bool uses_gcc_lto(const struct link_setup *setup)
 {
     return uses_plugin(setup, "lto_plugin");
 }
@@ -24,7 +29,7 @@ static bool is_compiled_at_link(const struct link_setup *setup, const struct obj
         return object->lto == LTO_ONLY;
     if (memmem(object->bytes.data, object->bytes.len, gcc_prefix, strlen(gcc_prefix)))
         return uses_gcc_lto(setup);
-    return setup->line.uses_fat_lto || (uses_plugin(setup, "LLVMgold") && setup->linker.kind != LINKER_MOLD);
+    return setup->line.uses_fat_lto || (uses_plugin(setup, "LLVMgold") && setup->linker->plugin_compiles_fat_lto);
 }
 
 struct lto_inputs find_lto_inputs(const struct stand_ins *stand_ins, const struct program *program)
@@ -44,6 +49,7 @@ struct lto_inputs find_lto_inputs(const struct stand_ins *stand_ins, const struc
                     true;
 
         const uint32_t file = file_of_input(stand_ins, input);
+        assert(file != NO_INDEX);
         const struct link_file *entry = &setup->line.files.items[file];
         lto.is_present |= has_lto;
         /* A mixed archive can stay, since LTO's objects define whatever its other members would be fetched for. */
@@ -91,12 +97,10 @@ bool first_link_command(struct link_setup *setup, struct string_vec *argv)
         /* It names one of them after the output. */
         VEC_PUSH(arena, edits.driver_flags, "-o");
         VEC_PUSH(arena, edits.driver_flags, workspace_path(&setup->workspace, "lto/code"));
-    } else if (setup->linker.kind == LINKER_LLD) {
-        add_flag(setup, &edits, "--plugin-opt=obj-path=", "lto/code.");
-        /* lld does not save an object that passes through its cache. */
-        VEC_PUSH(arena, edits.linker_flags, "--thinlto-cache-dir=");
     } else {
-        add_flag(setup, &edits, "-plugin-opt=obj-path=", "lto/code.");
+        add_flag(setup, &edits, setup->linker->lto_objects_option, "lto/code.");
+        if (setup->linker->lto_no_cache_flag)
+            VEC_PUSH(arena, edits.linker_flags, setup->linker->lto_no_cache_flag);
     }
     /* clang's own -o stays, since the names of split debug information derive from it. */
     VEC_PUSH(arena, edits.linker_flags, "-o");
@@ -169,4 +173,58 @@ bool run_first_link(struct link_setup *setup, const struct string_vec *argv, str
                                             .environment = workspace_environment(workspace, "lto")};
     return make_folder(workspace->diag, folder) && process_run(workspace->diag, argv, &options) == 0 &&
            list_objects(workspace, folder, objects);
+}
+
+/* Functions are paired by name. Nothing is known of those that share theirs. */
+static struct inlining transfer_inlining(struct arena *arena, const struct program *from, struct inlining inlining,
+                                         const struct program *to)
+{
+    const uint32_t shared = NO_INDEX - 1;
+    struct str_map by_name = str_map_in(arena);
+    for (uint32_t i = 0; i < from->function_count; i++)
+        if (str_map_intern(&by_name, name_str(from->functions[i].name), i) != i)
+            str_map_set(&by_name, name_str(from->functions[i].name), shared);
+    const struct buckets by_function = BUCKETS_BY(arena, from->function_count, inlining.copies, inlining.len, function);
+    VEC(struct inlined_copy) copies = {0};
+    bool *is_described = ARENA_ARRAY(arena, bool, to->function_count);
+    for (uint32_t i = 0; i < to->function_count; i++) {
+        const uint32_t twin = str_map_get(&by_name, name_str(to->functions[i].name));
+        if (twin >= shared)
+            continue;
+        is_described[i] = inlining.is_described[twin];
+        const struct index_span found = bucket(&by_function, twin);
+        for (size_t k = 0; k < found.len; k++)
+            VEC_PUSH(arena, copies, (struct inlined_copy){i, inlining.copies[found.items[k]].guid});
+    }
+    return (struct inlining){copies.items, copies.len, is_described};
+}
+
+/* What the first link's output says was inlined where. */
+static struct inlining read_lto_inlining(const struct link_setup *setup, const struct program *program, size_t jobs)
+{
+    struct arena *arena = setup->workspace.arena;
+    struct diag quiet = diag_holding(setup->workspace.diag, arena);
+    struct string_vec paths = {0};
+    VEC_PUSH(arena, paths, workspace_path(&setup->workspace, FIRST_OUTPUT));
+    const struct program *linked = program_read(arena, &quiet, &paths, jobs);
+    if (!linked)
+        return (struct inlining){0};
+    return transfer_inlining(arena, linked, read_inlining(program_debug_new(arena, linked, NULL, jobs), &quiet, NULL),
+                             program);
+}
+
+struct analysis_target read_lto_code(const struct link_setup *setup, const struct lto_inputs *lto,
+                                     const struct string_vec *objects, size_t jobs)
+{
+    struct arena *arena = setup->workspace.arena;
+    struct string_vec paths = {0};
+    for (size_t i = 0; i < objects->len + lto->others.len; i++)
+        VEC_PUSH(arena, paths, i < objects->len ? objects->items[i] : lto->others.items[i - objects->len]);
+    struct analysis_target target = {.program = program_read(arena, setup->workspace.diag, &paths, jobs)};
+    /* gcc describes a function in one object and its code in another, so neither's DWARF can be read alone. */
+    if (target.program && uses_gcc_lto(setup)) {
+        target.opaque_objects = objects->len;
+        target.inlining = read_lto_inlining(setup, target.program, jobs);
+    }
+    return target;
 }

@@ -3,9 +3,7 @@
 #define HOTCOLD_LINK_LTO_H
 
 #include "link/stand_ins.h"
-
-/* In the workspace. */
-#define FIRST_OUTPUT "first-link"
+#include "pipeline/analysis.h"
 
 /* What a link will compile afresh, rather than take code from. */
 struct lto_inputs {
@@ -14,8 +12,6 @@ struct lto_inputs {
     bool is_present;
     const char *obstacle; /* why LTO's objects cannot be linked in place of `replaced`, or NULL */
 };
-
-bool uses_gcc_lto(const struct link_setup *setup);
 
 struct lto_inputs find_lto_inputs(const struct stand_ins *stand_ins, const struct program *program);
 
@@ -27,5 +23,9 @@ bool first_link_command(struct link_setup *setup, struct string_vec *argv);
 
 /* Runs it, silently, and appends the paths of the objects that it made. False if it failed. */
 bool run_first_link(struct link_setup *setup, const struct string_vec *argv, struct string_vec *objects);
+
+/* The code of the second link: those objects, then the inputs that LTO leaves alone. No program after an error. */
+struct analysis_target read_lto_code(const struct link_setup *setup, const struct lto_inputs *lto,
+                                     const struct string_vec *objects, size_t jobs);
 
 #endif

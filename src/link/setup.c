@@ -4,9 +4,8 @@ bool setup_read_line(struct link_setup *setup)
 {
     if (!line_read(&setup->line, &setup->command, &setup->driver, &setup->workspace, str_of("")))
         return false;
-    if (!setup->line.has_missing_library || setup->linker.kind != LINKER_BFD)
+    if (!setup->line.has_missing_library || !setup->linker || !setup->linker->has_own_search_paths)
         return true;
-    /* GNU ld alone has search paths that the driver does not know of, such as /usr/local/lib. */
     const struct str script = ask_linker(&setup->command, &setup->driver, &setup->workspace, "--verbose");
     return line_read(&setup->line, &setup->command, &setup->driver, &setup->workspace, script);
 }
@@ -17,10 +16,11 @@ enum setup_result setup_inquire(struct link_setup *setup)
         return SETUP_UNKNOWN_DRIVER;
     if (!setup->driver.links)
         return SETUP_NO_PROGRAM;
-    setup->linker = identify_linker(ask_linker(&setup->command, &setup->driver, &setup->workspace, "--version"));
+    const struct str banner = ask_linker(&setup->command, &setup->driver, &setup->workspace, "--version");
+    setup->linker = identify_linker(banner, &setup->version);
     if (!setup_read_line(setup))
         return SETUP_FAILED;
     if (!setup->line.makes_program)
         return SETUP_NO_PROGRAM;
-    return setup->linker.kind == LINKER_UNKNOWN ? SETUP_UNKNOWN_LINKER : SETUP_READY;
+    return setup->linker ? SETUP_READY : SETUP_UNKNOWN_LINKER;
 }

@@ -3,12 +3,14 @@
 #define HOTCOLD_LINK_SETUP_H
 
 #include "link/line.h"
+#include "linkers/linker.h"
 
 struct link_setup {
     struct workspace workspace;
     struct user_command command;
-    struct driver_plan driver;
-    struct linker linker;
+    struct driver_answer driver;
+    const struct linker *linker; /* NULL if it is none that we know */
+    struct linker_version version;
     struct link_line line;
 };
 

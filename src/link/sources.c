@@ -9,17 +9,17 @@ struct pairing {
     struct string_vec objects;
 };
 
-static bool is_source(const struct driver_plan *driver, struct word word)
+static bool is_source(const struct driver_answer *driver, struct word word)
 {
     for (size_t i = 0; i < driver->compile_jobs.len && word.kind == WORD_OPERAND; i++) {
-        const struct job *job = &driver->compile_jobs.items[i];
+        const struct driver_job *job = &driver->compile_jobs.items[i];
         if (job_has_word(job, word.text))
             return true;
     }
     return false;
 }
 
-static bool is_compiled(const struct driver_plan *driver, const char *path)
+static bool is_compiled(const struct driver_answer *driver, const char *path)
 {
     for (size_t i = 0; i < driver->compile_jobs.len; i++) {
         const char *output = job_output(&driver->compile_jobs.items[i]);
@@ -66,7 +66,7 @@ static struct string_vec launcher_settings(struct arena *arena, const struct use
 static int run_jobs(const struct link_setup *setup)
 {
     for (size_t i = 0; i < setup->driver.compile_jobs.len; i++) {
-        const struct job *job = &setup->driver.compile_jobs.items[i];
+        const struct driver_job *job = &setup->driver.compile_jobs.items[i];
         struct string_vec environment = launcher_settings(setup->workspace.arena, &setup->command);
         if (job->gcc_options)
             VEC_PUSH(setup->workspace.arena, environment, job->gcc_options);

@@ -1,5 +1,7 @@
 #include "link/stand_ins.h"
 
+#include <assert.h>
+
 #include "base/outfile.h"
 #include "output/rename.h"
 
@@ -8,27 +10,50 @@ struct stand_ins stand_ins_for(struct link_setup *setup)
     struct arena *arena = setup->workspace.arena;
     const struct link_line *line = &setup->line;
     struct stand_ins stand_ins = {
-        .setup = setup, .paths = ARENA_ARRAY(arena, const char *, line->files.len), .file_by_path = map_in(arena)};
+        .setup = setup, .paths = ARENA_ARRAY(arena, const char *, line->files.len), .file_by_path = str_map_in(arena)};
     for (uint32_t i = 0; i < line->files.len; i++)
-        map_set(&stand_ins.file_by_path, hash_str(str_of(line->files.items[i].path)), i);
+        str_map_set(&stand_ins.file_by_path, str_of(line->files.items[i].path), i);
     return stand_ins;
 }
 
 uint32_t file_of_input(const struct stand_ins *stand_ins, const struct input *input)
 {
-    return map_get(&stand_ins->file_by_path, hash_str(str_of(input->file->path)));
+    return str_map_get(&stand_ins->file_by_path, str_of(input->file->path));
 }
 
-static bool write_stand_in(struct stand_ins *stand_ins, uint32_t file, struct bytes contents)
+struct string_vec current_code_paths(const struct stand_ins *stand_ins)
+{
+    struct string_vec paths = line_code_paths(stand_ins->setup->workspace.arena, &stand_ins->setup->line);
+    for (size_t i = 0; i < paths.len; i++) {
+        const char *stand_in = stand_ins->paths[str_map_get(&stand_ins->file_by_path, str_of(paths.items[i]))];
+        if (stand_in)
+            paths.items[i] = stand_in;
+    }
+    return paths;
+}
+
+/* Messages name the line's own file, however many copies lie between that and this one. */
+static const char *new_stand_in(struct stand_ins *stand_ins, uint32_t file)
 {
     struct link_setup *setup = stand_ins->setup;
-    stand_ins->paths[file] = workspace_stand_in(&setup->workspace, setup->line.files.items[file].path);
-    return stand_ins->paths[file] && write_output(setup->workspace.diag, stand_ins->paths[file], contents);
+    assert(file < setup->line.files.len);
+    const char *path = workspace_stand_in(&setup->workspace, setup->line.files.items[file].path);
+    if (path) {
+        stand_ins->paths[file] = path;
+        str_map_set(&stand_ins->file_by_path, str_of(path), file);
+    }
+    return path;
+}
+
+bool replace_file(struct stand_ins *stand_ins, uint32_t file, struct bytes contents)
+{
+    const char *path = new_stand_in(stand_ins, file);
+    return path && write_output(stand_ins->setup->workspace.diag, path, contents);
 }
 
 bool leave_out(struct stand_ins *stand_ins, uint32_t file)
 {
-    return write_stand_in(stand_ins, file, bytes_of_str(str_of("!<arch>\n")));
+    return replace_file(stand_ins, file, bytes_of_str(str_of("!<arch>\n")));
 }
 
 /* Returns whether a copy of the input would differ from it. */
@@ -59,13 +84,12 @@ bool copy_renamed(struct stand_ins *stand_ins, const struct program *program, co
         const bool can_copy =
             file == NO_INDEX ? edits_for_unnamed != NULL : !stand_ins->setup->line.files.items[file].is_pinned;
         if (settle_names(program, input, names, can_copy)) {
-            destinations[i] = workspace_stand_in(workspace, input->file->path);
+            destinations[i] =
+                file == NO_INDEX ? workspace_stand_in(workspace, input->file->path) : new_stand_in(stand_ins, file);
             if (!destinations[i])
                 return false;
         }
-        if (file != NO_INDEX)
-            stand_ins->paths[file] = destinations[i];
-        else if (edits_for_unnamed)
+        if (file == NO_INDEX && edits_for_unnamed)
             VEC_PUSH(workspace->arena, edits_for_unnamed->link_first,
                      destinations[i] ? destinations[i] : input->file->path);
     }
@@ -114,7 +138,7 @@ static bool rewrite_script(struct stand_ins *stand_ins, uint32_t script)
         done = mention->item->end;
     }
     differs |= copy_text(stand_ins, script, &text, &done, line->files.items[script].text.len);
-    return !differs || write_stand_in(stand_ins, script, buffer_bytes(&text));
+    return !differs || replace_file(stand_ins, script, buffer_bytes(&text));
 }
 
 bool use_stand_ins(struct stand_ins *stand_ins, struct edits *edits)

@@ -15,8 +15,8 @@ struct insertion {
 
 struct stand_ins {
     struct link_setup *setup;
-    const char **paths; /* by the line's file; NULL if it has none */
-    struct map file_by_path;
+    const char **paths;               /* by the line's file; NULL if it has none */
+    struct str_map file_by_path;      /* by its own path, and by those of its stand-ins */
     VEC(struct insertion) insertions; /* those for one script are in order */
 };
 
@@ -24,6 +24,12 @@ struct stand_ins stand_ins_for(struct link_setup *setup);
 
 /* The line's file that `input` was read from, or NO_INDEX if the link does not name it: LTO's output, that is. */
 uint32_t file_of_input(const struct stand_ins *stand_ins, const struct input *input);
+
+/* Like line_code_paths, but with each stand-in in place of its file. A program read from these is what will link. */
+struct string_vec current_code_paths(const struct stand_ins *stand_ins);
+
+/* Has the link read `contents` in place of one of the line's files, which must not be pinned. */
+bool replace_file(struct stand_ins *stand_ins, uint32_t file, struct bytes contents);
 
 /* Has the link pass over an input. */
 bool leave_out(struct stand_ins *stand_ins, uint32_t file);

@@ -1,20 +1,21 @@
 #include "link/verify.h"
 
+#include "base/str_map.h"
 #include "base/text.h"
-#include "link/markers.h"
+#include "output/markers.h"
 
 /* In place of a position in the hot region: the name does not tell which function it is, or where that belongs. */
 #define UNCERTAIN (NO_INDEX - 1)
 #define NOT_HOT (NO_INDEX - 2)
 
-struct sighting {
+struct output_symbol {
     const struct symbol_name *name;
     uint64_t address;
     uint32_t position;
 };
 
-struct sightings {
-    VEC_FIELDS(struct sighting);
+struct output_symbols {
+    VEC_FIELDS(struct output_symbol);
     struct elf_symbol start_mark;
     struct elf_symbol end_mark;
 };
@@ -54,28 +55,28 @@ struct span {
 static struct span find_hot_span(struct arena *arena, const struct elf_view *view, const struct plan *plan)
 {
     const struct index_span hot = plan_region(plan, REGION_HOT);
-    struct map names = map_in(arena);
+    struct str_map names = str_map_in(arena);
     for (size_t i = 0; i < hot.len; i++) {
         const struct section *section = &plan->program->sections[hot.items[i]];
         for (size_t k = section->first_function; k < section->first_function + section->function_count; k++)
-            map_set(&names, hash_str(name_str(plan->program->functions[k].name)), 0);
+            str_map_set(&names, name_str(plan->program->functions[k].name), 0);
     }
     struct span span = {UINT64_MAX, 0};
     for (size_t i = 1; i < view->symbol_count; i++) {
         struct elf_symbol symbol;
         if (elf_get_symbol(view, i, &symbol) && symbol.type == STT_FUNC && symbol.section &&
-            (symbol.value < span.first || symbol.value > span.last) && map_has(&names, hash_str(str_of(symbol.name))))
+            (symbol.value < span.first || symbol.value > span.last) && str_map_has(&names, str_of(symbol.name)))
             span = (struct span){min_u64(span.first, symbol.value), max_u64(span.last, symbol.value)};
     }
     return span;
 }
 
 /* Symbols that no input has are the linker's own, such as veneers, or those of the start-up files. */
-static struct sightings find_functions(struct arena *arena, const struct elf_view *view, const struct plan *plan,
-                                       const struct map *positions)
+static struct output_symbols find_functions(struct arena *arena, const struct elf_view *view, const struct plan *plan,
+                                            const struct map *positions)
 {
     const struct span span = find_hot_span(arena, view, plan);
-    struct sightings found = {0};
+    struct output_symbols found = {0};
     for (size_t i = 1; i < view->symbol_count; i++) {
         struct elf_symbol symbol;
         if (!elf_get_symbol(view, i, &symbol) || !symbol.section)
@@ -90,13 +91,13 @@ static struct sightings find_functions(struct arena *arena, const struct elf_vie
         if (!name)
             continue;
         const uint32_t position = map_get(positions, name_key(name));
-        VEC_PUSH(arena, found, (struct sighting){name, symbol.value, position == NO_INDEX ? NOT_HOT : position});
+        VEC_PUSH(arena, found, (struct output_symbol){name, symbol.value, position == NO_INDEX ? NOT_HOT : position});
     }
     return found;
 }
 
 /* Folding identical code leaves one address for functions that the plan had in different places. */
-static void excuse_folded(struct arena *arena, struct sightings *found)
+static void excuse_folded(struct arena *arena, struct output_symbols *found)
 {
     struct map position_at = map_in(arena);
     for (size_t i = 0; i < found->len; i++)
@@ -112,9 +113,9 @@ static void excuse_folded(struct arena *arena, struct sightings *found)
             found->items[i].position = UNCERTAIN;
 }
 
-static struct verification compare(struct arena *arena, const struct sightings *found, size_t hot_count)
+static struct verification compare(struct arena *arena, const struct output_symbols *found, size_t hot_count)
 {
-    const struct sighting **by_position = ARENA_ARRAY(arena, const struct sighting *, hot_count);
+    const struct output_symbol **by_position = ARENA_ARRAY(arena, const struct output_symbol *, hot_count);
     for (size_t i = 0; i < found->len; i++)
         if (found->items[i].position < hot_count)
             by_position[found->items[i].position] = &found->items[i];
@@ -124,21 +125,21 @@ static struct verification compare(struct arena *arena, const struct sightings *
     uint64_t highest = 0;
     uint64_t previous = 0;
     for (size_t i = 0; i < hot_count; i++) {
-        const struct sighting *sighting = by_position[i];
-        if (!sighting)
+        const struct output_symbol *symbol = by_position[i];
+        if (!symbol)
             continue;
         result.checked++;
-        if (sighting->address < previous && result.out_of_order++ == 0)
-            result.example = sighting->name->text;
-        previous = sighting->address;
+        if (symbol->address < previous && result.out_of_order++ == 0)
+            result.example = symbol->name->text;
+        previous = symbol->address;
         lowest = min_u64(lowest, previous);
         highest = max_u64(highest, previous);
     }
     for (size_t i = 0; i < found->len; i++) {
-        const struct sighting *sighting = &found->items[i];
-        if (sighting->position == NOT_HOT && lowest < sighting->address && sighting->address < highest &&
+        const struct output_symbol *symbol = &found->items[i];
+        if (symbol->position == NOT_HOT && lowest < symbol->address && symbol->address < highest &&
             result.intruders++ == 0 && !result.example)
-            result.example = sighting->name->text;
+            result.example = symbol->name->text;
     }
     return result;
 }
@@ -153,7 +154,7 @@ static uint64_t load_alignment(const struct elf_view *view)
     return alignment;
 }
 
-static enum marks check_marks(const struct elf_view *view, const struct sightings *found, size_t hot_count,
+static enum marks check_marks(const struct elf_view *view, const struct output_symbols *found, size_t hot_count,
                               uint64_t alignment)
 {
     const uint64_t start = found->start_mark.value;
@@ -168,20 +169,19 @@ static enum marks check_marks(const struct elf_view *view, const struct sighting
     return view->header.e_type == ET_DYN && load_alignment(view) < alignment ? MARKS_MAY_SHIFT : MARKS_FINE;
 }
 
-struct verification verify_layout(struct arena *arena, const char *path, const struct layout_request *request,
+struct verification verify_layout(struct arena *arena, const char *path, const struct plan *plan, uint64_t alignment,
                                   struct str exempt)
 {
-    const struct plan *plan = request->plan;
     struct diag quiet = diag_holding(&(struct diag){0}, arena);
     const struct file *file = is_regular_file(path) ? file_open(arena, &quiet, path) : NULL;
     struct elf_view view;
     if (!file || !is_elf(file->bytes) || !elf_view_open(&view, arena, &quiet, path, file->bytes))
         return (struct verification){0};
     const struct map positions = hot_positions(arena, plan, exempt);
-    struct sightings found = find_functions(arena, &view, plan, &positions);
+    struct output_symbols found = find_functions(arena, &view, plan, &positions);
     excuse_folded(arena, &found);
     const size_t hot_count = plan_region(plan, REGION_HOT).len;
     struct verification result = compare(arena, &found, hot_count);
-    result.marks = check_marks(&view, &found, hot_count, request->alignment);
+    result.marks = check_marks(&view, &found, hot_count, alignment);
     return result;
 }

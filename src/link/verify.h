@@ -2,7 +2,7 @@
 #ifndef HOTCOLD_LINK_VERIFY_H
 #define HOTCOLD_LINK_VERIFY_H
 
-#include "link/method.h"
+#include "order/plan.h"
 
 enum marks {
     MARKS_FINE,      /* or not asked for, or not to be seen */
@@ -19,7 +19,7 @@ struct verification {
 };
 
 /* The functions named by the lines of `exempt` may lie anywhere. */
-struct verification verify_layout(struct arena *arena, const char *path, const struct layout_request *request,
+struct verification verify_layout(struct arena *arena, const char *path, const struct plan *plan, uint64_t alignment,
                                   struct str exempt);
 
 #endif

@@ -1,7 +1,7 @@
 #include "output/depfile.h"
 
-#include "base/map.h"
 #include "base/outfile.h"
+#include "base/str_map.h"
 
 static void put_path(struct buffer *out, const char *path)
 {
@@ -35,15 +35,16 @@ static void put_plain_one_first(struct string_vec *paths)
 }
 
 /* Each path once, so that a file rewritten in place does not depend on itself. */
-static bool select_new(struct diag *diag, struct map *seen, const struct string_vec *paths, struct string_vec *selected)
+static bool select_new(struct diag *diag, struct str_map *seen, const struct string_vec *paths,
+                       struct string_vec *selected)
 {
     for (size_t i = 0; i < paths->len; i++) {
         const char *path = paths->items[i];
         if (strchr(path, '\n'))
             return diag_error(diag, "%s: a dependency file cannot hold a path with a newline in it", path);
-        if (strcmp(path, "-") != 0 && !map_has(seen, hash_str(str_of(path))))
+        if (strcmp(path, "-") != 0 && !str_map_has(seen, str_of(path)))
             VEC_PUSH(seen->arena, *selected, path);
-        map_set(seen, hash_str(str_of(path)), 0);
+        str_map_set(seen, str_of(path), 0);
     }
     return true;
 }
@@ -52,7 +53,7 @@ bool depfile_write(struct diag *diag, const char *path, const struct string_vec 
                    const struct string_vec *prerequisites)
 {
     struct arena *arena = arena_new();
-    struct map seen = map_in(arena);
+    struct str_map seen = str_map_in(arena);
     struct string_vec made = {0};
     struct string_vec needed = {0};
     const bool ok = select_new(diag, &seen, targets, &made) && select_new(diag, &seen, prerequisites, &needed);

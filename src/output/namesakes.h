@@ -1,44 +1,44 @@
-/* Scripts and most order files know a section only by its name. This finds the sections that share one. */
+/*
+ * Scripts and order files know code only by a name, and move everything that has it. Two statics called "helper" have
+ * one symbol name and one section name, so listing the hot one would bring the cold one along. Whether a name singles
+ * out a section is decided here, for every writer and linker.
+ */
 #ifndef HOTCOLD_OUTPUT_NAMESAKES_H
 #define HOTCOLD_OUTPUT_NAMESAKES_H
 
 #include "order/plan.h"
 
-static inline uint8_t region_bit(enum region region)
-{
-    return (uint8_t)(1U << region);
-}
+/* What bears the names. An `item` below is the index of a section or of a function accordingly. */
+enum name_kind { SECTION_NAMES, SYMBOL_NAMES };
 
-/* The sections of one name in one object, which not even a file pattern can tell apart. */
-struct holder {
-    uint32_t group;
-    uint32_t object;
-    uint8_t regions; /* bit r is set if one of them belongs in region r */
+enum name_precision {
+    SAME_REGION,   /* namesakes do no harm if they belong in one region */
+    SAME_POSITION, /* hot ones must also be next to each other in the plan */
 };
 
 struct namesakes {
-    const uint32_t *group;     /* by section: the first section with its name */
-    const uint32_t *holder;    /* by section */
-    const uint32_t *next_copy; /* by section: its next COMDAT copy, or NO_INDEX */
-    const uint8_t *regions;    /* by group: those of all its holders */
-    const struct holder *holders;
-    struct buckets holders_by_group;
+    const struct plan *plan;
+    enum name_kind kind;
+    const uint32_t *group;       /* by item: one item that stands for all with its name */
+    const uint32_t *destination; /* by group: where they all belong, unless they disagree */
 };
 
-struct namesakes namesakes_find(struct arena *arena, const struct plan *plan);
+struct namesakes namesakes_find(struct arena *arena, const struct plan *plan, enum name_kind kind,
+                                enum name_precision precision);
 
-/* Whether libraries that hotcold never saw have sections of this name, which belong elsewhere: .text, for one. */
-bool has_common_name(const struct plan *plan, uint32_t section);
+/* Whether listing the item's name moves nothing that belongs elsewhere. */
+bool name_singles_out(const struct namesakes *namesakes, uint32_t item);
 
-/* Whether naming the section moves nothing that belongs in another region. */
-bool name_is_enough(const struct namesakes *namesakes, const struct plan *plan, uint32_t section);
+/*
+ * By section: those that their name, or their first symbol, does not single out, and that matter. NULL if there are
+ * none: a list of names then gives the hot order exactly, and all but a negligible part of the rest.
+ */
+const bool *find_ambiguous(struct arena *arena, const struct plan *plan, enum name_kind kind);
 
-/* A text file that a linker will obey, and what it could not express. */
-struct layout_text {
-    struct buffer text;
-    size_t statements;
-    struct index_vec unplaced; /* hot or cold sections left out because nothing singles them out */
-    struct index_vec carried;  /* hot sections that take a namesake along */
-};
+/*
+ * Puts functions of one name and region next to each other, as a list of names would, so that every linker can follow
+ * the plan without copies of the inputs. Unless `at_any_cost`, it does so only if that moves very little.
+ */
+const struct plan *gather_namesakes(struct arena *arena, const struct plan *plan, bool at_any_cost);
 
 #endif

@@ -1,7 +1,9 @@
 #include "output/new_names.h"
 
 #include "input/section_name.h"
+#include "output/namesakes.h"
 
+/* The most that RANK_DIGITS can hold. */
 enum { MAX_RANK = 9999999 };
 
 static const char *stem_for(const struct program *program, const struct section *section)
@@ -31,11 +33,12 @@ static const char *grouped_name(struct arena *arena, const struct program *progr
     return section->kind == SECTION_HOT || section->kind == SECTION_UNLIKELY ? join(arena, ".text.", stem) : NULL;
 }
 
-const char *const *plan_section_names(struct arena *arena, const struct plan *plan, enum naming naming)
+const char **choose_section_names(struct arena *arena, const struct plan *plan, enum naming naming)
 {
     const struct program *program = plan->program;
     uint32_t *ranks = new_index_array(arena, program->section_count);
-    for (uint32_t rank = 0; naming == NAMING_RANKED && rank < plan->region_starts[REGION_ORDINARY]; rank++)
+    const size_t ranked_count = naming == NAMING_RANKED ? plan_ordered_count(plan) : 0;
+    for (uint32_t rank = 0; rank < ranked_count; rank++)
         ranks[plan->order[rank]] = rank < MAX_RANK ? rank : MAX_RANK;
 
     const char **names = ARENA_ARRAY(arena, const char *, program->section_count);
@@ -48,11 +51,22 @@ const char *const *plan_section_names(struct arena *arena, const struct plan *pl
         if (rank == NO_INDEX) {
             names[i] = grouped_name(arena, program, section, placement->region);
         } else {
-            const char *prefix =
-                arena_printf(arena, ".text.%s.%0*u.", placement->region == REGION_HOT ? "hot" : "sorted", RANK_DIGITS,
-                             (unsigned)rank);
+            const char *prefix = arena_printf(arena, "%s%0*u.", region_table[placement->region].rank_prefix,
+                                              RANK_DIGITS, (unsigned)rank);
             names[i] = join(arena, prefix, stem_for(program, section));
         }
     }
+    return names;
+}
+
+const char **choose_distinct_names(struct arena *arena, const struct plan *plan)
+{
+    const bool *is_ambiguous = find_ambiguous(arena, plan, SECTION_NAMES);
+    if (!is_ambiguous)
+        return NULL;
+    const char **names = choose_section_names(arena, plan, NAMING_RANKED);
+    for (size_t i = 0; i < plan->program->section_count; i++)
+        if (!is_ambiguous[plan->program->sections[i].leader])
+            names[i] = plan->program->sections[i].renamed_to;
     return names;
 }

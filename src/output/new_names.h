@@ -10,6 +10,9 @@ enum naming {
 };
 
 /* By section: its new name, or NULL if it should have its original one. */
-const char *const *plan_section_names(struct arena *arena, const struct plan *plan, enum naming naming);
+const char **choose_section_names(struct arena *arena, const struct plan *plan, enum naming naming);
+
+/* Ranked names for just the sections that their present names do not single out. NULL if there are none. */
+const char **choose_distinct_names(struct arena *arena, const struct plan *plan);
 
 #endif

@@ -6,7 +6,7 @@
 
 struct rename_request {
     const struct program *program;
-    const char *const *names; /* by section, as plan_section_names gives them; NULL restores the original ones */
+    const char *const *names; /* by section, as choose_section_names gives them; NULL restores the original ones */
     /* By input: where to write it, or NULL to skip it. If the array itself is NULL, inputs are rewritten in place. */
     const char *const *destinations;
     size_t jobs;

@@ -2,74 +2,113 @@
 
 #include <inttypes.h>
 
+#include "output/markers.h"
 #include "output/statements.h"
 
 #define INDENT "    "
 
-static void put_mark(struct buffer *out, const char *indent, const char *symbol, uint64_t alignment)
+struct script_writer {
+    struct buffer *out;
+    const struct script_options *options;
+    struct statement_writer *statements; /* NULL if the sections have ranked names */
+};
+
+static void put_marker(const struct script_writer *writer, const char *indent, const char *symbol)
 {
+    const uint64_t alignment = writer->options->alignment;
     if (alignment)
-        buffer_printf(out, "%s. = ALIGN(0x%" PRIx64 ");\n%s%s = .;\n", indent, alignment, indent, symbol);
+        buffer_printf(writer->out, "%s. = ALIGN(0x%" PRIx64 ");\n%s%s = .;\n", indent, alignment, indent, symbol);
 }
 
-static void open_hot_section(struct buffer *out, uint64_t alignment)
+static void put_ranked_statements(struct buffer *out, enum region region)
 {
-    buffer_put(out, "/* Written by hotcold. Link with -Wl,-T,FILE. */\nSECTIONS {\n");
-    if (alignment)
-        buffer_printf(out, "  .text.hot : ALIGN(0x%" PRIx64 ") {\n" INDENT "__hot_start = .;\n", alignment);
+    const struct region_traits *traits = &region_table[region];
+    if (traits->rank_prefix)
+        buffer_printf(out, INDENT "*(SORT_BY_NAME(%s*))\n", traits->rank_prefix);
+    if (traits->prefix && traits->rank_prefix)
+        buffer_printf(out, INDENT "*(%s)\n", traits->prefix);
+    else if (traits->prefix)
+        buffer_printf(out, INDENT "*(%s %s.*)\n", traits->prefix, traits->prefix);
+}
+
+static void put_output_section(const struct script_writer *writer, enum region region)
+{
+    const bool is_marked = region == REGION_HOT && writer->options->alignment;
+    buffer_printf(writer->out, "  %s : ", region_table[region].output_section);
+    if (is_marked)
+        buffer_printf(writer->out, "ALIGN(0x%" PRIx64 ") {\n" INDENT HOT_START_SYMBOL " = .;\n",
+                      writer->options->alignment);
     else
-        buffer_put(out, "  .text.hot : {\n");
+        buffer_put(writer->out, "{\n");
+    if (writer->statements) {
+        put_region_statements(writer->statements, region, INDENT);
+        put_prefix_statement(writer->statements, region, INDENT);
+    } else {
+        put_ranked_statements(writer->out, region);
+    }
+    if (is_marked)
+        put_marker(writer, INDENT, HOT_END_SYMBOL);
+    buffer_put(writer->out, "  }\n");
 }
 
-static void open_warm_section(struct buffer *out, uint64_t hot_alignment)
+static void put_sections_command(const struct script_writer *writer, enum region_side side)
 {
-    put_mark(out, INDENT, "__hot_end", hot_alignment);
-    buffer_put(out, "  }\n  .text.warm : {\n");
+    buffer_put(writer->out, "SECTIONS {\n");
+    for (enum region region = 0; region < REGION_COUNT; region++)
+        if (region_table[region].side == side)
+            put_output_section(writer, region);
+    buffer_printf(writer->out, "} INSERT %s .text;\n",
+                  side == BEFORE_TEXT && !writer->options->follows_text ? "BEFORE" : "AFTER");
 }
 
-static const char open_cold_section[] = "  }\n} INSERT BEFORE .text;\n\nSECTIONS {\n  .text.unlikely : {\n";
-static const char close_cold_section[] = "  }\n} INSERT AFTER .text;\n";
+static void put_script(const struct script_writer *writer)
+{
+    buffer_put(writer->out, "/* Written by hotcold. Link with -Wl,-T,FILE. */\n");
+    put_sections_command(writer, BEFORE_TEXT);
+    buffer_put_char(writer->out, '\n');
+    put_sections_command(writer, AFTER_TEXT);
+}
 
 struct layout_text script_for_plan(struct arena *arena, const struct plan *plan, const struct script_options *options)
 {
     struct layout_text out = {.text = buffer_in(arena)};
-    struct statement_writer writer = statement_writer_new(plan, &out);
-    if (options->is_fragment) {
-        buffer_put(&out.text,
-                   "/* Written by hotcold. INCLUDE this within an output section, before any *(.text.*). */\n");
-        put_mark(&out.text, "", "__hot_start", options->alignment);
-        put_region_statements(&writer, REGION_HOT, "");
-        put_mark(&out.text, "", "__hot_end", options->alignment);
+    struct statement_writer statements = statement_writer_new(plan, &out);
+    const struct script_writer writer = {&out.text, options, &statements};
+    if (!options->is_fragment) {
+        put_script(&writer);
         return out;
     }
-    open_hot_section(&out.text, options->alignment);
-    put_region_statements(&writer, REGION_HOT, INDENT);
-    put_prefix_statement(&writer, REGION_HOT, INDENT);
-    open_warm_section(&out.text, options->alignment);
-    put_region_statements(&writer, REGION_WARM, INDENT);
-    buffer_put(&out.text, open_cold_section);
-    put_region_statements(&writer, REGION_COLD, INDENT);
-    put_prefix_statement(&writer, REGION_COLD, INDENT);
-    buffer_put(&out.text, close_cold_section);
+    buffer_put(&out.text, "/* Written by hotcold. INCLUDE this within an output section, before any *(.text.*). */\n");
+    put_marker(&writer, "", HOT_START_SYMBOL);
+    put_region_statements(&statements, REGION_HOT, "");
+    put_marker(&writer, "", HOT_END_SYMBOL);
     return out;
 }
 
 struct buffer script_for_ranked_names(struct arena *arena, const struct script_options *options)
 {
     struct buffer out = buffer_in(arena);
-    static const char hot_statements[] = INDENT "*(SORT_BY_NAME(.text.hot.*))\n" INDENT "*(.text.hot)\n";
-    if (options->is_fragment) {
-        put_mark(&out, INDENT, "__hot_start", options->alignment);
-        buffer_put(&out, hot_statements);
-        put_mark(&out, INDENT, "__hot_end", options->alignment);
+    const struct script_writer writer = {&out, options, NULL};
+    if (!options->is_fragment) {
+        put_script(&writer);
         return out;
     }
-    open_hot_section(&out, options->alignment);
-    buffer_put(&out, hot_statements);
-    open_warm_section(&out, options->alignment);
-    buffer_put(&out, INDENT "*(SORT_BY_NAME(.text.sorted.*))\n");
-    buffer_put(&out, open_cold_section);
-    buffer_put(&out, INDENT "*(.text.unlikely .text.unlikely.*)\n");
-    buffer_put(&out, close_cold_section);
+    put_marker(&writer, INDENT, HOT_START_SYMBOL);
+    put_ranked_statements(&out, REGION_HOT);
+    put_marker(&writer, INDENT, HOT_END_SYMBOL);
     return out;
+}
+
+void put_plan_statements(struct layout_text *out, const struct plan *plan)
+{
+    struct statement_writer writer = statement_writer_new(plan, out);
+    /* The script goes on with its own rules, so cold code comes last only if the ordinary code is listed before it. */
+    const bool lists_all = plan_region(plan, REGION_COLD).len > 0;
+    for (enum region region = 0; region < REGION_COUNT; region++) {
+        const bool is_before = region_table[region].side == BEFORE_TEXT;
+        if (is_before || lists_all)
+            put_region_statements(&writer, region, "  ");
+        if (is_before)
+            put_prefix_statement(&writer, region, "  ");
+    }
 }

@@ -1,16 +1,65 @@
 #include "output/statements.h"
 
+#include <assert.h>
 #include <fnmatch.h>
+
+static uint8_t region_bit(enum region region)
+{
+    static_assert(REGION_COUNT <= 8, "a set of regions must fit in a byte");
+    return (uint8_t)(1U << region);
+}
+
+static const uint32_t *chain_copies(struct arena *arena, const struct program *program)
+{
+    uint32_t *next = new_index_array(arena, program->section_count);
+    for (uint32_t i = (uint32_t)program->section_count; i-- > 0;) {
+        const uint32_t leader = program->sections[i].leader;
+        if (leader != i && program->sections[i].kind != SECTION_USER) {
+            next[i] = next[leader];
+            next[leader] = i;
+        }
+    }
+    return next;
+}
+
+static void group_by_object(struct arena *arena, struct statement_writer *writer)
+{
+    const struct program *program = writer->plan->program;
+    VEC(struct object_group) groups = {0};
+    VEC_RESERVE(arena, groups, 1);
+    struct arena *scratch = arena_new();
+    uint32_t *latest = ARENA_ARRAY(scratch, uint32_t, program->section_count);
+    for (uint32_t i = 0; i < program->section_count; i++) {
+        const uint32_t name = writer->namesakes.group[i];
+        const uint32_t object = program->sections[i].object;
+        const enum region region = writer->plan->placements[i].region;
+        if (name == i || groups.items[latest[name]].object != object) {
+            latest[name] = (uint32_t)groups.len;
+            VEC_PUSH(arena, groups, (struct object_group){.group = name, .object = object});
+        }
+        writer->object_group_of[i] = latest[name];
+        groups.items[latest[name]].regions |= region_bit(region);
+        writer->has_cold[name] |= region_table[region].side == AFTER_TEXT;
+    }
+    arena_free(scratch);
+    writer->object_groups = groups.items;
+    writer->object_groups_by_name = BUCKETS_BY(arena, program->section_count, groups.items, groups.len, group);
+}
 
 struct statement_writer statement_writer_new(const struct plan *plan, struct layout_text *out)
 {
     struct arena *arena = out->text.arena;
-    return (struct statement_writer){plan,
-                                     namesakes_find(arena, plan),
-                                     out,
-                                     buffer_in(arena),
-                                     ARENA_ARRAY(arena, bool, plan->program->section_count),
-                                     ARENA_ARRAY(arena, bool, plan->program->section_count)};
+    const size_t count = plan->program->section_count;
+    struct statement_writer writer = {.plan = plan,
+                                      .namesakes = namesakes_find(arena, plan, SECTION_NAMES, SAME_REGION),
+                                      .out = out,
+                                      .name = buffer_in(arena),
+                                      .next_copy = chain_copies(arena, plan->program),
+                                      .is_written = ARENA_ARRAY(arena, bool, count),
+                                      .has_cold = ARENA_ARRAY(arena, bool, count),
+                                      .object_group_of = ARENA_ARRAY(arena, uint32_t, count)};
+    group_by_object(arena, &writer);
+    return writer;
 }
 
 void put_literal_glob(struct buffer *out, const char *name, const char *unspellable)
@@ -30,7 +79,7 @@ static void put_statement(struct statement_writer *writer, const char *indent, c
     buffer_put(text, indent);
     buffer_put(text, files);
     buffer_put(text, "(\"");
-    put_literal_glob(text, section_name(&writer->plan->program->sections[section], &writer->name), "\"\\");
+    put_literal_glob(text, plan_section_name(writer->plan, section, &writer->name), "\"\\");
     buffer_put(text, "\")\n");
     writer->out->statements++;
 }
@@ -65,23 +114,21 @@ static bool matches_object(struct arena *arena, const char *pattern, const struc
     return object->archive && fnmatch(pattern, arena_printf(arena, "%s:%s", object->archive, object->name), 0) == 0;
 }
 
-/* A rival has a section of the same name that belongs in another region, and that no earlier statement has taken. */
-static bool catches_a_rival(const struct statement_writer *writer, struct arena *arena, const char *pattern,
-                            uint32_t section)
+/* Whether the pattern also takes a section of the same name that belongs in another region, and is still untaken. */
+static bool takes_a_namesake(const struct statement_writer *writer, struct arena *arena, const char *pattern,
+                             uint32_t section)
 {
     const struct program *program = writer->plan->program;
-    const struct namesakes *namesakes = &writer->namesakes;
-    const struct index_span holders = bucket(&namesakes->holders_by_group, namesakes->group[section]);
+    const struct index_span others = bucket(&writer->object_groups_by_name, writer->namesakes.group[section]);
     const char *own_name = program->objects[program->sections[section].object].name;
     const char *own_glob = file_glob(arena, path_basename(own_name));
     const bool is_literal = !strchr(own_glob, '?');
-    for (size_t i = 0; i < holders.len; i++) {
-        const struct holder *holder = &namesakes->holders[holders.items[i]];
-        if (holder->regions == region_bit(writer->plan->placements[section].region) ||
-            writer->is_holder_written[holders.items[i]])
+    for (size_t i = 0; i < others.len; i++) {
+        const struct object_group *other = &writer->object_groups[others.items[i]];
+        if (other->regions == region_bit(writer->plan->placements[section].region) || other->is_written)
             continue;
-        const struct object *rival = &program->objects[holder->object];
-        if ((!is_literal || str_ends_with(str_of(rival->name), own_glob)) && matches_object(arena, pattern, rival))
+        const struct object *object = &program->objects[other->object];
+        if ((!is_literal || str_ends_with(str_of(object->name), own_glob)) && matches_object(arena, pattern, object))
             return true;
     }
     return false;
@@ -109,7 +156,7 @@ static struct string_vec file_patterns(struct arena *arena, const struct object 
     return patterns;
 }
 
-/* The shortest patterns that catch this object, as its path was given, and no rival. None if there are none. */
+/* The shortest patterns that match this object, as its path was given, and take no namesake. There may be none. */
 static struct string_vec safe_patterns(const struct statement_writer *writer, struct arena *arena, uint32_t section)
 {
     const struct object *object = &writer->plan->program->objects[writer->plan->program->sections[section].object];
@@ -119,7 +166,7 @@ static struct string_vec safe_patterns(const struct statement_writer *writer, st
         bool catches_own = false;
         patterns.len = 0;
         for (size_t i = 0; i < count; i++) {
-            if (!catches_a_rival(writer, arena, patterns.items[i], section)) {
+            if (!takes_a_namesake(writer, arena, patterns.items[i], section)) {
                 catches_own |= matches_object(arena, patterns.items[i], object);
                 patterns.items[patterns.len++] = patterns.items[i];
             }
@@ -134,10 +181,10 @@ static void put_qualified_statements(struct statement_writer *writer, const char
     struct layout_text *out = writer->out;
     const struct program *program = writer->plan->program;
     const enum region region = writer->plan->placements[section].region;
-    const uint32_t holder = writer->namesakes.holder[section];
+    struct object_group *own = &writer->object_groups[writer->object_group_of[section]];
     struct arena *scratch = arena_new();
     struct string_vec patterns = {0};
-    if (writer->namesakes.holders[holder].regions == region_bit(region))
+    if (own->regions == region_bit(region))
         patterns = safe_patterns(writer, scratch, section);
     /* Carrying a namesake into the hot region costs little. Carrying one out of it would cost more. */
     if (patterns.len == 0 && region == REGION_HOT) {
@@ -148,7 +195,7 @@ static void put_qualified_statements(struct statement_writer *writer, const char
     }
     for (size_t i = 0; i < patterns.len; i++)
         put_statement(writer, indent, patterns.items[i], section);
-    writer->is_holder_written[holder] = patterns.len > 0;
+    own->is_written = patterns.len > 0;
     arena_free(scratch);
 }
 
@@ -157,12 +204,11 @@ static void put_section_statements(struct statement_writer *writer, const char *
     const struct plan *plan = writer->plan;
     const uint32_t group = writer->namesakes.group[section];
     if (plan->program->sections[section].kind == SECTION_USER || writer->is_written[group] ||
-        writer->is_holder_written[writer->namesakes.holder[section]])
+        writer->object_groups[writer->object_group_of[section]].is_written)
         return;
     /* Hotter namesakes have been taken by earlier statements, so ordinary code has only cold ones to fear. */
-    if (name_is_enough(&writer->namesakes, plan, section) ||
-        (plan->placements[section].region == REGION_ORDINARY &&
-         !(writer->namesakes.regions[group] & region_bit(REGION_COLD)))) {
+    if (name_singles_out(&writer->namesakes, section) ||
+        (plan->placements[section].region == REGION_ORDINARY && !writer->has_cold[group])) {
         put_statement(writer, indent, "*", section);
         writer->is_written[group] = true;
     } else {
@@ -175,22 +221,22 @@ void put_region_statements(struct statement_writer *writer, enum region region, 
     /* The link may keep any COMDAT copy, and their names can differ. */
     const struct index_span sections = plan_region(writer->plan, region);
     for (size_t i = 0; i < sections.len; i++)
-        for (uint32_t copy = sections.items[i]; copy != NO_INDEX; copy = writer->namesakes.next_copy[copy])
+        for (uint32_t copy = sections.items[i]; copy != NO_INDEX; copy = writer->next_copy[copy])
             put_section_statements(writer, indent, copy);
 }
 
 void put_prefix_statement(struct statement_writer *writer, enum region region, const char *indent)
 {
     const struct plan *plan = writer->plan;
-    if (region == REGION_HOT && plan->is_budgeted)
+    const char *prefix = region_table[region].prefix;
+    if (!prefix || (region == REGION_HOT && plan->is_budgeted))
         return;
-    const char *prefix = region == REGION_HOT ? ".text.hot" : ".text.unlikely";
-    for (size_t i = 0; i < plan->program->section_count; i++) {
-        /* Those of hotter regions are out of the way by now. */
-        if (plan->placements[i].region == region ||
-            (region == REGION_COLD && plan->placements[i].region < REGION_ORDINARY))
+    for (uint32_t i = 0; i < plan->program->section_count; i++) {
+        /* The statements for the regions before .text have already taken their sections. */
+        const enum region other = plan->placements[i].region;
+        if (other == region || (region_table[region].side == AFTER_TEXT && region_table[other].side == BEFORE_TEXT))
             continue;
-        const char *name = section_name(&plan->program->sections[i], &writer->name);
+        const char *name = plan_section_name(plan, i, &writer->name);
         if (str_starts_with(str_of(name), prefix) && (name[strlen(prefix)] == '.' || !name[strlen(prefix)]))
             return;
     }

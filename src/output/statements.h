@@ -2,15 +2,28 @@
 #ifndef HOTCOLD_OUTPUT_STATEMENTS_H
 #define HOTCOLD_OUTPUT_STATEMENTS_H
 
+#include "output/layout_text.h"
 #include "output/namesakes.h"
+
+/* The sections of one name in one object, which not even a file pattern can tell apart. */
+struct object_group {
+    uint32_t group; /* of the name, as in struct namesakes */
+    uint32_t object;
+    uint8_t regions; /* bit r is set if one of them belongs in region r */
+    bool is_written;
+};
 
 struct statement_writer {
     const struct plan *plan;
     struct namesakes namesakes;
     struct layout_text *out;
     struct buffer name;
-    bool *is_written;        /* by group */
-    bool *is_holder_written; /* by holder */
+    const uint32_t *next_copy; /* by section: its next COMDAT copy, or NO_INDEX */
+    bool *is_written;          /* by group */
+    bool *has_cold;            /* by group */
+    struct object_group *object_groups;
+    uint32_t *object_group_of; /* by section */
+    struct buckets object_groups_by_name;
 };
 
 struct statement_writer statement_writer_new(const struct plan *plan, struct layout_text *out);
@@ -20,7 +33,8 @@ void put_region_statements(struct statement_writer *writer, enum region region, 
 
 /*
  * Sweeps up what has the region's prefix in inputs that hotcold never saw, such as libraries and LTO's output.
- * Writes nothing if that would take a known section that belongs elsewhere, or could overrun a budget.
+ * Writes nothing if it has no prefix, or if that would take a known section that belongs elsewhere, or could overrun a
+ * budget.
  */
 void put_prefix_statement(struct statement_writer *writer, enum region region, const char *indent);
 

@@ -66,8 +66,11 @@ static const char *why(const struct explainer *explainer, uint32_t index)
 static const char *describe_placement(const struct section *section, const struct placement *placement)
 {
     static const char *const regions[REGION_COUNT] = {
-        "its section goes with the hot code", "its section follows the hot code",
-        "its section stays with the ordinary code", "its section goes with the cold code"};
+        [REGION_HOT] = "its section goes with the hot code",
+        [REGION_WARM] = "its section follows the hot code",
+        [REGION_ORDINARY] = "its section stays with the ordinary code",
+        [REGION_COLD] = "its section goes with the cold code",
+    };
     if (section->kind == SECTION_USER)
         return "a user section is never moved";
     if (placement->is_kept)

@@ -1,18 +1,8 @@
-/* All that the analysis found out, as the reports take it. */
+/* Totals and phrases that several reports make of the findings. */
 #ifndef HOTCOLD_REPORT_FINDINGS_H
 #define HOTCOLD_REPORT_FINDINGS_H
 
-#include "order/budget.h"
-
-struct findings {
-    const struct program *program;
-    const struct profile *profile;
-    const struct summary *summary;
-    const struct credits *credits;
-    struct policy policy;
-    const struct verdict *verdicts;
-    const struct budget_outcome *budget; /* NULL without one; `verdicts` then follow from it */
-};
+#include "pipeline/analysis.h"
 
 struct class_total {
     size_t functions; /* aliases and COMDAT copies count once */

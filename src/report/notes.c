@@ -4,18 +4,15 @@
 #include "report/budget_notes.h"
 #include "report/name_list.h"
 
-void warn_about_inputs(struct diag *diag, const struct program *program, bool uses_attributes)
+static void warn_about_lto_inputs(struct diag *diag, const struct program *program)
 {
     struct arena *arena = arena_new();
     struct name_list lto_only = name_list_in(arena);
     struct name_list fat = name_list_in(arena);
-    struct name_list profiled = name_list_in(arena);
     for (size_t i = 0; i < program->object_count; i++) {
         const struct object *object = &program->objects[i];
         if (object->lto != LTO_NONE && !program->first_linked)
             name_list_add(object->lto == LTO_ONLY ? &lto_only : &fat, object->label);
-        if (object->shows_pgo && uses_attributes)
-            name_list_add(&profiled, object->label);
     }
     if (lto_only.count)
         diag_warning(diag,
@@ -27,12 +24,29 @@ void warn_about_inputs(struct diag *diag, const struct program *program, bool us
                      "%s: fat LTO objects; the link compiles them again and loses their section names, unless it has "
                      "-fno-lto. Or use 'hotcold link'",
                      name_list_text(&fat));
+    arena_free(arena);
+}
+
+void warn_about_pgo_inputs(struct diag *diag, const struct findings *findings)
+{
+    const struct program *program = findings->program;
+    struct arena *arena = arena_new();
+    struct name_list profiled = name_list_in(arena);
+    for (size_t i = 0; i < program->object_count && !findings->policy.ignore_attributes; i++)
+        if (program->objects[i].shows_pgo)
+            name_list_add(&profiled, program->objects[i].label);
     if (profiled.count)
         diag_warning(diag,
                      "%s: built with a profile (PGO), so their section prefixes may be that profile's verdicts rather "
                      "than attributes; consider --ignore-attributes",
                      name_list_text(&profiled));
     arena_free(arena);
+}
+
+void warn_about_inputs(struct diag *diag, const struct findings *findings)
+{
+    warn_about_lto_inputs(diag, findings->program);
+    warn_about_pgo_inputs(diag, findings);
 }
 
 static void note_classes(struct diag *diag, struct arena *arena, const struct findings *findings)
@@ -208,20 +222,6 @@ void note_obstacles(struct diag *diag, const struct findings *findings, const st
                   name_list_text(&signatures));
     note_shared_sections(diag, arena, findings, plan);
     arena_free(arena);
-}
-
-void note_rename_flags(struct diag *diag, bool is_ranked)
-{
-    if (!is_ranked) {
-        diag_note(diag, "link with GNU ld or gold: no flag is needed");
-        diag_note(diag, "link with lld or mold: -Wl,-z,keep-text-section-prefix");
-        return;
-    }
-    diag_note(diag, "GNU ld and lld need a script, the same for every program: hotcold script --ranked -o ranked.ld");
-    diag_note(diag, "link with GNU ld: -Wl,-T,ranked.ld");
-    diag_note(diag, "link with lld: -Wl,-T,ranked.ld -Wl,--no-call-graph-profile-sort");
-    diag_note(diag, "link with gold: -Wl,-z,keep-text-section-prefix");
-    diag_note(diag, "link with mold: -Wl,-z,keep-text-section-prefix '-Wl,--unique=.text.[hs]o*.[0-9]*'");
 }
 
 static void note_sections(struct diag *diag, const struct plan *plan, const struct index_vec *sections,

@@ -2,20 +2,19 @@
 #ifndef HOTCOLD_REPORT_NOTES_H
 #define HOTCOLD_REPORT_NOTES_H
 
-#include "output/namesakes.h"
+#include "output/layout_text.h"
 #include "report/findings.h"
 
 /* Warnings about inputs that are not what they seem: LTO objects, and objects built with a profile. */
-void warn_about_inputs(struct diag *diag, const struct program *program, bool uses_attributes);
+void warn_about_inputs(struct diag *diag, const struct findings *findings);
+/* Only the second kind, for a command that deals with LTO itself. */
+void warn_about_pgo_inputs(struct diag *diag, const struct findings *findings);
 
 /* Functions and bytes by class, where the samples went, and names that fit several functions. */
 void note_findings(struct diag *diag, const struct findings *findings);
 
 /* What the plan could not move, or could not move alone, with the remedy. */
 void note_obstacles(struct diag *diag, const struct findings *findings, const struct plan *plan, bool is_renaming);
-
-/* The flags that each linker needs to obey renamed sections. */
-void note_rename_flags(struct diag *diag, bool is_ranked);
 
 /* What a script or order file could not express. */
 void note_inexpressible(struct diag *diag, const struct plan *plan, const struct layout_text *layout);

@@ -1,8 +1,9 @@
 /* What drivers print for -###, and linkers for --version. A job that is quoted as clang does reads back the same. */
 #include "fuzz.h"
-#include "link/driver.h"
+#include "link/jobs.h"
+#include "linkers/linker.h"
 
-static void check_round_trip(struct arena *arena, const struct job *job)
+static void check_round_trip(struct arena *arena, const struct driver_job *job)
 {
     struct buffer text = buffer_in(arena);
     for (size_t i = 0; i < job->argv.len; i++) {
@@ -13,7 +14,7 @@ static void check_round_trip(struct arena *arena, const struct job *job)
         }
         buffer_put_char(&text, '"');
     }
-    const struct jobs again = jobs_parse(arena, buffer_str(&text));
+    const struct driver_jobs again = jobs_parse(arena, buffer_str(&text));
     REQUIRE(again.len == 1 && again.items[0].argv.len == job->argv.len);
     for (size_t i = 0; i < job->argv.len; i++)
         REQUIRE(strcmp(again.items[0].argv.items[i], job->argv.items[i]) == 0);
@@ -22,12 +23,13 @@ static void check_round_trip(struct arena *arena, const struct job *job)
 static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)
 {
     (void)diag;
-    const struct jobs jobs = jobs_parse(arena, str_of_bytes(input));
+    const struct driver_jobs jobs = jobs_parse(arena, str_of_bytes(input));
     for (size_t i = 0; i < jobs.len; i++) {
         const char *output = job_output(&jobs.items[i]);
         REQUIRE(!output || job_has_word(&jobs.items[i], output));
         check_round_trip(arena, &jobs.items[i]);
     }
-    const struct linker linker = identify_linker(str_of_bytes(input));
-    REQUIRE(linker.kind == LINKER_UNKNOWN || *describe_linker(arena, linker));
+    struct linker_version version;
+    const struct linker *linker = identify_linker(str_of_bytes(input), &version);
+    REQUIRE(!linker || memmem(input.data, input.len, linker->banner, strlen(linker->banner)));
 }

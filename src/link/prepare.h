@@ -1,9 +1,8 @@
-/* Chooses how to make this linker follow a plan, and writes the files and flags for that. */
-#ifndef HOTCOLD_LINK_METHOD_H
-#define HOTCOLD_LINK_METHOD_H
+/* Carries out the method that the linker chooses for a plan: writes the files, and works out the command's edits. */
+#ifndef HOTCOLD_LINK_PREPARE_H
+#define HOTCOLD_LINK_PREPARE_H
 
 #include "link/lto.h"
-#include "output/namesakes.h"
 
 struct layout_request {
     const struct plan *plan;
@@ -12,7 +11,7 @@ struct layout_request {
     size_t jobs;
 };
 
-struct method {
+struct prepared_link {
     struct edits edits;
     const char *description;
     struct layout_text text; /* the script or order file, if it lists sections */
@@ -20,12 +19,13 @@ struct method {
     bool uses_copies;
 };
 
-/* Says why, and returns false, if the user's own options leave no room for a layout. */
+/* Says why, and returns false, if the user's own options leave no way to apply a layout. */
 bool check_users_layout(const struct link_setup *setup);
 
 /* The most that can lie between an aligned __hot_start and the first hot section. */
 uint64_t marker_overhead(const struct link_setup *setup, const struct program *program);
 
-bool method_prepare(struct method *method, struct link_setup *setup, const struct layout_request *request);
+/* Adds to the stand-ins that there already are, and has the command use them all. NULL after an error. */
+const struct prepared_link *prepare_link(struct stand_ins *stand_ins, const struct layout_request *request);
 
 #endif

@@ -1,4 +1,4 @@
-#include "link/markers.h"
+#include "output/markers.h"
 
 #include "base/arith.h"
 

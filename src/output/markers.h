@@ -1,6 +1,6 @@
 /* An object that marks and aligns the ends of the hot code, for links that have no script to do it. */
-#ifndef HOTCOLD_LINK_MARKERS_H
-#define HOTCOLD_LINK_MARKERS_H
+#ifndef HOTCOLD_OUTPUT_MARKERS_H
+#define HOTCOLD_OUTPUT_MARKERS_H
 
 #include "input/elf_view.h"
 

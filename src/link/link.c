@@ -1,0 +1,323 @@
+/*
+ * The driver of `hotcold link`. link_in_order, at the end, is the list of its passes. A pass takes the results of
+ * earlier ones as const. One that cannot go on says in link->ending what happens instead, and returns false or NULL.
+ */
+#include "link/link.h"
+
+#include <assert.h>
+
+#include "base/outfile.h"
+#include "base/process.h"
+#include "link/run.h"
+#include "link/sources.h"
+#include "link/summary.h"
+#include "output/namesakes.h"
+#include "report/budget_notes.h"
+#include "report/notes.h"
+
+enum ending {
+    END_WITH_STATUS,
+    END_BY_PASSING_THROUGH, /* the command makes no program, or there is no telling what it does */
+    END_WITH_PLAIN_LINK,
+};
+
+struct link {
+    const struct runtime *runtime;
+    const struct link_options *options;
+    struct link_setup setup;
+    struct link_result result;
+    enum ending ending;
+    const char *plain_reason; /* for the warning; NULL if that has been given */
+};
+
+/* The code that the final link will place. */
+struct link_code {
+    const struct guidance *guidance;
+    struct analysis_target target;
+    const struct lto_inputs *lto; /* NULL unless it includes the objects of a first link */
+};
+
+static bool stop(struct link *link, int status)
+{
+    link->ending = END_WITH_STATUS;
+    link->result.status = status;
+    return false;
+}
+
+static bool pass_through(struct link *link)
+{
+    link->ending = END_BY_PASSING_THROUGH;
+    return false;
+}
+
+static bool fall_back(struct link *link, const char *reason)
+{
+    link->ending = END_WITH_PLAIN_LINK;
+    link->plain_reason = reason;
+    return false;
+}
+
+static int print_command(const struct runtime *runtime, const struct string_vec *argv)
+{
+    const char *line = arena_printf(runtime->arena, "%s\n", command_text(runtime->arena, argv));
+    return write_output(runtime->diag, NULL, bytes_of_str(str_of(line))) ? STATUS_OK : STATUS_ERROR;
+}
+
+static int run_as_given(const struct link *link)
+{
+    const struct runtime *runtime = link->runtime;
+    const struct user_command *command = &link->setup.command;
+    struct string_vec argv = command->verbatim;
+    for (size_t i = 0; !command->verbatim.len && i < command->words.len; i++)
+        VEC_PUSH(runtime->arena, argv, command->words.items[i].text);
+    stopwatch_silent_stage(runtime->stopwatch, "running the command");
+    return link->options->is_dry_run ? print_command(runtime, &argv)
+                                     : process_run(runtime->diag, &argv, &(struct process_options){0});
+}
+
+static void record_output(struct link *link)
+{
+    const struct link_line *line = &link->setup.line;
+    link->result.output = line->output;
+    for (size_t i = 0; i < line->files.len; i++) {
+        const struct link_file *file = &line->files.items[i];
+        if (file->is_users && file->kind != FILE_OTHER &&
+            !str_starts_with(str_of(file->path), link->setup.workspace.folder))
+            VEC_PUSH(link->runtime->arena, link->result.files_read, file->path);
+    }
+}
+
+static int run_edited(struct link *link, const struct edits *edits)
+{
+    struct string_vec argv = {0};
+    if (!edits_apply(edits, &link->setup.command, &link->setup.workspace, &argv))
+        return STATUS_ERROR;
+    stopwatch_silent_stage(link->runtime->stopwatch, "linking");
+    if (link->options->is_dry_run)
+        return print_command(link->runtime, &argv);
+    const char *profile = link->options->analysis.profiles.items[0];
+    return run_link(&link->setup, &argv, strcmp(profile, "-") == 0 ? "/dev/null" : profile);
+}
+
+/* If the link fails, its own message says more than our reason would. */
+static int link_plainly(struct link *link)
+{
+    const struct edits none = edits_in(link->runtime->arena);
+    const int status = link->setup.line.output ? run_edited(link, &none) : run_as_given(link);
+    if (status == STATUS_OK && link->plain_reason)
+        diag_warning(link->runtime->diag, "linked without a layout: %s", link->plain_reason);
+    return status;
+}
+
+static bool understand_command(struct link *link, const struct string_vec *words)
+{
+    const struct runtime *runtime = link->runtime;
+    struct link_setup *setup = &link->setup;
+    if (!command_read(&setup->command, runtime->arena, runtime->diag, words))
+        return stop(link, STATUS_ERROR);
+    if (!setup->command.may_link)
+        return pass_through(link);
+    stopwatch_stage(runtime->stopwatch, "asking the driver");
+    if (!workspace_open(&setup->workspace, runtime->arena, runtime->diag, link->options->temporaries_folder))
+        return stop(link, STATUS_ERROR);
+    switch (setup_inquire(setup)) {
+    case SETUP_FAILED:
+        return stop(link, STATUS_ERROR);
+    case SETUP_NO_PROGRAM:
+        return pass_through(link);
+    case SETUP_UNKNOWN_DRIVER:
+        return fall_back(link, arena_printf(runtime->arena,
+                                            "%s does not answer -### as gcc and clang do; put 'hotcold link' directly "
+                                            "before the compiler",
+                                            words->items[0]));
+    case SETUP_UNKNOWN_LINKER:
+        return fall_back(link,
+                         "the linker's --version is not that of GNU ld, gold, lld or mold; choose one with -fuse-ld");
+    case SETUP_READY:
+        break;
+    }
+    return true;
+}
+
+static bool compile_any_sources(struct link *link)
+{
+    if (link->setup.driver.compile_jobs.len == 0)
+        return true;
+    if (!can_compile_sources(&link->setup))
+        return fall_back(link, "cannot tell which object comes of which source; compile them separately");
+    if (link->options->is_dry_run) {
+        diag_note(link->runtime->diag, "the sources are compiled first; the flags that are added depend on their code");
+        return pass_through(link);
+    }
+    stopwatch_silent_stage(link->runtime->stopwatch, "compiling");
+    const int status = compile_sources(&link->setup);
+    return status == STATUS_OK || stop(link, status);
+}
+
+/* A bad profile is the user's to mend. A bad input is the linker's to judge: it may never need that member. */
+static bool read_code(struct link *link, const struct stand_ins *stand_ins, struct link_code *code)
+{
+    const struct runtime *runtime = link->runtime;
+    const struct string_vec paths = current_code_paths(stand_ins);
+    if (paths.len == 0)
+        return fall_back(link, "the command names no object or archive");
+    list_guidance_files(runtime->arena, &link->options->analysis, &link->result.files_read);
+
+    struct diag messages = diag_holding(runtime->diag, runtime->arena);
+    const struct runtime holding = {runtime->arena, &messages, runtime->stopwatch, runtime->jobs};
+    const struct loaded_inputs loaded = load_inputs(&holding, &link->options->analysis, &paths);
+    if (loaded.guidance && !loaded.program) {
+        const struct diagnostic *error = diag_first_error(&messages);
+        return fall_back(link, error ? error->message.text : "an input could not be read");
+    }
+    diag_release(runtime->diag, &messages);
+    *code = (struct link_code){.guidance = loaded.guidance, .target.program = loaded.program};
+    return loaded.guidance || stop(link, STATUS_ERROR);
+}
+
+/* `compiled` is `code` with the objects that a first link makes in place of the LTO inputs, if there are any. */
+static bool compile_any_lto(struct link *link, const struct stand_ins *stand_ins, const struct link_code *code,
+                            struct link_code *compiled)
+{
+    const struct runtime *runtime = link->runtime;
+    struct link_setup *setup = &link->setup;
+    struct lto_inputs *lto = ARENA_NEW(runtime->arena, struct lto_inputs);
+    *lto = find_lto_inputs(stand_ins, code->target.program);
+    *compiled = *code;
+    if (!lto->is_present)
+        return true;
+    if (setup->linker->needs_lto_objects && lto->obstacle)
+        return fall_back(link, arena_printf(runtime->arena, "%s cannot order LTO code %s, or use another linker",
+                                            setup->linker->name, lto->obstacle));
+    struct string_vec argv = {0};
+    if (!first_link_command(setup, &argv))
+        return stop(link, STATUS_ERROR);
+    if (link->options->is_dry_run) {
+        diag_note(runtime->diag, "with LTO this is only the first link; the second depends on the code that it makes");
+        return stop(link, print_command(runtime, &argv));
+    }
+    stopwatch_stage(runtime->stopwatch, "linking once, for LTO's code");
+    struct string_vec objects = {0};
+    if (!run_first_link(setup, &argv, &objects))
+        return fall_back(link, "a first link, to get the code that LTO makes, failed; --dry-run prints it");
+    /* The LTO objects may all be archive members that nothing needs. */
+    if (objects.len == 0)
+        return true;
+    stopwatch_stage(runtime->stopwatch, "reading LTO's code");
+    compiled->target = read_lto_code(setup, lto, &objects, runtime->jobs);
+    compiled->lto = lto;
+    return compiled->target.program || stop(link, STATUS_ERROR);
+}
+
+static bool check_findings(struct link *link, const struct findings *findings)
+{
+    const enum status status = check_match(link->runtime, &link->options->analysis, findings, NO_MATCH_IS_WARNING);
+    if (status != STATUS_OK)
+        return stop(link, (int)status);
+    if (findings->credits->sampled_bodies == 0)
+        return fall_back(link, NULL);
+    if (!check_users_layout(&link->setup))
+        return stop(link, STATUS_ERROR);
+    warn_about_pgo_inputs(link->runtime->diag, findings);
+    return true;
+}
+
+static bool plan_layout(struct link *link, const struct link_code *code, const struct findings *findings,
+                        struct layout *layout)
+{
+    const struct runtime *runtime = link->runtime;
+    struct layout_options options = link->options->layout;
+    /* A budget that is a multiple of the alignment must not spill into one more page for the sake of a marker. */
+    if (link->options->alignment.is_set && options.budget.is_set)
+        options.reserve.value +=
+            min_u64(marker_overhead(&link->setup, findings->program), options.budget.value - options.reserve.value);
+    *layout = lay_out(runtime, &options, findings);
+    if (!layout->plan) {
+        report_overflow(runtime->diag, layout->findings);
+        return stop(link, STATUS_CHECK_FAILED);
+    }
+    /* LTO's objects cannot always be renamed, so there the plan must be one that names can express. */
+    if (options.ordering != ORDERING_INPUT || code->lto)
+        layout->plan = gather_namesakes(runtime->arena, layout->plan, code->lto != NULL);
+    return true;
+}
+
+static const struct prepared_link *prepare_files(struct link *link, struct stand_ins *stand_ins,
+                                                 const struct link_code *code, const struct plan *plan)
+{
+    stopwatch_stage(link->runtime->stopwatch, "preparing the link");
+    const struct layout_request request = {plan, code->lto, link->options->alignment.value, link->runtime->jobs};
+    const struct prepared_link *prepared = prepare_link(stand_ins, &request);
+    if (!prepared)
+        stop(link, STATUS_ERROR);
+    return prepared;
+}
+
+static bool run_ordered_link(struct link *link, const struct prepared_link *prepared)
+{
+    const int status = run_edited(link, &prepared->edits);
+    return status == STATUS_OK || stop(link, status);
+}
+
+static void check_addresses(const struct link *link, const struct plan *plan, const struct prepared_link *prepared)
+{
+    if (link->options->is_dry_run)
+        return;
+    stopwatch_stage(link->runtime->stopwatch, "checking addresses");
+    const struct verification verification = verify_layout(link->runtime->arena, link->setup.line.output, plan,
+                                                           link->options->alignment.value, prepared->users_order);
+    note_verification(&link->setup, plan, &verification);
+}
+
+static bool link_in_order(struct link *link, const struct string_vec *command)
+{
+    if (!understand_command(link, command) || !compile_any_sources(link))
+        return false;
+
+    /* The line's files are now fixed. From here on, an input changes only by getting a stand-in. */
+    struct stand_ins stand_ins = stand_ins_for(&link->setup);
+    struct link_code given;
+    if (!read_code(link, &stand_ins, &given))
+        return false;
+
+    struct link_code code;
+    if (!compile_any_lto(link, &stand_ins, &given, &code))
+        return false;
+
+    const struct findings *findings = analyse(link->runtime, &link->options->analysis, code.guidance, &code.target);
+    if (!check_findings(link, findings))
+        return false;
+
+    struct layout layout;
+    if (!plan_layout(link, &code, findings, &layout))
+        return false;
+
+    const struct prepared_link *prepared = prepare_files(link, &stand_ins, &code, layout.plan);
+    if (!prepared)
+        return false;
+
+    /* The user's output is not touched before this point. */
+    if (!run_ordered_link(link, prepared))
+        return false;
+
+    note_link(&link->setup, layout.findings, layout.plan, prepared, link->options->temporaries_folder != NULL);
+    check_addresses(link, layout.plan, prepared);
+    return true;
+}
+
+struct link_result link_program(const struct runtime *runtime, const struct link_options *options,
+                                const struct string_vec *command)
+{
+    assert(command->len > 0 && options->analysis.profiles.len > 0);
+    struct link link = {.runtime = runtime, .options = options};
+    if (!link_in_order(&link, command)) {
+        if (link.ending == END_BY_PASSING_THROUGH)
+            link.result.status = run_as_given(&link);
+        if (link.ending != END_WITH_PLAIN_LINK)
+            return link.result;
+        link.result.status = link_plainly(&link);
+    }
+    if (link.result.status == STATUS_OK && !options->is_dry_run)
+        record_output(&link);
+    return link.result;
+}

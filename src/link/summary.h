@@ -1,0 +1,14 @@
+/* What `hotcold link` says once the link has succeeded. */
+#ifndef HOTCOLD_LINK_SUMMARY_H
+#define HOTCOLD_LINK_SUMMARY_H
+
+#include "link/prepare.h"
+#include "link/verify.h"
+
+/* The findings, and what the linker was given. Temporary paths show as their originals unless the files are kept. */
+void note_link(const struct link_setup *setup, const struct findings *findings, const struct plan *plan,
+               const struct prepared_link *prepared, bool keeps_temporaries);
+
+void note_verification(const struct link_setup *setup, const struct plan *plan, const struct verification *result);
+
+#endif

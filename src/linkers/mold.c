@@ -1,0 +1,60 @@
+/*
+ * mold. It reads neither an order file nor INSERT. It sorts output sections by name, though, and --unique makes one for
+ * each name, so it is given copies of the inputs whose section names are their ranks.
+ */
+#include "input/section_name.h"
+#include "linkers/linker.h"
+#include "output/new_names.h"
+
+/* It obeys only one pattern, so this must match every region's rank_prefix. */
+#define UNIQUE_RANKS "--unique=.text.[hs]o*.[0-9]*"
+
+/* Each rank becomes an output section, and a dynamic symbol's section index has 16 bits. */
+enum { MAX_RANKS = 50000 };
+
+static bool check(struct diag *diag, const struct link_facts *facts)
+{
+    return !facts->unique_option ||
+           diag_error(diag, "%s: mold obeys only one --unique, and the layout needs it; use another linker",
+                      facts->unique_option);
+}
+
+/* These become the names of output sections, so they hold only the rank, which neighbours share if need be. */
+static const char **short_ranked_names(struct arena *arena, const struct plan *plan)
+{
+    const struct program *program = plan->program;
+    const size_t ranked = plan_ordered_count(plan);
+    const char **by_leader = ARENA_ARRAY(arena, const char *, program->section_count);
+    for (size_t i = 0; i < ranked; i++) {
+        const char *prefix = region_table[plan->placements[plan->order[i]].region].rank_prefix;
+        by_leader[plan->order[i]] = arena_printf(arena, "%s%0*zu", prefix, RANK_DIGITS, i / (1 + ranked / MAX_RANKS));
+    }
+    const char **names = choose_section_names(arena, plan, NAMING_RANKED);
+    for (size_t i = 0; i < program->section_count; i++)
+        if (names[i] && by_leader[program->sections[i].leader])
+            names[i] = by_leader[program->sections[i].leader];
+    return names;
+}
+
+static struct method choose_method(struct arena *arena, const struct plan *plan, const struct link_facts *facts)
+{
+    (void)facts;
+    struct method method = {BY_NAMES_ALONE, .new_names = short_ranked_names(arena, plan)};
+    VEC_PUSH(arena, method.flags, "-z");
+    VEC_PUSH(arena, method.flags, KEEP_PREFIXES);
+    VEC_PUSH(arena, method.flags, UNIQUE_RANKS);
+    return method;
+}
+
+const struct linker mold_linker = {
+    .name = "mold",
+    .banner = "mold",
+    .select_flag = "-fuse-ld=mold",
+    .grouped_flags = "-Wl,-z," KEEP_PREFIXES,
+    .ranked_flags = "-Wl,-z," KEEP_PREFIXES " '-Wl," UNIQUE_RANKS "'",
+    .drops_empty_sections = true,
+    .needs_lto_objects = true,
+    .lto_objects_option = "-plugin-opt=obj-path=",
+    .check = check,
+    .choose_method = choose_method,
+};

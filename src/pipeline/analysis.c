@@ -1,0 +1,185 @@
+#include "pipeline/analysis.h"
+
+#include "base/parallel.h"
+#include "sampling/load.h"
+
+/* A missing name with one sample in this many could change the hot region, so it is worth reading more DWARF for. */
+enum { HEAVY_NAME_DIVISOR = 100 };
+
+enum { PROFILE_TASK, PROGRAM_TASK, TASK_COUNT };
+
+struct loader {
+    struct profile_request request;
+    const struct string_vec *paths;
+    const struct file *stripped;
+    struct guidance *guidance;
+    const struct program *program;
+};
+
+static bool load_one(void *context, const struct task *task)
+{
+    struct loader *loader = context;
+    if (task->index == PROGRAM_TASK) {
+        loader->program =
+            program_read_stripped(task->arena, task->diag, loader->paths, loader->stripped, loader->request.jobs);
+        return loader->program != NULL;
+    }
+    struct guidance *guidance = loader->guidance;
+    guidance->profile = profile_load(task->arena, task->diag, &loader->request);
+    if (guidance->profile)
+        guidance->summary = profile_summary(task->arena, guidance->profile, loader->request.jobs);
+    return guidance->profile != NULL;
+}
+
+static void append_paths(struct arena *arena, struct string_vec *paths, const struct string_vec *more)
+{
+    for (size_t i = 0; i < more->len; i++)
+        VEC_PUSH(arena, *paths, more->items[i]);
+}
+
+struct loaded_inputs load_inputs(const struct runtime *runtime, const struct analysis_options *options,
+                                 const struct string_vec *paths)
+{
+    stopwatch_stage(runtime->stopwatch, "reading the profile and inputs");
+    struct guidance *guidance = ARENA_NEW(runtime->arena, struct guidance);
+    for (size_t i = 0; i < options->rules_files.len; i++)
+        if (!rules_read(&guidance->rules, runtime->arena, runtime->diag, options->rules_files.items[i]))
+            return (struct loaded_inputs){0};
+    struct loader loader = {
+        {.paths = options->profiles, .jobs = runtime->jobs}, paths, options->stripped, guidance, NULL};
+    append_paths(runtime->arena, &loader.request.inputs, paths);
+    append_paths(runtime->arena, &loader.request.inputs, &options->other_binaries);
+    parallel_for(runtime->arena, runtime->diag, runtime->jobs, TASK_COUNT, load_one, &loader);
+    return (struct loaded_inputs){guidance->profile ? guidance : NULL, loader.program};
+}
+
+void list_guidance_files(struct arena *arena, const struct analysis_options *options, struct string_vec *paths)
+{
+    append_paths(arena, paths, &options->rules_files);
+    append_paths(arena, paths, &options->profiles);
+}
+
+/* By function: whether to read its DWARF. That is for the bodies in `matches` or, if that is NULL, for all. */
+static const bool *functions_to_read(struct arena *arena, const struct analysis_target *target,
+                                     const struct matches *matches)
+{
+    const struct program *program = target->program;
+    bool *is_wanted = ARENA_ARRAY(arena, bool, program->function_count);
+    for (size_t i = 0; !matches && i < program->function_count; i++)
+        is_wanted[i] = true;
+    for (size_t i = 0; matches && i < matches->len; i++)
+        is_wanted[matches->items[i].body] = true;
+    for (size_t i = 0; i < target->opaque_objects && i < program->object_count; i++)
+        for (size_t k = 0; k < program->objects[i].function_count; k++)
+            is_wanted[program->objects[i].first_function + k] = false;
+    return is_wanted;
+}
+
+static bool finds_gone_name(const struct inlining *inlining, const struct credits *credits, struct arena *arena)
+{
+    struct map gone = map_in(arena);
+    for (size_t i = 0; i < credits->gone_count; i++)
+        map_set(&gone, credits->gone[i].guid, 0);
+    for (size_t i = 0; i < inlining->len; i++)
+        if (map_has(&gone, inlining->copies[i].guid))
+            return true;
+    return false;
+}
+
+/*
+ * Only the DWARF of matched functions is read at first. A heavy name that is still missing then may have been inlined
+ * into a function that the profile never saw, which is worth reading the rest for.
+ */
+static const struct credits *credit_with_dwarf(const struct runtime *runtime, const struct analysis_options *options,
+                                               const struct analysis_target *target, struct sources sources)
+{
+    struct arena *arena = runtime->arena;
+    stopwatch_stage(runtime->stopwatch, "reading debug information");
+    struct program_debug *debug =
+        target->debug ? target->debug : program_debug_new(arena, target->program, NULL, runtime->jobs);
+    sources.inlining = read_inlining(debug, runtime->diag, functions_to_read(arena, target, sources.matches));
+    stopwatch_stage(runtime->stopwatch, "crediting samples");
+    const struct credits *credits = credit_samples(arena, &sources);
+    const bool misses_heavy_name =
+        credits->gone_count && credits->gone[0].samples >= credits->total_samples / HEAVY_NAME_DIVISOR;
+    if (!misses_heavy_name && !options->wants_all_inlining)
+        return credits;
+
+    sources.inlining = read_inlining(debug, runtime->diag, functions_to_read(arena, target, NULL));
+    if (misses_heavy_name && finds_gone_name(&sources.inlining, credits, arena))
+        return credit_samples(arena, &sources);
+    struct credits *informed = ARENA_NEW(arena, struct credits);
+    *informed = *credits;
+    informed->sources.inlining = sources.inlining;
+    return informed;
+}
+
+const struct findings *analyse(const struct runtime *runtime, const struct analysis_options *options,
+                               const struct guidance *guidance, const struct analysis_target *target)
+{
+    struct arena *arena = runtime->arena;
+    const struct program *program = target->program;
+    const struct profile *profile = guidance->profile;
+
+    stopwatch_stage(runtime->stopwatch, "matching names");
+    struct sources sources = {
+        .program = program, .profile = profile, .inlining = target->inlining, .jobs = runtime->jobs};
+    sources.matches = match_names(arena, runtime->diag, program, profile, runtime->jobs);
+
+    stopwatch_stage(runtime->stopwatch, "reading references");
+    const bool *matched = matched_sections(arena, program, sources.matches);
+    sources.references = references_read(arena, runtime->diag, program, matched, runtime->jobs);
+
+    const struct credits *credits =
+        target->inlining.len ? credit_samples(arena, &sources) : credit_with_dwarf(runtime, options, target, sources);
+
+    stopwatch_stage(runtime->stopwatch, "classifying");
+    struct findings *findings = ARENA_NEW(arena, struct findings);
+    *findings = (struct findings){
+        .program = program,
+        .profile = profile,
+        .summary = guidance->summary,
+        .credits = credits,
+        .policy = {.rules = guidance->rules,
+                   .thresholds = thresholds_for(profile, guidance->summary, &options->thresholds),
+                   .precedence = (enum precedence)options->precedence,
+                   .ignore_attributes = options->ignore_attributes,
+                   .is_accurate = options->is_accurate},
+    };
+    findings->verdicts = classify(arena, credits, &findings->policy);
+    return findings;
+}
+
+const struct findings *findings_revised(struct arena *arena, const struct findings *findings,
+                                        const struct verdict *verdicts, const struct budget_outcome *budget)
+{
+    struct findings *revised = ARENA_NEW(arena, struct findings);
+    *revised = *findings;
+    revised->verdicts = verdicts;
+    revised->budget = budget;
+    return revised;
+}
+
+enum status check_match(const struct runtime *runtime, const struct analysis_options *options,
+                        const struct findings *findings, enum no_match no_match)
+{
+    const struct credits *credits = findings->credits;
+    const char *label = findings->profile->label;
+    if (credits->sampled_bodies == 0) {
+        const char *message = arena_printf(
+            runtime->arena, "%s: the profile matches no function in the inputs; %s", label,
+            findings->program->function_count ? "was it recorded on another program?" : "they define none");
+        if (no_match == NO_MATCH_IS_ERROR) {
+            diag_error(runtime->diag, "%s", message);
+            return STATUS_ERROR;
+        }
+        diag_warning(runtime->diag, "%s", message);
+    }
+    if (places_share(credits, value_or(options->min_match, 0)))
+        return STATUS_OK;
+    diag_error(runtime->diag,
+               "%s: only %.1f%% of the samples match, and --min-match asks for %g%%; record the profile again", label,
+               percent_of(placed_samples(credits), credits->total_samples),
+               percent_of(options->min_match.value, MILLIONTHS));
+    return STATUS_CHECK_FAILED;
+}

@@ -1,0 +1,74 @@
+/* The first half of the pipeline: read, match names, credit samples, classify. */
+#ifndef HOTCOLD_PIPELINE_ANALYSIS_H
+#define HOTCOLD_PIPELINE_ANALYSIS_H
+
+#include "base/status.h"
+#include "dwarf/program_debug.h"
+#include "order/budget.h"
+#include "pipeline/runtime.h"
+
+struct analysis_options {
+    struct string_vec profiles;
+    struct string_vec rules_files;
+    struct string_vec other_binaries; /* not inputs, but a profile of addresses may have been recorded on them */
+    const struct file *stripped;      /* or NULL; the first input then holds only its symbols */
+    struct threshold_options thresholds;
+    struct optional min_match;
+    unsigned precedence; /* an enum precedence */
+    bool is_accurate;
+    bool ignore_attributes;
+    bool wants_all_inlining; /* for reports: list the inlined copies in unmatched functions too */
+};
+
+/* What guides a layout. It is read once, and can be applied to several programs. */
+struct guidance {
+    const struct profile *profile;
+    const struct summary *summary;
+    struct rules rules;
+};
+
+/* Whichever could not be read is NULL, with a message. */
+struct loaded_inputs {
+    const struct guidance *guidance;
+    const struct program *program;
+};
+
+/* The code to analyse, and where to learn what was inlined into it. All but `program` may be left zero. */
+struct analysis_target {
+    const struct program *program;
+    struct program_debug *debug; /* for a caller that has more to ask of the DWARF */
+    size_t opaque_objects;       /* the DWARF of this many objects, from the first, cannot be read alone */
+    struct inlining inlining;    /* if not empty, it is used and no DWARF is read */
+};
+
+struct findings {
+    const struct program *program;
+    const struct profile *profile;
+    const struct summary *summary;
+    const struct credits *credits;
+    struct policy policy;
+    const struct verdict *verdicts;
+    const struct budget_outcome *budget; /* NULL without one; `verdicts` then follow from it */
+};
+
+/* Reads the rules, and then the profile and the files at `paths` side by side. */
+struct loaded_inputs load_inputs(const struct runtime *runtime, const struct analysis_options *options,
+                                 const struct string_vec *paths);
+
+/* Appends the rules files and profiles, for a dependency file. */
+void list_guidance_files(struct arena *arena, const struct analysis_options *options, struct string_vec *paths);
+
+const struct findings *analyse(const struct runtime *runtime, const struct analysis_options *options,
+                               const struct guidance *guidance, const struct analysis_target *target);
+
+/* The same findings with other verdicts, and the budget that led to them, if any. */
+const struct findings *findings_revised(struct arena *arena, const struct findings *findings,
+                                        const struct verdict *verdicts, const struct budget_outcome *budget);
+
+enum no_match { NO_MATCH_IS_ERROR, NO_MATCH_IS_WARNING };
+
+/* Catches a profile from another program, and applies --min-match. */
+enum status check_match(const struct runtime *runtime, const struct analysis_options *options,
+                        const struct findings *findings, enum no_match no_match);
+
+#endif

@@ -1,0 +1,23 @@
+/* The second half of the pipeline: fit the budget, assign regions, cluster. */
+#ifndef HOTCOLD_PIPELINE_LAYOUT_H
+#define HOTCOLD_PIPELINE_LAYOUT_H
+
+#include "pipeline/analysis.h"
+
+enum ordering { ORDERING_CALLS, ORDERING_INPUT };
+
+struct layout_options {
+    unsigned ordering; /* an enum ordering */
+    struct optional budget;
+    struct optional reserve; /* at most the budget */
+};
+
+struct layout {
+    const struct findings *findings; /* with the verdicts that the budget left */
+    const struct plan *plan;         /* NULL if attributes and rules overflow the budget; findings->budget says how */
+};
+
+struct layout lay_out(const struct runtime *runtime, const struct layout_options *options,
+                      const struct findings *findings);
+
+#endif
