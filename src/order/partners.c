@@ -21,7 +21,7 @@ struct choices {
 };
 
 /* Each node's neighbours lie together. They are listed twice: first to count them, and then to store them. */
-struct neighbours {
+struct neighbour_table {
     const uint32_t *groups;
     size_t *ends;    /* by node; its neighbours start where those of the node before it end */
     uint32_t *items; /* NULL while counting */
@@ -30,12 +30,12 @@ struct neighbours {
 struct partner_search {
     size_t node_count;
     const struct episodes *episodes;
-    struct neighbours neighbours;
+    struct neighbour_table neighbours;
     uint32_t *counts; /* by node: its episodes */
     struct choices *choices;
 };
 
-static void add_pair(const struct neighbours *neighbours, uint32_t a, uint32_t b)
+static void add_pair(const struct neighbour_table *neighbours, uint32_t a, uint32_t b)
 {
     if (neighbours->groups[a] == NO_INDEX || neighbours->groups[a] != neighbours->groups[b])
         return;
@@ -48,7 +48,8 @@ static void add_pair(const struct neighbours *neighbours, uint32_t a, uint32_t b
 }
 
 /* Callers and callees, the successive callees of one caller, and whatever ran one after the other. */
-static void list_pairs(const struct neighbours *neighbours, const struct graph *graph, const struct episodes *episodes)
+static void list_pairs(const struct neighbour_table *neighbours, const struct graph *graph,
+                       const struct episodes *episodes)
 {
     const struct graph_edge *edges = graph->edges.items;
     for (size_t i = 0; i < graph->edges.len; i++) {
@@ -61,10 +62,10 @@ static void list_pairs(const struct neighbours *neighbours, const struct graph *
             add_pair(neighbours, episodes->successions[word].items[i].node, episodes->successions[word].items[i].other);
 }
 
-static struct neighbours find_neighbours(struct arena *arena, const struct graph *graph,
-                                         const struct episodes *episodes, const uint32_t *groups)
+static struct neighbour_table find_neighbours(struct arena *arena, const struct graph *graph,
+                                              const struct episodes *episodes, const uint32_t *groups)
 {
-    struct neighbours neighbours = {groups, ARENA_ARRAY(arena, size_t, graph->nodes.len), NULL};
+    struct neighbour_table neighbours = {groups, ARENA_ARRAY(arena, size_t, graph->nodes.len), NULL};
     list_pairs(&neighbours, graph, episodes);
     size_t total = 0;
     for (size_t node = 0; node < graph->nodes.len; node++) {
@@ -94,7 +95,7 @@ static void consider(const struct partner_search *search, uint32_t node, uint32_
 static bool choose_for_some(void *context, const struct task *task)
 {
     const struct partner_search *search = context;
-    const struct neighbours *neighbours = &search->neighbours;
+    const struct neighbour_table *neighbours = &search->neighbours;
     struct arena *scratch = arena_new();
     bool *is_seen = ARENA_ARRAY(scratch, bool, search->node_count);
     const size_t first = task->index * NODES_PER_TASK;
