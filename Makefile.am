@@ -67,10 +67,10 @@ libhotcold_a_SOURCES += \
 	src/classify/classify.c src/classify/classify.h src/classify/rules.c src/classify/rules.h \
 	src/classify/threshold.c src/classify/threshold.h
 libhotcold_a_SOURCES += \
-	src/order/budget.c src/order/budget.h src/order/candidates.c src/order/candidates.h src/order/chains.c \
-	src/order/chains.h src/order/episodes.c src/order/episodes.h src/order/graph.c src/order/graph.h \
-	src/order/knapsack.c src/order/knapsack.h src/order/ordering.c src/order/ordering.h src/order/partners.c \
-	src/order/partners.h src/order/plan.c src/order/plan.h
+	src/order/budget.c src/order/budget.h src/order/chains.c src/order/chains.h src/order/episodes.c \
+	src/order/episodes.h src/order/graph.c src/order/graph.h src/order/knapsack.c src/order/knapsack.h \
+	src/order/ordering.c src/order/ordering.h src/order/partners.c src/order/partners.h src/order/plan.c \
+	src/order/plan.h
 libhotcold_a_SOURCES += \
 	src/blocks/flow_graph.h
 libhotcold_a_SOURCES += \
@@ -80,14 +80,14 @@ libhotcold_a_SOURCES += \
 	src/output/depfile.c src/output/depfile.h src/output/layout_text.h src/output/markers.c src/output/markers.h \
 	src/output/namesakes.c src/output/namesakes.h src/output/new_names.c src/output/new_names.h \
 	src/output/pieces.c src/output/pieces.h src/output/rename.c src/output/rename.h src/output/rewrite_archive.c \
-	src/output/rewrite_archive.h src/output/rewrite_input.c src/output/rewrite_input.h src/output/rewrite_object.c \
+	src/output/rewrite_archive.h src/output/rewrite_input.h src/output/rewrite_object.c \
 	src/output/rewrite_object.h src/output/script.c src/output/script.h src/output/statements.c \
 	src/output/statements.h
 libhotcold_a_SOURCES += \
 	src/report/budget_notes.c src/report/budget_notes.h src/report/classes.c src/report/classes.h \
-	src/report/explain.c src/report/explain.h src/report/explainer.c src/report/explainer.h src/report/findings.c \
-	src/report/findings.h src/report/json.c src/report/json.h src/report/name_list.c src/report/name_list.h \
-	src/report/notes.c src/report/notes.h src/report/show.c src/report/show.h
+	src/report/explain.c src/report/explain.h src/report/findings.c src/report/findings.h src/report/json.c \
+	src/report/json.h src/report/name_list.c src/report/name_list.h src/report/notes.c src/report/notes.h \
+	src/report/show.c src/report/show.h
 libhotcold_a_SOURCES += \
 	src/audit/assets.h src/audit/audit.c src/audit/audit.h src/audit/binary.c src/audit/binary.h \
 	src/audit/budgeted.c src/audit/budgeted.h src/audit/data.h src/audit/extents.c src/audit/extents.h \

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/response.h"
+#include "linkers/linker.h"
 
 /* Well under the least that Linux allows for the arguments and the environment together. */
 enum { LONG_COMMAND_SIZE = 64 << 10 };
@@ -18,8 +19,6 @@ static const char options_with_values[] =
 static const char options_that_stop_short[] =
     "-### --analyze --assemble --compile --help* --precompile --preprocess --print-* --target-help --version -E -M "
     "-MM -S -c -dumpfullversion -dumpmachine -dumpspecs -dumpversion -fsyntax-only -print-* -r";
-
-static const char linker_names[] = "ld *-ld *ld.bfd *ld.gold *ld.lld ld.lld-* *ld.mold gold *-gold mold";
 
 static bool matches(struct str name, struct str word)
 {
@@ -39,13 +38,20 @@ static bool matches_any(const char *list, const char *word)
     return false;
 }
 
+static bool is_linker_name(const char *name)
+{
+    for (size_t i = 0; i < LINKER_COUNT; i++)
+        if (matches_any(all_linkers[i]->programs, name))
+            return true;
+    return false;
+}
+
 /* Where the arguments start if the program is a linker, else 0. `mold -run` is a launcher. */
 static size_t find_bare_linker(struct arena *arena, const struct string_vec *words)
 {
     for (size_t i = 0; i < words->len && words->items[i][0] != '-'; i++) {
         const char *next = i + 1 < words->len ? words->items[i + 1] : "";
-        if (matches_any(linker_names, path_basename(words->items[i])) &&
-            (i == 0 || find_program(arena, words->items[i])))
+        if (is_linker_name(path_basename(words->items[i])) && (i == 0 || find_program(arena, words->items[i])))
             return strcmp(next, "-run") == 0 || strcmp(next, "--run") == 0 ? 0 : i + 1;
     }
     return 0;

@@ -54,6 +54,7 @@ static const struct order_format order_format = {
 
 const struct linker bfd_linker = {
     .name = "GNU ld",
+    .programs = "ld *-ld *ld.bfd",
     .banner = "GNU ld",
     .select_flag = "-fuse-ld=bfd",
     .is_default = true,

@@ -76,6 +76,7 @@ static const struct order_format order_format = {
 
 const struct linker gold_linker = {
     .name = "gold",
+    .programs = "*ld.gold gold *-gold",
     .banner = "GNU gold",
     .select_flag = "-fuse-ld=gold",
     .order_format = &order_format,

@@ -58,6 +58,7 @@ struct order_format {
 
 struct linker {
     const char *name;        /* in messages */
+    const char *programs;    /* its usual file names, between blanks; '*' at either end stands for any text */
     const char *banner;      /* starts the line that --version prints */
     bool has_vendor_prefix;  /* a distribution may put its own name before the banner */
     const char *select_flag; /* makes a driver use it */

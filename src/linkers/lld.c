@@ -162,6 +162,7 @@ static const struct order_format order_format = {
 
 const struct linker lld_linker = {
     .name = "lld",
+    .programs = "*ld.lld ld.lld-*",
     .banner = "LLD",
     .has_vendor_prefix = true,
     .select_flag = "-fuse-ld=lld",

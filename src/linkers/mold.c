@@ -48,6 +48,7 @@ static struct method choose_method(struct arena *arena, const struct plan *plan,
 
 const struct linker mold_linker = {
     .name = "mold",
+    .programs = "*ld.mold mold",
     .banner = "mold",
     .select_flag = "-fuse-ld=mold",
     .grouped_flags = "-Wl,-z," KEEP_PREFIXES,

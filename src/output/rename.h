@@ -2,7 +2,7 @@
 #ifndef HOTCOLD_OUTPUT_RENAME_H
 #define HOTCOLD_OUTPUT_RENAME_H
 
-#include "input/program.h"
+#include "output/rewrite_archive.h"
 
 struct rename_request {
     const struct program *program;
@@ -13,5 +13,15 @@ struct rename_request {
 };
 
 bool rename_inputs(struct diag *diag, const struct rename_request *request);
+
+/* The new contents of one file on the command line, be it an object or an archive. */
+struct rewritten_input {
+    struct pieces whole;
+    struct pieces *members; /* like the input's */
+};
+
+/* `names` is as for rewrite_object. */
+bool rewrite_input(struct rewritten_input *out, struct arena *arena, struct diag *diag, const struct program *program,
+                   const struct input *input, const char *const *names, enum thin_handling thin);
 
 #endif

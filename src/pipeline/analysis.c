@@ -8,7 +8,7 @@ enum { HEAVY_NAME_DIVISOR = 100 };
 
 enum { PROFILE_TASK, PROGRAM_TASK, TASK_COUNT };
 
-struct loader {
+struct input_loader {
     struct profile_request request;
     const struct string_vec *paths;
     const struct file *stripped;
@@ -18,7 +18,7 @@ struct loader {
 
 static bool load_one(void *context, const struct task *task)
 {
-    struct loader *loader = context;
+    struct input_loader *loader = context;
     if (task->index == PROGRAM_TASK) {
         loader->program =
             program_read_stripped(task->arena, task->diag, loader->paths, loader->stripped, loader->request.jobs);
@@ -45,7 +45,7 @@ struct loaded_inputs load_inputs(const struct runtime *runtime, const struct ana
     for (size_t i = 0; i < options->rules_files.len; i++)
         if (!rules_read(&guidance->rules, runtime->arena, runtime->diag, options->rules_files.items[i]))
             return (struct loaded_inputs){0};
-    struct loader loader = {
+    struct input_loader loader = {
         {.paths = options->profiles, .jobs = runtime->jobs}, paths, options->stripped, guidance, NULL};
     append_paths(runtime->arena, &loader.request.inputs, paths);
     append_paths(runtime->arena, &loader.request.inputs, &options->other_binaries);

@@ -98,20 +98,20 @@ static void note_ambiguity(struct diag *diag, struct arena *arena, const struct 
                   name_list_text(&overloads));
 }
 
-static void note_idle_rules(struct diag *diag, struct arena *arena, const struct findings *findings)
+static void note_unused_rules(struct diag *diag, struct arena *arena, const struct findings *findings)
 {
     const struct rules *rules = &findings->policy.rules;
     bool *has_decided = ARENA_ARRAY(arena, bool, rules->len);
     for (size_t i = 0; rules->len && i < findings->program->function_count; i++)
         if (findings->verdicts[i].rule != NO_INDEX)
             has_decided[findings->verdicts[i].rule] = true;
-    struct name_list idle = name_list_in(arena);
+    struct name_list unused = name_list_in(arena);
     for (size_t i = 0; i < rules->len; i++)
         if (!has_decided[i])
-            name_list_add(&idle, arena_printf(arena, "'%s' at %s:%zu", rules->items[i].glob, rules->items[i].path,
-                                              rules->items[i].line));
-    if (idle.count)
-        diag_note(diag, "rules that match no function here, or that later lines overrule: %s", name_list_text(&idle));
+            name_list_add(&unused, arena_printf(arena, "'%s' at %s:%zu", rules->items[i].glob, rules->items[i].path,
+                                                rules->items[i].line));
+    if (unused.count)
+        diag_note(diag, "rules that match no function here, or that later lines overrule: %s", name_list_text(&unused));
 }
 
 void note_findings(struct diag *diag, const struct findings *findings)
@@ -124,7 +124,7 @@ void note_findings(struct diag *diag, const struct findings *findings)
     if (findings->budget)
         note_budget(diag, findings);
     note_ambiguity(diag, arena, findings);
-    note_idle_rules(diag, arena, findings);
+    note_unused_rules(diag, arena, findings);
     const struct program *program = findings->program;
     if (program->first_linked && !program->has_supporting_objects && !findings->policy.ignore_attributes)
         diag_note(diag,
@@ -133,15 +133,16 @@ void note_findings(struct diag *diag, const struct findings *findings)
     arena_free(arena);
 }
 
-struct crowded_object {
+/* An object with sections that hold functions of several classes. */
+struct mixed_object {
     uint32_t object;
     uint64_t hot_samples;
 };
 
-static int compare_crowded(const void *left, const void *right)
+static int compare_mixed(const void *left, const void *right)
 {
-    const struct crowded_object *a = left;
-    const struct crowded_object *b = right;
+    const struct mixed_object *a = left;
+    const struct mixed_object *b = right;
     return a->hot_samples != b->hot_samples ? COMPARE(b->hot_samples, a->hot_samples) : COMPARE(a->object, b->object);
 }
 
@@ -162,25 +163,25 @@ static void note_shared_sections(struct diag *diag, struct arena *arena, const s
                                  const struct plan *plan)
 {
     const struct program *program = findings->program;
-    VEC(struct crowded_object) crowded = {0};
+    VEC(struct mixed_object) mixed = {0};
     uint64_t carried = 0;
     for (size_t i = 0; i < program->section_count; i++) {
         const struct section *section = &program->sections[i];
-        const bool may_be_crowded =
+        const bool may_be_mixed =
             section->function_count > 1 && section->leader == i && section->kind != SECTION_USER &&
             (section->kind != SECTION_STARTUP_OR_EXIT || plan->placements[i].region == REGION_HOT);
-        const uint64_t bytes = may_be_crowded ? bytes_carried(findings, plan, i) : 0;
+        const uint64_t bytes = may_be_mixed ? bytes_carried(findings, plan, i) : 0;
         if (bytes == 0)
             continue;
         accumulate(&carried, bytes);
-        if (crowded.len == 0 || crowded.items[crowded.len - 1].object != section->object)
-            VEC_PUSH(arena, crowded, (struct crowded_object){.object = section->object});
-        accumulate(&crowded.items[crowded.len - 1].hot_samples, section_samples(findings->credits, i));
+        if (mixed.len == 0 || mixed.items[mixed.len - 1].object != section->object)
+            VEC_PUSH(arena, mixed, (struct mixed_object){.object = section->object});
+        accumulate(&mixed.items[mixed.len - 1].hot_samples, section_samples(findings->credits, i));
     }
-    VEC_SORT(crowded, compare_crowded);
+    VEC_SORT(mixed, compare_mixed);
     struct name_list objects = name_list_in(arena);
-    for (size_t i = 0; i < crowded.len; i++)
-        name_list_add(&objects, program->objects[crowded.items[i].object].label);
+    for (size_t i = 0; i < mixed.len; i++)
+        name_list_add(&objects, program->objects[mixed.items[i].object].label);
     if (objects.count)
         diag_note(diag,
                   "shared sections carry along %s of code of another class; compile with -ffunction-sections, hottest "
