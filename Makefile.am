@@ -194,8 +194,8 @@ AM_TESTS_ENVIRONMENT = export BUILD_DIR='$(abs_builddir)';
 
 tests_unit_run_SOURCES = \
 	tests/unit/base.c tests/unit/branch.c tests/unit/classify.c tests/unit/guid.c tests/unit/knapsack.c \
-	tests/unit/main.c tests/unit/profile.c tests/unit/quoting.c tests/unit/references.c tests/unit/resolve.c \
-	tests/unit/text_profile.h tests/unit/unit.h
+	tests/unit/link.c tests/unit/main.c tests/unit/profile.c tests/unit/quoting.c tests/unit/references.c \
+	tests/unit/resolve.c tests/unit/text_profile.h tests/unit/unit.h
 tests_unit_run_LDADD = libhotcold.a $(CUNIT_LIBS)
 if HAVE_CUNIT
 check_PROGRAMS = tests/unit/run
