@@ -110,7 +110,7 @@ UNIT_TEST(a_file_replaced_twice_is_linked_last_and_named_as_at_first)
     struct edits edits = edits_in(unit_arena);
     struct string_vec argv = {0};
     CU_ASSERT_FATAL(use_stand_ins(&stand_ins, &edits) && edits_apply(&edits, &setup.command, &setup.workspace, &argv));
-    CU_ASSERT_STRING_EQUAL(argv.items[1], current);
+    CU_ASSERT(argv.len == 2 && strcmp(argv.items[1], current) == 0);
     struct buffer shown = workspace_restore_paths(&setup.workspace, str_of(current), NULL);
     CU_ASSERT_STRING_EQUAL(buffer_text(&shown), path);
 }
