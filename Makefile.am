@@ -72,7 +72,8 @@ libhotcold_a_SOURCES += \
 	src/order/ordering.c src/order/ordering.h src/order/partners.c src/order/partners.h src/order/plan.c \
 	src/order/plan.h
 libhotcold_a_SOURCES += \
-	src/blocks/flow_graph.h
+	src/blocks/circulation.c src/blocks/circulation.h src/blocks/flow_graph.h src/blocks/infer.c \
+	src/blocks/infer.h
 libhotcold_a_SOURCES += \
 	src/pipeline/analysis.c src/pipeline/analysis.h src/pipeline/layout.c src/pipeline/layout.h \
 	src/pipeline/runtime.h
@@ -193,9 +194,9 @@ SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export BUILD_DIR='$(abs_builddir)';
 
 tests_unit_run_SOURCES = \
-	tests/unit/base.c tests/unit/branch.c tests/unit/classify.c tests/unit/guid.c tests/unit/knapsack.c \
-	tests/unit/link.c tests/unit/main.c tests/unit/profile.c tests/unit/quoting.c tests/unit/references.c \
-	tests/unit/resolve.c tests/unit/text_profile.h tests/unit/unit.h
+	tests/unit/base.c tests/unit/branch.c tests/unit/classify.c tests/unit/guid.c tests/unit/infer.c \
+	tests/unit/knapsack.c tests/unit/link.c tests/unit/main.c tests/unit/profile.c tests/unit/quoting.c \
+	tests/unit/references.c tests/unit/resolve.c tests/unit/text_profile.h tests/unit/unit.h
 tests_unit_run_LDADD = libhotcold.a $(CUNIT_LIBS)
 if HAVE_CUNIT
 check_PROGRAMS = tests/unit/run
