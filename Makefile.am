@@ -35,8 +35,9 @@ libhotcold_a_SOURCES += \
 	src/dwarf/rows.h src/dwarf/scopes.c src/dwarf/scopes.h src/dwarf/sections.c src/dwarf/sections.h \
 	src/dwarf/session.c src/dwarf/session.h src/dwarf/skim.c src/dwarf/skim.h src/dwarf/units.c src/dwarf/units.h
 libhotcold_a_SOURCES += \
-	src/profile/binary_format.h src/profile/binary_parts.c src/profile/binary_parts.h src/profile/block_counts.h \
-	src/profile/bodies.c src/profile/bodies.h src/profile/builder.c src/profile/builder.h src/profile/checksums.c \
+	src/profile/binary_format.h src/profile/binary_parts.c src/profile/binary_parts.h src/profile/block_counts.c \
+	src/profile/block_counts.h src/profile/block_format.c src/profile/block_format.h src/profile/bodies.c \
+	src/profile/bodies.h src/profile/builder.c src/profile/builder.h src/profile/checksums.c \
 	src/profile/checksums.h src/profile/context.c src/profile/context.h src/profile/counts.c src/profile/counts.h \
 	src/profile/node_table.c src/profile/node_table.h src/profile/profile.c src/profile/profile.h \
 	src/profile/read_binary.c src/profile/read_binary.h src/profile/read_text.c src/profile/read_text.h \

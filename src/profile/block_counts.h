@@ -2,9 +2,8 @@
 #ifndef HOTCOLD_PROFILE_BLOCK_COUNTS_H
 #define HOTCOLD_PROFILE_BLOCK_COUNTS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "base/arena.h"
+#include "base/slice.h"
 
 /* The target of a branch that left the function. */
 #define OFFSET_OUTSIDE UINT32_MAX
@@ -23,6 +22,14 @@ struct counted_jump {
     uint64_t count;
 };
 
+/* A call, direct or not, or a jump to another function's entry. */
+struct counted_call {
+    uint32_t from;
+    uint64_t callee; /* a GUID */
+    uint64_t count;
+};
+
+/* No count is 0, and two ranges that touch have different counts. */
 struct function_counts {
     uint64_t guid;
     uint64_t shape;                     /* see machine/shape.h */
@@ -30,12 +37,42 @@ struct function_counts {
     size_t range_count;
     const struct counted_jump *jumps; /* by source, then target; each pair once */
     size_t jump_count;
+    const struct counted_call *calls; /* by source, then callee; each pair once */
+    size_t call_count;
     bool is_sampled; /* some of the counts are samples, so code may have run unseen */
+};
+
+/* `rank` other functions had run before this one first did, in the run where that was fewest. */
+struct first_run {
+    uint64_t guid;
+    uint32_t rank;
 };
 
 struct block_counts {
     const struct function_counts *functions; /* by GUID, then shape; each pair once */
     size_t len;
+    const struct first_run *first_runs; /* by GUID, each once; none unless the order was recorded */
+    size_t first_run_count;
 };
+
+static inline bool has_block_counts(const struct block_counts *counts)
+{
+    return counts->len || counts->first_run_count;
+}
+
+/* `symbol` without ThinLTO's suffix, which changes with every build. Recorded profiles know a function by this. */
+struct str lasting_name(struct str symbol);
+
+/* NULL if there are none. */
+const struct function_counts *block_counts_find(const struct block_counts *counts, uint64_t guid, uint64_t shape);
+/* Whether there are counts under this name for any shape. If so, and none fits, they are stale. */
+bool block_counts_have_name(const struct block_counts *counts, uint64_t guid);
+
+/*
+ * `sum` plus `weight` times `more`, wholly in `arena`. The functions and first runs of `more` may be in any order and
+ * may repeat, as may each function's jumps and calls. Sets `saturated` if a count overflows.
+ */
+struct block_counts block_counts_add(struct arena *arena, const struct block_counts *sum,
+                                     const struct block_counts *more, uint64_t weight, bool *saturated);
 
 #endif
