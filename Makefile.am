@@ -112,7 +112,11 @@ libhotcold_a_SOURCES += \
 	src/link/stand_ins.h src/link/summary.c src/link/summary.h src/link/verify.c src/link/verify.h \
 	src/link/workspace.c src/link/workspace.h
 libhotcold_a_SOURCES += \
-	src/checker/checker.h
+	src/checker/call_sites.c src/checker/checker.c src/checker/checker.h src/checker/claims.c \
+	src/checker/comparison.h src/checker/data.c src/checker/frames.c src/checker/frames.h \
+	src/checker/instructions.c src/checker/listing.c src/checker/listing.h src/checker/rigid.c src/checker/rows.c \
+	src/checker/side.c src/checker/side.h src/checker/structure.c src/checker/units.c src/checker/walk.c \
+	src/checker/x86_64.h
 libhotcold_a_SOURCES += \
 	src/load/detect.c src/load/detect.h src/load/load.c src/load/load.h
 libhotcold_a_SOURCES += \

@@ -1,0 +1,159 @@
+/* The state of one comparison, and the steps that checker.c takes in turn. */
+#ifndef HOTCOLD_CHECKER_COMPARISON_H
+#define HOTCOLD_CHECKER_COMPARISON_H
+
+#include <inttypes.h>
+
+#include "checker/checker.h"
+#include "checker/frames.h"
+
+/* A function of the original with its aliases, or a gap between two functions. */
+struct unit {
+    struct place old_start;
+    uint64_t old_size;
+    struct place new_start;               /* by its symbol; a gap goes with the function after it */
+    uint64_t new_size;                    /* of the hot part */
+    struct walk *walk;                    /* made when it is first needed */
+    const struct cold_part *claimed_part; /* one of its name that a table leads to */
+    uint32_t symbol;                      /* 0 for a gap */
+    uint32_t last_table;                  /* the last run of data entries that pointed inside it */
+    bool is_rigid;                        /* every byte is as far from its start as before */
+    bool is_padding;                      /* a gap that holds nothing else */
+    bool has_failed;
+};
+
+/* The range of a function symbol that the original lacks. */
+struct cold_part {
+    struct place start;
+    uint64_t size;
+    struct str owner_name;
+    const struct unit *owner;
+};
+
+/* How a place is reached, which decides what it may become. */
+enum access {
+    ACCESS_ADDRESS, /* called, or taken as a value */
+    ACCESS_BYTES,   /* read or written */
+    ACCESS_JUMP,
+    ACCESS_PAD,
+    ACCESS_POINTER, /* by an absolute entry in ordinary data */
+    ACCESS_TABLE,   /* by an entry of a jump table */
+    ACCESS_LABEL,
+    ACCESS_NOTE, /* from a section whose meaning is not known */
+};
+
+/* That running or reading from the two places comes to the same. It is still to be proved. */
+struct claim {
+    struct place old;
+    struct place new;
+    struct unit *source; /* NULL for data and symbols */
+    enum access access;
+};
+
+/* A field that names something: through a relocation, or by its distance alone. */
+struct reference {
+    const struct side_relocation *relocation;
+    struct place place;
+};
+
+/* An instruction, and the relocations that start within it. */
+struct located {
+    struct place place;
+    struct instruction instruction;
+    struct relocation_span relocations;
+};
+
+struct comparison {
+    struct arena *arena;
+    struct arena *result_arena;
+    struct differences differences;
+    bool has_unblamed; /* a difference with no function to blame */
+    bool debug_is_stripped;
+
+    struct side old;
+    struct side new;
+    struct str_map numbers;
+    struct frames old_frames;
+    struct frames new_frames;
+
+    VEC(struct unit) units; /* by place; they cover all the original's code */
+    VEC(struct cold_part) cold_parts;
+    struct str_map cold_part_by_owner; /* by name; an index beyond them if the name is not one function's alone */
+    uint32_t *next_alias;              /* by symbol, from a unit's own; 0 at the end */
+    bool *keeps_layout;                /* by section: the same bytes, and the same functions in the same places */
+    VEC(struct claim) claims;
+    const struct fde *equal_fdes[2]; /* the last pair found equal throughout */
+};
+
+/* Both return false. `unit` may be NULL. */
+bool check_fail(struct comparison *c, struct unit *unit, const char *format, ...) __attribute__((format(printf, 3, 4)));
+/* "`what` at offset 0x1c `how`", of a place in the original. */
+bool check_fail_at(struct comparison *c, struct unit *unit, const char *what, struct place old, const char *how);
+
+/* structure.c: all that is neither code nor a reference to it. */
+bool check_structure(struct comparison *c);
+bool check_is_stripped(const struct comparison *c, uint32_t section);
+bool check_is_debug_section(const struct side *side, uint32_t section);
+/* Whether a part of `unit` may lie in this section of the new object. */
+bool check_home(struct comparison *c, struct unit *unit, uint32_t section);
+
+/* units.c */
+bool check_find_units(struct comparison *c);
+struct unit *check_unit_at(const struct comparison *c, struct place old);
+/* The function that ends at `old`, if there is one. */
+struct unit *check_function_before(const struct comparison *c, struct place old);
+/* The cold part that holds `new`, if it is this unit's. */
+const struct cold_part *check_cold_part_at(struct comparison *c, const struct unit *unit, struct place new);
+/* The cold part that is named after this unit, if no other function that has changed has the same name. */
+const struct cold_part *check_cold_part_named(struct comparison *c, const struct unit *unit);
+void check_symbols_in_code(struct comparison *c);
+void check_ties(struct comparison *c);
+
+/* instructions.c. These add claims, and report nothing. */
+/* Takes the instruction at `*place`, which must end by `end`, and its relocations from the front of `relocations`. */
+bool check_take_instruction(const struct side *side, struct place *place, uint64_t end,
+                            struct relocation_span *relocations, struct located *out);
+struct reference check_relative_field(const struct side *side, const struct located *at);
+bool check_same_reference(struct comparison *c, struct unit *source, struct reference old, struct reference new,
+                          enum access access);
+/* For relocations in code that has not been decoded, or outside an instruction's PC-relative field. */
+bool check_same_code_relocation(struct comparison *c, struct unit *source, struct place old_field,
+                                const struct side_relocation *old, const struct side_relocation *new);
+/* Each returns NULL, or what differs. */
+const char *check_instruction(struct comparison *c, struct unit *unit, const struct located *old,
+                              const struct located *new);
+const char *check_frame_state(struct comparison *c, struct unit *unit, struct frame_state old, struct frame_state new);
+bool check_same_personality(struct comparison *c, struct unit *unit, const struct fde *old, const struct fde *new);
+
+/* rigid.c */
+void check_find_rigid_units(struct comparison *c);
+
+/* data.c */
+void check_data(struct comparison *c);
+
+/* claims.c */
+void check_prove_claims(struct comparison *c);
+
+/* walk.c */
+void check_walk_from(struct comparison *c, struct unit *unit, const struct claim *claim);
+/* Once every claim is proved: nothing is left over on either side. */
+void check_walk_finish(struct comparison *c, struct unit *unit);
+
+static inline void add_claim(struct comparison *c, struct unit *source, struct place old, struct place new,
+                             enum access access)
+{
+    VEC_PUSH(c->arena, c->claims, (struct claim){old, new, source, access});
+}
+
+/* Where a place in `unit` would be if the unit had moved whole. */
+static inline struct place translated(const struct unit *unit, struct place old)
+{
+    return place_plus(unit->new_start, old.offset - unit->old_start.offset);
+}
+
+static inline bool stays_put(const struct unit *unit)
+{
+    return unit->is_rigid && same_place(unit->old_start, unit->new_start);
+}
+
+#endif

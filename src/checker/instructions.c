@@ -1,0 +1,186 @@
+/* Compares one instruction, relocation or unwind state with another. What they name is left as a claim. */
+#include "checker/comparison.h"
+#include "checker/x86_64.h"
+
+bool check_take_instruction(const struct side *side, struct place *place, uint64_t end,
+                            struct relocation_span *relocations, struct located *out)
+{
+    if (!side->machine->decode(bytes_at(side, *place, end - place->offset), &out->instruction))
+        return false;
+    out->place = *place;
+    place->offset += out->instruction.length;
+    out->relocations = (struct relocation_span){relocations->items, 0};
+    for (; relocations->len && relocations->items->offset < place->offset; relocations->items++, relocations->len--) {
+        if (relocations->items->offset + relocations->items->size > place->offset)
+            return false;
+        out->relocations.len++;
+    }
+    return true;
+}
+
+struct reference check_relative_field(const struct side *side, const struct located *at)
+{
+    const struct instruction *instruction = &at->instruction;
+    for (size_t i = 0; i < at->relocations.len; i++) {
+        const struct side_relocation *relocation = &at->relocations.items[i];
+        if (relocation->offset != at->place.offset + instruction->relative_at)
+            continue;
+        const uint64_t to_end = (uint64_t)(instruction->length - instruction->relative_at);
+        const bool is_relative =
+            relocation->kind == RELOCATION_RELATIVE && relocation->size == instruction->relative_size;
+        return (struct reference){relocation,
+                                  is_relative ? place_plus(place_named(side, relocation), to_end) : (struct place){0}};
+    }
+    return (struct reference){NULL, place_plus(at->place, instruction->length + (uint64_t)instruction->distance)};
+}
+
+static bool names_a_place(const struct side *side, struct reference reference)
+{
+    return reference.place.section && (!reference.relocation || binds_to_place(side, reference.relocation->symbol));
+}
+
+/* A reference whose place is 0 uses only its symbol, as one through the GOT does. */
+bool check_same_reference(struct comparison *c, struct unit *source, struct reference old, struct reference new,
+                          enum access access)
+{
+    if (old.relocation && new.relocation && old.relocation->type != new.relocation->type)
+        return false;
+    if (names_a_place(&c->old, old) && elf_is_code(&c->old.view, old.place.section)) {
+        add_claim(c, source, old.place, new.place, access);
+        return names_a_place(&c->new, new);
+    }
+    if (!old.relocation || !new.relocation || old.relocation->addend != new.relocation->addend ||
+        old.relocation->symbol != c->new.symbols[new.relocation->symbol].identity)
+        return false;
+    const struct place symbol = place_of_symbol(&c->old, old.relocation->symbol);
+    if (!elf_is_code(&c->old.view, symbol.section))
+        return true;
+    if (old.place.section)
+        add_claim(c, source, old.place, new.place, access);
+    else
+        add_claim(c, source, symbol, place_of_symbol(&c->new, new.relocation->symbol), ACCESS_ADDRESS);
+    return true;
+}
+
+static enum access access_of(enum address_use use)
+{
+    return use == USE_JUMP ? ACCESS_JUMP : use == USE_ACCESS ? ACCESS_BYTES : ACCESS_ADDRESS;
+}
+
+static struct reference reference_in_code(const struct side *side, const struct side_relocation *relocation)
+{
+    struct reference reference = {relocation};
+    if (relocation->kind == RELOCATION_ABSOLUTE)
+        reference.place = place_named(side, relocation);
+    else if (relocation->kind == RELOCATION_RELATIVE)
+        reference.place = place_plus(place_named(side, relocation), relocation->size);
+    return reference;
+}
+
+static bool is_followed_in_table(const struct side *side, uint32_t section, const struct side_relocation *relocation)
+{
+    const struct relocation_span all = side->sections[section].relocations;
+    return relocation + 1 < all.items + all.len && relocation[1].position == relocation->position + 1;
+}
+
+bool check_same_code_relocation(struct comparison *c, struct unit *source, struct place old_field,
+                                const struct side_relocation *old, const struct side_relocation *new)
+{
+    const enum address_use use = old->kind == RELOCATION_RELATIVE
+                                     ? use_by_opcode(c->old.sections[old_field.section].bytes, old_field.offset)
+                                     : USE_ADDRESS;
+    return check_same_reference(c, source, reference_in_code(&c->old, old), reference_in_code(&c->new, new),
+                                access_of(use));
+}
+
+/* `old_field` and `new_field` are the relocations of the PC-relative field, if any. */
+static bool same_other_relocations(struct comparison *c, struct unit *unit, const struct located *old,
+                                   const struct located *new, const struct side_relocation *old_field,
+                                   const struct side_relocation *new_field)
+{
+    if (old->relocations.len - (old_field != NULL) != new->relocations.len - (new_field != NULL))
+        return false;
+    for (size_t i = 0, j = 0; i < old->relocations.len; i++) {
+        const struct side_relocation *a = &old->relocations.items[i];
+        if (a == old_field)
+            continue;
+        j += &new->relocations.items[j] == new_field;
+        const struct side_relocation *b = &new->relocations.items[j++];
+        if (old->instruction.is_plain_branch || a->offset - old->place.offset != b->offset - new->place.offset ||
+            !check_same_code_relocation(c, unit, (struct place){old->place.section, a->offset}, a, b))
+            return false;
+    }
+    return true;
+}
+
+static bool same_operation(const struct comparison *c, const struct located *old, const struct located *new)
+{
+    const struct instruction *a = &old->instruction;
+    const struct instruction *b = &new->instruction;
+    if (a->is_plain_branch || b->is_plain_branch)
+        return a->is_plain_branch == b->is_plain_branch && a->condition == b->condition;
+    const uint8_t *old_bytes = bytes_at(&c->old, old->place, a->length).data;
+    const uint8_t *new_bytes = bytes_at(&c->new, new->place, b->length).data;
+    const size_t after = (size_t)a->relative_at + a->relative_size;
+    return a->length == b->length && memcmp(old_bytes, new_bytes, a->relative_at) == 0 &&
+           memcmp(old_bytes + after, new_bytes + after, a->length - after) == 0;
+}
+
+const char *check_instruction(struct comparison *c, struct unit *unit, const struct located *old,
+                              const struct located *new)
+{
+    if (!same_operation(c, old, new))
+        return "the instruction";
+    struct reference a = {0};
+    struct reference b = {0};
+    if (old->instruction.relative_size) {
+        a = check_relative_field(&c->old, old);
+        b = check_relative_field(&c->new, new);
+        if (!check_same_reference(c, unit, a, b, access_of(old->instruction.use)) ||
+            (b.relocation && b.relocation->size > new->instruction.relative_size))
+            return "the target of the instruction";
+        if (a.relocation && b.relocation && starts_tls_sequence(a.relocation->type) &&
+            is_followed_in_table(&c->old, old->place.section, a.relocation) &&
+            !is_followed_in_table(&c->new, new->place.section, b.relocation))
+            return "the order of the relocations";
+    }
+    return same_other_relocations(c, unit, old, new, a.relocation, b.relocation) ? NULL : "the relocation";
+}
+
+bool check_same_personality(struct comparison *c, struct unit *unit, const struct fde *old, const struct fde *new)
+{
+    const struct side_relocation *a = old->cie->personality;
+    const struct side_relocation *b = new->cie->personality;
+    if (!a || !b)
+        return !a && !b;
+    return check_same_reference(c, unit, (struct reference){a, place_named(&c->old, a)},
+                                (struct reference){b, place_named(&c->new, b)}, ACCESS_ADDRESS);
+}
+
+/* A table that is discarded with some other group, or that outlives the code it names, breaks the link. */
+static bool table_shares_group(const struct comparison *c, const struct fde *fde)
+{
+    return fde->table.section < c->old.section_count ||
+           c->new.sections[fde->table.section].group == c->new.sections[fde->start.section].group;
+}
+
+const char *check_frame_state(struct comparison *c, struct unit *unit, struct frame_state old, struct frame_state new)
+{
+    if (!old.fde || !new.fde)
+        return !old.fde && !new.fde ? NULL : "the range of the FDE";
+    if (!old.fde->is_readable || !new.fde->is_readable)
+        return "the FDE or its exception table, which cannot be read,";
+    if (old.row != new.row)
+        return "the unwind row";
+    if ((old.fde->binds_to_place && !new.fde->binds_to_place) || !check_same_personality(c, unit, old.fde, new.fde))
+        return "the FDE's symbol or personality routine";
+    if (!old.fde->table.section != !new.fde->table.section || !table_shares_group(c, new.fde))
+        return "the exception table";
+    if (!old.site || !new.site)
+        return !old.site && !new.site ? NULL : "the call site";
+    if (old.site->actions != new.site->actions)
+        return "the chain of actions";
+    if (old.site->actions)
+        add_claim(c, unit, old.site->pad, new.site->pad, ACCESS_PAD);
+    return NULL;
+}
