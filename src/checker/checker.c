@@ -62,7 +62,8 @@ struct differences check_rewrite(struct arena *arena, struct bytes original, str
     struct comparison c = {.arena = scratch,
                            .result_arena = arena,
                            .debug_is_stripped = debug_is_stripped,
-                           .numbers = str_map_copying_in(scratch)};
+                           .numbers = str_map_copying_in(scratch),
+                           .probes = {map_in(scratch), map_in(scratch)}};
     if (open_sides(&c, original, rewritten) && check_structure(&c) && check_find_units(&c)) {
         check_find_rigid_units(&c);
         check_symbols_in_code(&c);

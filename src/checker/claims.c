@@ -13,7 +13,7 @@ static bool is_end_of_function(const struct comparison *c, const struct claim *c
     return is_alone && (before->is_rigid || claim->access == ACCESS_JUMP || claim->access == ACCESS_POINTER);
 }
 
-/* Notes of probes and patchable entries point at nops, which the walk would pass over. */
+/* Lists of patchable entries point at nops, which the walk would pass over. */
 static bool starts_with_nop(const struct comparison *c, const struct unit *unit)
 {
     struct instruction first;
@@ -27,6 +27,7 @@ static bool can_be_walked(const struct claim *claim, bool is_start)
     case ACCESS_PAD:
     case ACCESS_TABLE:
     case ACCESS_LABEL:
+    case ACCESS_PROBE:
         return true;
     case ACCESS_POINTER:
         return !is_start; /* pointers to a function must stay equal */

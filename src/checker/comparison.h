@@ -39,7 +39,8 @@ enum access {
     ACCESS_POINTER, /* by an absolute entry in ordinary data */
     ACCESS_TABLE,   /* by an entry of a jump table */
     ACCESS_LABEL,
-    ACCESS_NOTE, /* from a section whose meaning is not known */
+    ACCESS_PROBE, /* by the note of a USDT probe, at a nop that a tracer replaces */
+    ACCESS_NOTE,  /* from a section whose meaning is not known */
 };
 
 /* That running or reading from the two places comes to the same. It is still to be proved. */
@@ -82,6 +83,7 @@ struct comparison {
     uint32_t *next_alias;              /* by symbol, from a unit's own; 0 at the end */
     bool *keeps_layout;                /* by section: the same bytes, and the same functions in the same places */
     VEC(struct claim) claims;
+    struct map probes[2];            /* their places, old and new */
     const struct fde *equal_fdes[2]; /* the last pair found equal throughout */
 };
 

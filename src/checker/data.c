@@ -113,6 +113,7 @@ static void compare_run(struct data_reader *reader, uint32_t section, size_t fir
     const bool is_relative_table = is_ordinary && old->kind == RELOCATION_RELATIVE &&
                                    map_has(&reader->table_starts, pair_key(section, (uint32_t)old->offset));
     const bool is_absolute = is_ordinary && old->kind == RELOCATION_ABSOLUTE;
+    const bool is_probe = names_code && str_is(name_of_section(&c->old, section), ".note.stapsdt");
     if (is_absolute)
         mark_table(reader, old, len);
     for (size_t i = 0; i < len; i++) {
@@ -121,7 +122,12 @@ static void compare_run(struct data_reader *reader, uint32_t section, size_t fir
         const struct reference b = entry_reference(&c->new, &new[i], distance);
         const enum access access = is_relative_table ? ACCESS_TABLE
                                    : is_absolute     ? pointer_access(reader, a.place)
+                                   : is_probe        ? ACCESS_PROBE
                                                      : ACCESS_NOTE;
+        if (is_probe) {
+            map_set(&c->probes[0], place_key(a.place), 0);
+            map_set(&c->probes[1], place_key(b.place), 0);
+        }
         if (is_description)
             reader->is_described[place_named(&c->old, &old[i]).section] = true;
         if (old[i].offset != new[i].offset || old[i].position != new[i].position ||

@@ -157,9 +157,15 @@ bool check_same_personality(struct comparison *c, struct unit *unit, const struc
                                 (struct reference){b, place_named(&c->new, b)}, ACCESS_ADDRESS);
 }
 
-/* A table that is discarded with some other group, or that outlives the code it names, breaks the link. */
-static bool table_shares_group(const struct comparison *c, const struct fde *fde)
+/* A table must be kept for as long as its code is, and must not outlive the code that it names. */
+static bool table_goes_with_code(const struct comparison *c, const struct unit *unit, const struct fde *fde)
 {
+    const GElf_Shdr *header = &c->new.view.sections[fde->table.section];
+    if (fde->table.section < c->old.section_count && fde->start.section < c->old.section_count)
+        return true;
+    if ((header->sh_flags & SHF_LINK_ORDER) && header->sh_link != fde->start.section &&
+        header->sh_link != unit->new_start.section)
+        return false;
     return fde->table.section < c->old.section_count ||
            c->new.sections[fde->table.section].group == c->new.sections[fde->start.section].group;
 }
@@ -174,7 +180,7 @@ const char *check_frame_state(struct comparison *c, struct unit *unit, struct fr
         return "the unwind row";
     if ((old.fde->binds_to_place && !new.fde->binds_to_place) || !check_same_personality(c, unit, old.fde, new.fde))
         return "the FDE's symbol or personality routine";
-    if (!old.fde->table.section != !new.fde->table.section || !table_shares_group(c, new.fde))
+    if (!old.fde->table.section != !new.fde->table.section || !table_goes_with_code(c, unit, new.fde))
         return "the exception table";
     if (!old.site || !new.site)
         return !old.site && !new.site ? NULL : "the call site";

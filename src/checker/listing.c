@@ -103,7 +103,8 @@ void listing_link(struct listing *listing, bool end_is_own)
 {
     for (uint32_t i = 0; i < listing->steps.len; i++) {
         struct step *step = &listing->steps.items[i];
-        if (step->instruction.is_nop && !step->relocation_count)
+        if (step->instruction.is_nop && !step->relocation_count &&
+            !map_has(listing->probes, place_key(place_of_step(listing, i))))
             step->onward = step_after(listing, i);
         if (!step->instruction.is_plain_branch)
             continue;

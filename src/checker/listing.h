@@ -29,7 +29,8 @@ struct part {
 
 struct listing {
     const struct side *side;
-    struct part parts[2]; /* hot, then cold */
+    const struct map *probes; /* the places of nops that count as work */
+    struct part parts[2];     /* hot, then cold */
     VEC(struct step) steps;
     uint32_t hot_len;
 };

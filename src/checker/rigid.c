@@ -91,7 +91,7 @@ static bool same_fde(struct comparison *c, struct unit *unit, const struct fde *
         return true;
     if (old->cie->contents == new->cie->contents &&
         old->binds_to_place == new->binds_to_place &&same_place(old->table, new->table) &&
-        same_bytes(old->program, new->program))
+        (!old->table.section || old->start.section == new->start.section) && same_bytes(old->program, new->program))
         return check_same_personality(c, unit, old, new);
     for (uint64_t offset = 0; offset < old->size;) {
         const struct place old_place = place_plus(old->start, offset);

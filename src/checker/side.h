@@ -2,7 +2,7 @@
 #ifndef HOTCOLD_CHECKER_SIDE_H
 #define HOTCOLD_CHECKER_SIDE_H
 
-#include "base/vec.h"
+#include "base/map.h"
 #include "input/elf_view.h"
 #include "machine/machine.h"
 
@@ -66,6 +66,12 @@ static inline struct place place_plus(struct place place, uint64_t distance)
 static inline bool same_place(struct place a, struct place b)
 {
     return a.section == b.section && a.offset == b.offset;
+}
+
+/* For a map. No code section is large enough for two of its places to share one. */
+static inline uint64_t place_key(struct place place)
+{
+    return pair_key(place.section, (uint32_t)place.offset);
 }
 
 static inline int compare_places(struct place a, struct place b)

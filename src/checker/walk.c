@@ -44,6 +44,8 @@ static bool start_walk(struct comparison *c, struct unit *unit)
     struct walk *walk = unit->walk = ARENA_NEW(c->arena, struct walk);
     walk->old.side = &c->old;
     walk->new.side = &c->new;
+    walk->old.probes = &c->probes[0];
+    walk->new.probes = &c->probes[1];
     walk->edge_rows = map_in(c->arena);
     if (!listing_decode(&walk->old, c->arena, (struct part){unit->old_start, unit->old_size}))
         return check_fail(c, unit, "it has changed, and its old code cannot be decoded");
