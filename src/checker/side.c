@@ -113,8 +113,8 @@ static const char *load_sections(struct side *side, struct arena *arena)
     }
     if (total > side->view.bytes.len)
         return "its sections overlap";
-    if (symbol_tables != 1 || side->local_count > side->symbol_count)
-        return "its symbol table is missing or damaged";
+    if (symbol_tables > 1 || side->local_count > side->symbol_count)
+        return "its symbol table is damaged";
 
     const char *problem = NULL;
     for (uint32_t i = 1; i < side->section_count && !problem; i++)
