@@ -19,21 +19,20 @@ libhotcold_a_SOURCES = \
 	src/base/table.c src/base/table.h src/base/text.c src/base/text.h src/base/vec.h
 libhotcold_a_SOURCES += \
 	src/input/archive.c src/input/archive.h src/input/copies.c src/input/copies.h src/input/debug_file.c \
-	src/input/debug_file.h src/input/each_object.h src/input/elf_field.h src/input/elf_view.c src/input/elf_view.h \
-	src/input/inlining.h src/input/inputs.c src/input/inputs.h src/input/linked_file.c src/input/linked_file.h \
-	src/input/names.c src/input/names.h src/input/object.c src/input/object.h src/input/program.c \
-	src/input/program.h src/input/references.c src/input/references.h src/input/relocations.c \
-	src/input/relocations.h src/input/section_name.c src/input/section_name.h src/input/symbols.c \
-	src/input/symbols.h src/input/undo_record.c src/input/undo_record.h
+	src/input/debug_file.h src/input/elf_view.c src/input/elf_view.h src/input/inputs.c src/input/inputs.h \
+	src/input/linked_file.c src/input/linked_file.h src/input/names.c src/input/names.h src/input/object.c \
+	src/input/object.h src/input/program.c src/input/program.h src/input/references.c src/input/references.h \
+	src/input/relocations.c src/input/relocations.h src/input/section_name.c src/input/section_name.h \
+	src/input/symbols.c src/input/symbols.h src/input/undo_record.c src/input/undo_record.h
 libhotcold_a_SOURCES += \
 	src/machine/branch.c src/machine/branch.h src/machine/machine.h src/machine/shape.c src/machine/shape.h \
 	src/machine/x86_64.c
 libhotcold_a_SOURCES += \
-	src/dwarf/debug_file.h src/dwarf/debug_info.c src/dwarf/debug_info.h src/dwarf/declarations.c \
-	src/dwarf/declarations.h src/dwarf/files.c src/dwarf/files.h src/dwarf/line_table.c src/dwarf/line_table.h \
-	src/dwarf/program_debug.c src/dwarf/program_debug.h src/dwarf/ranges.c src/dwarf/ranges.h src/dwarf/rows.c \
-	src/dwarf/rows.h src/dwarf/scopes.c src/dwarf/scopes.h src/dwarf/sections.c src/dwarf/sections.h \
-	src/dwarf/session.c src/dwarf/session.h src/dwarf/skim.c src/dwarf/skim.h src/dwarf/units.c src/dwarf/units.h
+	src/dwarf/debug_info.c src/dwarf/debug_info.h src/dwarf/declarations.c src/dwarf/declarations.h \
+	src/dwarf/files.c src/dwarf/files.h src/dwarf/line_table.c src/dwarf/line_table.h src/dwarf/program_debug.c \
+	src/dwarf/program_debug.h src/dwarf/ranges.c src/dwarf/ranges.h src/dwarf/rows.c src/dwarf/rows.h \
+	src/dwarf/scopes.c src/dwarf/scopes.h src/dwarf/sections.c src/dwarf/sections.h src/dwarf/session.c \
+	src/dwarf/session.h src/dwarf/skim.c src/dwarf/skim.h src/dwarf/units.c src/dwarf/units.h
 libhotcold_a_SOURCES += \
 	src/profile/binary_format.h src/profile/binary_parts.c src/profile/binary_parts.h src/profile/block_counts.c \
 	src/profile/block_counts.h src/profile/block_format.c src/profile/block_format.h src/profile/bodies.c \
@@ -56,8 +55,6 @@ libhotcold_a_SOURCES += \
 	src/symbolise/contexts.c src/symbolise/contexts.h src/symbolise/modules.c src/symbolise/modules.h \
 	src/symbolise/points.c src/symbolise/points.h src/symbolise/records.c src/symbolise/records.h \
 	src/symbolise/symbolise.c src/symbolise/symbolise.h
-libhotcold_a_SOURCES += \
-	src/sampling/load.h
 libhotcold_a_SOURCES += \
 	src/record/record.c src/record/record.h src/record/sampler_callgrind.c src/record/sampler_perf.c \
 	src/record/valgrind_log.c src/record/valgrind_log.h
@@ -82,9 +79,8 @@ libhotcold_a_SOURCES += \
 	src/output/depfile.c src/output/depfile.h src/output/layout_text.h src/output/markers.c src/output/markers.h \
 	src/output/namesakes.c src/output/namesakes.h src/output/new_names.c src/output/new_names.h \
 	src/output/pieces.c src/output/pieces.h src/output/rename.c src/output/rename.h src/output/rewrite_archive.c \
-	src/output/rewrite_archive.h src/output/rewrite_input.h src/output/rewrite_object.c \
-	src/output/rewrite_object.h src/output/script.c src/output/script.h src/output/statements.c \
-	src/output/statements.h
+	src/output/rewrite_archive.h src/output/rewrite_object.c src/output/rewrite_object.h src/output/script.c \
+	src/output/script.h src/output/statements.c src/output/statements.h
 libhotcold_a_SOURCES += \
 	src/report/budget_notes.c src/report/budget_notes.h src/report/classes.c src/report/classes.h \
 	src/report/explain.c src/report/explain.h src/report/findings.c src/report/findings.h src/report/json.c \

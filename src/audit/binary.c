@@ -24,33 +24,3 @@ bool find_symbols(struct audited_file *found, struct arena *arena, struct diag *
     }
     return true;
 }
-
-static bool numbers_code_alike(struct arena *arena, const struct object *symbols, const struct file *stripped)
-{
-    struct diag ignored = diag_holding(&(struct diag){0}, arena);
-    struct elf_view view;
-    bool is_alike = elf_view_open(&view, arena, &ignored, stripped->path, stripped->bytes);
-    for (size_t i = 0; is_alike && i < symbols->output_count; i++) {
-        const struct output_section *output = &symbols->outputs[i];
-        is_alike = elf_is_code(&view, output->elf_index) && view.sections[output->elf_index].sh_addr == output->address;
-    }
-    return is_alike;
-}
-
-const struct program *with_stripped_code(struct arena *arena, const struct program *program,
-                                         const struct audited_file *file)
-{
-    if (!file->stripped)
-        return program;
-    struct object *objects = ARENA_ARRAY(arena, struct object, program->object_count);
-    memcpy(objects, program->objects, program->object_count * sizeof *objects);
-    objects[0].label = objects[0].name = file->stripped->path;
-    if (numbers_code_alike(arena, &objects[0], file->stripped)) {
-        objects[0].file = file->stripped;
-        objects[0].bytes = file->stripped->bytes;
-    }
-    struct program *restored = ARENA_NEW(arena, struct program);
-    *restored = *program;
-    restored->objects = restored->first_linked = objects;
-    return restored;
-}

@@ -14,8 +14,4 @@ struct audited_file {
 bool find_symbols(struct audited_file *found, struct arena *arena, struct diag *diag, const char *path,
                   const char *debug_path);
 
-/* For a program that was read from symbols_path: gives it the stripped file's name and code. */
-const struct program *with_stripped_code(struct arena *arena, const struct program *program,
-                                         const struct audited_file *file);
-
 #endif

@@ -4,8 +4,8 @@
 
 #include "report/findings.h"
 
-/* The verdicts of `linked`, with those functions hot that are hot in `objects`, and no others. */
-const struct verdict *verdicts_within_budget(struct arena *arena, const struct findings *linked,
-                                             const struct findings *objects);
+/* The decisions of `linked`, with those functions hot that are hot in `objects`, and no others. */
+const struct decision *decisions_within_budget(struct arena *arena, const struct findings *linked,
+                                               const struct findings *objects);
 
 #endif

@@ -3,13 +3,13 @@
 /* By function: the samples recorded under its own name, which tell a hot function from a twin folded into it. */
 static const uint64_t *samples_by_symbol(struct arena *arena, const struct credits *credits)
 {
-    const struct sources *sources = &credits->sources;
-    uint64_t *by_name = ARENA_ARRAY(arena, uint64_t, sources->profile->name_count);
-    for (size_t i = 0; i < sources->profile->node_count; i++)
-        accumulate(&by_name[sources->profile->nodes[i].name], credits->node_samples[i]);
-    uint64_t *by_symbol = ARENA_ARRAY(arena, uint64_t, sources->program->function_count);
-    for (size_t i = 0; i < sources->matches->len; i++)
-        accumulate(&by_symbol[sources->matches->items[i].function], by_name[sources->matches->items[i].name]);
+    const struct resolver_args *args = &credits->args;
+    uint64_t *by_name = ARENA_ARRAY(arena, uint64_t, args->profile->name_count);
+    for (size_t i = 0; i < args->profile->node_count; i++)
+        accumulate(&by_name[args->profile->nodes[i].name], credits->node_samples[i]);
+    uint64_t *by_symbol = ARENA_ARRAY(arena, uint64_t, args->program->function_count);
+    for (size_t i = 0; i < args->matches->len; i++)
+        accumulate(&by_symbol[args->matches->items[i].function], by_name[args->matches->items[i].name]);
     return by_symbol;
 }
 
@@ -23,8 +23,8 @@ static bool is_better_name(const struct findings *findings, const uint64_t *samp
     const struct function *functions = findings->program->functions;
     if ((functions[a].size > 0) != (functions[b].size > 0))
         return functions[a].size > 0;
-    if (findings->verdicts[a].heat != findings->verdicts[b].heat)
-        return warmth(findings->verdicts[a].heat) > warmth(findings->verdicts[b].heat);
+    if (findings->decisions[a].heat != findings->decisions[b].heat)
+        return warmth(findings->decisions[a].heat) > warmth(findings->decisions[b].heat);
     if (samples[a] != samples[b])
         return samples[a] > samples[b];
     return functions[b].is_local && !functions[a].is_local;
@@ -33,7 +33,7 @@ static bool is_better_name(const struct findings *findings, const uint64_t *samp
 static bool may_be_marked_hot(const struct findings *findings, uint32_t index)
 {
     struct function marked = findings->program->functions[index];
-    if (!marked.attribute_is_lost || findings->verdicts[index].rule != NO_INDEX)
+    if (!marked.attribute_is_lost || findings->decisions[index].rule != NO_INDEX)
         return false;
     marked.attribute = ATTRIBUTE_HOT;
     return judge(&marked, evidence_of(findings->credits, index), false, &findings->policy).heat == HEAT_HOT;
@@ -52,7 +52,7 @@ static struct extent describe(const struct findings *findings, const uint64_t *s
             extent.function = i;
         extent.may_be_marked_hot |= may_be_marked_hot(findings, i);
     }
-    extent.heat = findings->verdicts[extent.function].heat;
+    extent.heat = findings->decisions[extent.function].heat;
     return extent;
 }
 

@@ -119,7 +119,7 @@ static void add_misplaced(struct figures *figures, const struct audit *audit)
 
 static void add_profile(struct figures *figures, const struct findings *findings)
 {
-    static const char *const fates[FATE_COUNT] = {"matched", "inlined", "external", "gone"};
+    static const char *const kinds[SAMPLE_KIND_COUNT] = {"matched", "inlined", "external", "gone"};
     const struct thresholds *thresholds = &findings->policy.thresholds;
     add(figures, FIGURE_TEXT, "profile", findings->profile->label);
     open_group(figures, "thresholds");
@@ -131,8 +131,8 @@ static void add_profile(struct figures *figures, const struct findings *findings
     close_group(figures);
     open_group(figures, "samples");
     add_count(figures, "total", findings->credits->total_samples);
-    for (size_t fate = 0; fate < FATE_COUNT; fate++)
-        add_count(figures, fates[fate], findings->credits->samples_by_fate[fate]);
+    for (size_t kind = 0; kind < SAMPLE_KIND_COUNT; kind++)
+        add_count(figures, kinds[kind], findings->credits->samples_by_kind[kind]);
     close_group(figures);
 }
 

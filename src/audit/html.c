@@ -55,7 +55,7 @@ static void put_build(struct buffer *out, const struct audit *audit)
     buffer_put(out, ",\n \"gone\": [");
     for (size_t i = 0; i < credits->gone_count && i < LISTED_GONE_NAMES; i++) {
         buffer_printf(out, "%s{\"samples\": %" PRIu64, i ? ", " : "", credits->gone[i].samples);
-        put_json_text(out, "name", display_profile_name(out->arena, credits->sources.profile, credits->gone[i].name));
+        put_json_text(out, "name", display_profile_name(out->arena, credits->args.profile, credits->gone[i].name));
         buffer_put_char(out, '}');
     }
     buffer_put(out, "],\n \"curves\": [");

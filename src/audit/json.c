@@ -31,7 +31,7 @@ static void put_gone(struct buffer *out, const struct credits *credits)
     struct buffer name = buffer_in(out->arena);
     buffer_put(out, ",\n \"gone\": [");
     for (size_t i = 0; i < credits->gone_count; i++) {
-        const char *symbol = credits->sources.profile->names[credits->gone[i].name].text;
+        const char *symbol = credits->args.profile->names[credits->gone[i].name].text;
         buffer_printf(out, "%s\n  {\"samples\": %" PRIu64, i ? "," : "", credits->gone[i].samples);
         put_json_text(out, "function", symbol);
         put_json_text(out, "demangled", symbol ? demangle(&name, symbol, DEMANGLE_FULL) : NULL);
@@ -72,7 +72,7 @@ static void put_function(struct buffer *out, const struct audit *audit, const st
     buffer_printf(out, "\n  {\"address\": \"0x%" PRIx64 "\"", extent->address);
     put_json_number(out, "size", extent->size);
     put_json_text(out, "class", heat_name(extent->heat));
-    put_json_text(out, "reason", reason_name(findings->verdicts[extent->function].reason));
+    put_json_text(out, "reason", reason_name(findings->decisions[extent->function].reason));
     put_json_number(out, "count", evidence_of(findings->credits, extent->function)->score);
     put_json_number(out, "samples", extent->samples);
     put_json_text(out, "fault", fault_name(extent->fault));

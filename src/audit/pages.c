@@ -133,14 +133,14 @@ static const struct section *place_of(const struct program *program, uint32_t fu
 
 static const struct call_sites *find_sites(struct arena *scratch, const struct audit *audit, struct calls calls)
 {
-    const struct sources *sources = &audit->findings->credits->sources;
-    const struct program *program = sources->program;
+    const struct resolver_args *args = &audit->findings->credits->args;
+    const struct program *program = args->program;
     struct map call_by_pair = map_in(scratch);
     for (uint32_t i = 0; i < calls.len; i++)
         map_set(&call_by_pair, pair_key(calls.items[i].caller, calls.items[i].callee), i);
     struct call_sites *sites = ARENA_ARRAY(scratch, struct call_sites, calls.len);
-    for (size_t i = 0; i < sources->references.len; i++) {
-        const struct reference *site = &sources->references.items[i];
+    for (size_t i = 0; i < args->references.len; i++) {
+        const struct reference *site = &args->references.items[i];
         if (site->to == NO_INDEX)
             continue;
         const uint32_t call =

@@ -325,17 +325,17 @@ static void put_misplaced(const struct screen *screen)
 static void put_freshness(const struct screen *screen)
 {
     const struct credits *credits = screen->audit->findings->credits;
-    const uint64_t *samples = credits->samples_by_fate;
+    const uint64_t *samples = credits->samples_by_kind;
     const uint64_t total = credits->total_samples;
     buffer_printf(screen->out, "\nprofile: %.1f%% of samples matched, %.1f%% inlined, %.1f%% external, %.1f%% gone\n",
-                  percent_of(samples[FATE_MATCHED], total), percent_of(samples[FATE_INLINED], total),
-                  percent_of(samples[FATE_EXTERNAL], total), percent_of(samples[FATE_GONE], total));
+                  percent_of(samples[SAMPLES_MATCHED], total), percent_of(samples[SAMPLES_INLINED], total),
+                  percent_of(samples[SAMPLES_EXTERNAL], total), percent_of(samples[SAMPLES_GONE], total));
     if (!credits->gone_count)
         return;
     struct buffer line = buffer_in(screen->arena);
     size_t shown = 0;
     for (; shown < credits->gone_count && shown < GONE_NAMES; shown++) {
-        const char *symbol = profile_name_text(screen->arena, credits->sources.profile, credits->gone[shown].name);
+        const char *symbol = profile_name_text(screen->arena, credits->args.profile, credits->gone[shown].name);
         const char *item = arena_printf(screen->arena, "%s%s (%s)",
                                         shown ? ", " : "  gone: ", short_name(screen->arena, symbol, GONE_NAME_WIDTH),
                                         format_share(screen->arena, credits->gone[shown].samples, total));

@@ -111,7 +111,7 @@ static void put_function(struct sheet *sheet, const struct audit *audit, const s
     const struct source_place *source = &audit->sources[extent->function];
     start_row(sheet, "function", function_of(audit, extent)->name->text);
     put_text(sheet, CLASS, heat_name(extent->heat));
-    put_text(sheet, REASON, reason_name(findings->verdicts[extent->function].reason));
+    put_text(sheet, REASON, reason_name(findings->decisions[extent->function].reason));
     put_number(sheet, COUNT, evidence_of(findings->credits, extent->function)->score);
     put_number(sheet, SAMPLES, extent->samples);
     put_extent(sheet, extent->address, extent->size);
@@ -141,7 +141,7 @@ static void put_rows(struct sheet *sheet, const struct audit *audit)
     for (size_t i = 0; i < audit->output_count; i++)
         put_section(sheet, &audit->outputs[i]);
     for (size_t i = 0; i < credits->gone_count; i++) {
-        start_row(sheet, "gone", profile_name_text(sheet->out->arena, credits->sources.profile, credits->gone[i].name));
+        start_row(sheet, "gone", profile_name_text(sheet->out->arena, credits->args.profile, credits->gone[i].name));
         put_number(sheet, SAMPLES, credits->gone[i].samples);
         end_row(sheet);
     }

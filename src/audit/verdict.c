@@ -74,7 +74,7 @@ struct audit_verdict verdict_on(struct arena *arena, const struct audit *audit, 
     if (baseline)
         VEC_PUSH(arena, verdict.remarks, compare(arena, audit, baseline));
     const struct credits *credits = audit->findings->credits;
-    const double gone = percent_of(credits->samples_by_fate[FATE_GONE], credits->total_samples);
+    const double gone = percent_of(credits->samples_by_kind[SAMPLES_GONE], credits->total_samples);
     if (gone >= (double)STALE_PERCENT)
         VEC_PUSH(arena, verdict.remarks,
                  arena_printf(arena, "The profile looks stale: %.1f%% of its samples are in code that is gone.", gone));

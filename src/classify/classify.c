@@ -1,8 +1,8 @@
 #include "classify/classify.h"
 
-static struct verdict verdict(enum heat heat, enum reason reason)
+static struct decision decision(enum heat heat, enum reason reason)
 {
-    return (struct verdict){heat, reason, NO_INDEX};
+    return (struct decision){heat, reason, NO_INDEX};
 }
 
 static enum heat heat_by_profile(const struct evidence *evidence, const struct thresholds *thresholds)
@@ -17,35 +17,35 @@ static enum heat heat_by_profile(const struct evidence *evidence, const struct t
     return thresholds->has_cold && highest <= thresholds->cold ? HEAT_COLD : HEAT_NEUTRAL;
 }
 
-struct verdict judge(const struct function *function, const struct evidence *evidence, bool is_listed,
-                     const struct policy *policy)
+struct decision judge(const struct function *function, const struct evidence *evidence, bool is_listed,
+                      const struct policy *policy)
 {
     if (function->is_fragment)
-        return verdict(HEAT_COLD, REASON_FRAGMENT);
+        return decision(HEAT_COLD, REASON_FRAGMENT);
     const enum attribute attribute = policy->ignore_attributes ? ATTRIBUTE_NONE : function->attribute;
     const enum heat by_profile = heat_by_profile(evidence, &policy->thresholds);
     if (policy->precedence == PRECEDENCE_GCC && evidence->is_sampled)
-        return verdict(by_profile, REASON_PROFILE);
+        return decision(by_profile, REASON_PROFILE);
     if (attribute == ATTRIBUTE_HOT)
-        return verdict(HEAT_HOT, REASON_ATTRIBUTE);
+        return decision(HEAT_HOT, REASON_ATTRIBUTE);
     if (by_profile == HEAT_HOT)
-        return verdict(HEAT_HOT, REASON_PROFILE);
+        return decision(HEAT_HOT, REASON_PROFILE);
     if (attribute == ATTRIBUTE_COLD)
-        return verdict(HEAT_COLD, REASON_ATTRIBUTE);
+        return decision(HEAT_COLD, REASON_ATTRIBUTE);
     if (evidence->is_sampled)
-        return verdict(by_profile, REASON_PROFILE);
+        return decision(by_profile, REASON_PROFILE);
     if (function->is_overridden)
-        return verdict(HEAT_NEUTRAL, REASON_OVERRIDDEN);
+        return decision(HEAT_NEUTRAL, REASON_OVERRIDDEN);
     const bool never_ran = !evidence->is_named && (policy->is_accurate || (is_listed && !evidence->has_record));
-    return verdict(never_ran ? HEAT_COLD : HEAT_NEUTRAL, REASON_UNSAMPLED);
+    return decision(never_ran ? HEAT_COLD : HEAT_NEUTRAL, REASON_UNSAMPLED);
 }
 
-static struct verdict verdict_by_rule(const struct rules *rules, uint32_t rule)
+static struct decision decision_by_rule(const struct rules *rules, uint32_t rule)
 {
     const enum rule_action action = rules->items[rule].action;
     if (action == RULE_KEEP)
-        return (struct verdict){HEAT_NEUTRAL, REASON_KEPT, rule};
-    return (struct verdict){action == RULE_HOT ? HEAT_HOT : HEAT_COLD, REASON_RULE, rule};
+        return (struct decision){HEAT_NEUTRAL, REASON_KEPT, rule};
+    return (struct decision){action == RULE_HOT ? HEAT_HOT : HEAT_COLD, REASON_RULE, rule};
 }
 
 /* By body. A rule for one name holds for its aliases too: the last line that matches any of them wins. */
@@ -63,20 +63,20 @@ static const uint32_t *match_rules(struct arena *arena, const struct program *pr
     return matched;
 }
 
-const struct verdict *classify(struct arena *arena, const struct credits *credits, const struct policy *policy)
+const struct decision *classify(struct arena *arena, const struct credits *credits, const struct policy *policy)
 {
-    const struct program *program = credits->sources.program;
-    struct verdict *verdicts = ARENA_ARRAY(arena, struct verdict, program->function_count);
+    const struct program *program = credits->args.program;
+    struct decision *decisions = ARENA_ARRAY(arena, struct decision, program->function_count);
     const uint32_t *rule_by_body = policy->rules.len ? match_rules(arena, program, &policy->rules) : NULL;
     for (size_t i = 0; i < program->function_count; i++) {
         const struct function *function = &program->functions[i];
         if (rule_by_body && rule_by_body[function->body] != NO_INDEX)
-            verdicts[i] = verdict_by_rule(&policy->rules, rule_by_body[function->body]);
+            decisions[i] = decision_by_rule(&policy->rules, rule_by_body[function->body]);
         else
-            verdicts[i] =
-                judge(function, evidence_of(credits, i), credits->sources.matches->is_listed[function->body], policy);
+            decisions[i] =
+                judge(function, evidence_of(credits, i), credits->args.matches->is_listed[function->body], policy);
     }
-    return verdicts;
+    return decisions;
 }
 
 const char *heat_name(enum heat heat)

@@ -32,18 +32,18 @@ struct policy {
     bool is_accurate; /* absence from the profile means cold */
 };
 
-struct verdict {
+struct decision {
     enum heat heat;
     enum reason reason;
     uint32_t rule; /* the one that decided, or NO_INDEX */
 };
 
 /* The table itself, for one function that no rule matches. */
-struct verdict judge(const struct function *function, const struct evidence *evidence, bool is_listed,
-                     const struct policy *policy);
+struct decision judge(const struct function *function, const struct evidence *evidence, bool is_listed,
+                      const struct policy *policy);
 
 /* Indexed like the program's functions. */
-const struct verdict *classify(struct arena *arena, const struct credits *credits, const struct policy *policy);
+const struct decision *classify(struct arena *arena, const struct credits *credits, const struct policy *policy);
 
 const char *heat_name(enum heat heat);
 const char *reason_name(enum reason reason);

@@ -144,7 +144,7 @@ static struct examination examine(const struct cli *cli, const struct audit_opti
             return (struct examination){.status = STATUS_CHECK_FAILED};
         findings = program->has_supporting_objects
                        ? findings_revised(cli->arena, findings,
-                                          verdicts_within_budget(cli->arena, findings, layout.findings), NULL)
+                                          decisions_within_budget(cli->arena, findings, layout.findings), NULL)
                        : layout.findings;
     }
 

@@ -5,9 +5,9 @@
 #include "convert/losses.h"
 #include "convert/naming.h"
 #include "convert/reshape.h"
+#include "load/load.h"
 #include "profile/write_binary.h"
 #include "profile/write_text.h"
-#include "sampling/load.h"
 
 /* In the order of --to's choices. */
 enum form { FORM_TEXT, FORM_EXTBINARY, FORM_NOT_GIVEN };

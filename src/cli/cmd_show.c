@@ -1,8 +1,8 @@
 #include "cli/commands.h"
 #include "cli/destination.h"
 #include "cli/options.h"
+#include "load/load.h"
 #include "report/show.h"
-#include "sampling/load.h"
 
 enum { DEFAULT_TOP = 15 };
 

@@ -146,14 +146,6 @@ bool for_each_object(struct arena *arena, struct diag *diag, size_t jobs, const 
 /* The name that the section has in the file now, in `scratch` if need be. */
 const char *section_name(const struct section *section, struct buffer *scratch);
 
-/* For a pass over all functions, which would otherwise wait for each one's name to reach the cache. */
-static inline void fetch_name_ahead(const struct function *functions, size_t count, size_t index)
-{
-    enum { LOOKAHEAD = 16 };
-    if (index + LOOKAHEAD < count)
-        __builtin_prefetch(&functions[index + LOOKAHEAD].name->definition);
-}
-
 static inline const struct object *object_of(const struct program *program, const struct function *function)
 {
     return &program->objects[program->sections[function->section].object];

@@ -36,18 +36,18 @@ struct candidates {
 enum eligibility { IS_ELIGIBLE = 1, IS_REQUIRED = 2 };
 
 /* Whether a budget may make this function hot. */
-static bool is_eligible(const struct credits *credits, const struct verdict *verdicts, size_t function)
+static bool is_eligible(const struct credits *credits, const struct decision *decisions, size_t function)
 {
-    return verdicts[function].heat == HEAT_HOT ||
-           (verdicts[function].heat == HEAT_NEUTRAL && evidence_of(credits, function)->is_sampled);
+    return decisions[function].heat == HEAT_HOT ||
+           (decisions[function].heat == HEAT_NEUTRAL && evidence_of(credits, function)->is_sampled);
 }
 
 /* By section. Later COMDAT copies and sections that cannot move have none. */
 static const uint8_t *find_eligibility(struct arena *arena, const struct credits *credits,
-                                       const struct verdict *verdicts)
+                                       const struct decision *decisions)
 {
-    const struct program *program = credits->sources.program;
-    const struct plan *plan = plan_regions(arena, credits, verdicts);
+    const struct program *program = credits->args.program;
+    const struct plan *plan = plan_regions(arena, credits, decisions);
     uint8_t *eligibility = ARENA_ARRAY(arena, uint8_t, program->section_count);
     for (size_t i = 0; i < program->section_count; i++) {
         const struct section *section = &program->sections[i];
@@ -57,9 +57,9 @@ static const uint8_t *find_eligibility(struct arena *arena, const struct credits
         if (section->function_count == 0 && plan->placements[i].region == REGION_HOT)
             eligibility[section->leader] |= IS_REQUIRED;
         for (uint32_t k = section->first_function; k < section->first_function + section->function_count; k++) {
-            if (verdicts[k].heat == HEAT_HOT && verdicts[k].reason != REASON_PROFILE)
+            if (decisions[k].heat == HEAT_HOT && decisions[k].reason != REASON_PROFILE)
                 eligibility[section->leader] |= IS_REQUIRED;
-            else if (is_eligible(credits, verdicts, k))
+            else if (is_eligible(credits, decisions, k))
                 eligibility[section->leader] |= IS_ELIGIBLE;
         }
     }
@@ -76,7 +76,7 @@ static int compare_scores(const void *left, const void *right)
 static struct candidates measure_candidates(struct arena *arena, struct arena *scratch, const struct credits *credits,
                                             const uint8_t *eligibility)
 {
-    const struct program *program = credits->sources.program;
+    const struct program *program = credits->args.program;
     struct candidates found = {0};
     uint32_t *position = ARENA_ARRAY(scratch, uint32_t, program->section_count);
     for (uint32_t i = 0; i < program->section_count; i++) {
@@ -119,7 +119,7 @@ static void join(uint32_t *parents, uint32_t a, uint32_t b)
 static void form_units(struct candidates *found, struct arena *scratch, const struct credits *credits,
                        const uint8_t *eligibility)
 {
-    const struct program *program = credits->sources.program;
+    const struct program *program = credits->args.program;
     uint32_t *parents = ARENA_ARRAY(scratch, uint32_t, found->len);
     struct map by_body = map_in(scratch);
     struct map by_name = map_in(scratch);
@@ -147,10 +147,10 @@ static void form_units(struct candidates *found, struct arena *scratch, const st
 }
 
 static struct candidates find_candidates(struct arena *arena, const struct credits *credits,
-                                         const struct verdict *verdicts)
+                                         const struct decision *decisions)
 {
     struct arena *scratch = arena_new();
-    const uint8_t *eligibility = find_eligibility(scratch, credits, verdicts);
+    const uint8_t *eligibility = find_eligibility(scratch, credits, decisions);
     struct candidates found = measure_candidates(arena, scratch, credits, eligibility);
     form_units(&found, scratch, credits, eligibility);
     arena_free(scratch);
@@ -264,27 +264,28 @@ static enum budget_choice choice_for(const struct program *program, const uint8_
     return (enum budget_choice)choices[program->sections[program->functions[function].section].leader];
 }
 
-static const struct verdict *revise(struct arena *arena, const struct credits *credits, const struct verdict *verdicts,
-                                    const uint8_t *choices)
+static const struct decision *revise(struct arena *arena, const struct credits *credits,
+                                     const struct decision *decisions, const uint8_t *choices)
 {
-    const struct program *program = credits->sources.program;
-    struct verdict *revised = ARENA_ARRAY(arena, struct verdict, program->function_count);
+    const struct program *program = credits->args.program;
+    struct decision *revised = ARENA_ARRAY(arena, struct decision, program->function_count);
     for (size_t i = 0; i < program->function_count; i++) {
         const enum budget_choice choice = choice_for(program, choices, i);
         const enum heat heat = choice == CHOSEN ? HEAT_HOT : HEAT_NEUTRAL;
-        const bool changes = choice != NOT_A_CANDIDATE && is_eligible(credits, verdicts, i) && verdicts[i].heat != heat;
-        revised[i] = changes ? (struct verdict){heat, REASON_BUDGET, NO_INDEX} : verdicts[i];
+        const bool changes =
+            choice != NOT_A_CANDIDATE && is_eligible(credits, decisions, i) && decisions[i].heat != heat;
+        revised[i] = changes ? (struct decision){heat, REASON_BUDGET, NO_INDEX} : decisions[i];
     }
     return revised;
 }
 
-static size_t count_outside_targets(struct arena *scratch, const struct sources *sources, const uint8_t *choices)
+static size_t count_outside_targets(struct arena *scratch, const struct resolver_args *args, const uint8_t *choices)
 {
     struct map targets = map_in(scratch);
-    for (size_t i = 0; i < sources->references.len; i++) {
-        const struct reference *reference = &sources->references.items[i];
-        if (choice_for(sources->program, choices, reference->from) == CHOSEN &&
-            (reference->to == NO_INDEX || choice_for(sources->program, choices, reference->to) != CHOSEN))
+    for (size_t i = 0; i < args->references.len; i++) {
+        const struct reference *reference = &args->references.items[i];
+        if (choice_for(args->program, choices, reference->from) == CHOSEN &&
+            (reference->to == NO_INDEX || choice_for(args->program, choices, reference->to) != CHOSEN))
             map_set(&targets, reference->to == NO_INDEX ? name_key(reference->name) : reference->to, 0);
     }
     return targets.len;
@@ -298,10 +299,10 @@ static int compare_sizes(const void *left, const void *right)
 }
 
 const struct budget_outcome *apply_budget(struct arena *arena, const struct credits *credits,
-                                          const struct verdict *verdicts, struct budget budget)
+                                          const struct decision *decisions, struct budget budget)
 {
     struct arena *scratch = arena_new();
-    struct candidates candidates = find_candidates(scratch, credits, verdicts);
+    struct candidates candidates = find_candidates(scratch, credits, decisions);
     const struct selection selection = select_within(scratch, &candidates, budget.size, budget.reserve);
     struct budget_outcome *outcome = ARENA_NEW(arena, struct budget_outcome);
     *outcome = (struct budget_outcome){
@@ -311,7 +312,7 @@ const struct budget_outcome *apply_budget(struct arena *arena, const struct cred
         .with_twice = select_within(scratch, &candidates, multiply_saturating(budget.size, 2), budget.reserve).use,
     };
 
-    uint8_t *choices = ARENA_ARRAY(scratch, uint8_t, credits->sources.program->section_count);
+    uint8_t *choices = ARENA_ARRAY(scratch, uint8_t, credits->args.program->section_count);
     VEC_SORT(candidates, compare_sizes);
     for (size_t i = 0; i < candidates.len; i++) {
         const struct candidate *candidate = &candidates.items[i];
@@ -320,8 +321,8 @@ const struct budget_outcome *apply_budget(struct arena *arena, const struct cred
         if (candidate->unit == REQUIRED_UNIT)
             VEC_PUSH(arena, outcome->required, candidate->section);
     }
-    outcome->verdicts = revise(arena, credits, verdicts, choices);
-    outcome->outside_targets = count_outside_targets(scratch, &credits->sources, choices);
+    outcome->decisions = revise(arena, credits, decisions, choices);
+    outcome->outside_targets = count_outside_targets(scratch, &credits->args, choices);
     arena_free(scratch);
     return outcome;
 }

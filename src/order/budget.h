@@ -22,12 +22,12 @@ struct budget_outcome {
     struct budget_use use; /* if it does not fit, that of the required sections alone */
     struct budget_use with_half;
     struct budget_use with_twice;
-    struct index_vec required;      /* the sections that attributes and rules make hot, largest first */
-    size_t outside_targets;         /* what the chosen code refers to beyond itself; each may need a veneer */
-    const struct verdict *verdicts; /* revised so that just the chosen sections are hot */
+    struct index_vec required;        /* the sections that attributes and rules make hot, largest first */
+    size_t outside_targets;           /* what the chosen code refers to beyond itself; each may need a veneer */
+    const struct decision *decisions; /* revised so that just the chosen sections are hot */
 };
 
 const struct budget_outcome *apply_budget(struct arena *arena, const struct credits *credits,
-                                          const struct verdict *verdicts, struct budget budget);
+                                          const struct decision *decisions, struct budget budget);
 
 #endif

@@ -245,7 +245,7 @@ static void gather_static_calls(void *context, struct arena *arena)
     builder->graph->arena = arena;
     builder->node_by_section = new_index_array(arena, builder->program->section_count);
     add_nodes(builder, builder->plan, builder->credits);
-    builder->static_calls = find_static_calls(builder, &builder->credits->sources.references);
+    builder->static_calls = find_static_calls(builder, &builder->credits->args.references);
 }
 
 static void gather_profiled_calls(void *context, struct arena *arena)
@@ -259,11 +259,11 @@ const struct graph *graph_build(struct arena *arena, const struct plan *plan, co
     struct graph *graph = ARENA_NEW(arena, struct graph);
     struct graph_builder builder = {.program = plan->program, .graph = graph, .plan = plan, .credits = credits};
     static step_function *const steps[] = {gather_profiled_calls, gather_static_calls};
-    parallel_steps(arena, credits->sources.jobs, steps, COUNT_OF(steps), &builder);
+    parallel_steps(arena, credits->args.jobs, steps, COUNT_OF(steps), &builder);
     add_profiled_calls(&builder);
 
     const struct static_calls static_calls = builder.static_calls;
-    const bool counts_calls = credits->sources.profile->counts[COUNT_CALL].len > 0 || has_entry_counts(graph);
+    const bool counts_calls = credits->args.profile->counts[COUNT_CALL].len > 0 || has_entry_counts(graph);
     estimate_missing_calls(graph, plan->program, static_calls, counts_calls);
     const struct map edge_by_pair = merge_edges(graph);
     locate_calls(graph, static_calls, &edge_by_pair);

@@ -13,9 +13,9 @@ const struct region_traits region_table[REGION_COUNT] = {
 /* What a section's functions are, as bits that combine by OR across its copies. */
 enum content { HAS_HOT = 1, HAS_NEUTRAL = 2, HAS_KEPT = 4, HAS_RUN = 8, HAS_FUNCTIONS = 16 };
 
-static uint8_t *find_contents(struct arena *arena, const struct credits *credits, const struct verdict *verdicts)
+static uint8_t *find_contents(struct arena *arena, const struct credits *credits, const struct decision *decisions)
 {
-    const struct program *program = credits->sources.program;
+    const struct program *program = credits->args.program;
     uint8_t *contents = ARENA_ARRAY(arena, uint8_t, program->section_count);
     for (size_t i = 0; i < program->function_count; i++) {
         const struct evidence *evidence = evidence_of(credits, i);
@@ -23,9 +23,9 @@ static uint8_t *find_contents(struct arena *arena, const struct credits *credits
         const bool has_run =
             evidence->is_sampled || evidence->incoming_calls || (evidence->is_named && !evidence->has_record);
         contents[program->sections[program->functions[i].section].leader] |=
-            (uint8_t)(HAS_FUNCTIONS | (verdicts[i].heat == HEAT_HOT ? HAS_HOT : 0) |
-                      (verdicts[i].heat == HEAT_NEUTRAL ? HAS_NEUTRAL : 0) |
-                      (verdicts[i].reason == REASON_KEPT ? HAS_KEPT : 0) | (has_run ? HAS_RUN : 0));
+            (uint8_t)(HAS_FUNCTIONS | (decisions[i].heat == HEAT_HOT ? HAS_HOT : 0) |
+                      (decisions[i].heat == HEAT_NEUTRAL ? HAS_NEUTRAL : 0) |
+                      (decisions[i].reason == REASON_KEPT ? HAS_KEPT : 0) | (has_run ? HAS_RUN : 0));
     }
     return contents;
 }
@@ -51,11 +51,11 @@ static struct placement place(const struct section *section, unsigned content)
     return placement;
 }
 
-const struct plan *plan_regions(struct arena *arena, const struct credits *credits, const struct verdict *verdicts)
+const struct plan *plan_regions(struct arena *arena, const struct credits *credits, const struct decision *decisions)
 {
-    const struct program *program = credits->sources.program;
+    const struct program *program = credits->args.program;
     struct arena *scratch = arena_new();
-    const uint8_t *contents = find_contents(scratch, credits, verdicts);
+    const uint8_t *contents = find_contents(scratch, credits, decisions);
     struct placement *placements = ARENA_ARRAY(arena, struct placement, program->section_count);
     uint32_t *regions = new_index_array(scratch, program->section_count);
     for (size_t i = 0; i < program->section_count; i++) {

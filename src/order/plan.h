@@ -48,7 +48,7 @@ struct plan {
 };
 
 /* Groups the sections by region, in input order. */
-const struct plan *plan_regions(struct arena *arena, const struct credits *credits, const struct verdict *verdicts);
+const struct plan *plan_regions(struct arena *arena, const struct credits *credits, const struct decision *decisions);
 
 /* The same plan in another `order`, which must keep each section within its region. */
 const struct plan *plan_reordered(struct arena *arena, const struct plan *plan, const uint32_t *order);

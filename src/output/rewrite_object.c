@@ -1,7 +1,7 @@
 #include "output/rewrite_object.h"
 
 #include "base/arith.h"
-#include "input/elf_field.h"
+#include "input/elf_view.h"
 #include "input/undo_record.h"
 
 /* Growth by a multiple of this keeps an archive's later members aligned and its padding valid. */

@@ -1,7 +1,7 @@
 #include "pipeline/analysis.h"
 
 #include "base/parallel.h"
-#include "sampling/load.h"
+#include "load/load.h"
 
 /* A missing name with one sample in this many could change the hot region, so it is worth reading more DWARF for. */
 enum { HEAVY_NAME_DIVISOR = 100 };
@@ -91,26 +91,26 @@ static bool finds_gone_name(const struct inlining *inlining, const struct credit
  * into a function that the profile never saw, which is worth reading the rest for.
  */
 static const struct credits *credit_with_dwarf(const struct runtime *runtime, const struct analysis_options *options,
-                                               const struct analysis_target *target, struct sources sources)
+                                               const struct analysis_target *target, struct resolver_args args)
 {
     struct arena *arena = runtime->arena;
     stopwatch_stage(runtime->stopwatch, "reading debug information");
     struct program_debug *debug =
         target->debug ? target->debug : program_debug_new(arena, target->program, NULL, runtime->jobs);
-    sources.inlining = read_inlining(debug, runtime->diag, functions_to_read(arena, target, sources.matches));
+    args.inlining = read_inlining(debug, runtime->diag, functions_to_read(arena, target, args.matches));
     stopwatch_stage(runtime->stopwatch, "crediting samples");
-    const struct credits *credits = credit_samples(arena, &sources);
+    const struct credits *credits = credit_samples(arena, &args);
     const bool misses_heavy_name =
         credits->gone_count && credits->gone[0].samples >= credits->total_samples / HEAVY_NAME_DIVISOR;
     if (!misses_heavy_name && !options->wants_all_inlining)
         return credits;
 
-    sources.inlining = read_inlining(debug, runtime->diag, functions_to_read(arena, target, NULL));
-    if (misses_heavy_name && finds_gone_name(&sources.inlining, credits, arena))
-        return credit_samples(arena, &sources);
+    args.inlining = read_inlining(debug, runtime->diag, functions_to_read(arena, target, NULL));
+    if (misses_heavy_name && finds_gone_name(&args.inlining, credits, arena))
+        return credit_samples(arena, &args);
     struct credits *informed = ARENA_NEW(arena, struct credits);
     *informed = *credits;
-    informed->sources.inlining = sources.inlining;
+    informed->args.inlining = args.inlining;
     return informed;
 }
 
@@ -122,16 +122,16 @@ const struct findings *analyse(const struct runtime *runtime, const struct analy
     const struct profile *profile = guidance->profile;
 
     stopwatch_stage(runtime->stopwatch, "matching names");
-    struct sources sources = {
+    struct resolver_args args = {
         .program = program, .profile = profile, .inlining = target->inlining, .jobs = runtime->jobs};
-    sources.matches = match_names(arena, runtime->diag, program, profile, runtime->jobs);
+    args.matches = match_names(arena, runtime->diag, program, profile, runtime->jobs);
 
     stopwatch_stage(runtime->stopwatch, "reading references");
-    const bool *matched = matched_sections(arena, program, sources.matches);
-    sources.references = references_read(arena, runtime->diag, program, matched, runtime->jobs);
+    const bool *matched = matched_sections(arena, program, args.matches);
+    args.references = references_read(arena, runtime->diag, program, matched, runtime->jobs);
 
     const struct credits *credits =
-        target->inlining.len ? credit_samples(arena, &sources) : credit_with_dwarf(runtime, options, target, sources);
+        target->inlining.len ? credit_samples(arena, &args) : credit_with_dwarf(runtime, options, target, args);
 
     stopwatch_stage(runtime->stopwatch, "classifying");
     struct findings *findings = ARENA_NEW(arena, struct findings);
@@ -146,16 +146,16 @@ const struct findings *analyse(const struct runtime *runtime, const struct analy
                    .ignore_attributes = options->ignore_attributes,
                    .is_accurate = options->is_accurate},
     };
-    findings->verdicts = classify(arena, credits, &findings->policy);
+    findings->decisions = classify(arena, credits, &findings->policy);
     return findings;
 }
 
 const struct findings *findings_revised(struct arena *arena, const struct findings *findings,
-                                        const struct verdict *verdicts, const struct budget_outcome *budget)
+                                        const struct decision *decisions, const struct budget_outcome *budget)
 {
     struct findings *revised = ARENA_NEW(arena, struct findings);
     *revised = *findings;
-    revised->verdicts = verdicts;
+    revised->decisions = decisions;
     revised->budget = budget;
     return revised;
 }
@@ -175,11 +175,11 @@ enum status check_match(const struct runtime *runtime, const struct analysis_opt
         }
         diag_warning(runtime->diag, "%s", message);
     }
-    if (places_share(credits, value_or(options->min_match, 0)))
+    if (matches_share(credits, value_or(options->min_match, 0)))
         return STATUS_OK;
     diag_error(runtime->diag,
                "%s: only %.1f%% of the samples match, and --min-match asks for %g%%; record the profile again", label,
-               percent_of(placed_samples(credits), credits->total_samples),
+               percent_of(matched_samples(credits), credits->total_samples),
                percent_of(options->min_match.value, MILLIONTHS));
     return STATUS_CHECK_FAILED;
 }

@@ -47,8 +47,8 @@ struct findings {
     const struct summary *summary;
     const struct credits *credits;
     struct policy policy;
-    const struct verdict *verdicts;
-    const struct budget_outcome *budget; /* NULL without one; `verdicts` then follow from it */
+    const struct decision *decisions;
+    const struct budget_outcome *budget; /* NULL without one; `decisions` then follow from it */
 };
 
 /* Reads the rules, and then the profile and the files at `paths` side by side. */
@@ -61,9 +61,9 @@ void list_guidance_files(struct arena *arena, const struct analysis_options *opt
 const struct findings *analyse(const struct runtime *runtime, const struct analysis_options *options,
                                const struct guidance *guidance, const struct analysis_target *target);
 
-/* The same findings with other verdicts, and the budget that led to them, if any. */
+/* The same findings with other decisions, and the budget that led to them, if any. */
 const struct findings *findings_revised(struct arena *arena, const struct findings *findings,
-                                        const struct verdict *verdicts, const struct budget_outcome *budget);
+                                        const struct decision *decisions, const struct budget_outcome *budget);
 
 enum no_match { NO_MATCH_IS_ERROR, NO_MATCH_IS_WARNING };
 

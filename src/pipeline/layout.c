@@ -10,8 +10,8 @@ static const struct findings *fit_budget(const struct runtime *runtime, const st
     const struct budget budget = {options->budget.value, options->reserve.value};
     assert(budget.reserve <= budget.size);
     stopwatch_stage(runtime->stopwatch, "fitting the budget");
-    const struct budget_outcome *outcome = apply_budget(runtime->arena, findings->credits, findings->verdicts, budget);
-    return findings_revised(runtime->arena, findings, outcome->verdicts, outcome);
+    const struct budget_outcome *outcome = apply_budget(runtime->arena, findings->credits, findings->decisions, budget);
+    return findings_revised(runtime->arena, findings, outcome->decisions, outcome);
 }
 
 struct layout lay_out(const struct runtime *runtime, const struct layout_options *options,
@@ -24,7 +24,7 @@ struct layout lay_out(const struct runtime *runtime, const struct layout_options
 
     stopwatch_stage(runtime->stopwatch, "ordering");
     struct plan *plan = ARENA_NEW(runtime->arena, struct plan);
-    *plan = *plan_regions(runtime->arena, findings->credits, findings->verdicts);
+    *plan = *plan_regions(runtime->arena, findings->credits, findings->decisions);
     plan->is_budgeted = findings->budget != NULL;
     if (options->ordering == ORDERING_INPUT)
         return (struct layout){findings, plan};

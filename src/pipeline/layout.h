@@ -13,7 +13,7 @@ struct layout_options {
 };
 
 struct layout {
-    const struct findings *findings; /* with the verdicts that the budget left */
+    const struct findings *findings; /* with the decisions that the budget left */
     const struct plan *plan;         /* NULL if attributes and rules overflow the budget; findings->budget says how */
 };
 

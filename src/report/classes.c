@@ -30,7 +30,7 @@ void put_class_table(struct buffer *out, const struct findings *findings)
     struct arena *scratch = arena_new();
     struct row *rows = ARENA_ARRAY(scratch, struct row, program->function_count);
     for (uint32_t i = 0; i < program->function_count; i++) {
-        const enum heat heat = findings->verdicts[i].heat;
+        const enum heat heat = findings->decisions[i].heat;
         rows[i] = (struct row){i,
                                heat == HEAT_HOT       ? 0
                                : heat == HEAT_NEUTRAL ? 1
@@ -44,9 +44,9 @@ void put_class_table(struct buffer *out, const struct findings *findings)
     table_heading(&table, "class|reason|count|size|function|input");
     for (size_t i = 0; i < program->function_count; i++) {
         const struct function *function = &program->functions[rows[i].function];
-        const struct verdict *verdict = &findings->verdicts[rows[i].function];
-        table_cell(&table, "%s", heat_name(verdict->heat));
-        table_cell(&table, "%s", reason_name(verdict->reason));
+        const struct decision *decision = &findings->decisions[rows[i].function];
+        table_cell(&table, "%s", heat_name(decision->heat));
+        table_cell(&table, "%s", reason_name(decision->reason));
         table_cell(&table, "%" PRIu64, rows[i].score);
         table_cell(&table, "%" PRIu64, function->size);
         table_cell(&table, "%s", demangle(&name, function->name->text, DEMANGLE_FULL));
@@ -63,8 +63,8 @@ void put_class_tsv(struct buffer *out, const struct findings *findings)
     buffer_put(out, "class\treason\tcount\tsize\tfunction\tsection\tinput\n");
     for (size_t i = 0; i < program->function_count; i++) {
         const struct function *function = &program->functions[i];
-        buffer_printf(out, "%s\t%s\t%" PRIu64 "\t%" PRIu64 "\t", heat_name(findings->verdicts[i].heat),
-                      reason_name(findings->verdicts[i].reason), evidence_of(findings->credits, i)->score,
+        buffer_printf(out, "%s\t%s\t%" PRIu64 "\t%" PRIu64 "\t", heat_name(findings->decisions[i].heat),
+                      reason_name(findings->decisions[i].reason), evidence_of(findings->credits, i)->score,
                       function->size);
         put_tsv_field(out, function->name->text);
         buffer_put_char(out, '\t');
@@ -106,8 +106,8 @@ void put_class_json(struct buffer *out, const struct findings *findings)
     for (size_t i = 0; i < program->function_count; i++) {
         const struct function *function = &program->functions[i];
         const struct evidence *evidence = evidence_of(findings->credits, i);
-        buffer_printf(out, "%s\n  {\"class\": \"%s\"", i ? "," : "", heat_name(findings->verdicts[i].heat));
-        put_json_text(out, "reason", reason_name(findings->verdicts[i].reason));
+        buffer_printf(out, "%s\n  {\"class\": \"%s\"", i ? "," : "", heat_name(findings->decisions[i].heat));
+        put_json_text(out, "reason", reason_name(findings->decisions[i].reason));
         put_json_number(out, "count", evidence->score);
         put_json_number(out, "total", evidence->total);
         put_json_number(out, "samples", evidence->samples);

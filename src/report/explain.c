@@ -60,7 +60,7 @@ static void list_related(struct explainer *explainer, const char *label, struct 
         const uint32_t body = list->items[i].body;
         fact(explainer, i ? "" : label, "%*" PRIu64 "  %s (%s)", width, list->items[i].count,
              display_name(explainer->arena, explainer->program->functions[body].name->text),
-             heat_name(explainer->findings->verdicts[body].heat));
+             heat_name(explainer->findings->decisions[body].heat));
     }
     if (list->len > RELATED_SHOWN)
         fact(explainer, "", "and %zu more", list->len - RELATED_SHOWN);
@@ -86,11 +86,12 @@ static void explain_calls(struct explainer *explainer, uint32_t body)
     struct map seen = map_in(explainer->arena);
     for (size_t i = 0; i < profile->counts[COUNT_CALL].len; i++) {
         const struct profile_count *call = &profile->counts[COUNT_CALL].items[i];
-        const uint32_t owner = credits->places->nodes[call->node].owner;
-        if (owner == NO_INDEX || bucket(&credits->sources.matches->by_name, call->name).len ||
+        const uint32_t enclosing = credits->attribution->nodes[call->node].enclosing;
+        if (enclosing == NO_INDEX || bucket(&credits->args.matches->by_name, call->name).len ||
             map_has(&seen, call->name))
             continue;
-        if (credits->places->homes[bucket(&credits->places->homes_by_name, owner).items[0]].body == body) {
+        if (credits->attribution->bodies[bucket(&credits->attribution->bodies_by_name, enclosing).items[0]].body ==
+            body) {
             map_set(&seen, call->name, 0);
             name_list_add_symbol(&absent, profile_name_text(explainer->arena, profile, call->name));
         }
@@ -100,39 +101,40 @@ static void explain_calls(struct explainer *explainer, uint32_t body)
 }
 
 /* The functions that hold inlined copies of it, by the profile and by debug information. False if there are none. */
-static bool explain_hosts(struct explainer *explainer, uint64_t guid)
+static bool explain_inlined_copies(struct explainer *explainer, uint64_t guid)
 {
     const struct credits *credits = explainer->findings->credits;
-    const struct profile *profile = credits->sources.profile;
+    const struct profile *profile = credits->args.profile;
     uint64_t *samples = ARENA_ARRAY(explainer->arena, uint64_t, explainer->program->function_count);
-    bool *is_host = ARENA_ARRAY(explainer->arena, bool, explainer->program->function_count);
+    bool *holds_copy = ARENA_ARRAY(explainer->arena, bool, explainer->program->function_count);
     for (size_t i = 0; i < profile->node_count; i++) {
-        const struct node_place *place = &credits->places->nodes[i];
-        if (profile->names[profile->nodes[i].name].guid != guid || place->fate != FATE_INLINED ||
-            place->owner == NO_INDEX)
+        const struct node_attribution *attributed = &credits->attribution->nodes[i];
+        if (profile->names[profile->nodes[i].name].guid != guid || attributed->kind != SAMPLES_INLINED ||
+            attributed->enclosing == NO_INDEX)
             continue;
-        const struct index_span homes = bucket(&credits->places->homes_by_name, place->owner);
-        for (size_t k = 0; k < homes.len; k++) {
-            is_host[credits->places->homes[homes.items[k]].body] = true;
-            accumulate(&samples[credits->places->homes[homes.items[k]].body], credits->node_samples[i] / homes.len);
+        const struct index_span bodies = bucket(&credits->attribution->bodies_by_name, attributed->enclosing);
+        for (size_t k = 0; k < bodies.len; k++) {
+            holds_copy[credits->attribution->bodies[bodies.items[k]].body] = true;
+            accumulate(&samples[credits->attribution->bodies[bodies.items[k]].body],
+                       credits->node_samples[i] / bodies.len);
         }
     }
-    for (size_t i = 0; i < credits->sources.inlining.len; i++)
-        if (credits->sources.inlining.copies[i].guid == guid)
-            is_host[explainer->program->functions[credits->sources.inlining.copies[i].function].body] = true;
+    for (size_t i = 0; i < credits->args.inlining.len; i++)
+        if (credits->args.inlining.copies[i].guid == guid)
+            holds_copy[explainer->program->functions[credits->args.inlining.copies[i].function].body] = true;
 
-    struct related_functions hosts = {0};
+    struct related_functions inliners = {0};
     for (uint32_t body = 0; body < explainer->program->function_count; body++)
-        if (is_host[body])
-            VEC_PUSH(explainer->arena, hosts, (struct related_function){body, samples[body]});
-    list_related(explainer, "inlined into", &hosts);
-    return hosts.len > 0;
+        if (holds_copy[body])
+            VEC_PUSH(explainer->arena, inliners, (struct related_function){body, samples[body]});
+    list_related(explainer, "inlined into", &inliners);
+    return inliners.len > 0;
 }
 
 static const char *why_by_profile(const struct explainer *explainer, uint32_t index)
 {
     const struct policy *policy = &explainer->findings->policy;
-    const enum heat heat = explainer->findings->verdicts[index].heat;
+    const enum heat heat = explainer->findings->decisions[index].heat;
     const enum attribute attribute =
         policy->ignore_attributes ? ATTRIBUTE_NONE : explainer->program->functions[index].attribute;
     if (heat == HEAT_HOT)
@@ -153,15 +155,15 @@ static const char *why_by_profile(const struct explainer *explainer, uint32_t in
 static const char *why(const struct explainer *explainer, uint32_t index)
 {
     const struct policy *policy = &explainer->findings->policy;
-    const struct verdict *verdict = &explainer->findings->verdicts[index];
-    switch (verdict->reason) {
+    const struct decision *decision = &explainer->findings->decisions[index];
+    switch (decision->reason) {
     case REASON_RULE:
     case REASON_KEPT: {
-        const struct rule *rule = &policy->rules.items[verdict->rule];
+        const struct rule *rule = &policy->rules.items[decision->rule];
         return arena_printf(explainer->arena, "%s:%zu matches it with '%s'", rule->path, rule->line, rule->glob);
     }
     case REASON_ATTRIBUTE:
-        return verdict->heat == HEAT_HOT
+        return decision->heat == HEAT_HOT
                    ? "its section prefix shows the hot attribute, which beats the profile"
                    : "its section prefix shows the cold attribute, and the profile does not make it hot";
     case REASON_PROFILE:
@@ -169,14 +171,14 @@ static const char *why(const struct explainer *explainer, uint32_t index)
     case REASON_FRAGMENT:
         return "the compiler split it off as the cold part of another function";
     case REASON_BUDGET:
-        return verdict->heat == HEAT_HOT ? "it is among the code that covers the most samples within the budget"
-                                         : "other code covers more samples within the budget";
+        return decision->heat == HEAT_HOT ? "it is among the code that covers the most samples within the budget"
+                                          : "other code covers more samples within the budget";
     case REASON_OVERRIDDEN:
         return "it is weak, and another object has the definition that will be linked";
     case REASON_UNSAMPLED:
         break;
     }
-    if (verdict->heat == HEAT_NEUTRAL)
+    if (decision->heat == HEAT_NEUTRAL)
         return "it has no samples, which alone does not show that it never runs";
     return policy->is_accurate ? "the profile does not mention it, and --accurate was given"
                                : "the profile's symbol list names it, and nothing else in the profile does";
@@ -237,7 +239,7 @@ static void explain_evidence(struct explainer *explainer, uint32_t index)
         [MATCH_EXACT] = "exactly", [MATCH_SUFFIX] = "apart from a suffix", [MATCH_DEMANGLED] = "once demangled"};
     const struct findings *findings = explainer->findings;
     const struct evidence *evidence = evidence_of(findings->credits, index);
-    const struct matches *matches = findings->credits->sources.matches;
+    const struct matches *matches = findings->credits->args.matches;
     fact(explainer, "count", "%" PRIu64 " (%s)", evidence->score,
          describe_thresholds(explainer->arena, &findings->policy.thresholds));
     if (evidence->is_sampled) {
@@ -272,14 +274,14 @@ static void explain_function(struct explainer *explainer, struct buffer *out, ui
                              const struct source_place *source)
 {
     const struct function *function = &explainer->program->functions[index];
-    const struct verdict *verdict = &explainer->findings->verdicts[index];
-    fact(explainer, "class", "%s", heat_name(verdict->heat));
-    fact(explainer, "reason", "%s: %s", reason_name(verdict->reason), why(explainer, index));
+    const struct decision *decision = &explainer->findings->decisions[index];
+    fact(explainer, "class", "%s", heat_name(decision->heat));
+    fact(explainer, "reason", "%s: %s", reason_name(decision->reason), why(explainer, index));
     explain_evidence(explainer, index);
     fact(explainer, "symbol", "%s, GUID 0x%" PRIx64, function->name->text, symbol_guid(function->name));
     explain_place(explainer, index, source);
     explain_calls(explainer, function->body);
-    explain_hosts(explainer, symbol_guid(function->name));
+    explain_inlined_copies(explainer, symbol_guid(function->name));
     put_block(explainer, out, display_name(explainer->arena, function->name->text));
 }
 
@@ -290,16 +292,16 @@ static bool explain_absent(struct explainer *explainer, struct buffer *out, cons
     const uint32_t name = map_get(&profile->name_by_guid, guid);
     uint64_t samples = 0;
     for (size_t i = 0; i < profile->node_count; i++)
-        if (profile->nodes[i].name == name && !credits->places->nodes[i].is_duplicate)
+        if (profile->nodes[i].name == name && !credits->attribution->nodes[i].is_duplicate)
             accumulate(&samples, credits->node_samples[i]);
     fact(explainer, "symbol", "none in these inputs, GUID 0x%" PRIx64, guid);
     fact(explainer, "samples", "%" PRIu64 " (%.2f%% of the profile)", samples,
          percent_of(samples, credits->total_samples));
-    if (!explain_hosts(explainer, guid)) {
+    if (!explain_inlined_copies(explainer, guid)) {
         if (name == NO_INDEX)
             return false;
         fact(explainer, "status", "%s",
-             credits->sources.matches->is_external[name]
+             credits->args.matches->is_external[name]
                  ? "defined elsewhere: the inputs only refer to it"
                  : "gone: removed or renamed since the profile was made, or in another input");
     }
@@ -317,7 +319,7 @@ static bool is_called_so(struct buffer *scratch, const char *symbol, const char 
 static struct index_vec find_functions(const struct explainer *explainer, const char *query, uint64_t guid)
 {
     const struct program *program = explainer->program;
-    const struct matches *matches = explainer->findings->credits->sources.matches;
+    const struct matches *matches = explainer->findings->credits->args.matches;
     struct index_vec found = {0};
     for (uint32_t i = 0; i < program->function_count; i++)
         if (symbol_guid(program->functions[i].name) == guid)

@@ -10,7 +10,7 @@ void total_by_class(const struct findings *findings, struct class_total totals[H
     for (size_t i = 0; i < findings->program->function_count; i++) {
         if (findings->program->functions[i].body != i)
             continue;
-        struct class_total *total = &totals[findings->verdicts[i].heat];
+        struct class_total *total = &totals[findings->decisions[i].heat];
         total->functions++;
         accumulate(&total->bytes, findings->program->functions[i].size);
         accumulate(&total->samples, evidence_of(findings->credits, i)->samples);
@@ -28,13 +28,13 @@ const char *display_profile_name(struct arena *arena, const struct profile *prof
     return display_name(arena, profile_name_text(arena, profile, name));
 }
 
-const char *describe_sample_fates(struct arena *arena, const struct credits *credits)
+const char *describe_sample_kinds(struct arena *arena, const struct credits *credits)
 {
-    const uint64_t *samples = credits->samples_by_fate;
+    const uint64_t *samples = credits->samples_by_kind;
     const uint64_t total = credits->total_samples;
     return arena_printf(arena, "%.1f%% matched, %.1f%% inlined into callers, %.1f%% defined elsewhere, %.1f%% gone",
-                        percent_of(samples[FATE_MATCHED], total), percent_of(samples[FATE_INLINED], total),
-                        percent_of(samples[FATE_EXTERNAL], total), percent_of(samples[FATE_GONE], total));
+                        percent_of(samples[SAMPLES_MATCHED], total), percent_of(samples[SAMPLES_INLINED], total),
+                        percent_of(samples[SAMPLES_EXTERNAL], total), percent_of(samples[SAMPLES_GONE], total));
 }
 
 const char *describe_thresholds(struct arena *arena, const struct thresholds *thresholds)

@@ -17,7 +17,7 @@ const char *display_name(struct arena *arena, const char *symbol);
 const char *display_profile_name(struct arena *arena, const struct profile *profile, uint32_t name);
 
 /* "97.1% matched, 2.0% inlined into callers, 0.5% defined elsewhere, 0.4% gone". */
-const char *describe_sample_fates(struct arena *arena, const struct credits *credits);
+const char *describe_sample_kinds(struct arena *arena, const struct credits *credits);
 
 /* "hot >= 100, cold <= 1". */
 const char *describe_thresholds(struct arena *arena, const struct thresholds *thresholds);

@@ -62,17 +62,17 @@ static void note_classes(struct diag *diag, struct arena *arena, const struct fi
 static void note_samples(struct diag *diag, struct arena *arena, const struct findings *findings)
 {
     const struct credits *credits = findings->credits;
-    diag_note(diag, "samples: %s", describe_sample_fates(arena, credits));
+    diag_note(diag, "samples: %s", describe_sample_kinds(arena, credits));
     struct name_list gone = name_list_in(arena);
     for (size_t i = 0; i < credits->gone_count; i++)
         name_list_add_symbol(&gone, profile_name_text(arena, findings->profile, credits->gone[i].name));
-    if (percent_of(credits->samples_by_fate[FATE_GONE], credits->total_samples) >= 1)
+    if (percent_of(credits->samples_by_kind[SAMPLES_GONE], credits->total_samples) >= 1)
         diag_note(diag, "gone, so the profile is stale or these are not all the inputs: %s", name_list_text(&gone));
 }
 
 static void note_ambiguity(struct diag *diag, struct arena *arena, const struct findings *findings)
 {
-    const struct matches *matches = findings->credits->sources.matches;
+    const struct matches *matches = findings->credits->args.matches;
     struct name_list statics = name_list_in(arena);
     struct name_list overloads = name_list_in(arena);
     for (uint32_t i = 0; i < matches->len; i++) {
@@ -103,8 +103,8 @@ static void note_unused_rules(struct diag *diag, struct arena *arena, const stru
     const struct rules *rules = &findings->policy.rules;
     bool *has_decided = ARENA_ARRAY(arena, bool, rules->len);
     for (size_t i = 0; rules->len && i < findings->program->function_count; i++)
-        if (findings->verdicts[i].rule != NO_INDEX)
-            has_decided[findings->verdicts[i].rule] = true;
+        if (findings->decisions[i].rule != NO_INDEX)
+            has_decided[findings->decisions[i].rule] = true;
     struct name_list unused = name_list_in(arena);
     for (size_t i = 0; i < rules->len; i++)
         if (!has_decided[i])
@@ -153,7 +153,7 @@ static uint64_t bytes_carried(const struct findings *findings, const struct plan
     const struct function *functions = findings->program->functions;
     uint64_t bytes = 0;
     for (uint32_t i = section->first_function; i < section->first_function + section->function_count; i++)
-        if (findings->verdicts[i].heat != plan->placements[index].heat &&
+        if (findings->decisions[i].heat != plan->placements[index].heat &&
             (i == section->first_function || functions[i].offset != functions[i - 1].offset))
             accumulate(&bytes, functions[i].size);
     return bytes;

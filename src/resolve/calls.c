@@ -40,7 +40,7 @@ static void add_call(struct call_totals *totals, struct recorded_call call)
 /* For a profile with head counts. A context that has none was not seen being called, however busy its first line. */
 static const uint64_t *counted_entries(struct arena *arena, const struct credits *credits)
 {
-    const struct profile *profile = credits->sources.profile;
+    const struct profile *profile = credits->args.profile;
     uint64_t *entries = ARENA_ARRAY(arena, uint64_t, profile->node_count);
     for (size_t i = 0; i < profile->node_count; i++)
         entries[i] = looks_inlined(&profile->nodes[i]) ? credits->node_entries[i] : profile->nodes[i].head;
@@ -50,7 +50,7 @@ static const uint64_t *counted_entries(struct arena *arena, const struct credits
 /* Call stacks from a timer count no calls. There the samples taken below a call are the best measure of it. */
 static const uint64_t *call_weights(struct arena *arena, const struct credits *credits)
 {
-    const struct profile *profile = credits->sources.profile;
+    const struct profile *profile = credits->args.profile;
     for (size_t i = 0; i < profile->node_count; i++)
         if (profile->nodes[i].head && profile->nodes[i].kind == NODE_CONTEXT)
             return counted_entries(arena, credits);
@@ -70,8 +70,8 @@ static const uint64_t *call_weights(struct arena *arena, const struct credits *c
 
 static struct call_totals total_by_name(struct arena *arena, const struct credits *credits)
 {
-    const struct profile *profile = credits->sources.profile;
-    const struct node_place *places = credits->places->nodes;
+    const struct profile *profile = credits->args.profile;
+    const struct node_attribution *attribution = credits->attribution->nodes;
     struct call_totals totals = {.slot_by_pair = map_in(arena)};
     const uint64_t *weights = call_weights(arena, credits);
 
@@ -81,17 +81,18 @@ static struct call_totals total_by_name(struct arena *arena, const struct credit
         const struct profile_node *node = &profile->nodes[i];
         if (node->kind == NODE_ROOT)
             continue;
-        const struct node_place *parent = &places[node->parent];
+        const struct node_attribution *parent = &attribution[node->parent];
         outer_line[i] = parent->is_inline ? outer_line[node->parent] : node->site.line;
-        if (!places[i].is_inline && parent->owner != NO_INDEX && !parent->is_duplicate)
-            add_call(&totals, (struct recorded_call){parent->owner, node->name, outer_line[i], AS_CHILD, weights[i]});
+        if (!attribution[i].is_inline && parent->enclosing != NO_INDEX && !parent->is_duplicate)
+            add_call(&totals,
+                     (struct recorded_call){parent->enclosing, node->name, outer_line[i], AS_CHILD, weights[i]});
     }
     for (size_t i = 0; i < profile->counts[COUNT_CALL].len; i++) {
         const struct profile_count *call = &profile->counts[COUNT_CALL].items[i];
-        const struct node_place *caller = &places[call->node];
+        const struct node_attribution *caller = &attribution[call->node];
         const uint32_t line = caller->is_inline ? outer_line[call->node] : call->at.line;
-        if (caller->owner != NO_INDEX && !caller->is_duplicate)
-            add_call(&totals, (struct recorded_call){caller->owner, call->name, line, AS_TARGET, call->count});
+        if (caller->enclosing != NO_INDEX && !caller->is_duplicate)
+            add_call(&totals, (struct recorded_call){caller->enclosing, call->name, line, AS_TARGET, call->count});
     }
     return totals;
 }
@@ -106,21 +107,21 @@ static bool can_reach(const struct program *program, uint32_t caller, uint32_t c
 static void spread_over_bodies(struct call_totals *by_body, const struct credits *credits,
                                const struct call_total *call)
 {
-    const struct matches *matches = credits->sources.matches;
-    const struct index_span callers = bucket(&credits->places->homes_by_name, call->caller);
+    const struct matches *matches = credits->args.matches;
+    const struct index_span callers = bucket(&credits->attribution->bodies_by_name, call->caller);
     const struct index_span callees = bucket(&matches->by_name, call->callee);
     /* A name shared this widely says nothing about who calls whom. */
     enum { MAX_PAIRS = 4096 };
     if (callers.len * callees.len > MAX_PAIRS)
         return;
     for (size_t i = 0; i < callers.len; i++) {
-        const uint32_t caller = credits->places->homes[callers.items[i]].body;
+        const uint32_t caller = credits->attribution->bodies[callers.items[i]].body;
         size_t reachable = 0;
         for (size_t k = 0; k < callees.len; k++)
-            reachable += can_reach(credits->sources.program, caller, matches->items[callees.items[k]].body);
+            reachable += can_reach(credits->args.program, caller, matches->items[callees.items[k]].body);
         for (size_t k = 0; k < callees.len; k++) {
             const uint32_t callee = matches->items[callees.items[k]].body;
-            if (reachable && !can_reach(credits->sources.program, caller, callee))
+            if (reachable && !can_reach(credits->args.program, caller, callee))
                 continue;
             const uint64_t count = max_u64(call->counts[AS_TARGET], call->counts[AS_CHILD]) /
                                    (callers.len * (reachable ? reachable : callees.len));

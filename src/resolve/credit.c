@@ -16,7 +16,7 @@ struct contribution {
 
 struct scorer {
     const struct profile *profile;
-    const struct places *places;
+    const struct attribution *attribution;
     struct credits *result;
     struct evidence *evidence;
     size_t evidence_count;
@@ -26,36 +26,36 @@ struct scorer {
     uint32_t *sole_evidence; /* by name, if it is defined and has one body, as nearly all do; else 0 */
 };
 
-static struct index_span homes_of(const struct scorer *scorer, uint32_t name)
+static struct index_span bodies_of(const struct scorer *scorer, uint32_t name)
 {
-    return bucket(&scorer->places->homes_by_name, name);
+    return bucket(&scorer->attribution->bodies_by_name, name);
 }
 
-static uint32_t evidence_at(const struct scorer *scorer, uint32_t home)
+static uint32_t evidence_at(const struct scorer *scorer, uint32_t name_body)
 {
-    return scorer->result->evidence_index[scorer->places->homes[home].body];
+    return scorer->result->evidence_index[scorer->attribution->bodies[name_body].body];
 }
 
 static bool is_defined(const struct scorer *scorer, uint32_t name)
 {
-    return bucket(&scorer->result->sources.matches->by_name, name).len > 0;
+    return bucket(&scorer->result->args.matches->by_name, name).len > 0;
 }
 
 static void make_evidence(struct scorer *scorer, struct arena *arena)
 {
-    uint32_t *index = ARENA_ARRAY(arena, uint32_t, scorer->result->sources.program->function_count);
+    uint32_t *index = ARENA_ARRAY(arena, uint32_t, scorer->result->args.program->function_count);
     uint32_t count = 1;
-    for (size_t i = 0; i < scorer->places->homes_by_name.starts[scorer->profile->name_count]; i++)
-        if (!index[scorer->places->homes[i].body])
-            index[scorer->places->homes[i].body] = count++;
+    for (size_t i = 0; i < scorer->attribution->bodies_by_name.starts[scorer->profile->name_count]; i++)
+        if (!index[scorer->attribution->bodies[i].body])
+            index[scorer->attribution->bodies[i].body] = count++;
     scorer->evidence_count = count;
     scorer->result->evidence = scorer->evidence = ARENA_ARRAY(arena, struct evidence, count);
     scorer->result->evidence_index = index;
 
     scorer->sole_evidence = ARENA_ARRAY(scorer->scratch, uint32_t, scorer->profile->name_count);
     for (uint32_t name = 0; name < scorer->profile->name_count; name++)
-        if (is_defined(scorer, name) && homes_of(scorer, name).len == 1)
-            scorer->sole_evidence[name] = evidence_at(scorer, homes_of(scorer, name).items[0]);
+        if (is_defined(scorer, name) && bodies_of(scorer, name).len == 1)
+            scorer->sole_evidence[name] = evidence_at(scorer, bodies_of(scorer, name).items[0]);
 }
 
 static void credit_name(struct scorer *scorer, uint32_t name, uint32_t node, uint64_t path)
@@ -67,24 +67,24 @@ static void credit_name(struct scorer *scorer, uint32_t name, uint32_t node, uin
     /* A vanished function's lines are not those of the function that now holds it. */
     if (!is_defined(scorer, name))
         path = hash_combine(path + 1, scorer->profile->names[name].guid);
-    const struct index_span homes = homes_of(scorer, name);
-    for (size_t i = 0; i < homes.len; i++)
+    const struct index_span bodies = bodies_of(scorer, name);
+    for (size_t i = 0; i < bodies.len; i++)
         VEC_PUSH(scorer->scratch, scorer->credits,
-                 (struct contribution){evidence_at(scorer, homes.items[i]), node, path});
+                 (struct contribution){evidence_at(scorer, bodies.items[i]), node, path});
 }
 
 static void credit_node(struct scorer *scorer, uint32_t node)
 {
-    const struct node_place *places = scorer->places->nodes;
+    const struct node_attribution *attribution = scorer->attribution->nodes;
     uint64_t path = 0;
     for (uint32_t at = node, level = 0;; level++) {
-        if (places[at].credits_self && !places[at].is_duplicate)
+        if (attribution[at].credits_self && !attribution[at].is_duplicate)
             credit_name(scorer, scorer->profile->nodes[at].name, node, path);
-        if (!(level == 0 ? places[at].credits_parent : places[at].is_inline))
+        if (!(level == 0 ? attribution[at].credits_parent : attribution[at].is_inline))
             return;
         path = inline_path(path, scorer->profile, at);
         if (level == MAX_INLINE_DEPTH) {
-            credit_name(scorer, places[at].owner, node, path);
+            credit_name(scorer, attribution[at].enclosing, node, path);
             return;
         }
         at = scorer->profile->nodes[at].parent;
@@ -162,7 +162,7 @@ static void score_all(struct scorer *scorer)
             credit_node(scorer, node);
     scorer->credits_by_body =
         BUCKETS_BY(scorer->scratch, scorer->evidence_count, scorer->credits.items, scorer->credits.len, evidence);
-    parallel_for(scorer->scratch, &(struct diag){0}, scorer->result->sources.jobs,
+    parallel_for(scorer->scratch, &(struct diag){0}, scorer->result->args.jobs,
                  scorer->evidence_count / BODIES_PER_TASK + 1, score_some, scorer);
     for (size_t i = 0; i < scorer->evidence_count; i++)
         scorer->result->sampled_bodies += scorer->evidence[i].is_sampled;
@@ -176,7 +176,7 @@ static struct evidence *find_mentions(const struct scorer *scorer)
     for (size_t i = 0; i < profile->counts[COUNT_CALL].len; i++) {
         const struct profile_count *call = &profile->counts[COUNT_CALL].items[i];
         mentions[call->name].is_named = true;
-        if (!scorer->places->nodes[call->node].is_duplicate)
+        if (!scorer->attribution->nodes[call->node].is_duplicate)
             accumulate(&mentions[call->name].incoming_calls, call->count);
     }
     bool *calls_on = ARENA_ARRAY(scorer->scratch, bool, profile->node_count);
@@ -191,7 +191,7 @@ static struct evidence *find_mentions(const struct scorer *scorer)
             mentions[profile->nodes[node->parent].name].calling_contexts++;
         }
         const struct body_span body = profile->bodies[i];
-        for (size_t k = 0; k < body.len && !scorer->places->nodes[i].credits_self; k++)
+        for (size_t k = 0; k < body.len && !scorer->attribution->nodes[i].credits_self; k++)
             mention->count_elsewhere = max_u64(mention->count_elsewhere, body.items[k].count);
     }
     return mentions;
@@ -199,13 +199,13 @@ static struct evidence *find_mentions(const struct scorer *scorer)
 
 static void note_mentions(const struct scorer *scorer)
 {
-    const struct sources *sources = &scorer->result->sources;
+    const struct resolver_args *args = &scorer->result->args;
     const struct evidence *mentions = find_mentions(scorer);
     for (uint32_t name = 0; name < scorer->profile->name_count; name++) {
-        const struct index_span homes = homes_of(scorer, name);
-        const bool ambiguous = is_ambiguous(sources->program, sources->matches, name);
-        for (size_t i = 0; i < homes.len && is_defined(scorer, name); i++) {
-            struct evidence *evidence = &scorer->evidence[evidence_at(scorer, homes.items[i])];
+        const struct index_span bodies = bodies_of(scorer, name);
+        const bool ambiguous = is_ambiguous(args->program, args->matches, name);
+        for (size_t i = 0; i < bodies.len && is_defined(scorer, name); i++) {
+            struct evidence *evidence = &scorer->evidence[evidence_at(scorer, bodies.items[i])];
             accumulate(&evidence->incoming_calls, mentions[name].incoming_calls);
             evidence->count_elsewhere = max_u64(evidence->count_elsewhere, mentions[name].count_elsewhere);
             evidence->calling_contexts += mentions[name].calling_contexts;
@@ -216,22 +216,22 @@ static void note_mentions(const struct scorer *scorer)
     }
 }
 
-static int compare_lost(const void *left, const void *right)
+static int compare_gone(const void *left, const void *right)
 {
-    const struct lost_name *a = left;
-    const struct lost_name *b = right;
+    const struct gone_name *a = left;
+    const struct gone_name *b = right;
     return a->samples != b->samples ? COMPARE(b->samples, a->samples) : COMPARE(a->guid, b->guid);
 }
 
 /* Bodies that share a name share its samples equally. */
-static void share_out(const struct scorer *scorer, uint32_t name, const uint64_t *by_fate)
+static void share_out(const struct scorer *scorer, uint32_t name, const uint64_t *by_kind)
 {
-    const struct index_span homes = homes_of(scorer, name);
-    const uint64_t samples = add_saturating(by_fate[FATE_MATCHED], by_fate[FATE_INLINED]);
-    for (size_t i = 0; i < homes.len; i++) {
-        struct evidence *evidence = &scorer->evidence[evidence_at(scorer, homes.items[i])];
-        accumulate(&evidence->samples, samples / homes.len + (i < samples % homes.len));
-        accumulate(&evidence->inlined_samples, by_fate[FATE_INLINED] / homes.len);
+    const struct index_span bodies = bodies_of(scorer, name);
+    const uint64_t samples = add_saturating(by_kind[SAMPLES_MATCHED], by_kind[SAMPLES_INLINED]);
+    for (size_t i = 0; i < bodies.len; i++) {
+        struct evidence *evidence = &scorer->evidence[evidence_at(scorer, bodies.items[i])];
+        accumulate(&evidence->samples, samples / bodies.len + (i < samples % bodies.len));
+        accumulate(&evidence->inlined_samples, by_kind[SAMPLES_INLINED] / bodies.len);
     }
 }
 
@@ -239,25 +239,26 @@ static void account(const struct scorer *scorer, struct arena *arena)
 {
     const struct profile *profile = scorer->profile;
     struct credits *result = scorer->result;
-    uint64_t(*by_name)[FATE_COUNT] = arena_alloc(scorer->scratch, profile->name_count, sizeof *by_name);
+    uint64_t(*by_name)[SAMPLE_KIND_COUNT] = arena_alloc(scorer->scratch, profile->name_count, sizeof *by_name);
     for (size_t i = 0; i < profile->node_count; i++) {
-        const struct node_place *place = &scorer->places->nodes[i];
-        if (place->is_duplicate)
+        const struct node_attribution *attributed = &scorer->attribution->nodes[i];
+        if (attributed->is_duplicate)
             continue;
         accumulate(&result->total_samples, result->node_samples[i]);
-        accumulate(&result->samples_by_fate[place->fate], result->node_samples[i]);
-        if (place->owner != NO_INDEX || place->fate == FATE_GONE)
-            accumulate(&by_name[place->owner != NO_INDEX ? place->owner : profile->nodes[i].name][place->fate],
+        accumulate(&result->samples_by_kind[attributed->kind], result->node_samples[i]);
+        if (attributed->enclosing != NO_INDEX || attributed->kind == SAMPLES_GONE)
+            accumulate(&by_name[attributed->enclosing != NO_INDEX ? attributed->enclosing : profile->nodes[i].name]
+                               [attributed->kind],
                        result->node_samples[i]);
     }
 
-    VEC(struct lost_name) gone = {0};
+    VEC(struct gone_name) gone = {0};
     for (uint32_t name = 0; name < profile->name_count; name++) {
         share_out(scorer, name, by_name[name]);
-        if (by_name[name][FATE_GONE])
-            VEC_PUSH(arena, gone, (struct lost_name){name, profile->names[name].guid, by_name[name][FATE_GONE]});
+        if (by_name[name][SAMPLES_GONE])
+            VEC_PUSH(arena, gone, (struct gone_name){name, profile->names[name].guid, by_name[name][SAMPLES_GONE]});
     }
-    VEC_SORT(gone, compare_lost);
+    VEC_SORT(gone, compare_gone);
     result->gone = gone.items;
     result->gone_count = gone.len;
 }
@@ -265,25 +266,25 @@ static void account(const struct scorer *scorer, struct arena *arena)
 static void locate_step(void *context, struct arena *arena)
 {
     struct credits *result = context;
-    result->places = locate_nodes(arena, &result->sources);
+    result->attribution = locate_nodes(arena, &result->args);
 }
 
 static void count_step(void *context, struct arena *arena)
 {
     struct credits *result = context;
-    result->node_samples = profile_node_samples(arena, result->sources.profile);
-    result->node_entries = profile_node_entries(arena, result->sources.profile);
+    result->node_samples = profile_node_samples(arena, result->args.profile);
+    result->node_entries = profile_node_entries(arena, result->args.profile);
 }
 
-const struct credits *credit_samples(struct arena *arena, const struct sources *sources)
+const struct credits *credit_samples(struct arena *arena, const struct resolver_args *args)
 {
     struct credits *result = ARENA_NEW(arena, struct credits);
-    result->sources = *sources;
+    result->args = *args;
     static step_function *const steps[] = {locate_step, count_step};
-    parallel_steps(arena, sources->jobs, steps, COUNT_OF(steps), result);
+    parallel_steps(arena, args->jobs, steps, COUNT_OF(steps), result);
 
     struct scorer scorer = {
-        .profile = sources->profile, .places = result->places, .result = result, .scratch = arena_new()};
+        .profile = args->profile, .attribution = result->attribution, .result = result, .scratch = arena_new()};
     make_evidence(&scorer, arena);
     score_all(&scorer);
     note_mentions(&scorer);
@@ -292,20 +293,20 @@ const struct credits *credit_samples(struct arena *arena, const struct sources *
     return result;
 }
 
-uint64_t placed_samples(const struct credits *credits)
+uint64_t matched_samples(const struct credits *credits)
 {
-    return add_saturating(credits->samples_by_fate[FATE_MATCHED], credits->samples_by_fate[FATE_INLINED]);
+    return add_saturating(credits->samples_by_kind[SAMPLES_MATCHED], credits->samples_by_kind[SAMPLES_INLINED]);
 }
 
-bool places_share(const struct credits *credits, uint64_t millionths)
+bool matches_share(const struct credits *credits, uint64_t millionths)
 {
-    return (long double)placed_samples(credits) * (long double)MILLIONTHS >=
+    return (long double)matched_samples(credits) * (long double)MILLIONTHS >=
            (long double)millionths * (long double)credits->total_samples;
 }
 
 uint64_t section_samples(const struct credits *credits, size_t section)
 {
-    const struct program *program = credits->sources.program;
+    const struct program *program = credits->args.program;
     const uint32_t first = program->sections[section].first_function;
     uint64_t samples = 0;
     for (uint32_t i = first; i < first + program->sections[section].function_count; i++)

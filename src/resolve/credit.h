@@ -22,38 +22,38 @@ struct evidence {
     bool is_ambiguous;
 };
 
-struct lost_name {
+struct gone_name {
     uint32_t name;
     uint64_t guid;
     uint64_t samples;
 };
 
 struct credits {
-    struct sources sources;
-    const struct places *places;
+    struct resolver_args args;
+    const struct attribution *attribution;
     const uint64_t *node_samples;
     const uint64_t *node_entries;
     const struct evidence *evidence; /* the first is blank */
     const uint32_t *evidence_index;  /* by body */
     uint64_t total_samples;
-    uint64_t samples_by_fate[FATE_COUNT];
-    const struct lost_name *gone; /* heaviest first */
+    uint64_t samples_by_kind[SAMPLE_KIND_COUNT];
+    const struct gone_name *gone; /* heaviest first */
     size_t gone_count;
     size_t sampled_bodies;
 };
 
-const struct credits *credit_samples(struct arena *arena, const struct sources *sources);
+const struct credits *credit_samples(struct arena *arena, const struct resolver_args *args);
 
 static inline const struct evidence *evidence_of(const struct credits *credits, size_t function)
 {
-    return &credits->evidence[credits->evidence_index[credits->sources.program->functions[function].body]];
+    return &credits->evidence[credits->evidence_index[credits->args.program->functions[function].body]];
 }
 
 /* The samples that found code here, under their own name or inlined. */
-uint64_t placed_samples(const struct credits *credits);
+uint64_t matched_samples(const struct credits *credits);
 
 /* Whether those make up this share of all samples. */
-bool places_share(const struct credits *credits, uint64_t millionths);
+bool matches_share(const struct credits *credits, uint64_t millionths);
 /* The samples of the bodies that start in this section. */
 uint64_t section_samples(const struct credits *credits, size_t section);
 

@@ -22,10 +22,10 @@
 #include <assert.h>
 
 struct locator {
-    const struct sources *sources;
+    const struct resolver_args *args;
     struct arena *scratch;
-    struct places *places;
-    struct node_place *nodes;
+    struct attribution *attribution;
+    struct node_attribution *nodes;
     struct map profiled_calls; /* caller's name, callee's name */
     struct map references;     /* body, name */
     struct map inlined;        /* body, name */
@@ -34,13 +34,13 @@ struct locator {
 
 static bool is_defined(const struct locator *locator, uint32_t name)
 {
-    return bucket(&locator->sources->matches->by_name, name).len > 0;
+    return bucket(&locator->args->matches->by_name, name).len > 0;
 }
 
 static void index_calls(void *context, struct arena *arena)
 {
     struct locator *locator = context;
-    const struct profile *profile = locator->sources->profile;
+    const struct profile *profile = locator->args->profile;
     struct map calls = map_in(arena);
     for (size_t i = 0; i < profile->counts[COUNT_CALL].len; i++) {
         const struct profile_count *call = &profile->counts[COUNT_CALL].items[i];
@@ -56,29 +56,29 @@ static void index_references(void *context, struct arena *arena)
 {
     struct locator *locator = context;
     struct map pairs = map_in(arena);
-    const struct sources *sources = locator->sources;
-    const struct function *functions = sources->program->functions;
-    map_reserve(&pairs, sources->references.len / 4); /* most repeat a pair, or lead to code that never ran */
-    for (size_t i = 0; i < sources->references.len; i++) {
-        const struct reference *reference = &sources->references.items[i];
+    const struct resolver_args *args = locator->args;
+    const struct function *functions = args->program->functions;
+    map_reserve(&pairs, args->references.len / 4); /* most repeat a pair, or lead to code that never ran */
+    for (size_t i = 0; i < args->references.len; i++) {
+        const struct reference *reference = &args->references.items[i];
         const uint32_t from = functions[reference->from].body;
         if (reference->to == NO_INDEX || functions[reference->to].is_ifunc) {
-            const uint32_t name = match_undefined(sources->profile, &sources->matches->exact, reference->name);
+            const uint32_t name = match_undefined(args->profile, &args->matches->exact, reference->name);
             if (name != NO_INDEX)
                 map_set(&pairs, pair_key(from, name), 0);
             continue;
         }
-        const struct index_span names = bucket(&sources->matches->by_body, functions[reference->to].body);
+        const struct index_span names = bucket(&args->matches->by_body, functions[reference->to].body);
         for (size_t k = 0; k < names.len; k++)
-            map_set(&pairs, pair_key(from, sources->matches->items[names.items[k]].name), 0);
+            map_set(&pairs, pair_key(from, args->matches->items[names.items[k]].name), 0);
     }
     locator->references = pairs;
 }
 
 /* Ranks a body with an inlined copy: 2 if the profile shows it calling the name, 1 if it knows the body, else 0. */
-static uint8_t inliner_rank(const struct locator *locator, struct home inliner)
+static uint8_t inliner_rank(const struct locator *locator, struct name_body inliner)
 {
-    const struct matches *matches = locator->sources->matches;
+    const struct matches *matches = locator->args->matches;
     const struct index_span names = bucket(&matches->by_body, inliner.body);
     for (size_t i = 0; i < names.len; i++)
         if (map_has(&locator->profiled_calls, pair_key(matches->items[names.items[i]].name, inliner.name)))
@@ -89,87 +89,89 @@ static uint8_t inliner_rank(const struct locator *locator, struct home inliner)
 /* A name with no symbol lives on in the best-ranked bodies that inlined it. */
 static void find_name_bodies(struct locator *locator, struct arena *arena)
 {
-    const struct sources *sources = locator->sources;
-    VEC(struct home) inliners = {0};
-    uint8_t *best = ARENA_ARRAY(locator->scratch, uint8_t, sources->profile->name_count);
-    for (size_t i = 0; i < sources->inlining.len; i++) {
-        const struct inlined_copy *copy = &sources->inlining.copies[i];
-        const struct home inliner = {map_get(&sources->profile->name_by_guid, copy->guid),
-                                     sources->program->functions[copy->function].body};
+    const struct resolver_args *args = locator->args;
+    VEC(struct name_body) inliners = {0};
+    uint8_t *best = ARENA_ARRAY(locator->scratch, uint8_t, args->profile->name_count);
+    for (size_t i = 0; i < args->inlining.len; i++) {
+        const struct inlined_copy *copy = &args->inlining.copies[i];
+        const struct name_body inliner = {map_get(&args->profile->name_by_guid, copy->guid),
+                                          args->program->functions[copy->function].body};
         if (inliner.name == NO_INDEX || map_has(&locator->inlined, pair_key(inliner.body, inliner.name)))
             continue;
         map_set(&locator->inlined, pair_key(inliner.body, inliner.name), 0);
-        if (is_defined(locator, inliner.name) || sources->matches->is_external[inliner.name] ||
-            sources->program->functions[inliner.body].is_fragment)
+        if (is_defined(locator, inliner.name) || args->matches->is_external[inliner.name] ||
+            args->program->functions[inliner.body].is_fragment)
             continue;
         VEC_PUSH(locator->scratch, inliners, inliner);
         if (inliner_rank(locator, inliner) > best[inliner.name])
             best[inliner.name] = inliner_rank(locator, inliner);
     }
 
-    VEC(struct home) homes = {0};
-    for (size_t i = 0; i < sources->matches->len; i++)
-        VEC_PUSH(arena, homes, (struct home){sources->matches->items[i].name, sources->matches->items[i].body});
+    VEC(struct name_body) bodies = {0};
+    for (size_t i = 0; i < args->matches->len; i++)
+        VEC_PUSH(arena, bodies, (struct name_body){args->matches->items[i].name, args->matches->items[i].body});
     for (size_t i = 0; i < inliners.len; i++)
         if (inliner_rank(locator, inliners.items[i]) == best[inliners.items[i].name])
-            VEC_PUSH(arena, homes, inliners.items[i]);
-    locator->places->homes = homes.items;
-    locator->places->homes_by_name = BUCKETS_BY(arena, sources->profile->name_count, homes.items, homes.len, name);
+            VEC_PUSH(arena, bodies, inliners.items[i]);
+    locator->attribution->bodies = bodies.items;
+    locator->attribution->bodies_by_name = BUCKETS_BY(arena, args->profile->name_count, bodies.items, bodies.len, name);
 }
 
-static bool any_body_has(const struct locator *locator, const struct map *pairs, uint32_t owner, uint32_t name)
+static bool any_body_has(const struct locator *locator, const struct map *pairs, uint32_t enclosing, uint32_t name)
 {
-    const struct index_span homes = bucket(&locator->places->homes_by_name, owner);
-    for (size_t i = 0; i < homes.len; i++)
-        if (map_has(pairs, pair_key(locator->places->homes[homes.items[i]].body, name)))
+    const struct index_span bodies = bucket(&locator->attribution->bodies_by_name, enclosing);
+    for (size_t i = 0; i < bodies.len; i++)
+        if (map_has(pairs, pair_key(locator->attribution->bodies[bodies.items[i]].body, name)))
             return true;
     return false;
 }
 
 /* Whether debug information lists all that was inlined into this function. */
-static bool is_described(const struct locator *locator, uint32_t owner)
+static bool is_described(const struct locator *locator, uint32_t enclosing)
 {
-    const bool *described = locator->sources->inlining.is_described;
-    const struct index_span homes = bucket(&locator->places->homes_by_name, owner);
-    for (size_t i = 0; described && i < homes.len; i++)
-        if (!described[locator->places->homes[homes.items[i]].body])
+    const bool *described = locator->args->inlining.is_described;
+    const struct index_span bodies = bucket(&locator->attribution->bodies_by_name, enclosing);
+    for (size_t i = 0; described && i < bodies.len; i++)
+        if (!described[locator->attribution->bodies[bodies.items[i]].body])
             return false;
     return described != NULL;
 }
 
 /* The node is a function's own code, wherever that is. */
-static struct node_place as_own_code(const struct locator *locator, uint32_t name)
+static struct node_attribution as_own_code(const struct locator *locator, uint32_t name)
 {
-    if (bucket(&locator->places->homes_by_name, name).len)
-        return (struct node_place){
-            .owner = name, .fate = is_defined(locator, name) ? FATE_MATCHED : FATE_INLINED, .credits_self = true};
-    return (struct node_place){.owner = NO_INDEX,
-                               .fate = locator->sources->matches->is_external[name] ? FATE_EXTERNAL : FATE_GONE};
+    if (bucket(&locator->attribution->bodies_by_name, name).len)
+        return (struct node_attribution){.enclosing = name,
+                                         .kind = is_defined(locator, name) ? SAMPLES_MATCHED : SAMPLES_INLINED,
+                                         .credits_self = true};
+    return (struct node_attribution){
+        .enclosing = NO_INDEX, .kind = locator->args->matches->is_external[name] ? SAMPLES_EXTERNAL : SAMPLES_GONE};
 }
 
-static struct node_place as_inlined(const struct node_place *parent, bool credits_self)
+static struct node_attribution as_inlined(const struct node_attribution *parent, bool credits_self)
 {
-    return (struct node_place){.owner = parent->owner,
-                               .fate = FATE_INLINED,
-                               .credits_self = credits_self,
-                               .credits_parent = true,
-                               .is_inline = true};
+    return (struct node_attribution){.enclosing = parent->enclosing,
+                                     .kind = SAMPLES_INLINED,
+                                     .credits_self = credits_self,
+                                     .credits_parent = true,
+                                     .is_inline = true};
 }
 
-static struct node_place attribute_child(const struct locator *locator, const struct profile_node *node)
+static struct node_attribution attribute_child(const struct locator *locator, const struct profile_node *node)
 {
-    const struct node_place *parent = &locator->nodes[node->parent];
-    const uint32_t parent_name = locator->sources->profile->nodes[node->parent].name;
+    const struct node_attribution *parent = &locator->nodes[node->parent];
+    const uint32_t parent_name = locator->args->profile->nodes[node->parent].name;
     const bool defined = is_defined(locator, node->name);
     const bool was_inlined = (node->attributes & ATTRIBUTE_WAS_INLINED) != 0;
-    struct node_place own = as_own_code(locator, node->name);
-    if (parent->owner == NO_INDEX)
-        return looks_inlined(node) && !defined ? (struct node_place){.owner = NO_INDEX, .fate = parent->fate} : own;
+    struct node_attribution own = as_own_code(locator, node->name);
+    if (parent->enclosing == NO_INDEX)
+        return looks_inlined(node) && !defined ? (struct node_attribution){.enclosing = NO_INDEX, .kind = parent->kind}
+                                               : own;
 
-    const bool is_called = any_body_has(locator, &locator->references, parent->owner, node->name) ||
+    const bool is_called = any_body_has(locator, &locator->references, parent->enclosing, node->name) ||
                            (parent->is_inline && parent->credits_self &&
                             any_body_has(locator, &locator->references, parent_name, node->name));
-    if (any_body_has(locator, &locator->inlined, parent->owner, node->name)) {
+    if (any_body_has(locator, &locator->inlined, parent->enclosing, node->name)) {
         /* Inlined at some sites and called from others, if it is referred to as well. */
         if (!defined || !is_called || looks_inlined(node))
             return as_inlined(parent, defined && is_called);
@@ -177,9 +179,9 @@ static struct node_place attribute_child(const struct locator *locator, const st
         return own;
     }
     /* No inlined copy is known. A reference shows a real call, and so does debug information that lacks a copy. */
-    if (is_called || (own.fate == FATE_EXTERNAL && !looks_inlined(node)))
+    if (is_called || (own.kind == SAMPLES_EXTERNAL && !looks_inlined(node)))
         return own;
-    if (is_described(locator, parent->owner) && !was_inlined && (defined || !looks_inlined(node)))
+    if (is_described(locator, parent->enclosing) && !was_inlined && (defined || !looks_inlined(node)))
         return own;
     /* This build says nothing, so go by what the profiled build did. */
     const bool was_called =
@@ -196,26 +198,27 @@ static struct node_place attribute_child(const struct locator *locator, const st
 /* A function that survives only inlined keeps a record of its own too, which is no sign of staleness. */
 static void mark_inlined_names(const struct locator *locator)
 {
-    const struct profile *profile = locator->sources->profile;
+    const struct profile *profile = locator->args->profile;
     bool *is_inlined = ARENA_ARRAY(locator->scratch, bool, profile->name_count);
     for (size_t i = 0; i < profile->node_count; i++)
         is_inlined[profile->nodes[i].name] |= locator->nodes[i].is_inline;
     for (size_t i = 0; i < profile->node_count; i++) {
         const struct profile_node *node = &profile->nodes[i];
-        const bool follows_parent = node->kind == NODE_INLINEE && locator->nodes[node->parent].fate == FATE_INLINED;
-        if (locator->nodes[i].fate == FATE_GONE && (is_inlined[node->name] || follows_parent))
-            locator->nodes[i].fate = FATE_INLINED;
+        const bool follows_parent = node->kind == NODE_INLINEE && locator->nodes[node->parent].kind == SAMPLES_INLINED;
+        if (locator->nodes[i].kind == SAMPLES_GONE && (is_inlined[node->name] || follows_parent))
+            locator->nodes[i].kind = SAMPLES_INLINED;
     }
 }
 
-const struct places *locate_nodes(struct arena *arena, const struct sources *sources)
+const struct attribution *locate_nodes(struct arena *arena, const struct resolver_args *args)
 {
-    const struct profile *profile = sources->profile;
-    struct locator locator = {.sources = sources, .scratch = arena_new(), .places = ARENA_NEW(arena, struct places)};
+    const struct profile *profile = args->profile;
+    struct locator locator = {
+        .args = args, .scratch = arena_new(), .attribution = ARENA_NEW(arena, struct attribution)};
     locator.inlined = map_in(locator.scratch);
-    locator.places->nodes = locator.nodes = ARENA_ARRAY(arena, struct node_place, profile->node_count);
+    locator.attribution->nodes = locator.nodes = ARENA_ARRAY(arena, struct node_attribution, profile->node_count);
     static step_function *const indexers[] = {index_references, index_calls};
-    parallel_steps(locator.scratch, sources->jobs, indexers, COUNT_OF(indexers), &locator);
+    parallel_steps(locator.scratch, args->jobs, indexers, COUNT_OF(indexers), &locator);
     find_name_bodies(&locator, arena);
 
     const bool *duplicated = profile_duplicated_nodes(locator.scratch, profile);
@@ -228,5 +231,5 @@ const struct places *locate_nodes(struct arena *arena, const struct sources *sou
     }
     mark_inlined_names(&locator);
     arena_free(locator.scratch);
-    return locator.places;
+    return locator.attribution;
 }

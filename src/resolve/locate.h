@@ -2,12 +2,12 @@
 #ifndef HOTCOLD_RESOLVE_LOCATE_H
 #define HOTCOLD_RESOLVE_LOCATE_H
 
-#include "input/inlining.h"
+#include "input/program.h"
 #include "input/references.h"
 #include "resolve/match.h"
 
 /* What the resolver works from. */
-struct sources {
+struct resolver_args {
     const struct program *program;
     const struct profile *profile;
     const struct matches *matches;
@@ -17,17 +17,17 @@ struct sources {
 };
 
 /* What became of sampled code in this build. */
-enum fate {
-    FATE_MATCHED,
-    FATE_INLINED,  /* into a caller that is here */
-    FATE_EXTERNAL, /* undefined here, so presumably defined elsewhere */
-    FATE_GONE,     /* a sign of a stale profile */
-    FATE_COUNT,
+enum sample_kind {
+    SAMPLES_MATCHED,
+    SAMPLES_INLINED,  /* into a caller that is here */
+    SAMPLES_EXTERNAL, /* undefined here, so presumably defined elsewhere */
+    SAMPLES_GONE,     /* a sign of a stale profile */
+    SAMPLE_KIND_COUNT,
 };
 
-struct node_place {
-    uint32_t owner; /* the name of the function that most likely contains this code, or NO_INDEX */
-    enum fate fate;
+struct node_attribution {
+    uint32_t enclosing; /* the name of the function that most likely contains this code, or NO_INDEX */
+    enum sample_kind kind;
     bool credits_self;   /* counts towards the class of its own name's bodies */
     bool credits_parent; /* and towards that of the code that runs its parent */
     bool is_inline;      /* the likelier of the two is the parent */
@@ -35,15 +35,15 @@ struct node_place {
 };
 
 /* Where a name's code is: its matches or, if it has none, the functions that hold inlined copies of it. */
-struct home {
+struct name_body {
     uint32_t name;
     uint32_t body;
 };
 
-struct places {
-    const struct node_place *nodes;
-    const struct home *homes;
-    struct buckets homes_by_name; /* each name's are in program order */
+struct attribution {
+    const struct node_attribution *nodes;
+    const struct name_body *bodies;
+    struct buckets bodies_by_name; /* each name's are in program order */
 };
 
 /* In the profiled build. */
@@ -52,6 +52,6 @@ static inline bool looks_inlined(const struct profile_node *node)
     return (node->attributes & ATTRIBUTE_WAS_INLINED) || node->kind == NODE_INLINEE;
 }
 
-const struct places *locate_nodes(struct arena *arena, const struct sources *sources);
+const struct attribution *locate_nodes(struct arena *arena, const struct resolver_args *args);
 
 #endif

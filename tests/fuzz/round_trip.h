@@ -4,7 +4,7 @@
 
 #include "fuzz.h"
 #include "input/references.h"
-#include "output/rewrite_input.h"
+#include "output/rename.h"
 
 static inline const struct program *read_program(struct arena *arena, struct diag *diag, struct bytes bytes)
 {

@@ -13,8 +13,8 @@ static struct evidence sampled(uint64_t score)
 static bool is_judged(enum heat heat, enum reason reason, struct function function, struct evidence evidence,
                       struct policy policy)
 {
-    const struct verdict verdict = judge(&function, &evidence, false, &policy);
-    return verdict.heat == heat && verdict.reason == reason;
+    const struct decision decision = judge(&function, &evidence, false, &policy);
+    return decision.heat == heat && decision.reason == reason;
 }
 
 static const struct function plain = {.attribute = ATTRIBUTE_NONE};

@@ -43,17 +43,17 @@ static const struct program *program_of(const char *symbols)
     return program;
 }
 
-static struct sources matched(const char *symbols, const char *profile)
+static struct resolver_args matched(const char *symbols, const char *profile)
 {
-    struct sources sources = {.program = program_of(symbols), .profile = profile_from(profile), .jobs = 1};
-    sources.matches = match_names(unit_arena, unit_diag, sources.program, sources.profile, 1);
-    return sources;
+    struct resolver_args args = {.program = program_of(symbols), .profile = profile_from(profile), .jobs = 1};
+    args.matches = match_names(unit_arena, unit_diag, args.program, args.profile, 1);
+    return args;
 }
 
 static const struct credits *credited(const char *symbols, const char *profile)
 {
-    const struct sources sources = matched(symbols, profile);
-    return credit_samples(unit_arena, &sources);
+    const struct resolver_args args = matched(symbols, profile);
+    return credit_samples(unit_arena, &args);
 }
 
 static uint64_t score_of(const struct credits *credits, size_t function)
@@ -96,9 +96,9 @@ UNIT_TEST(every_sample_is_accounted_for)
 {
     const struct credits *credits =
         credited("f", "f:3:0\n 1: 1\n 2: tiny:2\n  1: 2\nputs:4:0\n 1: 4\nold:8:0\n 1: 8\n");
-    const uint64_t *samples = credits->samples_by_fate;
-    CU_ASSERT(samples[FATE_MATCHED] == 1 && samples[FATE_INLINED] == 2);
-    CU_ASSERT(samples[FATE_EXTERNAL] == 4 && samples[FATE_GONE] == 8 && credits->total_samples == 15);
+    const uint64_t *samples = credits->samples_by_kind;
+    CU_ASSERT(samples[SAMPLES_MATCHED] == 1 && samples[SAMPLES_INLINED] == 2);
+    CU_ASSERT(samples[SAMPLES_EXTERNAL] == 4 && samples[SAMPLES_GONE] == 8 && credits->total_samples == 15);
     CU_ASSERT(credits->gone_count == 1 && credits->gone[0].guid == guid_of(str_of("old")));
 }
 
@@ -106,17 +106,17 @@ static const char caller_and_callee[] = "[f]:10:1\n 1: 10\n[f:2 @ g]:500:5\n 1: 
 
 UNIT_TEST(a_reference_credits_the_callee)
 {
-    struct sources sources = matched("f g", caller_and_callee);
-    sources.references = (struct references){&(struct reference){.from = 0, .to = 1}, 1};
-    const struct credits *credits = credit_samples(unit_arena, &sources);
+    struct resolver_args args = matched("f g", caller_and_callee);
+    args.references = (struct references){&(struct reference){.from = 0, .to = 1}, 1};
+    const struct credits *credits = credit_samples(unit_arena, &args);
     CU_ASSERT(score_of(credits, 0) == 10 && score_of(credits, 1) == 500);
 }
 
 UNIT_TEST(an_inlined_copy_credits_the_caller)
 {
-    struct sources sources = matched("f g", caller_and_callee);
-    sources.inlining = (struct inlining){&(struct inlined_copy){0, guid_of(str_of("g"))}, 1};
-    const struct credits *credits = credit_samples(unit_arena, &sources);
+    struct resolver_args args = matched("f g", caller_and_callee);
+    args.inlining = (struct inlining){&(struct inlined_copy){0, guid_of(str_of("g"))}, 1};
+    const struct credits *credits = credit_samples(unit_arena, &args);
     CU_ASSERT(score_of(credits, 0) == 500 && score_of(credits, 1) == 0);
     CU_ASSERT_EQUAL(evidence_of(credits, 1)->count_elsewhere, 500);
 }

@@ -1,1 +1,0 @@
-#include "input/debug_file.h"

@@ -1,1 +1,0 @@
-#include "input/elf_view.h"
