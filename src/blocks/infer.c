@@ -16,14 +16,23 @@
 /* What it costs to change a count by one. */
 enum {
     RAISE_BLOCK = 10,
-    LOWER_BLOCK = 20,     /* samples miss code more often than they invent it */
-    RAISE_UNSEEN = 11,    /* of two paths, take the one that was seen to run */
-    RAISE_UNKNOWN = 0,    /* nothing speaks against it */
-    RAISE_BRANCH = 1,     /* compilers let the likelier path fall through */
-    CHANGE_EDGE = 5,      /* one that was measured */
-    ENTER_SIDEWAYS = 2,   /* rather than at block 0 */
+    RAISE_UNSEEN = 11,          /* of two paths, take the one that was seen to run */
+    RAISE_UNKNOWN = 0,          /* nothing speaks against it */
+    RAISE_BRANCH = 1,           /* compilers let the likelier path fall through */
+    CHANGE_EDGE = 5,            /* one that was measured */
+    ENTER_SIDEWAYS = 2,         /* rather than at block 0 */
     ENTER_UNSEEN_PAD = 1 << 20, /* exceptions are no explanation for anything else */
 };
+
+/*
+ * A line has the count of its busiest copy, so a block's is often too high, and lowering it is cheap at first. It costs
+ * more as the count nears 0: two arms that are too high together then both give some up, and neither looks cold. Each
+ * tier is an arc of its own. The costs were tuned on line counts of the benchmarks, against callgrind's blocks.
+ */
+static const struct {
+    uint64_t divisor; /* with the tiers before it, it holds the count divided by this */
+    uint32_t lower_cost;
+} tiers[] = {{64, 300}, {4, 20}, {1, 6}};
 
 enum {
     /* Compiled code needs a small part of this; past it, the flow is lawful but may not be the nearest. */
@@ -106,25 +115,49 @@ static void add_entries_and_exits(const struct inference *inference, struct netw
     }
 }
 
-/* Its first arcs are the blocks, and the next are the edges. */
+static void add_block(const struct inference *inference, struct network *network, size_t block, uint64_t divisor)
+{
+    const int64_t count = inference->is_known[block] ? scaled(inference->blocks[block].count, divisor) : 0;
+    const uint32_t raise = count ? RAISE_BLOCK : inference->is_known[block] ? RAISE_UNSEEN : RAISE_UNKNOWN;
+    int64_t held = 0;
+    for (size_t i = 0; i < COUNT_OF(tiers); i++) {
+        const int64_t part = scaled((uint64_t)count, tiers[i].divisor) - held;
+        if (part || i == 0)
+            VEC_PUSH(inference->arena, network->arcs,
+                     (struct arc){start_node(block), end_node(block), raise, tiers[i].lower_cost, part});
+        held += part;
+    }
+}
+
+/* Its first arcs are the edges. */
 static struct network network_of(const struct inference *inference)
 {
     const uint64_t divisor = find_divisor(inference);
     struct network network = {.node_count = start_node(inference->block_count)};
-    for (size_t i = 0; i < inference->block_count; i++) {
-        const int64_t count = inference->is_known[i] ? scaled(inference->blocks[i].count, divisor) : 0;
-        const uint32_t raise = count ? RAISE_BLOCK : inference->is_known[i] ? RAISE_UNSEEN : RAISE_UNKNOWN;
-        VEC_PUSH(inference->arena, network.arcs, (struct arc){start_node(i), end_node(i), raise, LOWER_BLOCK, count});
-    }
     for (size_t i = 0; i < inference->edge_count; i++) {
         const struct flow_edge *edge = &inference->edges[i];
         const uint32_t raise = edge->count ? CHANGE_EDGE : edge->kind == EDGE_NEXT ? 0 : RAISE_BRANCH;
-        VEC_PUSH(inference->arena, network.arcs,
-                 (struct arc){end_node(edge->from), start_node(edge->to), raise, CHANGE_EDGE,
-                              scaled(edge->count, divisor)});
+        VEC_PUSH(
+            inference->arena, network.arcs,
+            (struct arc){end_node(edge->from), start_node(edge->to), raise, CHANGE_EDGE, scaled(edge->count, divisor)});
     }
+    for (size_t i = 0; i < inference->block_count; i++)
+        add_block(inference, &network, i, divisor);
     add_entries_and_exits(inference, &network);
     return network;
+}
+
+static void take_counts(const struct inference *inference, const struct network *network)
+{
+    for (size_t i = 0; i < inference->block_count; i++)
+        inference->blocks[i].count = 0;
+    for (size_t i = 0; i < network->arcs.len; i++) {
+        const struct arc *arc = &network->arcs.items[i];
+        if (i < inference->edge_count)
+            inference->edges[i].count = (uint64_t)arc->flow;
+        else if (arc->from != ROOT_NODE && arc->to != ROOT_NODE)
+            inference->blocks[arc->from / 2].count += (uint64_t)arc->flow;
+    }
 }
 
 /* Unmeasured blocks without a loop among them, through which all paths from `source` lead to one block, the sink. */
@@ -240,10 +273,7 @@ void infer_counts(struct arena *scratch, struct flow_graph *graph, const bool *i
     };
     struct network network = network_of(&inference);
     find_circulation(scratch, &network, EFFORT);
-    for (size_t i = 0; i < inference.block_count; i++)
-        inference.blocks[i].count = (uint64_t)network.arcs.items[i].flow;
-    for (size_t i = 0; i < inference.edge_count; i++)
-        inference.edges[i].count = (uint64_t)network.arcs.items[inference.block_count + i].flow;
+    take_counts(&inference, &network);
     for (uint32_t i = 0; i < inference.block_count; i++)
         if ((is_known[i] || i == 0) && inference.blocks[i].count)
             spread_flow_from(&inference, i);

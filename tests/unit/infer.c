@@ -59,9 +59,16 @@ UNIT_TEST(gaps_and_noise_are_mended)
 {
     CU_ASSERT_STRING_EQUAL(inferred(EXAMPLE(diamond, 100, 30, UNKNOWN, 100)), "100 30 70 100 / 30 70 30 70");
     CU_ASSERT_STRING_EQUAL(inferred(EXAMPLE(diamond, 100, 0, 90, 100)), "100 0 100 100 / 0 100 0 100");
-    CU_ASSERT_STRING_EQUAL(inferred(EXAMPLE("01 12 23 34", 50, 50, 900, 50, 50)), "50 50 50 50 50 / 50 50 50 50");
+    CU_ASSERT_STRING_EQUAL(inferred(EXAMPLE("01 12 23 34", 50, 50, 150, 50, 50)), "50 50 50 50 50 / 50 50 50 50");
     CU_ASSERT_STRING_EQUAL(inferred(EXAMPLE("01 11 12", 5, 500, 5)), "5 500 5 / 5 495 5");
     CU_ASSERT_STRING_EQUAL(inferred(EXAMPLE(diamond, 0, 0, UNKNOWN, 0)), "0 0 0 0 / 0 0 0 0");
+}
+
+UNIT_TEST(arms_that_are_too_high_together_both_stay_warm)
+{
+    struct example example = EXAMPLE(diamond, 1000, 1000, 200, 1000);
+    inferred(example);
+    CU_ASSERT(example.graph.blocks.items[1].count >= 250 && example.graph.blocks.items[2].count >= 50);
 }
 
 UNIT_TEST(unmeasured_paths_share_the_flow)
@@ -86,9 +93,9 @@ UNIT_TEST(measured_edges_decide_what_blocks_cannot)
 
 UNIT_TEST(an_unseen_landing_pad_explains_nothing)
 {
-    struct example example = EXAMPLE("02 12", 10, UNKNOWN, 50);
+    struct example example = EXAMPLE("02 12", 10, UNKNOWN, 30);
     example.graph.blocks.items[1].is_entry = example.graph.blocks.items[1].is_landing_pad = true;
-    CU_ASSERT_STRING_EQUAL(inferred(example), "50 0 50 / 50 0");
+    CU_ASSERT_STRING_EQUAL(inferred(example), "10 0 10 / 10 0");
 }
 
 static struct example random_example(uint64_t seed, uint32_t len)
