@@ -29,21 +29,21 @@ libhotcold_a_SOURCES += \
 	src/machine/x86_64.c
 libhotcold_a_SOURCES += \
 	src/dwarf/debug_info.c src/dwarf/debug_info.h src/dwarf/declarations.c src/dwarf/declarations.h \
-	src/dwarf/files.c src/dwarf/files.h src/dwarf/line_table.c src/dwarf/line_table.h src/dwarf/program_debug.c \
-	src/dwarf/program_debug.h src/dwarf/ranges.c src/dwarf/ranges.h src/dwarf/rows.c src/dwarf/rows.h \
-	src/dwarf/scopes.c src/dwarf/scopes.h src/dwarf/sections.c src/dwarf/sections.h src/dwarf/session.c \
-	src/dwarf/session.h src/dwarf/skim.c src/dwarf/skim.h src/dwarf/units.c src/dwarf/units.h
+	src/dwarf/files.c src/dwarf/files.h src/dwarf/line_table.c src/dwarf/line_table.h src/dwarf/location.h \
+	src/dwarf/program_debug.c src/dwarf/program_debug.h src/dwarf/ranges.c src/dwarf/ranges.h src/dwarf/rows.c \
+	src/dwarf/rows.h src/dwarf/scopes.c src/dwarf/scopes.h src/dwarf/sections.c src/dwarf/sections.h \
+	src/dwarf/session.c src/dwarf/session.h src/dwarf/skim.c src/dwarf/skim.h src/dwarf/units.c src/dwarf/units.h
 libhotcold_a_SOURCES += \
 	src/profile/binary_format.h src/profile/binary_parts.c src/profile/binary_parts.h src/profile/block_counts.c \
-	src/profile/block_counts.h src/profile/block_format.c src/profile/block_format.h src/profile/bodies.c \
-	src/profile/bodies.h src/profile/builder.c src/profile/builder.h src/profile/checksums.c \
-	src/profile/checksums.h src/profile/context.c src/profile/context.h src/profile/counts.c src/profile/counts.h \
-	src/profile/node_table.c src/profile/node_table.h src/profile/profile.c src/profile/profile.h \
-	src/profile/read_binary.c src/profile/read_binary.h src/profile/read_text.c src/profile/read_text.h \
-	src/profile/site_sums.c src/profile/site_sums.h src/profile/source.h src/profile/summary.c \
-	src/profile/summary.h src/profile/text_lines.c src/profile/text_lines.h src/profile/write_binary.c \
-	src/profile/write_binary.h src/profile/write_order.c src/profile/write_order.h src/profile/write_text.c \
-	src/profile/write_text.h
+	src/profile/block_counts.h src/profile/block_format.c src/profile/block_format.h src/profile/block_profile.c \
+	src/profile/block_profile.h src/profile/bodies.c src/profile/bodies.h src/profile/builder.c \
+	src/profile/builder.h src/profile/checksums.c src/profile/checksums.h src/profile/context.c \
+	src/profile/context.h src/profile/counts.c src/profile/counts.h src/profile/node_table.c \
+	src/profile/node_table.h src/profile/profile.c src/profile/profile.h src/profile/read_binary.c \
+	src/profile/read_binary.h src/profile/read_text.c src/profile/read_text.h src/profile/site_sums.c \
+	src/profile/site_sums.h src/profile/source.h src/profile/summary.c src/profile/summary.h \
+	src/profile/text_lines.c src/profile/text_lines.h src/profile/write_binary.c src/profile/write_binary.h \
+	src/profile/write_order.c src/profile/write_order.h src/profile/write_text.c src/profile/write_text.h
 libhotcold_a_SOURCES += \
 	src/import/afdo.c src/import/afdo.h src/import/callgrind.c src/import/callgrind.h src/import/callgrind_graph.c \
 	src/import/callgrind_graph.h src/import/cells.c src/import/cells.h src/import/folded.c src/import/folded.h \
@@ -51,10 +51,10 @@ libhotcold_a_SOURCES += \
 	src/import/perf_line.h src/import/perf_text.c src/import/perf_text.h src/import/stacks.c src/import/stacks.h \
 	src/import/trace.c src/import/trace.h
 libhotcold_a_SOURCES += \
-	src/symbolise/branches.c src/symbolise/branches.h src/symbolise/call_sites.c src/symbolise/call_sites.h \
-	src/symbolise/contexts.c src/symbolise/contexts.h src/symbolise/modules.c src/symbolise/modules.h \
-	src/symbolise/points.c src/symbolise/points.h src/symbolise/records.c src/symbolise/records.h \
-	src/symbolise/symbolise.c src/symbolise/symbolise.h
+	src/symbolise/blocks.c src/symbolise/blocks.h src/symbolise/branches.c src/symbolise/branches.h \
+	src/symbolise/call_sites.c src/symbolise/call_sites.h src/symbolise/contexts.c src/symbolise/contexts.h \
+	src/symbolise/modules.c src/symbolise/modules.h src/symbolise/points.c src/symbolise/points.h \
+	src/symbolise/records.c src/symbolise/records.h src/symbolise/symbolise.c src/symbolise/symbolise.h
 libhotcold_a_SOURCES += \
 	src/record/record.c src/record/record.h src/record/sampler_callgrind.c src/record/sampler_perf.c \
 	src/record/valgrind_log.c src/record/valgrind_log.h
@@ -85,7 +85,7 @@ libhotcold_a_SOURCES += \
 	src/report/budget_notes.c src/report/budget_notes.h src/report/classes.c src/report/classes.h \
 	src/report/explain.c src/report/explain.h src/report/findings.c src/report/findings.h src/report/json.c \
 	src/report/json.h src/report/name_list.c src/report/name_list.h src/report/notes.c src/report/notes.h \
-	src/report/show.c src/report/show.h
+	src/report/show.c src/report/show.h src/report/show_blocks.c src/report/show_blocks.h
 libhotcold_a_SOURCES += \
 	src/audit/assets.h src/audit/audit.c src/audit/audit.h src/audit/binary.c src/audit/binary.h \
 	src/audit/budgeted.c src/audit/budgeted.h src/audit/data.h src/audit/extents.c src/audit/extents.h \

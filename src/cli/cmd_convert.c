@@ -5,12 +5,13 @@
 #include "convert/losses.h"
 #include "convert/naming.h"
 #include "convert/reshape.h"
+#include "input/linked_file.h"
 #include "load/load.h"
-#include "profile/write_binary.h"
+#include "profile/block_profile.h"
 #include "profile/write_text.h"
 
 /* In the order of --to's choices. */
-enum form { FORM_TEXT, FORM_EXTBINARY, FORM_NOT_GIVEN };
+enum form { FORM_TEXT, FORM_EXTBINARY, FORM_BLOCKS, FORM_NOT_GIVEN };
 
 struct convert_options {
     struct destination destination;
@@ -21,6 +22,8 @@ struct convert_options {
     struct optional max_depth;
     struct optional min_count;
     bool drop_checksums;
+    bool wants_blocks;
+    struct string_vec binaries;
 };
 
 static void declare_options(struct cli *cli, struct convert_options *options)
@@ -28,7 +31,12 @@ static void declare_options(struct cli *cli, struct convert_options *options)
     cli_list(cli, "p", "profile", "FILE", &cli->operands, "the same as giving FILE alone");
     cli_list(cli, NULL, "weighted-input", "N,FILE", &options->weighted_inputs,
              "merge FILE with its counts multiplied by N");
-    cli_choice(cli, "to", "text|extbinary", &options->form, "the form to write (default text)");
+    cli_choice(cli, "to", "text|extbinary|blocks", &options->form,
+               "the form to write (default text, or blocks if there are block counts)");
+    cli_flag(cli, NULL, "blocks", &options->wants_blocks,
+             "count blocks in callgrind's output or perf's branch records");
+    cli_list(cli, NULL, "binary", "FILE", &options->binaries,
+             "the executable or library that callgrind or perf watched; may be repeated");
     cli_flag(cli, NULL, "compress", &options->binary.compress, "write extbinary with compressed sections");
     cli_flag(cli, NULL, "md5", &options->binary.use_md5, "write GUIDs in place of names");
     cli_list(cli, NULL, "names-from", "INPUT", &options->names_from,
@@ -41,19 +49,50 @@ static void declare_options(struct cli *cli, struct convert_options *options)
     declare_destination_options(cli, &options->destination);
 }
 
-static bool check_options(const struct cli *cli, struct convert_options *options)
+static bool check_not_to_terminal(const struct cli *cli, const struct convert_options *options)
 {
-    if (options->form == FORM_NOT_GIVEN)
-        options->form = options->binary.compress ? FORM_EXTBINARY : FORM_TEXT;
+    const char *path = options->destination.path;
+    if ((options->form != FORM_EXTBINARY && options->form != FORM_BLOCKS) || (path && strcmp(path, "-") != 0) ||
+        !isatty(STDOUT_FILENO))
+        return true;
+    return cli_usage_error(cli, "%s is not written to a terminal; use -o FILE",
+                           options->form == FORM_BLOCKS ? "a block profile" : "extbinary");
+}
+
+static bool check_options(const struct cli *cli, const struct convert_options *options)
+{
+    if (options->wants_blocks && options->form < FORM_BLOCKS)
+        return cli_usage_error(cli, "LLVM's formats cannot hold block counts; leave out --to or --blocks");
     if (cli->operands.len + options->weighted_inputs.len == 0)
         return cli_usage_error(cli, "no profile given");
     if (options->form == FORM_TEXT && options->binary.compress)
         return cli_usage_error(cli, "--compress is for --to=extbinary; pipe text through gzip");
     if (value_or(options->max_depth, 1) == 0)
         return cli_usage_error(cli, "--max-depth must be at least 1");
-    const char *path = options->destination.path;
-    if (options->form == FORM_EXTBINARY && (!path || strcmp(path, "-") == 0) && isatty(STDOUT_FILENO))
-        return cli_usage_error(cli, "extbinary is not written to a terminal; use -o FILE");
+    return check_not_to_terminal(cli, options);
+}
+
+static bool choose_form(const struct cli *cli, struct convert_options *options, const struct profile *profile)
+{
+    const bool has_blocks = has_block_counts(&profile->blocks);
+    if (options->form == FORM_NOT_GIVEN)
+        options->form = has_blocks ? FORM_BLOCKS : options->binary.compress ? FORM_EXTBINARY : FORM_TEXT;
+    if (options->form == FORM_BLOCKS && !has_blocks)
+        return diag_error(cli->diag, "%s: there are no block counts; --blocks finds them in a sampler's output",
+                          profile->label);
+    return check_not_to_terminal(cli, options);
+}
+
+static bool list_binaries(struct cli *cli, const struct convert_options *options, struct profile_request *request)
+{
+    for (size_t i = 0; i < options->names_from.len; i++)
+        VEC_PUSH(cli->arena, request->inputs, options->names_from.items[i]);
+    for (size_t i = 0; i < options->binaries.len; i++) {
+        if (!linked_file_open(cli->arena, cli->diag, options->binaries.items[i], NULL))
+            return false;
+        VEC_PUSH(cli->arena, request->inputs, options->binaries.items[i]);
+        VEC_PUSH(cli->arena, cli->files_read, options->binaries.items[i]);
+    }
     return true;
 }
 
@@ -123,8 +162,8 @@ static const struct profile *add_names(struct cli *cli, const struct string_vec 
 
 static const struct profile *make_profile(struct cli *cli, const struct convert_options *options)
 {
-    struct profile_request request = {.inputs = options->names_from, .jobs = cli->jobs};
-    if (!list_profiles(cli, options, &request))
+    struct profile_request request = {.jobs = cli->jobs, .wants_blocks = options->wants_blocks};
+    if (!list_profiles(cli, options, &request) || !list_binaries(cli, options, &request))
         return NULL;
     stopwatch_stage(cli->stopwatch, "reading the profiles");
     const struct profile *profile = profile_load(cli->arena, cli->diag, &request);
@@ -148,6 +187,7 @@ static void put_profile(const struct cli *cli, struct buffer *out, const struct 
                         const struct profile *profile)
 {
     struct binary_options binary = options->binary;
+    report_block_losses(cli->diag, profile, options->form == FORM_BLOCKS);
     if (options->form == FORM_TEXT) {
         report_text_losses(cli->arena, cli->diag, profile, binary.use_md5);
         put_text_profile(out, profile, binary.use_md5);
@@ -158,7 +198,7 @@ static void put_profile(const struct cli *cli, struct buffer *out, const struct 
         diag_note(cli->diag, "writing GUIDs, since the input has some; --names-from turns them into names");
     binary.use_md5 |= profile->flags.has_guids;
     report_binary_losses(cli->arena, cli->diag, profile, binary.use_md5);
-    put_binary_profile(out, profile, binary);
+    (options->form == FORM_BLOCKS ? put_block_profile : put_binary_profile)(out, profile, binary);
 }
 
 static int run(struct cli *cli)
@@ -168,7 +208,7 @@ static int run(struct cli *cli)
     if (!cli_parse(cli))
         return cli->status;
     const struct profile *profile = check_options(cli, &options) ? make_profile(cli, &options) : NULL;
-    if (!profile)
+    if (!profile || !choose_form(cli, &options, profile))
         return STATUS_ERROR;
     stopwatch_stage(cli->stopwatch, "encoding");
     struct buffer out = buffer_in(cli->arena);
@@ -178,7 +218,8 @@ static int run(struct cli *cli)
 
 const struct command convert_command = {
     .name = "convert",
-    .synopsis = "[--to=text|extbinary] [--md5] [--names-from=INPUT] [-o FILE] PROFILE...",
-    .purpose = "Merge profiles of any format, and write them as text or extbinary, with names or GUIDs.",
+    .synopsis = "[--to=text|extbinary|blocks] [--md5] [--names-from=INPUT] [-o FILE] PROFILE...",
+    .purpose =
+        "Merge profiles of any format, and write them as text, extbinary or a block profile, with names or GUIDs.",
     .run = run,
 };

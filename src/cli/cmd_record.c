@@ -6,7 +6,7 @@
 #include "base/process.h"
 #include "cli/commands.h"
 #include "cli/destination.h"
-#include "profile/write_binary.h"
+#include "profile/block_profile.h"
 #include "profile/write_text.h"
 #include "record/record.h"
 #include "symbolise/contexts.h"
@@ -14,7 +14,7 @@
 /* A prime, so that sampling does not keep in step with the program's own timers. */
 enum { DEFAULT_FREQUENCY = 9973 };
 
-enum recorded_form { FORM_TEXT, FORM_EXTBINARY };
+enum recorded_form { FORM_TEXT, FORM_EXTBINARY, FORM_NOT_GIVEN };
 
 struct record_options {
     const char *output;
@@ -27,7 +27,7 @@ struct record_options {
 
 static bool parse_options(struct cli *cli, struct record_options *options)
 {
-    *options = (struct record_options){.with = WITH_BEST, .modules.origin = ORIGIN_RECORDING};
+    *options = (struct record_options){.with = WITH_BEST, .form = FORM_NOT_GIVEN, .modules.origin = ORIGIN_RECORDING};
     cli_text(cli, "o", "output", "PROFILE", &options->output, "where to write the profile");
     cli_choice(cli, "with", "perf|callgrind", &options->with,
                "perf samples at full speed; callgrind counts exactly, and slowly (default: perf if it works)");
@@ -37,6 +37,8 @@ static bool parse_options(struct cli *cli, struct record_options *options)
     cli->options.items[cli->options.len - 1].short_name = "F";
     cli_number(cli, OPTION_NUMBER, "max-depth", &options->max_depth,
                "keep N call frames in a context (default: 8 from a timer, 4 from branches, 2 from callgrind)");
+    cli_flag(cli, NULL, "blocks", &options->modules.wants_blocks,
+             "keep block counts for 'link --blocks' too, from branch records or callgrind");
     cli_choice(cli, "to", "text|extbinary", &options->form, "the profile's format (default text)");
     return cli_parse(cli);
 }
@@ -47,6 +49,8 @@ static bool check_options(const struct cli *cli, const struct record_options *op
         return cli_usage_error(cli, "no profile to write; use -o FILE");
     if (cli->operands.len == 0)
         return cli_usage_error(cli, "no program to run");
+    if (options->modules.wants_blocks && options->form != FORM_NOT_GIVEN)
+        return cli_usage_error(cli, "LLVM's formats cannot hold block counts; leave out --to or --blocks");
     if (options->frequency.is_set && (options->frequency.value == 0 || options->frequency.value > INT32_MAX))
         return cli_usage_error(cli, "--frequency takes a number of samples a second, such as 10000");
     if (options->max_depth.is_set && (options->max_depth.value == 0 || options->max_depth.value > MAX_CONTEXT_DEPTH))
@@ -95,13 +99,18 @@ static bool write_profile(struct cli *cli, const struct record_options *options,
 
     stopwatch_silent_stage(cli->stopwatch, "writing");
     struct buffer out = buffer_in(cli->arena);
-    if (options->form == FORM_TEXT)
-        put_text_profile(&out, profile, false);
-    else
+    if (options->modules.wants_blocks)
+        put_block_profile(&out, profile, (struct binary_options){0});
+    else if (options->form == FORM_EXTBINARY)
         put_binary_profile(&out, profile, (struct binary_options){0});
+    else
+        put_text_profile(&out, profile, false);
     if (!write_output(cli->diag, options->output, buffer_bytes(&out)))
         return false;
     summarise_recording(cli->diag, options->output, trace, &outcome);
+    if (options->modules.wants_blocks)
+        diag_note(cli->diag, "it has block counts for %zu function%s", profile->blocks.len,
+                  plural(profile->blocks.len));
     return true;
 }
 
@@ -123,7 +132,8 @@ static int record(struct cli *cli, const struct record_options *options)
                                   .diag = cli->diag,
                                   .folder = temporary_folder(cli->arena, cli->diag),
                                   .frequency = value_or(options->frequency, DEFAULT_FREQUENCY),
-                                  .max_depth = (size_t)value_or(options->max_depth, 0)};
+                                  .max_depth = (size_t)value_or(options->max_depth, 0),
+                                  .wants_blocks = options->modules.wants_blocks};
     const struct sampler *sampler =
         recording.folder ? choose_sampler(&recording, (enum sampler_choice)options->with) : NULL;
     if (!sampler)
@@ -160,7 +170,7 @@ static int run(struct cli *cli)
 
 const struct command record_command = {
     .name = "record",
-    .synopsis = "-o PROFILE [--with=perf|callgrind] -- PROGRAM ARG...",
+    .synopsis = "-o PROFILE [--with=perf|callgrind] [--blocks] -- PROGRAM ARG...",
     .purpose = "Run a program under perf or callgrind, and write its profile.",
     .run = run,
     .takes_command = true,

@@ -29,6 +29,7 @@ static int run(struct cli *cli)
     cli_choice(cli, "format", "table|json", &options.format, "a table for people, or JSON for programs");
     cli_number(cli, OPTION_NUMBER, "top", &top, "list the N hottest functions (default 15)");
     cli_flag(cli, NULL, "cutoffs", &options.with_cutoffs, "list the count at each of LLVM's cutoffs");
+    cli_flag(cli, NULL, "blocks", &options.with_blocks, "list the block counts of the hottest functions");
     declare_destination_options(cli, &destination);
     declare_threshold_options(cli, &options.thresholds);
     if (!cli_parse(cli))

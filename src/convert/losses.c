@@ -80,6 +80,22 @@ static void report_changed_thresholds(struct arena *arena, struct diag *diag, co
                      profile->label, old_hot, old_cold, hot, cold);
 }
 
+void report_block_losses(struct diag *diag, const struct profile *profile, bool keeps_blocks)
+{
+    if (profile->flags.has_unknown_sections)
+        diag_warning(diag,
+                     "%s: the sections that a newer hotcold added are left out; convert with that one to keep them",
+                     profile->label);
+    if (profile->blocks.len && !keeps_blocks)
+        diag_warning(diag,
+                     "%s: LLVM's formats cannot hold the block counts of %zu function%s; use --to=blocks to keep them",
+                     profile->label, profile->blocks.len, plural(profile->blocks.len));
+    if (profile->blocks.first_run_count && !keeps_blocks)
+        diag_warning(
+            diag, "%s: LLVM's formats cannot hold the order in which functions first ran; use --to=blocks to keep it",
+            profile->label);
+}
+
 void report_text_losses(struct arena *arena, struct diag *diag, const struct profile *profile, bool use_md5)
 {
     const struct {

@@ -5,6 +5,7 @@
 #include "base/diag.h"
 #include "profile/profile.h"
 
+void report_block_losses(struct diag *diag, const struct profile *profile, bool keeps_blocks);
 void report_text_losses(struct arena *arena, struct diag *diag, const struct profile *profile, bool use_md5);
 void report_binary_losses(struct arena *arena, struct diag *diag, const struct profile *profile, bool use_md5);
 

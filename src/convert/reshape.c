@@ -154,6 +154,7 @@ static const struct profile *copy_profile(struct arena *arena, const struct prof
     plan_folds(&copier, reshaping);
     for (uint32_t i = 0; i < profile->node_count; i++)
         copy_node(&copier, i);
+    builder_add_blocks(builder, &profile->blocks);
     arena_free(scratch);
     return builder_finish(builder);
 }

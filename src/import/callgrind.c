@@ -1,5 +1,6 @@
 #include "import/callgrind.h"
 
+#include "base/arith.h"
 #include "base/bounds.h"
 #include "base/text.h"
 #include "import/callgrind_graph.h"
@@ -29,6 +30,7 @@ struct callgrind_reader {
     struct str callee;
     enum next_line_kind next;
     struct graph_call call;
+    struct transfer jump; /* its source is on the next line */
     bool follows_call;
     struct graph_cost after_call; /* at the last call's address: a PLT stub's, unless another call follows */
 };
@@ -119,6 +121,9 @@ static bool read_cost_line(struct callgrind_reader *reader, struct str line)
     reader->after_call = (struct graph_cost){place, repeats_call && reader->next == NEXT_IS_COST ? cost : 0};
     if (reader->next == NEXT_IS_CALL_SITE && reader->call.count)
         VEC_PUSH(reader->scratch, reader->graph.calls, reader->call);
+    else if (reader->next == NEXT_IS_JUMP_SITE && reader->jump.count)
+        VEC_PUSH(reader->graph.trace->arena, reader->graph.trace->jumps,
+                 (struct transfer){place.raw, reader->jump.to, reader->jump.count});
     else if (reader->next == NEXT_IS_COST && cost && !repeats_call)
         VEC_PUSH(reader->scratch, reader->graph.costs, (struct graph_cost){place, cost});
     reader->next = NEXT_IS_COST;
@@ -144,6 +149,32 @@ static bool read_call(struct callgrind_reader *reader, struct str rest)
     return true;
 }
 
+/*
+ * "jump=5 TARGET", or "jcnd=5/9 TARGET" for a branch that ran 9 times and was taken 5. The format's manual has
+ * "jcnd=9 5 TARGET", so the lesser count is the one.
+ */
+static bool read_jump(struct callgrind_reader *reader, struct str rest, bool is_conditional)
+{
+    reader->next = NEXT_IS_JUMP_SITE;
+    reader->jump.count = 0;
+    if (!reader->has_addresses || reader->entry == NO_INDEX)
+        return true;
+    const struct str counts = str_take_word(&rest);
+    const size_t slash = str_find(counts, '/');
+    const struct str second = slash < counts.len ? str_from(counts, slash + 1)
+                              : is_conditional   ? str_take_word(&rest)
+                                                 : counts;
+    uint64_t values[2] = {0};
+    uint64_t target = 0;
+    if (!parse_number(str_head(counts, slash), &values[0]) || !parse_number(second, &values[1]))
+        return line_error(&reader->lines, "expected the counts of a jump, found '%.*s'", STR_ARG(counts));
+    if (!take_positions(reader, &rest, &target))
+        return false;
+    reader->jump.to = graph_place(&reader->graph, reader->entry, target).raw;
+    reader->jump.count = min_u64(values[0], values[1]);
+    return true;
+}
+
 static bool is_one_of(struct str key, const char *words)
 {
     for (struct str rest = str_of(words); rest.len;)
@@ -157,9 +188,9 @@ static bool read_specification(struct callgrind_reader *reader, struct str key, 
     struct str name;
     if (str_is(key, "calls"))
         return read_call(reader, value);
-    if (is_one_of(key, "jump jcnd")) {
-        reader->next = NEXT_IS_JUMP_SITE;
-    } else if (is_one_of(key, "ob cob")) {
+    if (is_one_of(key, "jump jcnd"))
+        return read_jump(reader, value, str_is(key, "jcnd"));
+    if (is_one_of(key, "ob cob")) {
         if (!read_name(reader, &reader->objects, value, &name))
             return false;
         name.len = str_is(name, "???") ? 0 : name.len;

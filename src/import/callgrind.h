@@ -17,7 +17,7 @@ struct loaded_files {
 
 bool is_callgrind(struct str text);
 
-/* Adds the costs of the event Ir, or else of the first event, and the calls. `files` may be NULL. */
+/* Adds the costs of the event Ir, or else of the first event, the calls and the jumps. `files` may be NULL. */
 bool read_callgrind(struct trace *trace, struct diag *diag, const char *path, struct str text,
                     const struct loaded_files *files);
 

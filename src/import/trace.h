@@ -42,7 +42,8 @@ struct trace {
     VEC(struct module) modules;
     struct string_vec names;
     VEC(struct raw_frame) raw_frames;
-    struct stack_table stacks; /* of raw frames */
+    struct stack_table stacks;  /* of raw frames */
+    VEC(struct transfer) jumps; /* that callgrind saw taken, between raw frames */
     VEC(struct branch) branches;
     VEC(struct branch_sample) branch_samples;
     struct str_map module_by_path;

@@ -8,6 +8,7 @@
 #include "import/folded.h"
 #include "import/perf_data.h"
 #include "import/perf_text.h"
+#include "profile/block_format.h"
 #include "profile/context.h"
 #include "profile/read_binary.h"
 #include "profile/read_text.h"
@@ -122,6 +123,8 @@ static enum profile_format detect_text_format(struct diag *diag, const char *pat
 
 enum profile_format detect_format(struct diag *diag, const char *path, struct bytes contents)
 {
+    if (is_block_file(contents))
+        return PROFILE_BLOCKS;
     if (is_binary_profile(contents))
         return PROFILE_LLVM_BINARY;
     if (is_perf_data(contents))

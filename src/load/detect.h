@@ -6,6 +6,7 @@
 
 enum profile_format {
     PROFILE_REFUSED, /* and an error has said why */
+    PROFILE_BLOCKS,
     PROFILE_LLVM_BINARY,
     PROFILE_LLVM_TEXT,
     PROFILE_PERF_DATA,

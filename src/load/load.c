@@ -10,6 +10,7 @@
 #include "import/perf_data.h"
 #include "import/perf_text.h"
 #include "load/detect.h"
+#include "profile/block_profile.h"
 #include "profile/read_binary.h"
 #include "profile/read_text.h"
 #include "symbolise/symbolise.h"
@@ -28,7 +29,8 @@ struct loader {
 static bool add_trace(const struct loader *loader, const struct trace *trace, enum trace_origin origin,
                       const char *format)
 {
-    const struct module_request modules = {.origin = origin, .binaries = loader->request->inputs};
+    const struct module_request modules = {
+        .origin = origin, .binaries = loader->request->inputs, .wants_blocks = loader->request->wants_blocks};
     struct trace_outcome outcome;
     builder_set_format(loader->builder, format);
     if (!symbolise(loader->builder, loader->diag, trace, &modules, 0, &outcome))
@@ -61,12 +63,26 @@ static bool load_perf_data(const struct loader *loader, struct trace *trace)
     return add_trace(loader, trace, ORIGIN_PERF_DATA, "perf.data");
 }
 
+static bool can_give_blocks(enum profile_format format)
+{
+    return format == PROFILE_BLOCKS || format == PROFILE_PERF_DATA || format == PROFILE_PERF_SCRIPT ||
+           format == PROFILE_CALLGRIND;
+}
+
 static bool load_contents(const struct loader *loader)
 {
     const struct profile_source *source = &loader->source;
     const struct str text = str_of_bytes(source->bytes);
     struct trace *trace = trace_new(loader->scratch, source->path);
-    switch (detect_format(loader->diag, source->path, source->bytes)) {
+    const enum profile_format format = detect_format(loader->diag, source->path, source->bytes);
+    if (loader->request->wants_blocks && format != PROFILE_REFUSED && !can_give_blocks(format))
+        return diag_error(loader->diag,
+                          "%s: this kind of profile has no block counts; they come from callgrind's output or perf's "
+                          "branch records",
+                          source->path);
+    switch (format) {
+    case PROFILE_BLOCKS:
+        return read_block_profile(loader->builder, loader->diag, source);
     case PROFILE_LLVM_BINARY:
         return read_binary_profile(loader->builder, loader->diag, source);
     case PROFILE_LLVM_TEXT:

@@ -22,25 +22,31 @@ static int compare_functions(const void *left, const void *right)
     return a->guid != b->guid ? COMPARE(a->guid, b->guid) : COMPARE(a->shape, b->shape);
 }
 
-static int compare_guids(const void *left, const void *right)
-{
-    return COMPARE(((const struct function_counts *)left)->guid, ((const struct function_counts *)right)->guid);
-}
-
-static const struct function_counts *search(const struct block_counts *counts, struct function_counts key,
-                                            int (*compare)(const void *, const void *))
-{
-    return counts->len ? bsearch(&key, counts->functions, counts->len, sizeof key, compare) : NULL;
-}
-
 const struct function_counts *block_counts_find(const struct block_counts *counts, uint64_t guid, uint64_t shape)
 {
-    return search(counts, (struct function_counts){guid, shape}, compare_functions);
+    const struct function_counts key = {guid, shape};
+    return counts->len ? bsearch(&key, counts->functions, counts->len, sizeof key, compare_functions) : NULL;
 }
 
-bool block_counts_have_name(const struct block_counts *counts, uint64_t guid)
+/* How many functions have a lower GUID or, if `or_equal`, no higher a one. */
+static size_t count_before(const struct block_counts *counts, uint64_t guid, bool or_equal)
 {
-    return search(counts, (struct function_counts){guid}, compare_guids) != NULL;
+    size_t low = 0;
+    for (size_t high = counts->len; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (counts->functions[middle].guid < guid || (or_equal && counts->functions[middle].guid == guid))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+struct block_counts block_counts_named(const struct block_counts *counts, uint64_t guid)
+{
+    const size_t first = count_before(counts, guid, false);
+    const size_t len = count_before(counts, guid, true) - first;
+    return (struct block_counts){len ? &counts->functions[first] : NULL, len};
 }
 
 struct term {

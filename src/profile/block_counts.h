@@ -65,8 +65,14 @@ struct str lasting_name(struct str symbol);
 
 /* NULL if there are none. */
 const struct function_counts *block_counts_find(const struct block_counts *counts, uint64_t guid, uint64_t shape);
-/* Whether there are counts under this name for any shape. If so, and none fits, they are stale. */
-bool block_counts_have_name(const struct block_counts *counts, uint64_t guid);
+/* All the shapes that have this name. */
+struct block_counts block_counts_named(const struct block_counts *counts, uint64_t guid);
+
+/* If so, and no shape fits, the counts are stale. */
+static inline bool block_counts_have_name(const struct block_counts *counts, uint64_t guid)
+{
+    return block_counts_named(counts, guid).len > 0;
+}
 
 /*
  * `sum` plus `weight` times `more`, wholly in `arena`. The functions and first runs of `more` may be in any order and

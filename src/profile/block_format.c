@@ -248,7 +248,8 @@ static bool check_header(struct diag *diag, const char *path, struct bytes bytes
                           path, version, BLOCK_FORMAT_VERSION);
     const uint64_t size = load_uint(bytes.data + SIZE_AT, 8, LITTLE_ENDIAN_ORDER);
     if (size > bytes.len)
-        return diag_error(diag, "%s: the block profile is truncated, to %zu of %" PRIu64 " bytes; copy or record it again",
+        return diag_error(diag,
+                          "%s: the block profile is truncated, to %zu of %" PRIu64 " bytes; copy or record it again",
                           path, bytes.len, size);
     if (size < bytes.len)
         return diag_error(diag,

@@ -31,7 +31,8 @@ struct profile_builder {
     struct node_table nodes;
     struct body_store bodies;
     struct count_vec counts[COUNT_KINDS];
-    size_t merged_len; /* how many counts the last merge left */
+    size_t merged_len;         /* how many counts the last merge left */
+    struct arena *block_arena; /* holds the sum of the block counts so far, and nothing else */
     struct checksum_log checksums;
     struct index_vec symbol_list;
     struct map listed_names;
@@ -41,6 +42,7 @@ static void free_builder(void *argument)
 {
     struct profile_builder *builder = argument;
     arena_free(builder->scratch);
+    arena_free(builder->block_arena);
     bodies_free(&builder->bodies);
 }
 
@@ -256,6 +258,15 @@ void builder_add_count(struct profile_builder *builder, enum count_kind kind, st
         builder->nodes.items[count.node].has_data = true;
     count.count = weighted(builder, count.count);
     VEC_PUSH(builder->arena, builder->counts[kind], count);
+}
+
+void builder_add_blocks(struct profile_builder *builder, const struct block_counts *counts)
+{
+    struct profile *profile = builder->profile;
+    struct arena *arena = arena_new();
+    profile->blocks = block_counts_add(arena, &profile->blocks, counts, builder->weight, &profile->flags.saturated);
+    arena_free(builder->block_arena);
+    builder->block_arena = arena;
 }
 
 void builder_set_checksum(struct profile_builder *builder, uint32_t node, uint64_t checksum)

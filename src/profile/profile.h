@@ -10,6 +10,7 @@
 #define HOTCOLD_PROFILE_PROFILE_H
 
 #include "base/map.h"
+#include "profile/block_counts.h"
 
 struct profile_name {
     uint64_t guid;
@@ -114,7 +115,8 @@ struct profile_flags {
     bool names_may_be_demangled;
     bool mixes_probes_and_lines; /* these two compare one file with another */
     bool mixes_contexts_and_inlinees;
-    bool saturated; /* some sum reached 2^64 - 1 and stopped there */
+    bool has_unknown_sections; /* a newer hotcold wrote a block profile, and they were skipped */
+    bool saturated;            /* some sum reached 2^64 - 1 and stopped there */
 };
 
 struct profile {
@@ -128,6 +130,7 @@ struct profile {
     size_t node_count;
     const struct body_span *bodies; /* by node */
     struct count_table counts[COUNT_KINDS];
+    struct block_counts blocks;
     const uint32_t *symbol_list; /* names of all the profiled program's functions, if the file has them */
     size_t symbol_list_len;
     const struct summary *stored_summary; /* NULL unless one binary file, unweighted, was read */

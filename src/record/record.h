@@ -10,9 +10,10 @@ enum sampler_choice { WITH_PERF, WITH_CALLGRIND, WITH_BEST };
 struct recording {
     struct arena *arena;
     struct diag *diag;
-    const char *folder;     /* for the sampler's files */
-    uint64_t frequency;     /* of samples, per second */
-    size_t max_depth;       /* of a context; 0 for the default */
+    const char *folder; /* for the sampler's files */
+    uint64_t frequency; /* of samples, per second */
+    size_t max_depth;   /* of a context; 0 for the default */
+    bool wants_blocks;
     struct string_vec argv; /* the sampler's command line, to which the program's is added */
     const char *method;     /* in words, for the user */
 };

@@ -48,6 +48,7 @@ static const char *prepare(struct recording *recording)
         "--show-below-main=yes",
         "--dump-instr=yes",
         "--dump-line=no",
+        recording->wants_blocks ? "--collect-jumps=yes" : "--collect-jumps=no",
         "--separate-recs=1",
         /* A child would otherwise report its parent's counts again. */
         "--dump-before=fork",

@@ -5,6 +5,7 @@
 #include "base/escape.h"
 #include "base/table.h"
 #include "report/json.h"
+#include "report/show_blocks.h"
 
 enum { SCHEMA_VERSION = 1 };
 
@@ -48,6 +49,8 @@ static struct string_vec list_flags(struct arena *arena, const struct profile *p
         {flags->has_fs_discriminators, "flow-sensitive discriminators"},
         {profile->counts[COUNT_VTABLE].len > 0, "vtables"},
         {profile->symbol_list_len > 0, "symbol list"},
+        {profile->blocks.len > 0, "block counts"},
+        {profile->blocks.first_run_count > 0, "first-run order"},
     };
     struct string_vec words = {0};
     for (size_t i = 0; i < COUNT_OF(traits); i++)
@@ -122,6 +125,7 @@ static void put_facts(struct buffer *out, const struct overview *overview)
     table_cell(&table, "cold threshold:");
     table_cell(&table, "%" PRIu64 "%s", overview->thresholds.cold,
                overview->thresholds.has_cold ? "" : " (not applied: the counts sum to under a million)");
+    add_block_rows(&table, &overview->profile->blocks);
     table_render(&table, out, "  ");
 }
 
@@ -162,6 +166,8 @@ static void put_tables(struct buffer *out, const struct overview *overview, cons
         put_cutoffs(out, overview->summary);
     if (options->top)
         put_hottest(out, overview);
+    for (size_t i = 0; options->with_blocks && i < overview->hottest.len; i++)
+        put_block_tables(out, overview->profile, overview->hottest.items[i].name);
 }
 
 static void put_json_facts(struct buffer *out, const struct overview *overview)
@@ -187,11 +193,12 @@ static void put_json_facts(struct buffer *out, const struct overview *overview)
     buffer_put_char(out, '}');
 }
 
-static void put_json(struct buffer *out, const struct overview *overview)
+static void put_json(struct buffer *out, const struct overview *overview, const struct show_options *options)
 {
     buffer_put(out, " {\"profile\": ");
     put_json_string(out, overview->profile->label);
     put_json_facts(out, overview);
+    put_json_block_totals(out, &overview->profile->blocks);
     buffer_put(out, ",\n \"cutoffs\": [");
     for (size_t i = 0; i < overview->summary->entry_count; i++) {
         const struct summary_entry *entry = &overview->summary->entries[i];
@@ -209,6 +216,8 @@ static void put_json(struct buffer *out, const struct overview *overview)
         put_json_text(out, "function", name);
         put_json_text(out, "demangled", name ? display_name(out->arena, name) : NULL);
         put_json_guid(out, total->guid);
+        if (options->with_blocks)
+            put_json_shapes(out, overview->profile, total->name);
         buffer_put_char(out, '}');
     }
     buffer_put(out, "]}");
@@ -225,7 +234,7 @@ void put_profile_overview(struct buffer *out, const struct profile *profile, con
     } else {
         if (index == 0)
             buffer_printf(out, "{\"version\": %d, \"profiles\": [\n", SCHEMA_VERSION);
-        put_json(out, &overview);
+        put_json(out, &overview, options);
         buffer_put(out, index + 1 < count ? ",\n" : "]}\n");
     }
     arena_free(scratch);

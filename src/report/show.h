@@ -14,6 +14,7 @@ struct show_options {
     uint64_t top; /* how many functions to list */
     size_t jobs;
     bool with_cutoffs;
+    bool with_blocks;
 };
 
 /* Describes profile number `index` of the `count` that make one report. */

@@ -239,6 +239,9 @@ static bool should_use_binary(const struct module_resolver *resolver, size_t mod
     const bool is_text = resolver->request->origin == ORIGIN_TEXT;
     if (resolver->request->origin == ORIGIN_RECORDING || (profiled->is_certain && !is_text))
         return true;
+    /* Counting blocks checks each address against the code. */
+    if (resolver->request->wants_blocks && resolver->trace->is_exact)
+        return true;
     /* Without branches, addresses are used only if most have no name. */
     if (is_text && resolver->trace->branches.len == 0)
         return 2 * fit->named < fit->raw_frames;

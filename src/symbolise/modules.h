@@ -15,6 +15,7 @@ struct module_request {
     enum trace_origin origin;
     struct string_vec binaries; /* any that are no linked files are ignored */
     const char *program;        /* what a recording ran */
+    bool wants_blocks;          /* so addresses matter, even where there are names */
 };
 
 struct profiled_module {

@@ -1,10 +1,7 @@
 #include "symbolise/points.h"
 
 #include "base/arith.h"
-#include "dwarf/debug_info.h"
-
-/* LLVM keeps a line's distance from the start of its function in 16 bits. */
-enum { LINE_OFFSET_MASK = 0xffff };
+#include "dwarf/location.h"
 
 struct points points_of(struct arena *arena, const struct trace *trace, const struct profiled_module *profiled_modules)
 {
@@ -54,42 +51,21 @@ uint32_t point_before_frame(struct points *points, uint32_t raw)
     return point_near_frame(points, raw, true);
 }
 
-/* Takes one field off an LLVM discriminator: a single 1 bit for zero, else 7 or 14 bits. */
-static uint32_t take_discriminator_field(uint32_t *packed)
-{
-    const uint32_t bits = *packed;
-    const bool is_long = (bits & 0x40) != 0;
-    *packed >>= bits & 1 ? 1 : is_long ? 14 : 7;
-    return bits & 1 ? 0 : (bits >> 1 & 0x1f) | (is_long ? bits >> 2 & 0xfe0 : 0);
-}
-
-/* ThinLTO's suffix changes with every build, and clang looks a function up without it. */
-static struct str lasting_name(const char *symbol)
-{
-    const struct str name = str_of(symbol);
-    const char *suffix = strstr(symbol, ".llvm.");
-    return suffix && suffix > symbol && str_all_digits(str_of(suffix + strlen(".llvm.")))
-               ? str_head(name, (size_t)(suffix - symbol))
-               : name;
-}
-
 static void describe_point(struct arena *arena, struct point *point, const struct inline_stack *stack)
 {
     struct source_frame *frames = ARENA_ARRAY(arena, struct source_frame, stack->depth ? stack->depth : 1);
     /* The symbol names the outermost frame, since DWARF calls f.cold and f.part.0 plain f. */
     const char *outermost = stack->depth ? stack->frames[0].name : NULL;
     const bool is_alias = outermost && linked_alias(point->binary, point->function, outermost);
-    frames[0].name = lasting_name(is_alias ? outermost : point->name);
+    frames[0].name = lasting_name(str_of(is_alias ? outermost : point->name));
     point->frames = frames;
     point->depth = point->copies = 1;
     point->has_line = stack->depth > 0;
     for (uint32_t i = 0; i < stack->depth && (i == 0 || (stack->frames[i].name && *stack->frames[i].name)); i++) {
-        const struct inline_frame *frame = &stack->frames[i];
-        uint32_t packed = frame->discriminator;
-        frames[i].name = i ? str_of(frame->name) : frames[0].name;
-        frames[i].at.line = (frame->line - frame->function_line) & LINE_OFFSET_MASK;
-        frames[i].at.discriminator = stack->is_from_gcc ? packed : take_discriminator_field(&packed);
-        point->copies = stack->is_from_gcc ? 1 : (uint32_t)max_u64(take_discriminator_field(&packed), 1);
+        const struct frame_location place = location_of_frame(&stack->frames[i], stack->is_from_gcc);
+        frames[i].name = i ? str_of(stack->frames[i].name) : frames[0].name;
+        frames[i].at = (struct location){place.line, place.discriminator};
+        point->copies = place.copies;
         point->depth = i + 1;
     }
 }

@@ -1,10 +1,11 @@
 /*
- * Turns a trace into profile records, in four steps:
+ * Turns a trace into profile records, in these steps:
  *
  *   modules.c    chooses the files to profile, and finds the binary that explains each one's addresses;
  *   points.c     turns an address into a program point: a function, a source line and the inlined calls around it;
  *   contexts.c   turns call stacks into calling contexts, as branches.c does for branch records;
- *   records.c    writes the contexts' counts into the profile.
+ *   records.c    writes the contexts' counts into the profile;
+ *   blocks.c     counts the blocks within each function, if that is wanted.
  */
 #ifndef HOTCOLD_SYMBOLISE_SYMBOLISE_H
 #define HOTCOLD_SYMBOLISE_SYMBOLISE_H
