@@ -38,12 +38,13 @@ libhotcold_a_SOURCES += \
 	src/profile/block_counts.h src/profile/block_format.c src/profile/block_format.h src/profile/block_profile.c \
 	src/profile/block_profile.h src/profile/bodies.c src/profile/bodies.h src/profile/builder.c \
 	src/profile/builder.h src/profile/checksums.c src/profile/checksums.h src/profile/context.c \
-	src/profile/context.h src/profile/counts.c src/profile/counts.h src/profile/node_table.c \
-	src/profile/node_table.h src/profile/profile.c src/profile/profile.h src/profile/read_binary.c \
-	src/profile/read_binary.h src/profile/read_text.c src/profile/read_text.h src/profile/site_sums.c \
-	src/profile/site_sums.h src/profile/source.h src/profile/summary.c src/profile/summary.h \
-	src/profile/text_lines.c src/profile/text_lines.h src/profile/write_binary.c src/profile/write_binary.h \
-	src/profile/write_order.c src/profile/write_order.h src/profile/write_text.c src/profile/write_text.h
+	src/profile/context.h src/profile/counts.c src/profile/counts.h src/profile/line_index.c \
+	src/profile/line_index.h src/profile/node_table.c src/profile/node_table.h src/profile/profile.c \
+	src/profile/profile.h src/profile/read_binary.c src/profile/read_binary.h src/profile/read_text.c \
+	src/profile/read_text.h src/profile/site_sums.c src/profile/site_sums.h src/profile/source.h \
+	src/profile/summary.c src/profile/summary.h src/profile/text_lines.c src/profile/text_lines.h \
+	src/profile/write_binary.c src/profile/write_binary.h src/profile/write_order.c src/profile/write_order.h \
+	src/profile/write_text.c src/profile/write_text.h
 libhotcold_a_SOURCES += \
 	src/import/afdo.c src/import/afdo.h src/import/callgrind.c src/import/callgrind.h src/import/callgrind_graph.c \
 	src/import/callgrind_graph.h src/import/cells.c src/import/cells.h src/import/folded.c src/import/folded.h \
@@ -71,7 +72,7 @@ libhotcold_a_SOURCES += \
 	src/order/plan.h
 libhotcold_a_SOURCES += \
 	src/blocks/circulation.c src/blocks/circulation.h src/blocks/flow_graph.h src/blocks/infer.c \
-	src/blocks/infer.h
+	src/blocks/infer.h src/blocks/line_counts.c src/blocks/line_counts.h
 libhotcold_a_SOURCES += \
 	src/pipeline/analysis.c src/pipeline/analysis.h src/pipeline/layout.c src/pipeline/layout.h \
 	src/pipeline/runtime.h
@@ -196,8 +197,8 @@ AM_TESTS_ENVIRONMENT = export BUILD_DIR='$(abs_builddir)';
 
 tests_unit_run_SOURCES = \
 	tests/unit/base.c tests/unit/branch.c tests/unit/classify.c tests/unit/guid.c tests/unit/infer.c \
-	tests/unit/knapsack.c tests/unit/link.c tests/unit/main.c tests/unit/profile.c tests/unit/quoting.c \
-	tests/unit/references.c tests/unit/resolve.c tests/unit/text_profile.h tests/unit/unit.h
+	tests/unit/knapsack.c tests/unit/line_counts.c tests/unit/link.c tests/unit/main.c tests/unit/profile.c \
+	tests/unit/quoting.c tests/unit/references.c tests/unit/resolve.c tests/unit/text_profile.h tests/unit/unit.h
 tests_unit_run_LDADD = libhotcold.a $(CUNIT_LIBS)
 if HAVE_CUNIT
 check_PROGRAMS = tests/unit/run
