@@ -11,7 +11,7 @@ struct table_reader {
     struct map chains; /* by action */
 };
 
-static struct cursor cursor_at(const struct frames *frames, struct place place)
+static struct cursor cursor_at(const struct frames *frames, struct section_place place)
 {
     struct cursor cursor = cursor_over(frames->side->sections[place.section].bytes);
     cursor_take(&cursor, place.offset);
@@ -26,7 +26,7 @@ static void describe(struct table_reader *reader, uint64_t value)
 static bool describe_type(struct table_reader *reader, uint64_t index)
 {
     const uint64_t offset = reader->types - index * frames_pointer_size(reader->type_encoding);
-    struct cursor cursor = cursor_at(reader->frames, (struct place){reader->section, offset});
+    struct cursor cursor = cursor_at(reader->frames, (struct section_place){reader->section, offset});
     const struct encoded_pointer type =
         frames_take_pointer(reader->frames, reader->section, &cursor, reader->type_encoding);
     const struct side_relocation *relocation = type.relocation;
@@ -44,7 +44,7 @@ static bool describe_filter(struct table_reader *reader, uint64_t filter)
         return true;
     if (filter <= INT64_MAX)
         return describe_type(reader, filter);
-    struct cursor list = cursor_at(reader->frames, (struct place){reader->section, reader->types - filter - 1});
+    struct cursor list = cursor_at(reader->frames, (struct section_place){reader->section, reader->types - filter - 1});
     for (uint64_t index; (index = cursor_uleb(&list));) {
         describe(reader, index);
         if (!take_steps(reader->frames, sizeof index) || !describe_type(reader, index))
@@ -64,7 +64,7 @@ static uint32_t number_chain(struct table_reader *reader, uint64_t action)
     describe(reader, action != 0);
     uint64_t offset = reader->actions + action - 1;
     for (bool has_more = action != 0; has_more;) {
-        struct cursor record = cursor_at(reader->frames, (struct place){reader->section, offset});
+        struct cursor record = cursor_at(reader->frames, (struct section_place){reader->section, offset});
         const uint64_t filter = cursor_sleb(&record);
         offset = record.offset;
         const uint64_t distance = cursor_sleb(&record);
@@ -76,7 +76,7 @@ static uint32_t number_chain(struct table_reader *reader, uint64_t action)
     return map_intern(&reader->chains, action, shared_number(reader->frames, reader->key.data, reader->key.len));
 }
 
-static struct place take_pad_base(const struct frames *frames, const struct fde *fde, struct cursor *cursor)
+static struct section_place take_pad_base(const struct frames *frames, const struct fde *fde, struct cursor *cursor)
 {
     const uint8_t encoding = take_byte(cursor);
     if (encoding == POINTER_OMITTED)
@@ -95,8 +95,8 @@ bool frames_read_call_sites(struct frames *frames, struct fde *fde)
                                   .key = buffer_in(frames->arena),
                                   .chains = map_in(frames->arena)};
     struct cursor cursor = cursor_at(frames, fde->table);
-    const struct place pad_base = take_pad_base(frames, fde, &cursor);
-    const struct place header = {reader.section, cursor.offset};
+    const struct section_place pad_base = take_pad_base(frames, fde, &cursor);
+    const struct section_place header = {reader.section, cursor.offset};
     reader.type_encoding = take_byte(&cursor);
     if (reader.type_encoding != POINTER_OMITTED) {
         reader.types = cursor_uleb(&cursor);

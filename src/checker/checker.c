@@ -32,7 +32,7 @@ bool check_fail(struct comparison *c, struct unit *unit, const char *format, ...
     return false;
 }
 
-bool check_fail_at(struct comparison *c, struct unit *unit, const char *what, struct place old, const char *how)
+bool check_fail_at(struct comparison *c, struct unit *unit, const char *what, struct section_place old, const char *how)
 {
     if (unit && unit->symbol && old.section == unit->old_start.section)
         return check_fail(c, unit, "%s at offset 0x%" PRIx64 " %s", what, old.offset - unit->old_start.offset, how);

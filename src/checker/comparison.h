@@ -9,9 +9,9 @@
 
 /* A function of the original with its aliases, or a gap between two functions. */
 struct unit {
-    struct place old_start;
+    struct section_place old_start;
     uint64_t old_size;
-    struct place new_start;               /* by its symbol; a gap goes with the function after it */
+    struct section_place new_start;       /* by its symbol; a gap goes with the function after it */
     uint64_t new_size;                    /* of the hot part */
     struct walk *walk;                    /* made when it is first needed */
     const struct cold_part *claimed_part; /* one of its name that a table leads to */
@@ -24,7 +24,7 @@ struct unit {
 
 /* The range of a function symbol that the original lacks. */
 struct cold_part {
-    struct place start;
+    struct section_place start;
     uint64_t size;
     struct str owner_name;
     const struct unit *owner;
@@ -45,8 +45,8 @@ enum access {
 
 /* That running or reading from the two places comes to the same. It is still to be proved. */
 struct claim {
-    struct place old;
-    struct place new;
+    struct section_place old;
+    struct section_place new;
     struct unit *source; /* NULL for data and symbols */
     enum access access;
 };
@@ -54,12 +54,12 @@ struct claim {
 /* A field that names something: through a relocation, or by its distance alone. */
 struct reference {
     const struct side_relocation *relocation;
-    struct place place;
+    struct section_place place;
 };
 
 /* An instruction, and the relocations that start within it. */
 struct located {
-    struct place place;
+    struct section_place place;
     struct instruction instruction;
     struct relocation_span relocations;
 };
@@ -90,7 +90,8 @@ struct comparison {
 /* Both return false. `unit` may be NULL. */
 bool check_fail(struct comparison *c, struct unit *unit, const char *format, ...) __attribute__((format(printf, 3, 4)));
 /* "`what` at offset 0x1c `how`", of a place in the original. */
-bool check_fail_at(struct comparison *c, struct unit *unit, const char *what, struct place old, const char *how);
+bool check_fail_at(struct comparison *c, struct unit *unit, const char *what, struct section_place old,
+                   const char *how);
 
 /* structure.c: all that is neither code nor a reference to it. */
 bool check_structure(struct comparison *c);
@@ -101,11 +102,11 @@ bool check_home(struct comparison *c, struct unit *unit, uint32_t section);
 
 /* units.c */
 bool check_find_units(struct comparison *c);
-struct unit *check_unit_at(const struct comparison *c, struct place old);
+struct unit *check_unit_at(const struct comparison *c, struct section_place old);
 /* The function that ends at `old`, if there is one. */
-struct unit *check_function_before(const struct comparison *c, struct place old);
+struct unit *check_function_before(const struct comparison *c, struct section_place old);
 /* The cold part that holds `new`, if it is this unit's. */
-const struct cold_part *check_cold_part_at(struct comparison *c, const struct unit *unit, struct place new);
+const struct cold_part *check_cold_part_at(struct comparison *c, const struct unit *unit, struct section_place new);
 /* The cold part that is named after this unit, if no other function that has changed has the same name. */
 const struct cold_part *check_cold_part_named(struct comparison *c, const struct unit *unit);
 void check_symbols_in_code(struct comparison *c);
@@ -113,13 +114,13 @@ void check_ties(struct comparison *c);
 
 /* instructions.c. These add claims, and report nothing. */
 /* Takes the instruction at `*place`, which must end by `end`, and its relocations from the front of `relocations`. */
-bool check_take_instruction(const struct side *side, struct place *place, uint64_t end,
+bool check_take_instruction(const struct side *side, struct section_place *place, uint64_t end,
                             struct relocation_span *relocations, struct located *out);
 struct reference check_relative_field(const struct side *side, const struct located *at);
 bool check_same_reference(struct comparison *c, struct unit *source, struct reference old, struct reference new,
                           enum access access);
 /* For relocations in code that has not been decoded, or outside an instruction's PC-relative field. */
-bool check_same_code_relocation(struct comparison *c, struct unit *source, struct place old_field,
+bool check_same_code_relocation(struct comparison *c, struct unit *source, struct section_place old_field,
                                 const struct side_relocation *old, const struct side_relocation *new);
 /* Each returns NULL, or what differs. */
 const char *check_instruction(struct comparison *c, struct unit *unit, const struct located *old,
@@ -141,14 +142,14 @@ void check_walk_from(struct comparison *c, struct unit *unit, const struct claim
 /* Once every claim is proved: nothing is left over on either side. */
 void check_walk_finish(struct comparison *c, struct unit *unit);
 
-static inline void add_claim(struct comparison *c, struct unit *source, struct place old, struct place new,
-                             enum access access)
+static inline void add_claim(struct comparison *c, struct unit *source, struct section_place old,
+                             struct section_place new, enum access access)
 {
     VEC_PUSH(c->arena, c->claims, (struct claim){old, new, source, access});
 }
 
 /* Where a place in `unit` would be if the unit had moved whole. */
-static inline struct place translated(const struct unit *unit, struct place old)
+static inline struct section_place translated(const struct unit *unit, struct section_place old)
 {
     return place_plus(unit->new_start, old.offset - unit->old_start.offset);
 }

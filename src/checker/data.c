@@ -24,7 +24,7 @@ static void find_table_starts(struct data_reader *reader)
         const struct relocation_span all = old->sections[section].relocations;
         for (size_t i = 0; i < all.len && elf_is_code(&old->view, section); i++) {
             const struct side_relocation *relocation = &all.items[i];
-            struct place start = place_named(old, relocation);
+            struct section_place start = place_named(old, relocation);
             if (!start.section || !old->sections[start.section].relocations.len)
                 continue;
             if (relocation->kind == RELOCATION_RELATIVE &&
@@ -77,14 +77,14 @@ static void mark_table(struct data_reader *reader, const struct side_relocation 
 {
     reader->tables++;
     for (size_t i = 0; i < len && len > 1; i++) {
-        const struct place place = place_named(&reader->c->old, &entries[i]);
+        const struct section_place place = place_named(&reader->c->old, &entries[i]);
         struct unit *unit = check_unit_at(reader->c, place);
         if (unit && !same_place(place, unit->old_start))
             unit->last_table = reader->tables;
     }
 }
 
-static enum access pointer_access(const struct data_reader *reader, struct place place)
+static enum access pointer_access(const struct data_reader *reader, struct section_place place)
 {
     if (!elf_is_code(&reader->c->old.view, place.section))
         return ACCESS_POINTER;
@@ -132,8 +132,8 @@ static void compare_run(struct data_reader *reader, uint32_t section, size_t fir
             reader->is_described[place_named(&c->old, &old[i]).section] = true;
         if (old[i].offset != new[i].offset || old[i].position != new[i].position ||
             !check_same_reference(c, NULL, a, b, access))
-            check_fail_at(c, check_unit_at(c, a.place), "the relocation", (struct place){section, old[i].offset},
-                          "differs");
+            check_fail_at(c, check_unit_at(c, a.place), "the relocation",
+                          (struct section_place){section, old[i].offset}, "differs");
     }
 }
 

@@ -52,7 +52,7 @@ uint64_t frames_take_number(struct cursor *cursor, uint8_t encoding)
 struct encoded_pointer frames_take_pointer(const struct frames *frames, uint32_t section, struct cursor *cursor,
                                            uint8_t encoding)
 {
-    const struct place field = {section, cursor->offset};
+    const struct section_place field = {section, cursor->offset};
     const size_t size = frames_pointer_size(encoding);
     const struct relocation_span found = side_relocations_in(frames->side, field, size);
     const struct encoded_pointer pointer = {frames_take_number(cursor, encoding), found.items};
@@ -209,7 +209,7 @@ const char *frames_read(struct frames *frames, struct arena *arena, const struct
     return NULL;
 }
 
-size_t frames_first_after(const struct frames *frames, struct place place)
+size_t frames_first_after(const struct frames *frames, struct section_place place)
 {
     size_t low = 0;
     for (size_t high = frames->fdes.len; low < high;) {
@@ -249,7 +249,7 @@ static size_t count_started(const void *items, size_t len, size_t item_size, uin
     return low;
 }
 
-struct frame_state frames_look_up(struct frames *frames, struct place place)
+struct frame_state frames_look_up(struct frames *frames, struct section_place place)
 {
     const size_t index = frames_first_after(frames, place);
     if (index == frames->fdes.len || frames->fdes.items[index].start.section != place.section)

@@ -29,15 +29,15 @@ struct row_start {
 struct call_site {
     uint64_t offset; /* from the FDE's start */
     uint64_t size;
-    struct place pad;
+    struct section_place pad;
     uint32_t actions; /* a shared number; 0 without a pad */
 };
 
 struct fde {
-    struct place start;
+    struct section_place start;
     uint64_t size;
     struct bytes program;
-    struct place table; /* the LSDA */
+    struct section_place table; /* the LSDA */
     const struct cie *cie;
     bool binds_to_place;
 
@@ -50,7 +50,7 @@ struct fde {
 
 /* The same holds for `size` bytes from `start`. */
 struct frame_state {
-    struct place start;
+    struct section_place start;
     uint64_t size;
     struct fde *fde;              /* NULL if there is none */
     const struct call_site *site; /* likewise */
@@ -70,11 +70,11 @@ struct frames {
 /* Returns NULL, or what is wrong. */
 const char *frames_read(struct frames *frames, struct arena *arena, const struct side *side, struct str_map *numbers);
 /* The index of the first FDE that ends after `place`. */
-size_t frames_first_after(const struct frames *frames, struct place place);
+size_t frames_first_after(const struct frames *frames, struct section_place place);
 bool frames_evaluate(struct frames *frames, struct fde *fde);
-struct frame_state frames_look_up(struct frames *frames, struct place place);
+struct frame_state frames_look_up(struct frames *frames, struct section_place place);
 
-static inline struct frame_state frame_at(struct frames *frames, struct place place)
+static inline struct frame_state frame_at(struct frames *frames, struct section_place place)
 {
     if (!place_within(place, frames->last.start, frames->last.size))
         frames->last = frames_look_up(frames, place);

@@ -2,7 +2,7 @@
 #include "checker/comparison.h"
 #include "checker/x86_64.h"
 
-bool check_take_instruction(const struct side *side, struct place *place, uint64_t end,
+bool check_take_instruction(const struct side *side, struct section_place *place, uint64_t end,
                             struct relocation_span *relocations, struct located *out)
 {
     if (!side->machine->decode(bytes_at(side, *place, end - place->offset), &out->instruction))
@@ -28,8 +28,8 @@ struct reference check_relative_field(const struct side *side, const struct loca
         const uint64_t to_end = (uint64_t)(instruction->length - instruction->relative_at);
         const bool is_relative =
             relocation->kind == RELOCATION_RELATIVE && relocation->size == instruction->relative_size;
-        return (struct reference){relocation,
-                                  is_relative ? place_plus(place_named(side, relocation), to_end) : (struct place){0}};
+        return (struct reference){relocation, is_relative ? place_plus(place_named(side, relocation), to_end)
+                                                          : (struct section_place){0}};
     }
     return (struct reference){NULL, place_plus(at->place, instruction->length + (uint64_t)instruction->distance)};
 }
@@ -52,7 +52,7 @@ bool check_same_reference(struct comparison *c, struct unit *source, struct refe
     if (!old.relocation || !new.relocation || old.relocation->addend != new.relocation->addend ||
         old.relocation->symbol != c->new.symbols[new.relocation->symbol].identity)
         return false;
-    const struct place symbol = place_of_symbol(&c->old, old.relocation->symbol);
+    const struct section_place symbol = place_of_symbol(&c->old, old.relocation->symbol);
     if (!elf_is_code(&c->old.view, symbol.section))
         return true;
     if (old.place.section)
@@ -83,7 +83,7 @@ static bool is_followed_in_table(const struct side *side, uint32_t section, cons
     return relocation + 1 < all.items + all.len && relocation[1].position == relocation->position + 1;
 }
 
-bool check_same_code_relocation(struct comparison *c, struct unit *source, struct place old_field,
+bool check_same_code_relocation(struct comparison *c, struct unit *source, struct section_place old_field,
                                 const struct side_relocation *old, const struct side_relocation *new)
 {
     const enum address_use use = old->kind == RELOCATION_RELATIVE
@@ -107,7 +107,7 @@ static bool same_other_relocations(struct comparison *c, struct unit *unit, cons
         j += &new->relocations.items[j] == new_field;
         const struct side_relocation *b = &new->relocations.items[j++];
         if (old->instruction.is_plain_branch || a->offset - old->place.offset != b->offset - new->place.offset ||
-            !check_same_code_relocation(c, unit, (struct place){old->place.section, a->offset}, a, b))
+            !check_same_code_relocation(c, unit, (struct section_place){old->place.section, a->offset}, a, b))
             return false;
     }
     return true;

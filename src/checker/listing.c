@@ -16,7 +16,7 @@ bool listing_decode(struct listing *listing, struct arena *arena, struct part pa
         listing->steps.cap = (size_t)part.size / USUAL_INSTRUCTION_LENGTH + 1;
         listing->steps.items = ARENA_ARRAY(arena, struct step, listing->steps.cap);
     }
-    for (struct place place = part.start; place.offset < end;) {
+    for (struct section_place place = part.start; place.offset < end;) {
         struct located at;
         if (!check_take_instruction(listing->side, &place, end, &relocations, &at) || at.relocations.len > UINT8_MAX)
             return false;
@@ -34,20 +34,20 @@ bool listing_decode(struct listing *listing, struct arena *arena, struct part pa
     return part.size > 0;
 }
 
-struct place listing_branch_target(const struct listing *listing, uint32_t index)
+struct section_place listing_branch_target(const struct listing *listing, uint32_t index)
 {
     const struct step *step = &listing->steps.items[index];
     if (!step->instruction.is_plain_branch)
-        return (struct place){0};
+        return (struct section_place){0};
     const struct located at = {place_of_step(listing, index), step->instruction, relocations_of_step(listing, index)};
     const struct reference field = check_relative_field(listing->side, &at);
     const bool is_fixed = field.relocation
                               ? at.relocations.len == 1 && binds_to_place(listing->side, field.relocation->symbol)
                               : at.relocations.len == 0;
-    return is_fixed ? field.place : (struct place){0};
+    return is_fixed ? field.place : (struct section_place){0};
 }
 
-uint32_t listing_find(const struct listing *listing, struct place place)
+uint32_t listing_find(const struct listing *listing, struct section_place place)
 {
     const struct part *hot = &listing->parts[0];
     const bool is_cold = place_within(place, listing->parts[1].start, listing->parts[1].size);

@@ -23,7 +23,7 @@ struct step {
 };
 
 struct part {
-    struct place start;
+    struct section_place start;
     uint64_t size;
 };
 
@@ -42,9 +42,9 @@ bool listing_decode(struct listing *listing, struct arena *arena, struct part pa
 void listing_link(struct listing *listing, bool end_is_own);
 
 /* Where the step leads, if it is a plain branch that the linker cannot send elsewhere; otherwise nowhere. */
-struct place listing_branch_target(const struct listing *listing, uint32_t index);
+struct section_place listing_branch_target(const struct listing *listing, uint32_t index);
 /* The step that starts at `place`, STEP_END or STEP_LOST; NO_INDEX if the place is outside the function. */
-uint32_t listing_find(const struct listing *listing, struct place place);
+uint32_t listing_find(const struct listing *listing, struct section_place place);
 /* The first step from `index` on that does some work, or one of the values above. */
 uint32_t listing_settle(struct listing *listing, uint32_t index);
 
@@ -58,9 +58,10 @@ static inline uint32_t step_after(const struct listing *listing, uint32_t index)
     return index + 1 == listing->hot_len ? STEP_END : index + 1 == listing->steps.len ? STEP_LOST : index + 1;
 }
 
-static inline struct place place_of_step(const struct listing *listing, uint32_t index)
+static inline struct section_place place_of_step(const struct listing *listing, uint32_t index)
 {
-    return (struct place){listing->parts[index >= listing->hot_len].start.section, listing->steps.items[index].offset};
+    return (struct section_place){listing->parts[index >= listing->hot_len].start.section,
+                                  listing->steps.items[index].offset};
 }
 
 static inline struct relocation_span relocations_of_step(const struct listing *listing, uint32_t index)

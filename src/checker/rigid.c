@@ -6,7 +6,8 @@
 #include "checker/comparison.h"
 
 /* Moves past nops, and past fillers and zeros too if `any_padding`. */
-static struct place skip_padding(const struct side *side, struct place place, uint64_t end, bool any_padding)
+static struct section_place skip_padding(const struct side *side, struct section_place place, uint64_t end,
+                                         bool any_padding)
 {
     while (place.offset < end) {
         const struct bytes rest = bytes_at(side, place, end - place.offset);
@@ -29,16 +30,16 @@ static bool is_padding(const struct comparison *c, const struct unit *gap)
 /* Code that runs off its end must arrive where it did before. */
 static bool runs_into_the_same(struct comparison *c, struct unit *unit)
 {
-    const struct place end = place_plus(unit->old_start, unit->old_size);
+    const struct section_place end = place_plus(unit->old_start, unit->old_size);
     const struct unit *next = check_unit_at(c, end);
-    struct place old = end;
+    struct section_place old = end;
     if (next && !next->symbol)
         old = skip_padding(&c->old, end, end.offset + next->old_size, false);
     const struct unit *reached = check_unit_at(c, old);
     if (!reached || (reached == next && !next->symbol && is_padding(c, next)))
         return true;
-    const struct place new = translated(reached, old);
-    const struct place new_end = translated(unit, end);
+    const struct section_place new = translated(reached, old);
+    const struct section_place new_end = translated(unit, end);
     if (new.section != new_end.section || new.offset < new_end.offset || !is_code_range(&c->new, new, 0) ||
         !take_steps(&c->new_frames, new.offset - new_end.offset))
         return false;
@@ -47,8 +48,8 @@ static bool runs_into_the_same(struct comparison *c, struct unit *unit)
 
 static bool same_decoded(struct comparison *c, struct unit *unit)
 {
-    struct place old_place = unit->old_start;
-    struct place new_place = unit->new_start;
+    struct section_place old_place = unit->old_start;
+    struct section_place new_place = unit->new_start;
     const uint64_t old_end = old_place.offset + unit->old_size;
     const uint64_t new_end = new_place.offset + unit->new_size;
     struct relocation_span old_relocations = side_relocations_in(&c->old, old_place, unit->old_size);
@@ -75,7 +76,7 @@ static bool same_undecoded(struct comparison *c, struct unit *unit)
     if (old.len != new.len)
         return false;
     for (size_t i = 0; i < old.len; i++) {
-        const struct place field = {unit->old_start.section, old.items[i].offset};
+        const struct section_place field = {unit->old_start.section, old.items[i].offset};
         if (translated(unit, field).offset != new.items[i].offset ||
             !check_same_code_relocation(c, unit, field, &old.items[i], &new.items[i]))
             return false;
@@ -94,8 +95,8 @@ static bool same_fde(struct comparison *c, struct unit *unit, const struct fde *
         (!old->table.section || old->start.section == new->start.section) && same_bytes(old->program, new->program))
         return check_same_personality(c, unit, old, new);
     for (uint64_t offset = 0; offset < old->size;) {
-        const struct place old_place = place_plus(old->start, offset);
-        const struct place new_place = place_plus(new->start, offset);
+        const struct section_place old_place = place_plus(old->start, offset);
+        const struct section_place new_place = place_plus(new->start, offset);
         const struct frame_state a = frames_look_up(&c->old_frames, old_place);
         const struct frame_state b = frames_look_up(&c->new_frames, new_place);
         if (!take_steps(&c->new_frames, 1) || check_frame_state(c, unit, a, b))
@@ -106,7 +107,7 @@ static bool same_fde(struct comparison *c, struct unit *unit, const struct fde *
 }
 
 /* The FDE at `index`, if it starts before `end`. */
-static const struct fde *fde_before(const struct frames *frames, size_t index, struct place end)
+static const struct fde *fde_before(const struct frames *frames, size_t index, struct section_place end)
 {
     const bool is_before = index < frames->fdes.len && compare_places(frames->fdes.items[index].start, end) < 0;
     return is_before ? &frames->fdes.items[index] : NULL;

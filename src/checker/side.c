@@ -155,7 +155,7 @@ static size_t count_before(struct relocation_span span, uint64_t offset)
     return low;
 }
 
-struct relocation_span side_relocations_in(const struct side *side, struct place start, uint64_t size)
+struct relocation_span side_relocations_in(const struct side *side, struct section_place start, uint64_t size)
 {
     const struct relocation_span all = side->sections[start.section].relocations;
     const size_t first = count_before(all, start.offset);

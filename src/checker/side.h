@@ -6,7 +6,7 @@
 #include "input/elf_view.h"
 #include "machine/machine.h"
 
-struct place {
+struct section_place {
     uint32_t section; /* 0 for nowhere */
     uint64_t offset;  /* may lie outside the section, and wraps below its start */
 };
@@ -56,41 +56,41 @@ struct side {
 const char *side_open(struct side *side, struct arena *arena, struct bytes bytes, const struct side *original);
 
 /* The relocations that start within `size` bytes of `start`. */
-struct relocation_span side_relocations_in(const struct side *side, struct place start, uint64_t size);
+struct relocation_span side_relocations_in(const struct side *side, struct section_place start, uint64_t size);
 
-static inline struct place place_plus(struct place place, uint64_t distance)
+static inline struct section_place place_plus(struct section_place place, uint64_t distance)
 {
-    return (struct place){place.section, place.offset + distance};
+    return (struct section_place){place.section, place.offset + distance};
 }
 
-static inline bool same_place(struct place a, struct place b)
+static inline bool same_place(struct section_place a, struct section_place b)
 {
     return a.section == b.section && a.offset == b.offset;
 }
 
 /* For a map. No code section is large enough for two of its places to share one. */
-static inline uint64_t place_key(struct place place)
+static inline uint64_t place_key(struct section_place place)
 {
     return pair_key(place.section, (uint32_t)place.offset);
 }
 
-static inline int compare_places(struct place a, struct place b)
+static inline int compare_places(struct section_place a, struct section_place b)
 {
     return a.section != b.section ? COMPARE(a.section, b.section) : COMPARE(a.offset, b.offset);
 }
 
-static inline bool place_within(struct place place, struct place start, uint64_t size)
+static inline bool place_within(struct section_place place, struct section_place start, uint64_t size)
 {
     return place.section == start.section && place.offset - start.offset < size;
 }
 
-static inline struct place place_of_symbol(const struct side *side, uint32_t symbol)
+static inline struct section_place place_of_symbol(const struct side *side, uint32_t symbol)
 {
-    return (struct place){side->symbols[symbol].elf.section, side->symbols[symbol].elf.value};
+    return (struct section_place){side->symbols[symbol].elf.section, side->symbols[symbol].elf.value};
 }
 
 /* Symbol plus addend. */
-static inline struct place place_named(const struct side *side, const struct side_relocation *relocation)
+static inline struct section_place place_named(const struct side *side, const struct side_relocation *relocation)
 {
     return place_plus(place_of_symbol(side, relocation->symbol), relocation->addend);
 }
@@ -102,13 +102,13 @@ static inline bool binds_to_place(const struct side *side, uint32_t symbol)
     return elf->binding == STB_LOCAL && elf->section && elf->type != STT_GNU_IFUNC && elf->type != STT_TLS;
 }
 
-static inline bool is_code_range(const struct side *side, struct place start, uint64_t size)
+static inline bool is_code_range(const struct side *side, struct section_place start, uint64_t size)
 {
     return elf_is_code(&side->view, start.section) &&
            bytes_contain(side->sections[start.section].bytes, start.offset, size);
 }
 
-static inline struct bytes bytes_at(const struct side *side, struct place start, uint64_t size)
+static inline struct bytes bytes_at(const struct side *side, struct section_place start, uint64_t size)
 {
     return bytes_part(side->sections[start.section].bytes, start.offset, size);
 }

@@ -3,7 +3,7 @@
 #include "checker/x86_64.h"
 
 struct function_symbol {
-    struct place start;
+    struct section_place start;
     uint64_t size;
     uint32_t symbol;
 };
@@ -29,7 +29,7 @@ static int compare_functions(const void *left, const void *right)
     return a->size != b->size ? COMPARE(b->size, a->size) : COMPARE(a->symbol, b->symbol);
 }
 
-static void add_gap(struct comparison *c, struct place start, uint64_t end, struct place new_end)
+static void add_gap(struct comparison *c, struct section_place start, uint64_t end, struct section_place new_end)
 {
     const uint64_t size = end - start.offset;
     const struct unit gap = {
@@ -43,12 +43,12 @@ static size_t cut_section(struct comparison *c, uint32_t section, const struct f
 {
     const uint64_t size = c->old.sections[section].bytes.len;
     bool keeps_layout = same_bytes(c->old.sections[section].bytes, c->new.sections[section].bytes);
-    struct place end = {section, 0};
-    struct place new_end = end;
+    struct section_place end = {section, 0};
+    struct section_place new_end = end;
     size_t i = 0;
     for (; i < len && functions[i].start.section == section; i++) {
         const struct function_symbol *function = &functions[i];
-        const struct place new_start = place_of_symbol(&c->new, renumbered(c, function->symbol));
+        const struct section_place new_start = place_of_symbol(&c->new, renumbered(c, function->symbol));
         const uint64_t new_size = c->new.symbols[renumbered(c, function->symbol)].elf.size;
         keeps_layout &= same_place(function->start, new_start) && function->size == new_size;
         if (function->start.offset >= end.offset) {
@@ -122,7 +122,7 @@ bool check_find_units(struct comparison *c)
     return parts_fit(c) || check_fail(c, NULL, "the new functions overlap");
 }
 
-struct unit *check_unit_at(const struct comparison *c, struct place old)
+struct unit *check_unit_at(const struct comparison *c, struct section_place old)
 {
     for (size_t low = 0, high = c->units.len; low < high;) {
         const size_t middle = low + (high - low) / 2;
@@ -137,13 +137,13 @@ struct unit *check_unit_at(const struct comparison *c, struct place old)
     return NULL;
 }
 
-struct unit *check_function_before(const struct comparison *c, struct place old)
+struct unit *check_function_before(const struct comparison *c, struct section_place old)
 {
     struct unit *unit = check_unit_at(c, place_plus(old, UINT64_MAX));
     return unit && unit->symbol && unit->old_start.offset + unit->old_size == old.offset ? unit : NULL;
 }
 
-const struct cold_part *check_cold_part_at(struct comparison *c, const struct unit *unit, struct place new)
+const struct cold_part *check_cold_part_at(struct comparison *c, const struct unit *unit, struct section_place new)
 {
     for (size_t low = 0, high = c->cold_parts.len; low < high;) {
         const size_t middle = low + (high - low) / 2;
@@ -191,7 +191,7 @@ const struct cold_part *check_cold_part_named(struct comparison *c, const struct
     return NULL;
 }
 
-static bool is_aligned(const struct side *side, struct place place)
+static bool is_aligned(const struct side *side, struct section_place place)
 {
     return side->view.sections[place.section].sh_addralign >= LEAST_FUNCTION_ALIGNMENT &&
            place.offset % LEAST_FUNCTION_ALIGNMENT == 0;
@@ -199,8 +199,8 @@ static bool is_aligned(const struct side *side, struct place place)
 
 static void check_symbol(struct comparison *c, uint32_t symbol)
 {
-    const struct place old = place_of_symbol(&c->old, symbol);
-    const struct place new = place_of_symbol(&c->new, renumbered(c, symbol));
+    const struct section_place old = place_of_symbol(&c->old, symbol);
+    const struct section_place new = place_of_symbol(&c->new, renumbered(c, symbol));
     const uint64_t old_size = c->old.symbols[symbol].elf.size;
     const uint64_t new_size = c->new.symbols[renumbered(c, symbol)].elf.size;
     struct unit *unit = check_unit_at(c, old);
@@ -246,7 +246,7 @@ void check_ties(struct comparison *c)
     for (uint32_t section = 1; section < c->old.section_count; section++) {
         const struct relocation_span ties = c->old.sections[section].ties;
         for (size_t i = 0; i < ties.len && elf_is_code(&c->old.view, section); i++) {
-            const struct place old = {section, ties.items[i].offset};
+            const struct section_place old = {section, ties.items[i].offset};
             struct unit *unit = check_unit_at(c, old);
             const uint32_t home = unit ? unit->new_start.section : section;
             if (ties.items[i].symbol && !map_has(&kept, pair_key(home, ties.items[i].symbol)))

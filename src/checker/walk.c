@@ -117,7 +117,8 @@ static bool same_state(const struct frame_state *a, const struct frame_state *b)
     return a->fde == b->fde && a->row == b->row && a->site == b->site;
 }
 
-static const char *compare_frames_at(struct comparison *c, struct unit *unit, struct place old, struct place new)
+static const char *compare_frames_at(struct comparison *c, struct unit *unit, struct section_place old,
+                                     struct section_place new)
 {
     struct frame_state *checked = unit->walk->checked;
     const struct frame_state a = frame_at(&c->old_frames, old);
