@@ -1,5 +1,8 @@
 #include "import/cells.h"
 
+#include <ctype.h>
+#include <strings.h>
+
 #include "base/vec.h"
 
 /* 10^19 is the last power that fits in 64 bits. A quote still open after 16 lines is a stray one. */
@@ -127,7 +130,9 @@ void split_row(struct cell_row *row, char separator, bool joins_words)
         const size_t close = find_closing_quote(rest);
         const size_t quoted = close < rest.len ? close : 0;
         const size_t end = quoted + find_separator(str_from(rest, quoted), separator);
-        const struct str text = trim_cell(quoted ? str_from(str_head(rest, close), 1) : str_head(rest, end));
+        /* Quotes that are only part of the cell stay, so that nothing after them is lost. */
+        const bool is_quoted = quoted && !trim_cell(str_from(str_head(rest, end), close + 1)).len;
+        const struct str text = trim_cell(is_quoted ? str_from(str_head(rest, close), 1) : str_head(rest, end));
         rest = str_from(rest, end + (end < rest.len));
 
         const struct cell cell = {text, parse_written_count(text)};
@@ -184,4 +189,50 @@ bool next_row(struct line_reader *lines, char separator, struct cell_row *row)
             return true;
     }
     return false;
+}
+
+struct line_reader skip_separator_line(struct line_reader lines)
+{
+    struct line_reader second = lines;
+    struct str first;
+    return next_content_line(&second, &first) && take_text(&first, "sep=") && first.len <= 1 ? second : lines;
+}
+
+const char name_titles[] = "symbol symbols function functions func fn routine method name names";
+const char count_titles[] =
+    "self exclusive samples sample count counts hits ir weight calls instructions cycles total overhead";
+
+size_t title_rank(struct str text, const char *words)
+{
+    struct str rest = str_of(words);
+    for (size_t rank = 1; rest.len; rank++) {
+        const struct str word = str_take_word(&rest);
+        for (size_t at = 0, end = word.len; end <= text.len; at++, end++)
+            if ((at == 0 || !isalpha((unsigned char)text.text[at - 1])) &&
+                strncasecmp(text.text + at, word.text, word.len) == 0 &&
+                (end == text.len || !isalpha((unsigned char)text.text[end])))
+                return rank;
+    }
+    return 0;
+}
+
+size_t find_column(const struct cell_row *row, const char *titles, size_t taken)
+{
+    size_t best = NO_COLUMN;
+    for (size_t i = 0, best_rank = SIZE_MAX; i < row->len; i++) {
+        const struct str text = row->cells[i].text;
+        const size_t rank = title_rank(text, titles);
+        const size_t penalty = has_text(text, "%") || title_rank(text, "percent time size file") ? strlen(titles) : 0;
+        if (rank && i != taken && rank + penalty < best_rank) {
+            best = i;
+            best_rank = rank + penalty;
+        }
+    }
+    return best;
+}
+
+bool is_total_title(struct str text)
+{
+    return str_is(text, "Total") || str_is(text, "TOTAL") || str_is(text, "total") || str_is(text, "Sum") ||
+           str_is(text, "Grand Total");
 }

@@ -4,7 +4,8 @@
 
 #include "base/text.h"
 
-enum { MAX_CELLS = 64 }; /* several times the columns of any profiler's export */
+/* Several times the columns of any profiler's export. */
+enum { MAX_CELLS = 64, NO_COLUMN = MAX_CELLS };
 
 /* A percentage's value is in hundredths of a percent. An unusable number is negative, fractional or too large. */
 enum count_form { COUNT_NOT_A_NUMBER, COUNT_WHOLE, COUNT_PERCENT, COUNT_UNUSABLE };
@@ -36,5 +37,17 @@ struct cell_row {
 void split_row(struct cell_row *row, char separator, bool joins_words);
 /* The next row that has something in it, with its words joined. */
 bool next_row(struct line_reader *lines, char separator, struct cell_row *row);
+/* Excel can name the separator on a line of its own. */
+struct line_reader skip_separator_line(struct line_reader lines);
+
+/* Words that title a column, with the one to prefer first. */
+extern const char name_titles[];
+extern const char count_titles[];
+/* The rank, from 1, of the first of `words` that is a word of `text`, in any case; or 0. */
+size_t title_rank(struct str text, const char *words);
+/* The best column but `taken`. One of percentages, times, sizes or files will do only if there is no other. */
+size_t find_column(const struct cell_row *row, const char *titles, size_t taken);
+/* As a spreadsheet's last row has. */
+bool is_total_title(struct str text);
 
 #endif

@@ -17,13 +17,7 @@ enum {
     SNIFFED_ROWS = 200,   /* enough for the rows of data to outvote any titles */
     MAX_TITLE_ROWS = 20,  /* a header is at the top, and a function further down may be called "symbol" */
     MIN_GUID_DIGITS = 12, /* all but one GUID in 10^8 have as many, and counts seldom do */
-    NO_COLUMN = MAX_CELLS,
 };
-
-/* The title to prefer is first. */
-static const char name_titles[] = "symbol symbols function functions func fn routine method name names";
-static const char count_titles[] =
-    "self exclusive samples sample count counts hits ir weight calls instructions cycles total overhead";
 
 struct list_header {
     struct line_reader body; /* the lines after it */
@@ -93,37 +87,6 @@ static char choose_separator(struct line_reader start)
         if (score > best_score)
             best = *separator;
         best_score = score > best_score ? score : best_score;
-    }
-    return best;
-}
-
-/* The rank, from 1, of the first of `words` that is a word of `text`, in any case; or 0. */
-static size_t rank_of(struct str text, const char *words)
-{
-    struct str rest = str_of(words);
-    for (size_t rank = 1; rest.len; rank++) {
-        const struct str word = str_take_word(&rest);
-        for (size_t at = 0, end = word.len; end <= text.len; at++, end++)
-            if ((at == 0 || !isalpha((unsigned char)text.text[at - 1])) &&
-                strncasecmp(text.text + at, word.text, word.len) == 0 &&
-                (end == text.len || !isalpha((unsigned char)text.text[end])))
-                return rank;
-    }
-    return 0;
-}
-
-/* A column of percentages, times, sizes or files will do only if there is no other. */
-static size_t find_column(const struct cell_row *row, const char *titles, size_t taken)
-{
-    size_t best = NO_COLUMN;
-    for (size_t i = 0, best_rank = SIZE_MAX; i < row->len; i++) {
-        const struct str text = row->cells[i].text;
-        const size_t rank = rank_of(text, titles);
-        const size_t penalty = has_text(text, "%") || rank_of(text, "percent time size file") ? strlen(titles) : 0;
-        if (rank && i != taken && rank + penalty < best_rank) {
-            best = i;
-            best_rank = rank + penalty;
-        }
     }
     return best;
 }
@@ -245,9 +208,7 @@ static bool read_row(struct list_reader *reader, const struct cell_row *row)
 
     const struct str name = name_cell ? name_in(name_cell) : str_of("");
     /* A spreadsheet's last row. A function called "total" would hardly have just this count. */
-    if (count && count->count.value == reader->sum && reader->counted > 1 &&
-        (str_is(name, "Total") || str_is(name, "TOTAL") || str_is(name, "total") || str_is(name, "Sum") ||
-         str_is(name, "Grand Total")))
+    if (count && count->count.value == reader->sum && reader->counted > 1 && is_total_title(name))
         return true;
     bool is_sound = (count && reader->separator != ' ' && name.len) || could_be_name(name);
     for (size_t i = 0; i < name.len; i++)
@@ -283,11 +244,7 @@ bool read_list(struct profile_builder *builder, struct diag *diag, const char *p
 {
     const struct line_reader start = lines_of(diag, path, text);
     struct list_reader reader = {builder, arena_new(), choose_separator(start)};
-    /* Excel can name the separator on a line of its own. */
-    struct line_reader second = start;
-    struct str first;
-    const bool has_sep_line = next_content_line(&second, &first) && take_text(&first, "sep=") && first.len <= 1;
-    reader.header = find_header(has_sep_line ? second : start, reader.separator);
+    reader.header = find_header(skip_separator_line(start), reader.separator);
     /* A first row with a mistyped count looks just like a header in another language. */
     if (reader.header.line.len && reader.header.name_column == NO_COLUMN && reader.header.count_column == NO_COLUMN)
         diag_warning(diag, "%s:%zu: taking '%.*s' for a heading; start it with '#' if it is one", path,

@@ -6,6 +6,7 @@
 #include "import/afdo.h"
 #include "import/callgrind.h"
 #include "import/folded.h"
+#include "import/pc_samples.h"
 #include "import/perf_data.h"
 #include "import/perf_text.h"
 #include "profile/block_format.h"
@@ -108,12 +109,17 @@ static enum profile_format detect_text_format(struct diag *diag, const char *pat
         diag_error(diag, "%s: offset %zu: a zero byte in what starts as text; the file is damaged", path, zero);
         return PROFILE_REFUSED;
     }
+    if (is_callgrind(text))
+        return PROFILE_CALLGRIND;
+    /* Every line of gdb's backtraces looks like a comment. */
+    if (is_pc_log(text))
+        return PROFILE_PC_LOG;
     if (!next_content_line(&lines, &line)) {
         diag_error(diag, "%s: the profile is empty", path);
         return PROFILE_REFUSED;
     }
-    if (is_callgrind(text))
-        return PROFILE_CALLGRIND;
+    if (is_pc_table(text))
+        return PROFILE_PC_TABLE;
     if (is_perf_text(text))
         return PROFILE_PERF_SCRIPT;
     if (is_folded(text))

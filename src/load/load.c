@@ -7,6 +7,7 @@
 #include "import/callgrind.h"
 #include "import/folded.h"
 #include "import/list.h"
+#include "import/pc_samples.h"
 #include "import/perf_data.h"
 #include "import/perf_text.h"
 #include "load/detect.h"
@@ -63,6 +64,16 @@ static bool load_perf_data(const struct loader *loader, struct trace *trace)
     return add_trace(loader, trace, ORIGIN_PERF_DATA, "perf.data");
 }
 
+static bool load_pc_samples(const struct loader *loader, struct trace *trace, enum profile_format format)
+{
+    const struct str text = str_of_bytes(loader->source.bytes);
+    const struct images images = images_among(loader->scratch, &loader->request->inputs);
+    const bool is_read = format == PROFILE_PC_LOG ? read_pc_log(trace, loader->diag, text)
+                                                  : read_pc_table(trace, loader->diag, text, &images);
+    return is_read && assign_images(trace, loader->diag, &images) &&
+           add_trace(loader, trace, ORIGIN_TEXT, "sampled addresses");
+}
+
 static bool can_give_blocks(enum profile_format format)
 {
     return format == PROFILE_BLOCKS || format == PROFILE_PERF_DATA || format == PROFILE_PERF_SCRIPT ||
@@ -94,6 +105,9 @@ static bool load_contents(const struct loader *loader)
     case PROFILE_CALLGRIND:
         return read_callgrind(trace, loader->diag, source->path, text, NULL) &&
                add_trace(loader, trace, ORIGIN_TEXT, "callgrind");
+    case PROFILE_PC_LOG:
+    case PROFILE_PC_TABLE:
+        return load_pc_samples(loader, trace, format);
     case PROFILE_AFDO:
         return read_afdo(loader->builder, loader->diag, source->path, source->bytes);
     case PROFILE_FOLDED:

@@ -59,7 +59,7 @@ static bool extends(const char *longer, const char *name)
 }
 
 /* The evidence that a binary is a module's file, weakest first. */
-enum match_strength { NO_MATCH, SAME_STEM, SAME_NAME, SAME_BUILD };
+enum match_strength { NO_MATCH, SAME_STEM, SAME_NAME, SAME_PATH, SAME_BUILD };
 
 static enum match_strength match_strength_of(const struct module_resolver *resolver, const struct module *module,
                                              const struct linked_file *binary)
@@ -67,7 +67,7 @@ static enum match_strength match_strength_of(const struct module_resolver *resol
     if (module->build_id && binary->build_id)
         return is_same_build(module->build_id, binary->build_id) ? SAME_BUILD : NO_MATCH;
     if (is_path_of(module->path, binary))
-        return resolver->request->origin == ORIGIN_RECORDING ? SAME_BUILD : SAME_NAME;
+        return resolver->request->origin == ORIGIN_RECORDING ? SAME_BUILD : SAME_PATH;
     const char *ours = path_basename(binary->file->path);
     const char *theirs = path_basename(module->path);
     if (strcmp(ours, theirs) == 0)
