@@ -13,6 +13,72 @@ say() {
     echo "bench: $*" >&2
 }
 
+# keep OUTPUT INPUT... -- COMMAND...: runs the command, unless it has made OUTPUT from inputs with these contents.
+keep() {
+    local output=$1 inputs=() input recipe
+    shift
+    while [ "$1" != -- ]; do
+        inputs+=("$1")
+        shift
+    done
+    shift
+    recipe=$(echo "${*//$bench/bench}" && for input in "${inputs[@]}"; do cksum <"$input"; done)
+    [ ! -e "$output" ] || [ "$recipe" != "$(cat "$output.recipe" 2>/dev/null)" ] || return 0
+    say "making ${PWD##*/}/$output"
+    rm -f "$output.recipe"
+    "$@"
+    echo "$recipe" >"$output.recipe"
+}
+
+# logged FILE COMMAND...: keeps its messages in FILE, and shows them only if it fails.
+logged() {
+    "${@:2}" >"$1" 2>&1 || { tail -n 20 "$1" >&2 && return 1; }
+}
+
+sample_branches() {
+    keep samples.txt plain train.args -- with_args train logged samples.log branch-samples samples.txt ./plain
+}
+
+# with_args train|check COMMAND...: adds the arguments that run the workload on that input.
+with_args() {
+    local arguments
+    read -ra arguments <"$1.args"
+    "${@:2}" "${arguments[@]}"
+}
+
+# misses PROGRAM: prints its modelled iTLB and L1 misses on the input that no profile has seen.
+misses() {
+    keep "$1.misses" "$1" check.args "$bench/tools/fetch-misses.c" -- \
+        logged "$1.misses" with_args check fetch-misses "./$1"
+    sed -n 's/.*l1i=\([0-9]*\) itlb=\([0-9]*\) .*/\2 \1/p' "$1.misses" | grep -a .
+}
+
+# cpu_ratio RUNS BEFORE AFTER: prints the ratio of their CPU times on that input, and its confidence interval.
+cpu_ratio() {
+    with_args check hotcold compare -q --runs="$1" --format=json "./$2" "./$3" -- >"$3.vs.$2.json"
+    jq -r '.cpu_time | "\(.ratio) \(.low) \(.high)"' "$3.vs.$2.json" | awk '{ printf "%.3f (%.2f-%.2f)\n", $1, $2, $3 }'
+}
+
+# ratio A B
+ratio() {
+    awk -v a="$1" -v b="$2" 'BEGIN { printf "%.3f\n", a / b }'
+}
+
+# call_graph PROFILE: prints the calls of a text profile as lld reads them. A line that is not indented names the
+# caller, as the last frame of its context.
+call_graph() {
+    awk '/^[^ #]/ { n = split($NF, field, /\]?:/); name = field[n - 2]; sub(/^\[/, "", name) }
+        /^ +[0-9]/ { for (i = 3; i <= NF; i++) if (split($i, call, ":") == 2) sum[name " " call[1]] += call[2] }
+        END { for (pair in sum) printf "%s %.0f\n", pair, sum[pair] }' "$1" | sort
+}
+
+# link_sorted cdsort|hfsort: lld's own order, from the calls in train.txt.
+link_sorted() {
+    call_graph train.txt >train.callgraph
+    "${link[@]}" -o "$1" "-Wl,--call-graph-ordering-file=train.callgraph,--call-graph-profile-sort=$1" \
+        -Wl,--no-warn-symbol-ordering
+}
+
 # seconds COMMAND...: its wall time.
 seconds() {
     local start=$EPOCHREALTIME
