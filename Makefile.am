@@ -12,11 +12,11 @@ libhotcold_a_SOURCES = \
 	src/base/arena.c src/base/arena.h src/base/arith.h src/base/bounds.h src/base/buckets.c src/base/buckets.h \
 	src/base/buffer.c src/base/buffer.h src/base/cleanup.c src/base/cleanup.h src/base/cursor.h \
 	src/base/demangle.c src/base/demangle.h src/base/diag.c src/base/diag.h src/base/escape.c src/base/escape.h \
-	src/base/file.c src/base/file.h src/base/guid.c src/base/guid.h src/base/inflate.c src/base/inflate.h \
-	src/base/map.c src/base/map.h src/base/outfile.c src/base/outfile.h src/base/parallel.c src/base/parallel.h \
-	src/base/process.c src/base/process.h src/base/response.c src/base/response.h src/base/slice.h \
-	src/base/status.h src/base/stopwatch.c src/base/stopwatch.h src/base/str_map.c src/base/str_map.h \
-	src/base/table.c src/base/table.h src/base/text.c src/base/text.h src/base/vec.h
+	src/base/file.c src/base/file.h src/base/guid.c src/base/guid.h src/base/heap.h src/base/inflate.c \
+	src/base/inflate.h src/base/map.c src/base/map.h src/base/outfile.c src/base/outfile.h src/base/parallel.c \
+	src/base/parallel.h src/base/process.c src/base/process.h src/base/response.c src/base/response.h \
+	src/base/slice.h src/base/status.h src/base/stopwatch.c src/base/stopwatch.h src/base/str_map.c \
+	src/base/str_map.h src/base/table.c src/base/table.h src/base/text.c src/base/text.h src/base/vec.h
 libhotcold_a_SOURCES += \
 	src/input/archive.c src/input/archive.h src/input/copies.c src/input/copies.h src/input/debug_file.c \
 	src/input/debug_file.h src/input/elf_view.c src/input/elf_view.h src/input/inputs.c src/input/inputs.h \
@@ -48,7 +48,8 @@ libhotcold_a_SOURCES += \
 libhotcold_a_SOURCES += \
 	src/import/afdo.c src/import/afdo.h src/import/callgrind.c src/import/callgrind.h src/import/callgrind_graph.c \
 	src/import/callgrind_graph.h src/import/cells.c src/import/cells.h src/import/folded.c src/import/folded.h \
-	src/import/list.c src/import/list.h src/import/perf_data.c src/import/perf_data.h src/import/perf_line.c \
+	src/import/list.c src/import/list.h src/import/pc_log.c src/import/pc_samples.c src/import/pc_samples.h \
+	src/import/pc_table.c src/import/perf_data.c src/import/perf_data.h src/import/perf_line.c \
 	src/import/perf_line.h src/import/perf_text.c src/import/perf_text.h src/import/stacks.c src/import/stacks.h \
 	src/import/trace.c src/import/trace.h
 libhotcold_a_SOURCES += \
@@ -71,11 +72,28 @@ libhotcold_a_SOURCES += \
 	src/order/ordering.c src/order/ordering.h src/order/partners.c src/order/partners.h src/order/plan.c \
 	src/order/plan.h
 libhotcold_a_SOURCES += \
-	src/blocks/circulation.c src/blocks/circulation.h src/blocks/flow_graph.h src/blocks/infer.c \
-	src/blocks/infer.h src/blocks/line_counts.c src/blocks/line_counts.h
+	src/edit/edit.c src/edit/edit.h src/edit/write.c
 libhotcold_a_SOURCES += \
-	src/pipeline/analysis.c src/pipeline/analysis.h src/pipeline/layout.c src/pipeline/layout.h \
-	src/pipeline/runtime.h
+	src/unwind/cfi.c src/unwind/cfi.h src/unwind/eh_frame.c src/unwind/eh_frame.h src/unwind/encoding.h \
+	src/unwind/lsda.c src/unwind/lsda.h
+libhotcold_a_SOURCES += \
+	src/blocks/arrange.c src/blocks/arrange.h src/blocks/assemble.c src/blocks/assemble.h src/blocks/cfg.c \
+	src/blocks/cfg.h src/blocks/circulation.c src/blocks/circulation.h src/blocks/emit.c src/blocks/emit_unwind.c \
+	src/blocks/ext_tsp.c src/blocks/ext_tsp.h src/blocks/find_functions.c src/blocks/flow_graph.h \
+	src/blocks/follow_references.c src/blocks/infer.c src/blocks/infer.h src/blocks/judge_functions.c \
+	src/blocks/line_counts.c src/blocks/line_counts.h src/blocks/moves.h src/blocks/obstacle.c \
+	src/blocks/obstacle.h src/blocks/outcome.h src/blocks/reach.h src/blocks/rewrite.c src/blocks/rewrite.h \
+	src/blocks/shuffle.c src/blocks/shuffle.h src/blocks/survey.c src/blocks/survey.h src/blocks/uses.c \
+	src/blocks/uses.h src/blocks/weigh.c src/blocks/weigh.h
+libhotcold_a_SOURCES += \
+	src/checker/call_sites.c src/checker/checker.c src/checker/checker.h src/checker/claims.c \
+	src/checker/comparison.h src/checker/data.c src/checker/frames.c src/checker/frames.h \
+	src/checker/instructions.c src/checker/listing.c src/checker/listing.h src/checker/rigid.c src/checker/rows.c \
+	src/checker/side.c src/checker/side.h src/checker/structure.c src/checker/units.c src/checker/walk.c \
+	src/checker/x86_64.h
+libhotcold_a_SOURCES += \
+	src/pipeline/analysis.c src/pipeline/analysis.h src/pipeline/blocks.c src/pipeline/blocks.h \
+	src/pipeline/layout.c src/pipeline/layout.h src/pipeline/runtime.h
 libhotcold_a_SOURCES += \
 	src/output/depfile.c src/output/depfile.h src/output/layout_text.h src/output/markers.c src/output/markers.h \
 	src/output/namesakes.c src/output/namesakes.h src/output/new_names.c src/output/new_names.h \
@@ -83,10 +101,11 @@ libhotcold_a_SOURCES += \
 	src/output/rewrite_archive.h src/output/rewrite_object.c src/output/rewrite_object.h src/output/script.c \
 	src/output/script.h src/output/statements.c src/output/statements.h
 libhotcold_a_SOURCES += \
-	src/report/budget_notes.c src/report/budget_notes.h src/report/classes.c src/report/classes.h \
-	src/report/explain.c src/report/explain.h src/report/findings.c src/report/findings.h src/report/json.c \
-	src/report/json.h src/report/name_list.c src/report/name_list.h src/report/notes.c src/report/notes.h \
-	src/report/show.c src/report/show.h src/report/show_blocks.c src/report/show_blocks.h
+	src/report/block_notes.c src/report/block_notes.h src/report/budget_notes.c src/report/budget_notes.h \
+	src/report/classes.c src/report/classes.h src/report/explain.c src/report/explain.h src/report/findings.c \
+	src/report/findings.h src/report/json.c src/report/json.h src/report/name_list.c src/report/name_list.h \
+	src/report/notes.c src/report/notes.h src/report/show.c src/report/show.h src/report/show_blocks.c \
+	src/report/show_blocks.h
 libhotcold_a_SOURCES += \
 	src/audit/assets.h src/audit/audit.c src/audit/audit.h src/audit/binary.c src/audit/binary.h \
 	src/audit/budgeted.c src/audit/budgeted.h src/audit/data.h src/audit/extents.c src/audit/extents.h \
@@ -101,19 +120,13 @@ libhotcold_a_SOURCES += \
 	src/linkers/advice.c src/linkers/advice.h src/linkers/bfd.c src/linkers/gold.c src/linkers/linker.c \
 	src/linkers/linker.h src/linkers/lld.c src/linkers/mold.c
 libhotcold_a_SOURCES += \
-	src/link/arguments.c src/link/arguments.h src/link/command.c src/link/command.h src/link/driver.c \
-	src/link/driver.h src/link/edits.c src/link/edits.h src/link/jobs.c src/link/jobs.h src/link/ld_script.c \
-	src/link/ld_script.h src/link/line.c src/link/line.h src/link/link.c src/link/link.h src/link/lto.c \
-	src/link/lto.h src/link/prepare.c src/link/prepare.h src/link/run.c src/link/run.h src/link/search.c \
-	src/link/search.h src/link/setup.c src/link/setup.h src/link/sources.c src/link/sources.h src/link/stand_ins.c \
-	src/link/stand_ins.h src/link/summary.c src/link/summary.h src/link/verify.c src/link/verify.h \
-	src/link/workspace.c src/link/workspace.h
-libhotcold_a_SOURCES += \
-	src/checker/call_sites.c src/checker/checker.c src/checker/checker.h src/checker/claims.c \
-	src/checker/comparison.h src/checker/data.c src/checker/frames.c src/checker/frames.h \
-	src/checker/instructions.c src/checker/listing.c src/checker/listing.h src/checker/rigid.c src/checker/rows.c \
-	src/checker/side.c src/checker/side.h src/checker/structure.c src/checker/units.c src/checker/walk.c \
-	src/checker/x86_64.h
+	src/link/arguments.c src/link/arguments.h src/link/blocks.c src/link/blocks.h src/link/command.c \
+	src/link/command.h src/link/driver.c src/link/driver.h src/link/edits.c src/link/edits.h src/link/jobs.c \
+	src/link/jobs.h src/link/ld_script.c src/link/ld_script.h src/link/line.c src/link/line.h src/link/link.c \
+	src/link/link.h src/link/lto.c src/link/lto.h src/link/prepare.c src/link/prepare.h src/link/run.c \
+	src/link/run.h src/link/search.c src/link/search.h src/link/setup.c src/link/setup.h src/link/sources.c \
+	src/link/sources.h src/link/stand_ins.c src/link/stand_ins.h src/link/summary.c src/link/summary.h \
+	src/link/verify.c src/link/verify.h src/link/workspace.c src/link/workspace.h
 libhotcold_a_SOURCES += \
 	src/load/detect.c src/load/detect.h src/load/load.c src/load/load.h
 libhotcold_a_SOURCES += \
@@ -148,52 +161,58 @@ dist_zshcompletion_DATA = completions/_hotcold
 
 # Examples are listed by file, since people build them in place.
 EXTRA_DIST = \
-	$(cases) bench fixtures scripts src/audit/page tests/audit.sh tests/browser.sh tests/data tests/faults.c \
-	tests/fuzz tests/harness.sh tests/layout.sh tests/link.sh tests/profiles tests/profiles.sh tests/recording.sh \
-	tests/renaming.sh examples/README.md examples/automake/Makefile.am examples/automake/configure.ac \
-	examples/cmake/CMakeLists.txt examples/firmware/Makefile examples/firmware/board.ld examples/firmware/meter.c \
-	examples/firmware/meter.prof examples/firmware/startup.c examples/huge-pages/Makefile \
-	examples/huge-pages/huge_pages.c examples/make/Makefile examples/meson/meson.build examples/post-link/Makefile
+	$(cases) bench fixtures scripts src/audit/page tests/audit.sh tests/blocks.sh tests/browser.sh tests/data \
+	tests/faults.c tests/fuzz tests/harness.sh tests/layout.sh tests/link.sh tests/profiles tests/profiles.sh \
+	tests/programs tests/recording.sh tests/renaming.sh examples/README.md examples/automake/Makefile.am \
+	examples/automake/configure.ac examples/cmake/CMakeLists.txt examples/firmware/Makefile \
+	examples/firmware/board.ld examples/firmware/meter.c examples/firmware/meter.prof examples/firmware/startup.c \
+	examples/huge-pages/Makefile examples/huge-pages/huge_pages.c examples/make/Makefile \
+	examples/meson/meson.build examples/post-link/Makefile
 
 cases = \
 	tests/cases/audit-checks.sh tests/cases/audit-html.sh tests/cases/audit-linkers.sh tests/cases/audit-pages.sh \
-	tests/cases/audit-report.sh tests/cases/audit-schema.sh tests/cases/budget-choice.sh \
-	tests/cases/budget-firmware.sh tests/cases/classify-against-clang.sh tests/cases/classify-explain.sh \
-	tests/cases/classify-formats.sh tests/cases/classify-matching.sh tests/cases/classify-options.sh \
-	tests/cases/classify-prefixes.sh tests/cases/cli-depfile.sh tests/cases/cli-usage.sh \
-	tests/cases/convert-fold.sh tests/cases/convert-llvm.sh tests/cases/convert-merge.sh \
-	tests/cases/convert-names.sh tests/cases/docs-options.sh tests/cases/docs-ordering.sh \
-	tests/cases/docs-readme.sh tests/cases/duktape-profiles.sh tests/cases/dwarf-damage.sh \
-	tests/cases/dwarf-debug-files.sh tests/cases/dwarf-forms.sh tests/cases/dwarf-many-units.sh \
-	tests/cases/example-automake.sh tests/cases/example-cmake.sh tests/cases/example-firmware.sh \
-	tests/cases/example-huge-pages.sh tests/cases/example-make.sh tests/cases/example-meson.sh \
-	tests/cases/example-post-link.sh tests/cases/example-quickstart.sh tests/cases/harness.sh \
-	tests/cases/import-afdo.sh tests/cases/import-branches.sh tests/cases/import-callgrind.sh \
-	tests/cases/import-demangled.sh tests/cases/import-lists.sh tests/cases/import-perf.sh \
-	tests/cases/import-text-forms.sh tests/cases/input-limits.sh tests/cases/input-lto.sh \
-	tests/cases/input-many-files.sh tests/cases/input-odd-paths.sh tests/cases/input-text-forms.sh \
-	tests/cases/input-wrong-files.sh tests/cases/install.sh tests/cases/link-align.sh tests/cases/link-cross.sh \
-	tests/cases/link-failures.sh tests/cases/link-forms.sh tests/cases/link-kinds.sh tests/cases/link-libtool.sh \
-	tests/cases/link-linkers.sh tests/cases/link-lto.sh tests/cases/link-namesakes.sh \
-	tests/cases/link-pass-through.sh tests/cases/link-reports.sh tests/cases/link-sources.sh \
-	tests/cases/link-user-layout.sh tests/cases/ordering-clusters.sh tests/cases/ordering-siblings.sh \
-	tests/cases/output-cross.sh tests/cases/output-cxx.sh tests/cases/output-names.sh \
-	tests/cases/output-order-bfd.sh tests/cases/output-order.sh tests/cases/output-rename.sh \
-	tests/cases/output-rust.sh tests/cases/output-script.sh tests/cases/output-shared-sections.sh \
-	tests/cases/profile-damage.sh tests/cases/profile-formats.sh tests/cases/profile-jobs.sh \
-	tests/cases/profile-samples.sh tests/cases/profile-show.sh tests/cases/profile-spellings.sh \
-	tests/cases/profile-text.sh tests/cases/profile-thresholds.sh tests/cases/progress.sh \
-	tests/cases/property-random-programs.sh tests/cases/record-callgrind.sh tests/cases/record-choice.sh \
-	tests/cases/record-duktape.sh tests/cases/record-guide.sh tests/cases/record-perf.sh \
-	tests/cases/rename-after-other-tools.sh tests/cases/rename-archives.sh tests/cases/rename-in-place.sh \
-	tests/cases/rename-linkers.sh tests/cases/rename-many-sections.sh tests/cases/rename-output-dir.sh \
-	tests/cases/rename-reversible.sh tests/cases/rename-rlib.sh tests/cases/rename-targets.sh \
-	tests/cases/rename-thin-archives.sh tests/cases/rename-version-1.sh tests/cases/sweep-system-libraries.sh \
-	tests/cases/write-faults.sh
+	tests/cases/audit-report.sh tests/cases/audit-schema.sh tests/cases/blocks-checker.sh \
+	tests/cases/blocks-exceptions.sh tests/cases/blocks-flow.sh tests/cases/blocks-rust.sh \
+	tests/cases/blocks-traps.sh tests/cases/budget-choice.sh tests/cases/budget-firmware.sh \
+	tests/cases/classify-against-clang.sh tests/cases/classify-explain.sh tests/cases/classify-formats.sh \
+	tests/cases/classify-matching.sh tests/cases/classify-options.sh tests/cases/classify-prefixes.sh \
+	tests/cases/cli-depfile.sh tests/cases/cli-usage.sh tests/cases/convert-fold.sh tests/cases/convert-llvm.sh \
+	tests/cases/convert-merge.sh tests/cases/convert-names.sh tests/cases/docs-options.sh \
+	tests/cases/docs-ordering.sh tests/cases/docs-readme.sh tests/cases/duktape-profiles.sh \
+	tests/cases/dwarf-damage.sh tests/cases/dwarf-debug-files.sh tests/cases/dwarf-forms.sh \
+	tests/cases/dwarf-many-units.sh tests/cases/example-automake.sh tests/cases/example-cmake.sh \
+	tests/cases/example-firmware.sh tests/cases/example-huge-pages.sh tests/cases/example-make.sh \
+	tests/cases/example-meson.sh tests/cases/example-post-link.sh tests/cases/example-quickstart.sh \
+	tests/cases/harness.sh tests/cases/import-afdo.sh tests/cases/import-branches.sh \
+	tests/cases/import-callgrind.sh tests/cases/import-demangled.sh tests/cases/import-lists.sh \
+	tests/cases/import-pc-samples.sh tests/cases/import-perf.sh tests/cases/import-text-forms.sh \
+	tests/cases/input-limits.sh tests/cases/input-lto.sh tests/cases/input-many-files.sh \
+	tests/cases/input-odd-paths.sh tests/cases/input-text-forms.sh tests/cases/input-wrong-files.sh \
+	tests/cases/install.sh tests/cases/link-align.sh tests/cases/link-cross.sh tests/cases/link-failures.sh \
+	tests/cases/link-forms.sh tests/cases/link-kinds.sh tests/cases/link-libtool.sh tests/cases/link-linkers.sh \
+	tests/cases/link-lto.sh tests/cases/link-namesakes.sh tests/cases/link-pass-through.sh \
+	tests/cases/link-reports.sh tests/cases/link-sources.sh tests/cases/link-user-layout.sh \
+	tests/cases/ordering-clusters.sh tests/cases/ordering-siblings.sh tests/cases/output-cross.sh \
+	tests/cases/output-cxx.sh tests/cases/output-names.sh tests/cases/output-order-bfd.sh \
+	tests/cases/output-order.sh tests/cases/output-rename.sh tests/cases/output-rust.sh \
+	tests/cases/output-script.sh tests/cases/output-shared-sections.sh tests/cases/profile-damage.sh \
+	tests/cases/profile-formats.sh tests/cases/profile-jobs.sh tests/cases/profile-samples.sh \
+	tests/cases/profile-show.sh tests/cases/profile-spellings.sh tests/cases/profile-text.sh \
+	tests/cases/profile-thresholds.sh tests/cases/progress.sh tests/cases/property-random-programs.sh \
+	tests/cases/record-callgrind.sh tests/cases/record-choice.sh tests/cases/record-duktape.sh \
+	tests/cases/record-guide.sh tests/cases/record-perf.sh tests/cases/rename-after-other-tools.sh \
+	tests/cases/rename-archives.sh tests/cases/rename-in-place.sh tests/cases/rename-linkers.sh \
+	tests/cases/rename-many-sections.sh tests/cases/rename-output-dir.sh tests/cases/rename-reversible.sh \
+	tests/cases/rename-rlib.sh tests/cases/rename-targets.sh tests/cases/rename-thin-archives.sh \
+	tests/cases/rename-version-1.sh tests/cases/sweep-system-libraries.sh tests/cases/write-faults.sh
 TESTS = $(cases)
 TEST_EXTENSIONS = .sh
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export BUILD_DIR='$(abs_builddir)';
+
+check_PROGRAMS = tests/tamper
+tests_tamper_SOURCES = tests/shuffle.h tests/tamper.c
+tests_tamper_LDADD = libhotcold.a
 
 tests_unit_run_SOURCES = \
 	tests/unit/base.c tests/unit/branch.c tests/unit/classify.c tests/unit/guid.c tests/unit/infer.c \
@@ -201,7 +220,7 @@ tests_unit_run_SOURCES = \
 	tests/unit/quoting.c tests/unit/references.c tests/unit/resolve.c tests/unit/text_profile.h tests/unit/unit.h
 tests_unit_run_LDADD = libhotcold.a $(CUNIT_LIBS)
 if HAVE_CUNIT
-check_PROGRAMS = tests/unit/run
+check_PROGRAMS += tests/unit/run
 TESTS += tests/unit/run
 else
 check-local:

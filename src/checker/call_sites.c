@@ -76,7 +76,8 @@ static uint32_t number_chain(struct table_reader *reader, uint64_t action)
     return map_intern(&reader->chains, action, shared_number(reader->frames, reader->key.data, reader->key.len));
 }
 
-static struct section_place take_pad_base(const struct frames *frames, const struct fde *fde, struct cursor *cursor)
+static struct section_place take_pad_base(const struct frames *frames, const struct checked_fde *fde,
+                                          struct cursor *cursor)
 {
     const uint8_t encoding = take_byte(cursor);
     if (encoding == POINTER_OMITTED)
@@ -88,7 +89,7 @@ static struct section_place take_pad_base(const struct frames *frames, const str
     return fde->start;
 }
 
-bool frames_read_call_sites(struct frames *frames, struct fde *fde)
+bool frames_read_call_sites(struct frames *frames, struct checked_fde *fde)
 {
     struct table_reader reader = {.frames = frames,
                                   .section = fde->table.section,
@@ -113,7 +114,7 @@ bool frames_read_call_sites(struct frames *frames, struct fde *fde)
 
     /* The search stops at the first entry that starts too late, so they must be in order. */
     for (uint64_t end = 0; cursor_left(&cursor);) {
-        struct call_site site = {.offset = frames_take_number(&cursor, encoding)};
+        struct checked_call_site site = {.offset = frames_take_number(&cursor, encoding)};
         site.size = frames_take_number(&cursor, encoding);
         const uint64_t pad = frames_take_number(&cursor, encoding);
         const uint64_t action = cursor_uleb(&cursor);

@@ -83,8 +83,8 @@ struct comparison {
     uint32_t *next_alias;              /* by symbol, from a unit's own; 0 at the end */
     bool *keeps_layout;                /* by section: the same bytes, and the same functions in the same places */
     VEC(struct claim) claims;
-    struct map probes[2];            /* their places, old and new */
-    const struct fde *equal_fdes[2]; /* the last pair found equal throughout */
+    struct map probes[2];                    /* their places, old and new */
+    const struct checked_fde *equal_fdes[2]; /* the last pair found equal throughout */
 };
 
 /* Both return false. `unit` may be NULL. */
@@ -126,7 +126,8 @@ bool check_same_code_relocation(struct comparison *c, struct unit *source, struc
 const char *check_instruction(struct comparison *c, struct unit *unit, const struct located *old,
                               const struct located *new);
 const char *check_frame_state(struct comparison *c, struct unit *unit, struct frame_state old, struct frame_state new);
-bool check_same_personality(struct comparison *c, struct unit *unit, const struct fde *old, const struct fde *new);
+bool check_same_personality(struct comparison *c, struct unit *unit, const struct checked_fde *old,
+                            const struct checked_fde *new);
 
 /* rigid.c */
 void check_find_rigid_units(struct comparison *c);

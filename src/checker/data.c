@@ -169,6 +169,10 @@ static void compare_section(struct data_reader *reader, uint32_t section)
 static bool relocates_past_end(const struct side *side, uint32_t section)
 {
     const struct relocation_span all = side->sections[section].relocations;
+    const struct relocation_span ties = side->sections[section].ties;
+    for (size_t i = 0; i < ties.len; i++)
+        if (ties.items[i].offset > side->sections[section].bytes.len)
+            return true;
     return all.len && all.items[all.len - 1].offset >= side->sections[section].bytes.len;
 }
 

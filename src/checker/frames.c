@@ -67,7 +67,7 @@ struct encoded_pointer frames_take_pointer(const struct frames *frames, uint32_t
 struct frame_reader {
     struct frames *frames;
     uint32_t section;
-    VEC(const struct cie *) cies;
+    VEC(const struct checked_cie *) cies;
     struct map cie_by_offset;
     size_t relocations_used;
 };
@@ -89,7 +89,8 @@ static struct cursor take_augmentation(struct cursor *record)
     return data;
 }
 
-static bool read_augmentation(struct frame_reader *reader, struct cursor *record, struct str letters, struct cie *cie)
+static bool read_augmentation(struct frame_reader *reader, struct cursor *record, struct str letters,
+                              struct checked_cie *cie)
 {
     cie->has_augmentation = true;
     struct cursor data = take_augmentation(record);
@@ -107,7 +108,7 @@ static bool read_augmentation(struct frame_reader *reader, struct cursor *record
 
 static bool read_cie(struct frame_reader *reader, struct cursor record, size_t record_offset)
 {
-    struct cie *cie = ARENA_NEW(reader->frames->arena, struct cie);
+    struct checked_cie *cie = ARENA_NEW(reader->frames->arena, struct checked_cie);
     cie->table_encoding = POINTER_OMITTED;
     struct bytes contents = bytes_part(record.bytes, record.offset, cursor_left(&record));
     const uint8_t version = take_byte(&record);
@@ -138,9 +139,9 @@ static bool read_fde(struct frame_reader *reader, struct cursor record, uint64_t
     const uint32_t cie_index = map_get(&reader->cie_by_offset, cie_offset);
     if (cie_index >= reader->cies.len)
         return false;
-    const struct cie *cie = reader->cies.items[cie_index];
+    const struct checked_cie *cie = reader->cies.items[cie_index];
     const struct side_relocation *start = take_pointer(reader, &record, cie->address_encoding).relocation;
-    struct fde fde = {.cie = cie, .size = frames_take_number(&record, cie->address_encoding)};
+    struct checked_fde fde = {.cie = cie, .size = frames_take_number(&record, cie->address_encoding)};
     if (cie->has_augmentation) {
         struct cursor data = take_augmentation(&record);
         if (cie->table_encoding != POINTER_OMITTED) {
@@ -190,7 +191,7 @@ static bool read_section(struct frames *frames, uint32_t section)
 
 static int compare_fdes(const void *left, const void *right)
 {
-    return compare_places(((const struct fde *)left)->start, ((const struct fde *)right)->start);
+    return compare_places(((const struct checked_fde *)left)->start, ((const struct checked_fde *)right)->start);
 }
 
 const char *frames_read(struct frames *frames, struct arena *arena, const struct side *side, struct str_map *numbers)
@@ -214,7 +215,7 @@ size_t frames_first_after(const struct frames *frames, struct section_place plac
     size_t low = 0;
     for (size_t high = frames->fdes.len; low < high;) {
         const size_t middle = low + (high - low) / 2;
-        const struct fde *fde = &frames->fdes.items[middle];
+        const struct checked_fde *fde = &frames->fdes.items[middle];
         if (compare_places(place_plus(fde->start, fde->size), place) <= 0)
             low = middle + 1;
         else
@@ -223,7 +224,7 @@ size_t frames_first_after(const struct frames *frames, struct section_place plac
     return low;
 }
 
-bool frames_evaluate(struct frames *frames, struct fde *fde)
+bool frames_evaluate(struct frames *frames, struct checked_fde *fde)
 {
     if (!fde->is_evaluated) {
         fde->is_evaluated = true;
@@ -254,7 +255,7 @@ struct frame_state frames_look_up(struct frames *frames, struct section_place pl
     const size_t index = frames_first_after(frames, place);
     if (index == frames->fdes.len || frames->fdes.items[index].start.section != place.section)
         return (struct frame_state){.start = place, .size = NO_INDEX};
-    struct fde *fde = &frames->fdes.items[index];
+    struct checked_fde *fde = &frames->fdes.items[index];
     if (fde->start.offset > place.offset)
         return (struct frame_state){.start = place, .size = fde->start.offset - place.offset};
 

@@ -10,7 +10,7 @@
 
 enum { POINTER_OMITTED = 0xff };
 
-struct cie {
+struct checked_cie {
     struct bytes program;
     const struct side_relocation *personality;
     uint64_t code_factor;
@@ -26,42 +26,42 @@ struct row_start {
     uint32_t row;    /* a shared number */
 };
 
-struct call_site {
+struct checked_call_site {
     uint64_t offset; /* from the FDE's start */
     uint64_t size;
     struct section_place pad;
     uint32_t actions; /* a shared number; 0 without a pad */
 };
 
-struct fde {
+struct checked_fde {
     struct section_place start;
     uint64_t size;
     struct bytes program;
     struct section_place table; /* the LSDA */
-    const struct cie *cie;
+    const struct checked_cie *cie;
     bool binds_to_place;
 
     /* Filled by frames_evaluate. */
     bool is_evaluated;
     bool is_readable;
     VEC(struct row_start) rows;
-    VEC(struct call_site) sites;
+    VEC(struct checked_call_site) sites;
 };
 
 /* The same holds for `size` bytes from `start`. */
 struct frame_state {
     struct section_place start;
     uint64_t size;
-    struct fde *fde;              /* NULL if there is none */
-    const struct call_site *site; /* likewise */
-    uint32_t row;                 /* 0 without a readable FDE */
+    struct checked_fde *fde;              /* NULL if there is none */
+    const struct checked_call_site *site; /* likewise */
+    uint32_t row;                         /* 0 without a readable FDE */
 };
 
 struct frames {
     struct arena *arena;
     const struct side *side;
     struct str_map *numbers;
-    VEC(struct fde) fdes; /* by place, and not overlapping */
+    VEC(struct checked_fde) fdes; /* by place, and not overlapping */
     struct frame_state last;
     uint64_t steps_left; /* tables may share their parts, so a small file could otherwise ask for endless work */
     uint32_t terminators;
@@ -71,7 +71,7 @@ struct frames {
 const char *frames_read(struct frames *frames, struct arena *arena, const struct side *side, struct str_map *numbers);
 /* The index of the first FDE that ends after `place`. */
 size_t frames_first_after(const struct frames *frames, struct section_place place);
-bool frames_evaluate(struct frames *frames, struct fde *fde);
+bool frames_evaluate(struct frames *frames, struct checked_fde *fde);
 struct frame_state frames_look_up(struct frames *frames, struct section_place place);
 
 static inline struct frame_state frame_at(struct frames *frames, struct section_place place)
@@ -99,8 +99,8 @@ uint64_t frames_take_number(struct cursor *cursor, uint8_t encoding);
 /* The cursor's offset must be that in `section`. It fails if the field's relocation does not suit the encoding. */
 struct encoded_pointer frames_take_pointer(const struct frames *frames, uint32_t section, struct cursor *cursor,
                                            uint8_t encoding);
-bool frames_read_rows(struct frames *frames, struct fde *fde);
-bool frames_read_call_sites(struct frames *frames, struct fde *fde);
+bool frames_read_rows(struct frames *frames, struct checked_fde *fde);
+bool frames_read_call_sites(struct frames *frames, struct checked_fde *fde);
 
 /* Never 0. */
 static inline uint32_t shared_number(struct frames *frames, const void *data, size_t len)

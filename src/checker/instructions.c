@@ -147,7 +147,8 @@ const char *check_instruction(struct comparison *c, struct unit *unit, const str
     return same_other_relocations(c, unit, old, new, a.relocation, b.relocation) ? NULL : "the relocation";
 }
 
-bool check_same_personality(struct comparison *c, struct unit *unit, const struct fde *old, const struct fde *new)
+bool check_same_personality(struct comparison *c, struct unit *unit, const struct checked_fde *old,
+                            const struct checked_fde *new)
 {
     const struct side_relocation *a = old->cie->personality;
     const struct side_relocation *b = new->cie->personality;
@@ -158,7 +159,7 @@ bool check_same_personality(struct comparison *c, struct unit *unit, const struc
 }
 
 /* A table must be kept for as long as its code is, and must not outlive the code that it names. */
-static bool table_goes_with_code(const struct comparison *c, const struct unit *unit, const struct fde *fde)
+static bool table_goes_with_code(const struct comparison *c, const struct unit *unit, const struct checked_fde *fde)
 {
     const GElf_Shdr *header = &c->new.view.sections[fde->table.section];
     if (fde->table.section < c->old.section_count && fde->start.section < c->old.section_count)

@@ -84,7 +84,8 @@ static bool same_undecoded(struct comparison *c, struct unit *unit)
     return true;
 }
 
-static bool same_fde(struct comparison *c, struct unit *unit, const struct fde *old, const struct fde *new)
+static bool same_fde(struct comparison *c, struct unit *unit, const struct checked_fde *old,
+                     const struct checked_fde *new)
 {
     if (!same_place(translated(unit, old->start), new->start) || old->size != new->size)
         return false;
@@ -107,19 +108,19 @@ static bool same_fde(struct comparison *c, struct unit *unit, const struct fde *
 }
 
 /* The FDE at `index`, if it starts before `end`. */
-static const struct fde *fde_before(const struct frames *frames, size_t index, struct section_place end)
+static const struct checked_fde *fde_before(const struct frames *frames, size_t index, struct section_place end)
 {
     const bool is_before = index < frames->fdes.len && compare_places(frames->fdes.items[index].start, end) < 0;
     return is_before ? &frames->fdes.items[index] : NULL;
 }
 
-static bool same_frames(struct comparison *c, struct unit *unit, const struct fde *last[2])
+static bool same_frames(struct comparison *c, struct unit *unit, const struct checked_fde *last[2])
 {
     size_t i = frames_first_after(&c->old_frames, unit->old_start);
     size_t j = frames_first_after(&c->new_frames, unit->new_start);
     for (;; i++, j++) {
-        const struct fde *old = fde_before(&c->old_frames, i, place_plus(unit->old_start, unit->old_size));
-        const struct fde *new = fde_before(&c->new_frames, j, place_plus(unit->new_start, unit->new_size));
+        const struct checked_fde *old = fde_before(&c->old_frames, i, place_plus(unit->old_start, unit->old_size));
+        const struct checked_fde *new = fde_before(&c->new_frames, j, place_plus(unit->new_start, unit->new_size));
         if (!old || !new)
             return !old && !new;
         if (!same_fde(c, unit, old, new))
@@ -161,7 +162,7 @@ static bool is_rigid(struct comparison *c, struct unit *unit)
     if (unit->is_padding && !needs_no_decoding)
         return false;
     const size_t first = c->claims.len;
-    const struct fde *last[2] = {0};
+    const struct checked_fde *last[2] = {0};
     if ((needs_no_decoding ? same_undecoded(c, unit) : same_decoded(c, unit)) && same_frames(c, unit, last) &&
         sift_claims(c, unit, first)) {
         memcpy(c->equal_fdes, last, sizeof last);

@@ -55,7 +55,7 @@ struct row {
 
 struct interpreter {
     struct frames *frames;
-    struct fde *fde;
+    struct checked_fde *fde;
     struct cursor cursor;
     uint64_t offset;
     struct row row;
@@ -247,7 +247,7 @@ static bool run_program(struct interpreter *run, struct bytes program)
     return !run->cursor.failed;
 }
 
-bool frames_read_rows(struct frames *frames, struct fde *fde)
+bool frames_read_rows(struct frames *frames, struct checked_fde *fde)
 {
     struct interpreter run = {.frames = frames, .fde = fde, .row.cie = fde->cie->contents};
     if (!run_program(&run, fde->cie->program))

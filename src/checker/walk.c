@@ -20,7 +20,7 @@ static const struct cold_part *find_cold_part(struct comparison *c, const struct
     for (uint32_t i = 0; i < new->steps.len && !part; i++)
         if (new->steps.items[i].relocation_count)
             part = check_cold_part_at(c, unit, listing_branch_target(new, i));
-    const struct fde *fde = frame_at(&c->new_frames, unit->new_start).fde;
+    const struct checked_fde *fde = frame_at(&c->new_frames, unit->new_start).fde;
     for (size_t i = 0; fde && same_place(fde->start, unit->new_start) && i < fde->sites.len && !part; i++)
         part = check_cold_part_at(c, unit, fde->sites.items[i].pad);
     return part ? part : unit->claimed_part;
@@ -138,7 +138,7 @@ static const char *compare_frames(struct comparison *c, struct unit *unit, const
     if (!what)
         what = compare_frames_at(c, unit, place_plus(old->place, old->instruction.length - 1U),
                                  place_plus(new->place, new->instruction.length - 1U));
-    const struct fde *fde = unit->walk->checked[1].fde;
+    const struct checked_fde *fde = unit->walk->checked[1].fde;
     if (!what && fde && new->instruction.flow == FLOW_CALL && !unit->is_rigid &&
         !place_within(place_plus(new->place, new->instruction.length), fde->start, fde->size))
         return "the FDE of the return address";
@@ -263,9 +263,9 @@ static bool has_true_row(struct comparison *c, struct walk *walk, uint32_t index
 
 static bool fde_fits(struct comparison *c, struct part part)
 {
-    const struct fde *first = frame_at(&c->new_frames, part.start).fde;
-    const struct fde *last = frame_at(&c->new_frames, place_plus(part.start, part.size - 1)).fde;
-    return (!first || same_place(first->start, part.start)) &&
+    const struct checked_fde *first = frame_at(&c->new_frames, part.start).fde;
+    const struct checked_fde *last = frame_at(&c->new_frames, place_plus(part.start, part.size - 1)).fde;
+    return !first == !last && (!first || same_place(first->start, part.start)) &&
            (!last || last->start.offset + last->size == part.start.offset + part.size);
 }
 

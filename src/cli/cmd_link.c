@@ -3,10 +3,24 @@
 #include "cli/options.h"
 #include "link/link.h"
 
+/* Without a profile there is no hot code to align or to fit. */
+static bool needs_profile(const struct link_options *options)
+{
+    return options->blocks.mode != BLOCKS_SHUFFLED || options->analysis.profiles.len || options->alignment.is_set ||
+           options->layout.budget.is_set || options->layout.reserve.is_set || options->analysis.rules_files.len ||
+           options->analysis.min_match.is_set;
+}
+
 static int run(struct cli *cli)
 {
     struct link_options options = {0};
     const char *depfile = NULL;
+    bool wants_blocks = false;
+    struct optional seed = {0};
+    cli_flag(cli, NULL, "blocks", &wants_blocks,
+             "also lay out the blocks within functions, and split off those that never ran");
+    cli_number(cli, OPTION_NUMBER, "shuffle-blocks", &seed,
+               "split and reorder every function at random, with seed N, as a test");
     cli_flag(cli, "n", "dry-run", &options.is_dry_run, "print the command instead of running it");
     cli_text(cli, NULL, "save-temps", "DIR", &options.temporaries_folder,
              "keep the files written for the link, in a new folder in DIR");
@@ -16,7 +30,11 @@ static int run(struct cli *cli)
     declare_layout_options(cli, &options.layout);
     if (!cli_parse(cli))
         return cli->status;
-    if (!check_pipeline_options(cli, &options.analysis, &options.layout))
+    options.blocks = (struct block_options){seed.is_set    ? BLOCKS_SHUFFLED
+                                            : wants_blocks ? BLOCKS_BY_PROFILE
+                                                           : BLOCKS_UNCHANGED,
+                                            seed.value};
+    if (needs_profile(&options) && !check_pipeline_options(cli, &options.analysis, &options.layout))
         return STATUS_ERROR;
     if (cli->operands.len == 0)
         return status_of(cli_usage_error(cli, "no command given; put your link command after --"));

@@ -7,8 +7,8 @@
 static const char *const names_by_role[] = {
     [ARG_OTHER] = "a= A= c= e= f= F= G= h= I= m= O= P= R= u= y= Y= Tbss= Tdata= Tldata-segment= Trodata-segment= "
                   "Ttext-segment= assert= audit= auxiliary= chroot= compress-debug-sections= defsym= depaudit= "
-                  "dynamic-linker= dynamic-list= entry= error-handling-script= exclude-libs= export-dynamic-symbol= "
-                  "export-dynamic-symbol-list= filter= fini= hash-style= image-base= in-implib= init= "
+                  "dynamic-linker= entry= error-handling-script= exclude-libs= "
+                  "filter= fini= hash-style= image-base= in-implib= init= "
                   "just-symbols= keep-unique= mllvm= oformat= orphan-handling= out-implib= reproduce= require-defined= "
                   "retain-symbols-file= rpath= rpath-link= soname= sort-section= trace-symbol= undefined= "
                   "undefined-glob= version-script= wrap=",
@@ -34,6 +34,10 @@ static const char *const names_by_role[] = {
     [ARG_PLUGIN_OPTION] = "plugin-opt=",
     [ARG_FAT_LTO] = "fat-lto-objects",
     [ARG_FOLDING] = "icf=",
+    [ARG_STRIP] = "S s strip-all strip-debug",
+    [ARG_GARBAGE_COLLECTION] = "gc-sections",
+    [ARG_EXPORT] =
+        "Bshareable E dynamic-list= export-dynamic export-dynamic-symbol= export-dynamic-symbol-list= shared",
     [ARG_UNIQUE] = "unique",
     [ARG_SYMBOL_ORDER] = "symbol-ordering-file=",
     [ARG_OTHER_ORDER] =

@@ -167,6 +167,9 @@ static void read_global_argument(struct line_parser *parser, struct argument arg
                            !(argument.role == ARG_PLUGIN_OPTION && str_starts_with(value, "thinlto-index-only"));
     line->uses_fat_lto |= argument.role == ARG_FAT_LTO;
     line->folds_code |= argument.role == ARG_FOLDING;
+    line->strips_debug |= argument.role == ARG_STRIP;
+    line->collects_garbage |= argument.role == ARG_GARBAGE_COLLECTION;
+    line->exports_symbols |= argument.role == ARG_EXPORT;
     line->fixes_text_address |=
         argument.role == ARG_TEXT_ADDRESS || (argument.role == ARG_SECTION_START && str_starts_with(value, ".text="));
 }

@@ -56,6 +56,9 @@ struct link_line {
     bool uses_fat_lto;
     bool keeps_prefixes;
     bool folds_code;
+    bool strips_debug;
+    bool collects_garbage;
+    bool exports_symbols; /* more than those that its shared libraries ask for */
     bool fixes_text_address;
 };
 

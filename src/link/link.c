@@ -8,10 +8,12 @@
 
 #include "base/outfile.h"
 #include "base/process.h"
+#include "link/blocks.h"
 #include "link/run.h"
 #include "link/sources.h"
 #include "link/summary.h"
 #include "output/namesakes.h"
+#include "report/block_notes.h"
 #include "report/budget_notes.h"
 #include "report/notes.h"
 
@@ -26,16 +28,22 @@ struct link {
     const struct link_options *options;
     struct link_setup setup;
     struct link_result result;
+    struct diag block_notes; /* held until the link has succeeded */
     enum ending ending;
     const char *plain_reason; /* for the warning; NULL if that has been given */
 };
 
 /* The code that the final link will place. */
 struct link_code {
-    const struct guidance *guidance;
+    const struct guidance *guidance; /* NULL without a profile */
     struct analysis_target target;
     const struct lto_inputs *lto; /* NULL unless it includes the objects of a first link */
 };
+
+static bool has_profile(const struct link *link)
+{
+    return link->options->analysis.profiles.len > 0;
+}
 
 static bool stop(struct link *link, int status)
 {
@@ -95,7 +103,7 @@ static int run_edited(struct link *link, const struct edits *edits)
     stopwatch_silent_stage(link->runtime->stopwatch, "linking");
     if (link->options->is_dry_run)
         return print_command(link->runtime, &argv);
-    const char *profile = link->options->analysis.profiles.items[0];
+    const char *profile = has_profile(link) ? link->options->analysis.profiles.items[0] : "-";
     return run_link(&link->setup, &argv, strcmp(profile, "-") == 0 ? "/dev/null" : profile);
 }
 
@@ -165,14 +173,18 @@ static bool read_code(struct link *link, const struct stand_ins *stand_ins, stru
 
     struct diag messages = diag_holding(runtime->diag, runtime->arena);
     const struct runtime holding = {runtime->arena, &messages, runtime->stopwatch, runtime->jobs};
-    const struct loaded_inputs loaded = load_inputs(&holding, &link->options->analysis, &paths);
-    if (loaded.guidance && !loaded.program) {
+    const struct loaded_inputs loaded =
+        has_profile(link)
+            ? load_inputs(&holding, &link->options->analysis, &paths)
+            : (struct loaded_inputs){NULL, program_read(runtime->arena, &messages, &paths, runtime->jobs)};
+    const bool is_guidance_sound = loaded.guidance || !has_profile(link);
+    if (is_guidance_sound && !loaded.program) {
         const struct diagnostic *error = diag_first_error(&messages);
         return fall_back(link, error ? error->message.text : "an input could not be read");
     }
     diag_release(runtime->diag, &messages);
     *code = (struct link_code){.guidance = loaded.guidance, .target.program = loaded.program};
-    return loaded.guidance || stop(link, STATUS_ERROR);
+    return is_guidance_sound || stop(link, STATUS_ERROR);
 }
 
 /* `compiled` is `code` with the objects that a first link makes in place of the LTO inputs, if there are any. */
@@ -219,6 +231,69 @@ static bool check_findings(struct link *link, const struct findings *findings)
     if (!check_users_layout(&link->setup))
         return stop(link, STATUS_ERROR);
     warn_about_pgo_inputs(link->runtime->diag, findings);
+    return true;
+}
+
+/* The findings on the old code serve only to choose and arrange its blocks, so their memory is given back. */
+static bool rewrite_code(struct link *link, const struct runtime *passing, struct stand_ins *stand_ins,
+                         struct link_code *code)
+{
+    const struct runtime *runtime = link->runtime;
+    const struct findings *findings =
+        code->guidance ? analyse(passing, &link->options->analysis, code->guidance, &code->target) : NULL;
+    if (findings && !check_findings(link, findings))
+        return false;
+    const struct program *old = code->target.program;
+    const struct rewritten_inputs rewritten = rewrite_inputs(passing, stand_ins, &link->options->blocks, old, findings);
+    if (!rewritten.outcome)
+        return stop(link, STATUS_ERROR);
+    note_blocks(&link->block_notes, rewritten.outcome,
+                link->options->blocks.mode == BLOCKS_BY_PROFILE ? findings : NULL);
+    if (!findings)
+        return true;
+
+    stopwatch_stage(runtime->stopwatch, "reading the copies");
+    code->target.program = program_read(runtime->arena, runtime->diag, &rewritten.paths, runtime->jobs);
+    if (!code->target.program)
+        return stop(link, STATUS_ERROR);
+    if (findings->credits->args.inlining.len)
+        code->target.inlining =
+            transfer_inlining(runtime->arena, old, findings->credits->args.inlining, code->target.program);
+    return true;
+}
+
+/* `rewritten` is `code` with the copies in place of their originals. */
+static bool rewrite_any_blocks(struct link *link, struct stand_ins *stand_ins, const struct link_code *code,
+                               struct link_code *rewritten)
+{
+    *rewritten = *code;
+    if (link->options->blocks.mode == BLOCKS_UNCHANGED)
+        return true;
+    struct runtime passing = *link->runtime;
+    passing.arena = arena_new();
+    const bool ok = rewrite_code(link, &passing, stand_ins, rewritten);
+    arena_free(passing.arena);
+    return ok;
+}
+
+/* NULL if the link is not to go on with them. Those on rewritten code would only repeat the messages on the old. */
+static const struct findings *analyse_code(struct link *link, const struct link_code *code)
+{
+    const bool is_repeated = link->options->blocks.mode != BLOCKS_UNCHANGED;
+    struct diag unheard = diag_holding(link->runtime->diag, link->runtime->arena);
+    struct runtime runtime = *link->runtime;
+    runtime.diag = is_repeated ? &unheard : runtime.diag;
+    const struct findings *findings = analyse(&runtime, &link->options->analysis, code->guidance, &code->target);
+    return is_repeated || check_findings(link, findings) ? findings : NULL;
+}
+
+static bool link_unordered(struct link *link, struct stand_ins *stand_ins)
+{
+    struct edits edits = edits_in(link->runtime->arena);
+    const int status = use_stand_ins(stand_ins, &edits) ? run_edited(link, &edits) : STATUS_ERROR;
+    if (status != STATUS_OK)
+        return stop(link, status);
+    diag_release(link->runtime->diag, &link->block_notes);
     return true;
 }
 
@@ -280,12 +355,18 @@ static bool link_in_order(struct link *link, const struct string_vec *command)
     if (!read_code(link, &stand_ins, &given))
         return false;
 
-    struct link_code code;
-    if (!compile_any_lto(link, &stand_ins, &given, &code))
+    struct link_code compiled;
+    if (!compile_any_lto(link, &stand_ins, &given, &compiled))
         return false;
 
-    const struct findings *findings = analyse(link->runtime, &link->options->analysis, code.guidance, &code.target);
-    if (!check_findings(link, findings))
+    struct link_code code;
+    if (!rewrite_any_blocks(link, &stand_ins, &compiled, &code))
+        return false;
+    if (!has_profile(link))
+        return link_unordered(link, &stand_ins);
+
+    const struct findings *findings = analyse_code(link, &code);
+    if (!findings)
         return false;
 
     struct layout layout;
@@ -300,6 +381,7 @@ static bool link_in_order(struct link *link, const struct string_vec *command)
     if (!run_ordered_link(link, prepared))
         return false;
 
+    diag_release(link->runtime->diag, &link->block_notes);
     note_link(&link->setup, layout.findings, layout.plan, prepared, link->options->temporaries_folder != NULL);
     check_addresses(link, layout.plan, prepared);
     return true;
@@ -308,8 +390,9 @@ static bool link_in_order(struct link *link, const struct string_vec *command)
 struct link_result link_program(const struct runtime *runtime, const struct link_options *options,
                                 const struct string_vec *command)
 {
-    assert(command->len > 0 && options->analysis.profiles.len > 0);
-    struct link link = {.runtime = runtime, .options = options};
+    assert(command->len > 0);
+    struct link link = {
+        .runtime = runtime, .options = options, .block_notes = diag_holding(runtime->diag, runtime->arena)};
     if (!link_in_order(&link, command)) {
         if (link.ending == END_BY_PASSING_THROUGH)
             link.result.status = run_as_given(&link);

@@ -2,10 +2,12 @@
 #ifndef HOTCOLD_LINK_LINK_H
 #define HOTCOLD_LINK_LINK_H
 
+#include "pipeline/blocks.h"
 #include "pipeline/layout.h"
 
 struct link_options {
-    struct analysis_options analysis; /* with at least one profile */
+    struct analysis_options analysis; /* with no profile, functions keep their order */
+    struct block_options blocks;
     struct layout_options layout;
     struct optional alignment;
     const char *temporaries_folder; /* where to keep them, or NULL */

@@ -175,9 +175,8 @@ bool run_first_link(struct link_setup *setup, const struct string_vec *argv, str
            list_objects(workspace, folder, objects);
 }
 
-/* Functions are paired by name. Nothing is known of those that share theirs. */
-static struct inlining transfer_inlining(struct arena *arena, const struct program *from, struct inlining inlining,
-                                         const struct program *to)
+struct inlining transfer_inlining(struct arena *arena, const struct program *from, struct inlining inlining,
+                                  const struct program *to)
 {
     const uint32_t shared = NO_INDEX - 1;
     struct str_map by_name = str_map_in(arena);
@@ -191,7 +190,7 @@ static struct inlining transfer_inlining(struct arena *arena, const struct progr
         const uint32_t twin = str_map_get(&by_name, name_str(to->functions[i].name));
         if (twin >= shared)
             continue;
-        is_described[i] = inlining.is_described[twin];
+        is_described[i] = inlining.is_described && inlining.is_described[twin];
         const struct index_span found = bucket(&by_function, twin);
         for (size_t k = 0; k < found.len; k++)
             VEC_PUSH(arena, copies, (struct inlined_copy){i, inlining.copies[found.items[k]].guid});

@@ -24,6 +24,10 @@ bool first_link_command(struct link_setup *setup, struct string_vec *argv);
 /* Runs it, silently, and appends the paths of the objects that it made. False if it failed. */
 bool run_first_link(struct link_setup *setup, const struct string_vec *argv, struct string_vec *objects);
 
+/* What is known of `from`, for `to`. Functions are paired by name, so nothing is known of those that share theirs. */
+struct inlining transfer_inlining(struct arena *arena, const struct program *from, struct inlining inlining,
+                                  const struct program *to);
+
 /* The code of the second link: those objects, then the inputs that LTO leaves alone. No program after an error. */
 struct analysis_target read_lto_code(const struct link_setup *setup, const struct lto_inputs *lto,
                                      const struct string_vec *objects, size_t jobs);

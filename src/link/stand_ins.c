@@ -33,7 +33,7 @@ struct string_vec current_code_paths(const struct stand_ins *stand_ins)
 }
 
 /* Messages name the line's own file, however many copies lie between that and this one. */
-static const char *new_stand_in(struct stand_ins *stand_ins, uint32_t file)
+const char *new_stand_in(struct stand_ins *stand_ins, uint32_t file)
 {
     struct link_setup *setup = stand_ins->setup;
     assert(file < setup->line.files.len);

@@ -28,6 +28,9 @@ uint32_t file_of_input(const struct stand_ins *stand_ins, const struct input *in
 /* Like line_code_paths, but with each stand-in in place of its file. A program read from these is what will link. */
 struct string_vec current_code_paths(const struct stand_ins *stand_ins);
 
+/* Where to write what the link is to read in place of one of the line's files. NULL, with a message, on failure. */
+const char *new_stand_in(struct stand_ins *stand_ins, uint32_t file);
+
 /* Has the link read `contents` in place of one of the line's files, which must not be pinned. */
 bool replace_file(struct stand_ins *stand_ins, uint32_t file, struct bytes contents);
 

@@ -82,6 +82,7 @@ const struct linker gold_linker = {
     .order_format = &order_format,
     .ranked_flags = "-Wl,-z," KEEP_PREFIXES,
     .plugin_compiles_fat_lto = true,
+    .keeps_exception_tables = true,
     .lto_objects_option = "-plugin-opt=obj-path=",
     .choose_method = choose_method,
 };

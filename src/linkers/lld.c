@@ -171,6 +171,7 @@ const struct linker lld_linker = {
     .quick_script_limit = FEW_STATEMENTS,
     .grouped_flags = "-Wl,-z," KEEP_PREFIXES,
     .ranked_flags = "-Wl," NO_CALL_GRAPH_SORT,
+    .follows_link_order = true,
     .has_builtin_lto = true,
     .lto_objects_option = "--plugin-opt=obj-path=",
     .lto_no_cache_flag = "--thinlto-cache-dir=",

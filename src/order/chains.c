@@ -17,6 +17,7 @@
  */
 #include "order/chains.h"
 
+#include "base/heap.h"
 #include "base/parallel.h"
 
 #include <assert.h>
@@ -24,7 +25,7 @@
 enum {
     /* A chain inherits the partners of all its nodes. Keeping only the best bounds the time that a join takes. */
     MAX_PARTNERS = 24,
-    /* Enough work to be score handing to a thread. The result does not depend on it. */
+    /* Enough work to be worth handing to a thread. The result does not depend on it. */
     NODES_PER_TASK = 512,
     /* A version that no chain has. */
     UNSCORED = 0,
@@ -128,7 +129,7 @@ static double score_of_join(struct comparison *last, const struct chain_shape *f
         shared += count_shared(last, tail->within[k], head->within[DEPTH_COUNT - 1 - k]);
     const uint64_t wasted = (head->count - shared) * min_u64(first->size, PAGE_BYTES) +
                             (tail->count - shared) * min_u64(second->size, PAGE_BYTES);
-    /* A tie-breaker, score under 1%: calls near the joined ends are better, and most so within a few cache lines. */
+    /* A tie-breaker, worth under 1%: calls near the joined ends are better, and most so within a few cache lines. */
     const double gap = (double)tail->gap + (double)head->gap;
     const double nearness = 1 + 2 / (256 + gap);
     return nearness * (shared + 0.05) / ((double)wasted / (double)PAGE_BYTES + 1);
@@ -177,48 +178,6 @@ struct chainer {
     struct chain *chains;
     struct chain_state *states;
 };
-
-/* A chain's best join, as it was at `version`. */
-struct queued_join {
-    double score;
-    uint32_t chain;
-    uint32_t version;
-};
-
-struct heap {
-    VEC_FIELDS(struct queued_join);
-};
-
-static bool is_better(const struct queued_join *a, const struct queued_join *b)
-{
-    return a->score != b->score ? a->score > b->score : a->chain < b->chain;
-}
-
-static void heap_push(struct arena *arena, struct heap *heap, struct queued_join join)
-{
-    size_t at = heap->len;
-    VEC_PUSH(arena, *heap, join);
-    struct queued_join *joins = heap->items;
-    for (; at > 0 && is_better(&join, &joins[(at - 1) / 2]); at = (at - 1) / 2)
-        joins[at] = joins[(at - 1) / 2];
-    joins[at] = join;
-}
-
-static struct queued_join heap_pop(struct heap *heap)
-{
-    struct queued_join *joins = heap->items;
-    const struct queued_join best = joins[0];
-    const size_t len = --heap->len;
-    size_t at = 0;
-    for (size_t child = 1; child < len; at = child, child = 2 * at + 1) {
-        child += child + 1 < len && is_better(&joins[child + 1], &joins[child]);
-        if (!is_better(&joins[child], &joins[len]))
-            break;
-        joins[at] = joins[child];
-    }
-    joins[at] = joins[len];
-    return best;
-}
 
 static uint32_t chain_of(const struct chainer *chainer, uint32_t node)
 {
@@ -337,7 +296,7 @@ static void queue_best_join(const struct chainer *chainer, struct arena *arena, 
 {
     const struct chain *chain = &chainer->chains[index];
     if (chain->join_count)
-        heap_push(arena, heap, (struct queued_join){chain->joins[0].score, index, chainer->states[index].version});
+        heap_push(arena, heap, (struct heap_entry){chain->joins[0].score, index, chainer->states[index].version});
 }
 
 /* Groups share no partners, so each can have a thread. */
@@ -349,13 +308,13 @@ static bool join_group(void *context, const struct task *task)
         if (chainer->partners->groups.by_node[i] == task->index)
             queue_best_join(chainer, task->arena, &heap, i);
     while (heap.len) {
-        const struct queued_join join = heap_pop(&heap);
-        if (chainer->states[join.chain].version != join.version)
+        const struct heap_entry join = heap_pop(&heap);
+        if (chainer->states[join.index].version != join.version)
             continue;
-        if (is_current(chainer, &chainer->chains[join.chain].joins[0]))
-            make_best_join(chainer, task->arena, join.chain);
-        rescore_joins(chainer, join.chain);
-        queue_best_join(chainer, task->arena, &heap, join.chain);
+        if (is_current(chainer, &chainer->chains[join.index].joins[0]))
+            make_best_join(chainer, task->arena, join.index);
+        rescore_joins(chainer, join.index);
+        queue_best_join(chainer, task->arena, &heap, join.index);
     }
     return true;
 }

@@ -1,0 +1,120 @@
+#include "blocks/arrange.h"
+
+#include <assert.h>
+
+#include "blocks/ext_tsp.h"
+#include "blocks/infer.h"
+#include "blocks/line_counts.h"
+#include "blocks/weigh.h"
+
+static double knob(const char *name, double fallback)
+{
+    return getenv(name) ? atof(getenv(name)) : fallback;
+}
+
+/* A branch to the cold part needs its long form, so a few cold bytes cost less where they are. */
+static bool is_worth_splitting(const struct flow_graph *graph, const bool *is_hot)
+{
+    enum { BRANCH_GROWTH = 4, JUMP_SIZE = 2 };
+    int64_t saved = 0;
+    for (size_t i = 0; i < graph->blocks.len; i++)
+        if (!is_hot[i])
+            saved += graph->blocks.items[i].size + JUMP_SIZE;
+    for (size_t i = 0; i < graph->edges.len; i++)
+        if (is_hot[graph->edges.items[i].from] && !is_hot[graph->edges.items[i].to])
+            saved -= BRANCH_GROWTH;
+    return saved > (int64_t)knob("MINSAVE", 8);
+}
+
+static const bool *find_preferences(struct arena *arena, const struct flow_graph *graph)
+{
+    bool *prefers_taken = ARENA_ARRAY(arena, bool, graph->blocks.len);
+    for (size_t i = 1; i < graph->edges.len; i++) {
+        const struct flow_edge *edge = &graph->edges.items[i];
+        if (edge->kind == EDGE_TAKEN)
+            prefers_taken[edge->from] = edge[-1].from != edge->from || edge->count >= edge[-1].count;
+    }
+    return prefers_taken;
+}
+
+/* Blocks that never ran keep the compiler's order. Landing pads go with them, since a throw costs far more than a miss.
+ */
+static void order_by_counts(struct arena *arena, struct arena *scratch, const struct flow_graph *graph,
+                            struct arrangement *arrangement)
+{
+    const size_t count = graph->blocks.len;
+    bool *is_hot = ARENA_ARRAY(scratch, bool, count);
+    for (size_t i = 0; i < count; i++)
+        is_hot[i] = i == 0 || (graph->blocks.items[i].count && !graph->blocks.items[i].is_landing_pad);
+    uint32_t *blocks = ARENA_ARRAY(arena, uint32_t, count);
+    const size_t hot_count = ext_tsp_order(blocks, scratch, graph, is_hot);
+    size_t len = hot_count;
+    for (uint32_t i = 0; i < count; i++)
+        if (!is_hot[i])
+            blocks[len++] = i;
+    assert(len == count);
+    const bool splits = arrangement->may_split && is_worth_splitting(graph, is_hot);
+    arrangement->order = (struct block_order){blocks, splits ? hot_count : count, find_preferences(arena, graph)};
+    arrangement->obstacle = OBSTACLE_NONE;
+}
+
+static void arrange_by_blocks(const struct profile_arranger *profile, struct arena *arena,
+                              struct arrangement *arrangement)
+{
+    const struct function_names *names = &profile->names[arrangement->request];
+    arrangement->obstacle = OBSTACLE_NO_COUNTS;
+    for (size_t i = 0; i < names->guids.len; i++) {
+        const struct function_counts *counts =
+            block_counts_find(profile->counts, names->guids.items[i], arrangement->cfg->shape);
+        if (counts) {
+            struct arena *scratch = arena_new();
+            const struct flow_graph graph = weighed_flow_graph(scratch, arrangement->cfg, counts);
+            order_by_counts(arena, scratch, &graph, arrangement);
+            arena_free(scratch);
+            return;
+        }
+        if (block_counts_have_name(profile->counts, names->guids.items[i]))
+            arrangement->obstacle = OBSTACLE_STALE_COUNTS;
+    }
+}
+
+static void arrange_by_lines(const struct profile_arranger *profile, const struct survey *survey,
+                             struct arrangement *const *arrangements, size_t count)
+{
+    struct arena *scratch = arena_new();
+    struct line_query *queries = ARENA_ARRAY(scratch, struct line_query, count);
+    struct flow_graph *graphs = ARENA_ARRAY(scratch, struct flow_graph, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct code_function *function = arrangements[i]->cfg->function;
+        graphs[i] = flow_graph_of(scratch, arrangements[i]->cfg);
+        queries[i] = (struct line_query){.names = profile->names[arrangements[i]->request].symbols,
+                                         .section = survey->sections.items[function->section].index,
+                                         .offset = function->start,
+                                         .code = function->code,
+                                         .graph = &graphs[i]};
+    }
+    const struct elf_view *view = &survey->edit->view;
+    count_by_lines(scratch, profile->diag, profile->lines, survey->machine, view->label, view->bytes, queries, count);
+    for (size_t i = 0; i < count; i++) {
+        if (queries[i].fit == LINES_STALE)
+            arrangements[i]->obstacle = OBSTACLE_STALE_COUNTS;
+        if (queries[i].fit != LINES_FIT)
+            continue;
+        infer_counts(scratch, &graphs[i], queries[i].is_known);
+        order_by_counts(survey->arena, scratch, &graphs[i], arrangements[i]);
+    }
+    arena_free(scratch);
+}
+
+void arrange_by_profile(void *context, const struct survey *survey, struct arrangement *arrangements, size_t count)
+{
+    const struct profile_arranger *profile = context;
+    VEC(struct arrangement *) uncounted = {0};
+    for (size_t i = 0; i < count; i++) {
+        arrange_by_blocks(profile, survey->arena, &arrangements[i]);
+        if (arrangements[i].obstacle)
+            VEC_PUSH(survey->arena, uncounted, &arrangements[i]);
+    }
+    if (profile->lines && uncounted.len)
+        arrange_by_lines(profile, survey, uncounted.items, uncounted.len);
+}

@@ -1,0 +1,35 @@
+/* A function as basic blocks, without its padding and without the blocks that only pass control on. */
+#ifndef HOTCOLD_BLOCKS_CFG_H
+#define HOTCOLD_BLOCKS_CFG_H
+
+#include "blocks/survey.h"
+
+/* Its members are indices of the function's instructions, or of other blocks. */
+struct basic_block {
+    uint32_t first; /* the body, which is copied, runs from here up to `end` */
+    uint32_t end;
+    uint32_t branch;  /* the branch within the function that ended it, or NO_INDEX */
+    uint32_t next;    /* the only successor, or that of a branch not taken; or NO_INDEX */
+    uint32_t taken;   /* NO_INDEX unless the branch is conditional */
+    uint32_t size;    /* of the body in the new code */
+    bool is_dead_end; /* control could run on from it, but there is nothing there */
+};
+
+struct cfg {
+    const struct code_function *function;
+    VEC(struct basic_block) blocks; /* in their original order */
+    struct cfi cfi;                 /* if it has an FDE */
+    uint64_t shape;
+};
+
+enum obstacle cfg_build(struct cfg *cfg, const struct survey *survey, const struct code_function *function);
+
+/* The last block that starts at or before `offset`. */
+uint32_t block_at(const struct cfg *cfg, uint64_t offset);
+
+static inline const struct code_instruction *block_leader(const struct cfg *cfg, size_t block)
+{
+    return &cfg->function->instructions[cfg->blocks.items[block].first];
+}
+
+#endif

@@ -1,0 +1,216 @@
+#include "pipeline/blocks.h"
+
+#include "base/demangle.h"
+#include "blocks/arrange.h"
+#include "blocks/shuffle.h"
+#include "blocks/uses.h"
+#include "checker/checker.h"
+
+struct block_pass {
+    const struct block_job *job;
+    const struct function_uses *uses;
+    const struct line_index *lines;
+    bool *is_wanted;
+    struct function_result *results;
+};
+
+/* One object's part of that. Its requests are its functions, in the program's order. */
+struct object_work {
+    const struct block_pass *pass;
+    const struct object *object;
+    struct arena *arena;
+    struct diag *diag;
+    struct function_request *requests;
+    struct function_result *results;
+};
+
+/* Code that ran, or that the user has given a class, gains by a section of its own even without counts. */
+static bool is_worth_trying(const struct block_job *job, size_t function)
+{
+    if (job->options.mode != BLOCKS_BY_PROFILE)
+        return true;
+    const struct evidence *evidence = evidence_of(job->findings->credits, function);
+    const struct decision *decision = &job->findings->decisions[function];
+    return evidence->is_sampled || evidence->incoming_calls || decision->heat == HEAT_HOT ||
+           decision->reason == REASON_RULE;
+}
+
+static enum obstacle obstacle_in_program(const struct block_job *job, size_t function)
+{
+    const struct section *section = &job->program->sections[job->program->functions[function].section];
+    if (!machine_for(job->program->objects[section->object].machine, true))
+        return OBSTACLE_MACHINE;
+    if (job->is_fixed && job->is_fixed[section->object])
+        return OBSTACLE_INPUT;
+    if (section->kind == SECTION_USER)
+        return OBSTACLE_USER_SECTION;
+    return job->findings && job->findings->decisions[function].reason == REASON_KEPT ? OBSTACLE_RULE : OBSTACLE_NONE;
+}
+
+/* Returns whether any function may be rewritten. */
+static bool make_requests(const struct object_work *work)
+{
+    const struct block_pass *pass = work->pass;
+    const struct program *program = pass->job->program;
+    bool wants_any = false;
+    for (size_t i = 0; i < work->object->function_count; i++) {
+        const size_t index = work->object->first_function + i;
+        const struct function *function = &program->functions[index];
+        struct function_request *request = &work->requests[i];
+        pass->is_wanted[index] = is_worth_trying(pass->job, index);
+        *request = (struct function_request){.section = program->sections[function->section].elf_index,
+                                             .offset = function->offset,
+                                             .obstacle = obstacle_in_program(pass->job, index)};
+        request->is_wanted = pass->is_wanted[index] && !request->obstacle;
+        if (!function->is_local && function->name->definition != NO_INDEX) {
+            request->is_address_taken = pass->uses[function->name->definition].is_address_taken;
+            request->is_pointed_into = pass->uses[function->name->definition].is_pointed_into;
+        }
+        work->results[i].obstacle = request->obstacle;
+        wants_any |= request->is_wanted;
+    }
+    return wants_any;
+}
+
+/* Aliases lie side by side, and the first that is wanted answers for all. */
+static const struct function_names *list_names(const struct object_work *work)
+{
+    const struct findings *findings = work->pass->job->findings;
+    const struct matches *matches = findings->credits->args.matches;
+    const struct function *functions = findings->program->functions + work->object->first_function;
+    struct function_names *names = ARENA_ARRAY(work->arena, struct function_names, work->object->function_count);
+    struct function_names *first = NULL;
+    for (size_t i = 0; i < work->object->function_count; i++) {
+        if (i > 0 &&
+            (functions[i].section != functions[i - 1].section || functions[i].offset != functions[i - 1].offset))
+            first = NULL;
+        if (!work->requests[i].is_wanted)
+            continue;
+        const struct index_span matched = first ? (struct index_span){0} : bucket(&matches->by_body, functions[i].body);
+        first = first ? first : &names[i];
+        VEC_PUSH(work->arena, first->symbols, functions[i].name->text);
+        VEC_PUSH(work->arena, first->guids, guid_of(lasting_name(name_str(functions[i].name))));
+        for (size_t k = 0; k < matched.len; k++)
+            VEC_PUSH(work->arena, first->guids, findings->profile->names[matches->items[matched.items[k]].name].guid);
+    }
+    return names;
+}
+
+static void leave_object(const struct object_work *work, enum obstacle obstacle)
+{
+    for (size_t i = 0; i < work->object->function_count; i++)
+        work->results[i] = (struct function_result){.obstacle = obstacle};
+}
+
+/* Returns false if a difference is not that of a function which can yet be left alone. */
+static bool pin_culprits(const struct object_work *work, struct differences differences)
+{
+    const struct object *object = work->object;
+    struct elf_view view;
+    if (!elf_view_open(&view, work->arena, work->diag, object->label, object->bytes))
+        return false;
+    struct map request_by_place = map_in(work->arena);
+    for (uint32_t i = 0; i < object->function_count; i++)
+        map_intern(&request_by_place, pair_key(work->requests[i].section, (uint32_t)work->requests[i].offset), i);
+    for (size_t i = 0; i < differences.len; i++) {
+        struct elf_symbol symbol = {0};
+        elf_get_symbol(&view, differences.items[i].symbol, &symbol);
+        const uint32_t index = map_get(&request_by_place, pair_key(symbol.section, (uint32_t)symbol.value));
+        if (index == NO_INDEX || work->requests[index].obstacle) {
+            diag_warning(work->diag, "%s: keeps its bytes, since its copy failed the check: %s", object->label,
+                         differences.items[i].what);
+            return false;
+        }
+        diag_warning(work->diag, "%s: %s keeps its bytes, since its new code failed the check: %s", object->label,
+                     demangle(&(struct buffer){.arena = work->arena}, symbol.name, DEMANGLE_FULL),
+                     differences.items[i].what);
+        work->requests[index].obstacle = OBSTACLE_CHECK;
+    }
+    return true;
+}
+
+/* Empty if the object is to be used as it is. */
+static struct bytes checked_copy(const struct object_work *work, const struct rewrite_request *request)
+{
+    /* Leaving a function alone may pin its neighbours, but should reveal no new fault. */
+    enum { MAX_ATTEMPTS = 3 };
+    for (unsigned attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+        struct bytes copy;
+        struct diag damage = diag_holding(work->diag, work->arena);
+        if (!rewrite_blocks(&copy, work->results, work->arena, &damage, request)) {
+            /* The linker may never need this member, and has the last word if it does. */
+            diag_warning(work->diag, "%s; the object keeps its bytes", diag_first_error(&damage)->message.text);
+            return copy;
+        }
+        const struct differences differences =
+            copy.len ? check_rewrite(work->arena, request->object, copy, request->options.strips_debug)
+                     : (struct differences){0};
+        if (differences.len == 0)
+            return copy;
+        if (!pin_culprits(work, differences))
+            break;
+    }
+    leave_object(work, OBSTACLE_CHECK);
+    return (struct bytes){0};
+}
+
+static struct bytes rewrite_wanted(const struct object_work *work)
+{
+    const struct block_job *job = work->pass->job;
+    const struct object *object = work->object;
+    uint64_t seed = job->options.seed;
+    struct profile_arranger by_profile;
+    struct rewrite_request request = {object->label, object->bytes,     work->requests, object->function_count,
+                                      job->rewrite,  arrange_at_random, &seed};
+    if (job->options.mode == BLOCKS_BY_PROFILE) {
+        by_profile = (struct profile_arranger){work->diag, &job->findings->profile->blocks,
+                                               object->has_debug_info ? work->pass->lines : NULL, list_names(work)};
+        request.arrange = arrange_by_profile;
+        request.context = &by_profile;
+    }
+    const struct bytes copy = checked_copy(work, &request);
+    for (size_t i = 0; i < object->function_count; i++)
+        if (work->requests[i].obstacle)
+            work->results[i].obstacle = work->requests[i].obstacle;
+    return copy;
+}
+
+static bool visit_object(void *context, const struct task *task)
+{
+    const struct block_pass *pass = context;
+    const struct block_job *job = pass->job;
+    const struct object *object = &job->program->objects[task->index];
+    if (job->is_skipped && job->is_skipped[task->index])
+        return true;
+    struct arena *scratch = arena_new();
+    const struct object_work work = {pass,
+                                     object,
+                                     scratch,
+                                     task->diag,
+                                     ARENA_ARRAY(scratch, struct function_request, object->function_count),
+                                     pass->results + object->first_function};
+    const struct bytes copy = make_requests(&work) ? rewrite_wanted(&work) : (struct bytes){0};
+    const bool ok = !copy.len || !job->keep || job->keep(job->context, task, copy);
+    arena_free(scratch);
+    return ok;
+}
+
+const struct block_outcome *lay_out_blocks(const struct runtime *runtime, const struct block_job *job)
+{
+    struct arena *arena = runtime->arena;
+    const struct program *program = job->program;
+    stopwatch_stage(runtime->stopwatch, "finding addresses that are taken");
+    struct block_pass pass = {.job = job,
+                              .uses = find_uses(arena, runtime->diag, program, runtime->jobs),
+                              .is_wanted = ARENA_ARRAY(arena, bool, program->function_count),
+                              .results = ARENA_ARRAY(arena, struct function_result, program->function_count)};
+    stopwatch_stage(runtime->stopwatch, "rewriting functions");
+    if (job->options.mode == BLOCKS_BY_PROFILE)
+        pass.lines = line_index_of(arena, job->findings->profile);
+    if (!for_each_object(arena, runtime->diag, runtime->jobs, program->objects, program->object_count, visit_object,
+                         &pass))
+        return NULL;
+    struct block_outcome *outcome = ARENA_NEW(arena, struct block_outcome);
+    *outcome = (struct block_outcome){program, pass.is_wanted, pass.results};
+    return outcome;
+}

@@ -1,0 +1,32 @@
+/* Block layout for a whole program: chooses the functions, rewrites their objects, and has each copy checked. */
+#ifndef HOTCOLD_PIPELINE_BLOCKS_H
+#define HOTCOLD_PIPELINE_BLOCKS_H
+
+#include "blocks/outcome.h"
+#include "pipeline/analysis.h"
+
+enum block_mode { BLOCKS_UNCHANGED, BLOCKS_BY_PROFILE, BLOCKS_SHUFFLED };
+
+struct block_options {
+    enum block_mode mode;
+    uint64_t seed; /* of the shuffle */
+};
+
+/* Takes an object's copy, which does not outlast the call. Any thread may call it. */
+typedef bool copy_keeper(void *context, const struct task *task, struct bytes copy);
+
+struct block_job {
+    struct block_options options;
+    struct rewrite_options rewrite;
+    const struct program *program;
+    const struct findings *findings; /* may be NULL, unless the profile decides */
+    const bool *is_fixed;            /* by object, or NULL: no copy could be used in its place */
+    const bool *is_skipped;          /* by object, or NULL: it is of no interest */
+    copy_keeper *keep;               /* or NULL; the task's index is the object's */
+    void *context;
+};
+
+/* NULL if a copy could not be kept. Whatever cannot be rewritten keeps its bytes, a damaged object included. */
+const struct block_outcome *lay_out_blocks(const struct runtime *runtime, const struct block_job *job);
+
+#endif

@@ -1,0 +1,14 @@
+/* What block layout did, and what it left alone and why. */
+#ifndef HOTCOLD_REPORT_BLOCK_NOTES_H
+#define HOTCOLD_REPORT_BLOCK_NOTES_H
+
+#include "blocks/outcome.h"
+#include "report/findings.h"
+
+/* Shares are of the samples that found code. Without `findings` they are of the functions. */
+void note_blocks(struct diag *diag, const struct block_outcome *outcome, const struct findings *findings);
+
+/* A sentence on one function. */
+const char *describe_blocks(struct arena *arena, const struct block_outcome *outcome, size_t function);
+
+#endif

@@ -1,0 +1,31 @@
+/* The block rewriter, on any object: whatever it writes must pass the checker. */
+#include "../shuffle.h"
+#include "checker/checker.h"
+#include "fuzz.h"
+#include "input/elf_view.h"
+
+/* The checker refuses some damage that the rewriter never looks at. A link then keeps the object as it is. */
+static bool can_be_checked(struct arena *arena, struct bytes object)
+{
+    uint8_t *longer = arena_alloc(arena, 1, object.len + 1);
+    memcpy(longer, object.data, object.len);
+    return check_rewrite(arena, object, (struct bytes){longer, object.len + 1}, false).len == 0;
+}
+
+static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)
+{
+    if (!is_elf(input))
+        return;
+    /* The last byte, which in most objects is unused, chooses the seed and the options. */
+    const uint8_t choice = input.data[input.len - 1];
+    const struct rewrite_options options = {
+        .strips_debug = choice & 1, .folds_code = choice & 2, .links_tables = choice & 4};
+    const struct bytes copy = shuffle_object(arena, diag, input, choice, options);
+    if (!copy.len)
+        return;
+    const struct differences found = check_rewrite(arena, input, copy, options.strips_debug);
+    if (found.len && can_be_checked(arena, input)) {
+        fprintf(stderr, "symbol %u: %s\n", (unsigned)found.items[0].symbol, found.items[0].what);
+        REQUIRE(found.len == 0);
+    }
+}
