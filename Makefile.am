@@ -16,17 +16,19 @@ libhotcold_a_SOURCES = \
 	src/base/inflate.h src/base/map.c src/base/map.h src/base/outfile.c src/base/outfile.h src/base/parallel.c \
 	src/base/parallel.h src/base/process.c src/base/process.h src/base/response.c src/base/response.h \
 	src/base/slice.h src/base/status.h src/base/stopwatch.c src/base/stopwatch.h src/base/str_map.c \
-	src/base/str_map.h src/base/table.c src/base/table.h src/base/text.c src/base/text.h src/base/vec.h
+	src/base/str_map.h src/base/table.c src/base/table.h src/base/text.c src/base/text.h src/base/union_find.h \
+	src/base/vec.h
 libhotcold_a_SOURCES += \
 	src/input/archive.c src/input/archive.h src/input/copies.c src/input/copies.h src/input/debug_file.c \
 	src/input/debug_file.h src/input/elf_view.c src/input/elf_view.h src/input/inputs.c src/input/inputs.h \
 	src/input/linked_file.c src/input/linked_file.h src/input/names.c src/input/names.h src/input/object.c \
 	src/input/object.h src/input/program.c src/input/program.h src/input/references.c src/input/references.h \
 	src/input/relocations.c src/input/relocations.h src/input/section_name.c src/input/section_name.h \
-	src/input/symbols.c src/input/symbols.h src/input/undo_record.c src/input/undo_record.h
+	src/input/symbols.c src/input/symbols.h src/input/ties.c src/input/ties.h src/input/undo_record.c \
+	src/input/undo_record.h
 libhotcold_a_SOURCES += \
-	src/machine/branch.c src/machine/branch.h src/machine/machine.h src/machine/shape.c src/machine/shape.h \
-	src/machine/x86_64.c
+	src/machine/branch.c src/machine/branch.h src/machine/ending.c src/machine/ending.h src/machine/machine.h \
+	src/machine/reach.c src/machine/reach.h src/machine/shape.c src/machine/shape.h src/machine/x86_64.c
 libhotcold_a_SOURCES += \
 	src/dwarf/debug_info.c src/dwarf/debug_info.h src/dwarf/declarations.c src/dwarf/declarations.h \
 	src/dwarf/files.c src/dwarf/files.h src/dwarf/line_table.c src/dwarf/line_table.h src/dwarf/location.h \
@@ -67,10 +69,10 @@ libhotcold_a_SOURCES += \
 	src/classify/classify.c src/classify/classify.h src/classify/rules.c src/classify/rules.h \
 	src/classify/threshold.c src/classify/threshold.h
 libhotcold_a_SOURCES += \
-	src/order/budget.c src/order/budget.h src/order/chains.c src/order/chains.h src/order/episodes.c \
-	src/order/episodes.h src/order/graph.c src/order/graph.h src/order/knapsack.c src/order/knapsack.h \
-	src/order/ordering.c src/order/ordering.h src/order/partners.c src/order/partners.h src/order/plan.c \
-	src/order/plan.h
+	src/order/boot.c src/order/boot.h src/order/budget.c src/order/budget.h src/order/chains.c src/order/chains.h \
+	src/order/constraints.c src/order/constraints.h src/order/episodes.c src/order/episodes.h src/order/graph.c \
+	src/order/graph.h src/order/knapsack.c src/order/knapsack.h src/order/ordering.c src/order/ordering.h \
+	src/order/partners.c src/order/partners.h src/order/plan.c src/order/plan.h
 libhotcold_a_SOURCES += \
 	src/edit/edit.c src/edit/edit.h src/edit/write.c
 libhotcold_a_SOURCES += \
@@ -82,7 +84,7 @@ libhotcold_a_SOURCES += \
 	src/blocks/ext_tsp.c src/blocks/ext_tsp.h src/blocks/find_functions.c src/blocks/flow_graph.h \
 	src/blocks/follow_references.c src/blocks/infer.c src/blocks/infer.h src/blocks/judge_functions.c \
 	src/blocks/line_counts.c src/blocks/line_counts.h src/blocks/moves.h src/blocks/obstacle.c \
-	src/blocks/obstacle.h src/blocks/outcome.h src/blocks/reach.h src/blocks/rewrite.c src/blocks/rewrite.h \
+	src/blocks/obstacle.h src/blocks/outcome.h src/blocks/pointee.h src/blocks/rewrite.c src/blocks/rewrite.h \
 	src/blocks/shuffle.c src/blocks/shuffle.h src/blocks/survey.c src/blocks/survey.h src/blocks/uses.c \
 	src/blocks/uses.h src/blocks/weigh.c src/blocks/weigh.h
 libhotcold_a_SOURCES += \
@@ -121,12 +123,15 @@ libhotcold_a_SOURCES += \
 	src/linkers/linker.h src/linkers/lld.c src/linkers/mold.c
 libhotcold_a_SOURCES += \
 	src/link/arguments.c src/link/arguments.h src/link/blocks.c src/link/blocks.h src/link/command.c \
-	src/link/command.h src/link/driver.c src/link/driver.h src/link/edits.c src/link/edits.h src/link/jobs.c \
-	src/link/jobs.h src/link/ld_script.c src/link/ld_script.h src/link/line.c src/link/line.h src/link/link.c \
-	src/link/link.h src/link/lto.c src/link/lto.h src/link/prepare.c src/link/prepare.h src/link/run.c \
-	src/link/run.h src/link/search.c src/link/search.h src/link/setup.c src/link/setup.h src/link/sources.c \
-	src/link/sources.h src/link/stand_ins.c src/link/stand_ins.h src/link/summary.c src/link/summary.h \
-	src/link/verify.c src/link/verify.h src/link/workspace.c src/link/workspace.h
+	src/link/command.h src/link/deliver.c src/link/deliver.h src/link/difference.c src/link/difference.h \
+	src/link/driver.c src/link/driver.h src/link/edits.c src/link/edits.h src/link/image.c src/link/image.h \
+	src/link/jobs.c src/link/jobs.h src/link/ld_script.c src/link/ld_script.h src/link/line.c src/link/line.h \
+	src/link/link.c src/link/link.h src/link/lto.c src/link/lto.h src/link/map_file.c src/link/map_file.h \
+	src/link/prepare.c src/link/prepare.h src/link/rehearsal.c src/link/rehearsal.h src/link/run.c src/link/run.h \
+	src/link/script_places.c src/link/script_places.h src/link/search.c src/link/search.h src/link/setup.c \
+	src/link/setup.h src/link/sources.c src/link/sources.h src/link/stand_ins.c src/link/stand_ins.h \
+	src/link/state.h src/link/summary.c src/link/summary.h src/link/verify.c src/link/verify.h \
+	src/link/workspace.c src/link/workspace.h
 libhotcold_a_SOURCES += \
 	src/load/detect.c src/load/detect.h src/load/load.c src/load/load.h
 libhotcold_a_SOURCES += \

@@ -27,7 +27,9 @@ enum { OWN_BLOCK_SIZE = 8 << 10, MAPS_BLOCKS = 1 };
 enum {
     ALIGNMENT = 8,
     MIN_CHUNK_SIZE = 2 << 10,  /* small, since each object and each task may have an arena */
-    MIN_MAPPED_SIZE = 1 << 19, /* from here, growing by mremap saves a large copy */
+    MIN_MAPPED_SIZE = 1 << 20, /* from here, growing by mremap saves a large copy */
+    SMALL_CHUNK_SIZE = 64 << 10,
+    LARGE_ARENA_SIZE = 4 << 20,
     HUGE_PAGE_SIZE = 2 << 20,
 };
 
@@ -135,10 +137,12 @@ static void *add_block(struct arena *arena, size_t size)
     return block + 1;
 }
 
-/* Chunks double, so that thousands of small arenas stay small and a large one gets huge pages. */
+/* Chunks grow, so that thousands of small arenas stay small and a large one gets huge pages, which are slow to clear.
+ */
 static void add_chunk(struct arena *arena, size_t needed)
 {
-    const size_t largest = HUGE_PAGE_SIZE - sizeof(struct block);
+    const size_t largest =
+        arena->chunked_size < LARGE_ARENA_SIZE ? SMALL_CHUNK_SIZE : HUGE_PAGE_SIZE - sizeof(struct block);
     const size_t wanted = arena->chunked_size + needed + MIN_CHUNK_SIZE;
     arena->unused_size = wanted < largest ? wanted : largest;
     arena->unused = add_block(arena, arena->unused_size);

@@ -2,6 +2,8 @@
 #ifndef HOTCOLD_BASE_CURSOR_H
 #define HOTCOLD_BASE_CURSOR_H
 
+#include <endian.h>
+
 #include "base/slice.h"
 
 enum byte_order { LITTLE_ENDIAN_ORDER, BIG_ENDIAN_ORDER };
@@ -15,6 +17,10 @@ struct cursor {
 static inline uint64_t load_uint(const uint8_t *data, size_t width, enum byte_order order)
 {
     uint64_t value = 0;
+    if (width == sizeof value) {
+        memcpy(&value, data, sizeof value);
+        return order == BIG_ENDIAN_ORDER ? be64toh(value) : le64toh(value);
+    }
     for (size_t i = 0; i < width; i++)
         value |= (uint64_t)data[i] << 8 * (order == BIG_ENDIAN_ORDER ? width - 1 - i : i);
     return value;

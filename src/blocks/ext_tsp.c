@@ -38,6 +38,7 @@ struct chained_block {
     uint32_t next; /* in that, or NO_INDEX */
     uint64_t offset;
     uint64_t size;
+    double bond; /* the least that is lost if the block before it no longer falls into it */
 };
 
 struct weighted_edge {
@@ -54,6 +55,7 @@ struct block_chain {
     uint32_t block_count; /* 0 once it is part of another */
     uint64_t size;
     double count;
+    double turn;            /* what is won if its tail comes to fall into its head */
     struct index_vec edges; /* within it; kept only while it may be cut */
     struct index_vec pairs;
 };
@@ -77,6 +79,7 @@ struct chain_pair {
     uint32_t chains[2];
     struct index_vec edges; /* empty once the pair is gone */
     uint32_t version;
+    double most; /* that those edges can earn */
     struct chain_merge best;
 };
 
@@ -138,23 +141,30 @@ static double gain_on_edges(const struct merger *merger, const struct chain_merg
     return gain;
 }
 
-static void try_merge(const struct merger *merger, struct chain_pair *pair, struct chain_merge merge)
+/* Scoring the edges within the cut chain is slow, so `hope` says roughly how much they can add. */
+static void try_merge(const struct merger *merger, struct chain_pair *pair, struct chain_merge merge, double hope)
 {
     const struct block_chain *cut = &merger->chains[merge.cut];
     if ((cut->head == 0 && merge.pieces[0] != FRONT) ||
-        (merger->chains[merge.other].head == 0 && merge.pieces[0] != OTHER))
+        (merger->chains[merge.other].head == 0 && merge.pieces[0] != OTHER) || pair->most + hope <= pair->best.gain)
         return;
     merge.gain = gain_on_edges(merger, &merge, &pair->edges);
-    if (merge.at < cut->size)
+    if (merge.at < cut->size && merge.gain + hope > pair->best.gain)
         merge.gain += gain_on_edges(merger, &merge, &cut->edges);
+    else
+        merge.gain += hope;
     if (merge.gain > pair->best.gain)
         pair->best = merge;
 }
 
-static void try_cut(const struct merger *merger, struct chain_pair *pair, size_t side, uint64_t at)
+static void try_cut_before(const struct merger *merger, struct chain_pair *pair, size_t side, uint32_t block)
 {
-    for (size_t i = 0; i < COUNT_OF(piece_orders) && at > 0 && at < merger->chains[pair->chains[side]].size; i++)
-        try_merge(merger, pair, (struct chain_merge){pair->chains[side], pair->chains[!side], at, piece_orders[i], 0});
+    const struct block_chain *cut = &merger->chains[pair->chains[side]];
+    for (size_t i = 0; i < COUNT_OF(piece_orders) && block != NO_INDEX && block != cut->head; i++)
+        try_merge(merger, pair,
+                  (struct chain_merge){pair->chains[side], pair->chains[!side], merger->blocks[block].offset,
+                                       piece_orders[i], 0},
+                  (piece_orders[i][0] == FRONT ? 0 : cut->turn) - merger->blocks[block].bond);
 }
 
 static void try_cuts(const struct merger *merger, struct chain_pair *pair, size_t side)
@@ -163,15 +173,15 @@ static void try_cuts(const struct merger *merger, struct chain_pair *pair, size_
     const struct block_chain *other = &merger->chains[pair->chains[!side]];
     if (cut->block_count <= MAX_FREELY_CUT_BLOCKS) {
         for (uint32_t i = cut->head; i != NO_INDEX; i = merger->blocks[i].next)
-            try_cut(merger, pair, side, merger->blocks[i].offset);
+            try_cut_before(merger, pair, side, i);
         return;
     }
     for (size_t i = 0; i < pair->edges.len && cut->block_count <= MAX_CUT_BLOCKS; i++) {
         const struct weighted_edge *edge = &merger->edges.items[pair->edges.items[i]];
         if (edge->to == other->head)
-            try_cut(merger, pair, side, merger->blocks[edge->from].offset + merger->blocks[edge->from].size);
+            try_cut_before(merger, pair, side, merger->blocks[edge->from].next);
         else if (edge->from == other->tail)
-            try_cut(merger, pair, side, merger->blocks[edge->to].offset);
+            try_cut_before(merger, pair, side, edge->to);
     }
 }
 
@@ -184,11 +194,14 @@ static void score_pair(struct merger *merger, uint32_t index)
     pair->best.gain = 0;
     if (chains[0]->block_count + chains[1]->block_count > MAX_CHAIN_BLOCKS)
         return;
+    pair->most = 0;
+    for (size_t i = 0; i < pair->edges.len; i++)
+        pair->most += merger->edges.items[pair->edges.items[i]].as_fall_through;
     const size_t first = chains[1]->head < chains[0]->head;
     for (size_t side = first, turn = 0; turn < 2; side = !side, turn++)
-        try_merge(
-            merger, pair,
-            (struct chain_merge){pair->chains[side], pair->chains[!side], chains[side]->size, piece_orders[0], 0});
+        try_merge(merger, pair,
+                  (struct chain_merge){pair->chains[side], pair->chains[!side], chains[side]->size, piece_orders[0], 0},
+                  0);
     try_cuts(merger, pair, first);
     try_cuts(merger, pair, !first);
     if (pair->best.gain > 0)
@@ -220,6 +233,7 @@ static void splice_blocks(struct merger *merger, const struct chain_merge *merge
         for (*end = heads[merge->pieces[i]]; *end != NO_INDEX; end = &merger->blocks[*end].next) {
             struct chained_block *block = &merger->blocks[*end];
             block->chain = merge->cut;
+            block->bond = 0;
             block->offset = chain->size;
             chain->size += block->size;
             chain->tail = *end;
@@ -228,6 +242,18 @@ static void splice_blocks(struct merger *merger, const struct chain_merge *merge
     chain->block_count += other->block_count;
     chain->count += other->count;
     other->block_count = 0;
+}
+
+static void find_bonds(struct merger *merger, struct block_chain *chain)
+{
+    chain->turn = 0;
+    for (size_t i = 0; i < chain->edges.len; i++) {
+        const struct weighted_edge *edge = &merger->edges.items[chain->edges.items[i]];
+        if (merger->blocks[edge->from].next == edge->to)
+            merger->blocks[edge->to].bond += edge->as_fall_through - edge->as_jump;
+        if (edge->from == chain->tail && edge->to == chain->head)
+            chain->turn += edge->as_fall_through;
+    }
 }
 
 static uint32_t partner_in(const struct chain_pair *pair, uint32_t chain)
@@ -264,6 +290,7 @@ static void merge_pair(struct merger *merger, struct chain_pair *pair)
     if (chain->block_count <= MAX_CUT_BLOCKS) {
         move_indices(merger->arena, &chain->edges, &other->edges);
         move_indices(merger->arena, &chain->edges, &pair->edges);
+        find_bonds(merger, chain);
     }
     pair->edges.len = 0;
 

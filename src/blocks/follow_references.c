@@ -10,7 +10,7 @@
  * - The place of a USDT probe.
  */
 #include "base/buckets.h"
-#include "blocks/reach.h"
+#include "blocks/pointee.h"
 #include "blocks/survey.h"
 
 enum { TABLE_ENTRY_SIZE = 4 };
@@ -186,12 +186,12 @@ static struct table_bases find_table_bases(const struct survey *survey)
             if (data->relocations.len == 0 || (data->header.sh_flags & SHF_EXECINSTR) ||
                 !is_relative(survey, relocation))
                 continue;
-            const struct reach reach =
-                reach_of(survey->machine, &site, relocation->offset, relocation->type, relocation->addend);
-            if (reach.use == USE_ADDRESS)
+            const struct pointee pointee =
+                pointee_of(survey->machine, &site, relocation->offset, relocation->type, relocation->addend);
+            if (pointee.use == USE_ADDRESS)
                 VEC_PUSH(survey->arena, found,
                          (struct table_base){symbol->section, function_holding(survey, i, relocation->offset),
-                                             symbol->value + reach.distance});
+                                             symbol->value + pointee.distance});
         }
     }
     struct table_bases bases = {.by_section =
@@ -289,21 +289,23 @@ static void follow_relocation(struct survey *survey, const struct incoming *inco
 {
     const struct edit_relocation *relocation = incoming->relocation;
     const struct relocation_site site = site_of(&survey->edit->sections.items[incoming->from_section]);
-    const struct reach reach =
-        reach_of(survey->machine, &site, relocation->offset, relocation->type, relocation->addend);
-    const struct function_place target = place_at(survey, incoming->section, incoming->symbol->value + reach.distance);
+    const struct pointee pointee =
+        pointee_of(survey->machine, &site, relocation->offset, relocation->type, relocation->addend);
+    const struct function_place target =
+        place_at(survey, incoming->section, incoming->symbol->value + pointee.distance);
     if (role == ROLE_DEBUG || role == ROLE_OFFSETS) {
         freeze(incoming->section, role == ROLE_DEBUG ? OBSTACLE_DEBUG_INFO : OBSTACLE_METADATA);
         return;
     }
     /* A relocation that writes nothing keeps its symbol's section alive. Other sections could not stand in for it. */
-    const bool is_for_section = incoming->symbol->type == STT_SECTION && (reach.names_slot || reach.use == USE_NONE);
-    if (target.function == NO_INDEX || is_for_section || (reach.use == USE_ACCESS && role != ROLE_CODE)) {
+    const bool is_for_section =
+        incoming->symbol->type == STT_SECTION && (pointee.names_slot || pointee.use == USE_NONE);
+    if (target.function == NO_INDEX || is_for_section || (pointee.use == USE_ACCESS && role != ROLE_CODE)) {
         freeze(incoming->section, role == ROLE_PATCHES ? OBSTACLE_METADATA : OBSTACLE_REFERENCE);
         return;
     }
     if (role == ROLE_CODE)
-        note_use(survey, function_holding(survey, incoming->from_section, relocation->offset), target, reach.use);
+        note_use(survey, function_holding(survey, incoming->from_section, relocation->offset), target, pointee.use);
     else
         follow_from_data(survey, incoming, role, target, role == ROLE_DATA || follows_base);
     remember(survey, incoming, target);

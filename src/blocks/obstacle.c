@@ -11,6 +11,7 @@ const char *obstacle_text(enum obstacle obstacle)
         [OBSTACLE_OBJECT_FORM] = "its object has tables that cannot be renumbered",
         [OBSTACLE_INPUT] = "no copy can stand in for its file",
         [OBSTACLE_USER_SECTION] = "it lies in a section of the user's own",
+        [OBSTACLE_SCRIPT] = "the linker script gives it a place of its own",
         [OBSTACLE_RULE] = "a rule keeps it",
         [OBSTACLE_TOO_LARGE] = "its section is larger than the limit of 256 MiB",
         [OBSTACLE_SPLIT_STACK] = "it was compiled with -fsplit-stack",

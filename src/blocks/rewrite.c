@@ -237,10 +237,8 @@ static uint64_t new_alignment(const struct rewriter *rewriter, uint32_t index)
 static uint32_t add_code_section(struct rewriter *rewriter, uint32_t origin, struct str prefix, const char *function,
                                  uint64_t alignment)
 {
-    const char *name = rewriter->edit.sections.items[origin].name;
-    if (!rewriter->request->options.keeps_section_names)
-        name = arena_printf(rewriter->arena, "%.*s%s%s", (int)prefix.len, prefix.text,
-                            str_ends_with(prefix, ".") ? "" : ".", function);
+    const char *name = arena_printf(rewriter->arena, "%.*s%s%s", (int)prefix.len, prefix.text,
+                                    str_ends_with(prefix, ".") ? "" : ".", function);
     return edit_add_section(&rewriter->edit, name, origin, origin, alignment);
 }
 

@@ -27,7 +27,6 @@ struct rewrite_options {
     bool exports_symbols;
     bool links_tables; /* the linker keeps an exception table, and all that it names, unless it has SHF_LINK_ORDER */
     bool keeps_tables; /* it keeps them in any case */
-    bool keeps_section_names; /* a script may choose sections by name, so new ones are named as the old */
 };
 
 /* A function whose blocks may be put in any order. */

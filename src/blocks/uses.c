@@ -1,6 +1,6 @@
 #include "blocks/uses.h"
 
-#include "blocks/reach.h"
+#include "blocks/pointee.h"
 #include "input/relocations.h"
 
 struct use_finder {
@@ -26,10 +26,11 @@ static void note_relocations(struct symbol_uses *uses, const struct machine *mac
     for (const struct relocation *relocation; (relocation = next_relocation(&reader));) {
         if (relocation->symbol >= view->symbol_count)
             continue;
-        const struct reach reach = reach_of(machine, &site, relocation->offset, relocation->type, relocation->addend);
+        const struct pointee pointee =
+            pointee_of(machine, &site, relocation->offset, relocation->type, relocation->addend);
         struct symbol_uses *use = &uses[relocation->symbol];
-        use->is_address_taken |= reveals && reach.use == USE_ADDRESS;
-        use->is_pointed_into |= reach.use != USE_NONE && (reach.distance || reach.use == USE_ACCESS);
+        use->is_address_taken |= reveals && pointee.use == USE_ADDRESS;
+        use->is_pointed_into |= pointee.use != USE_NONE && (pointee.distance || pointee.use == USE_ACCESS);
     }
 }
 

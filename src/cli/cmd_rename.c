@@ -116,7 +116,9 @@ static int apply(struct cli *cli, const struct rename_options *options)
     const enum status status = check_match(&cli->runtime, &options->analysis, findings, NO_MATCH_IS_WARNING);
     if (status != STATUS_OK)
         return (int)status;
-    const struct layout layout = lay_out(&cli->runtime, &options->layout, findings);
+    struct layout_options layout_options = options->layout;
+    layout_options.constraints.cannot_mark = !options->is_ranked;
+    const struct layout layout = lay_out(&cli->runtime, &layout_options, findings);
     if (check_layout(cli, &layout) != STATUS_OK)
         return STATUS_CHECK_FAILED;
     const enum naming naming = options->is_ranked ? NAMING_RANKED : NAMING_GROUPED;

@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <unistd.h>
 
 #include "base/cleanup.h"
@@ -55,6 +56,12 @@ static int run(struct cli *cli, int argc, char **argv)
 int main(int argc, char **argv)
 {
     cleanup_install();
+#ifdef M_TRIM_THRESHOLD
+    /* Each object has a short-lived arena. Giving that back to the kernel each time costs a page fault for every page.
+     */
+    mallopt(M_MMAP_THRESHOLD, 2 << 20);
+    mallopt(M_TRIM_THRESHOLD, 16 << 20);
+#endif
     struct diag diag = {0};
     struct cli cli = {.arena = arena_new(), .diag = &diag};
     diag.color = cli_color_on(&cli, STDERR_FILENO);

@@ -6,6 +6,7 @@
 #include "input/undo_record.h"
 
 enum {
+    SHT_LLVM_ADDRESS_TABLE = 0x6fff4c03,
     SHT_LLVM_CALL_GRAPH = 0x6fff4c09,
     LINKED_ALIGNMENT_LOG2 = 4, /* compilers' usual 16 bytes; in a linked file, more is taken for chance */
     MAX_ALIGNMENT_LOG2 = 32,   /* keeps sums of padding from overflowing */
@@ -78,6 +79,7 @@ static void read_traits(const struct object_reader *reader, bool has_prefixes)
     struct object *object = reader->object;
     for (size_t i = 1; i < view->section_count; i++) {
         const GElf_Shdr *section = &view->sections[i];
+        object->is_compiled |= section->sh_type == SHT_LLVM_ADDRESS_TABLE;
         if ((section->sh_flags & SHF_ALLOC) || section->sh_type == SHT_RELA || section->sh_type == SHT_REL ||
             section->sh_type == SHT_GROUP)
             continue;
@@ -85,6 +87,7 @@ static void read_traits(const struct object_reader *reader, bool has_prefixes)
         const struct str name = {text, strnlen(text, TELLING_NAME_LENGTH)};
         if (!object->is_linked && (str_starts_with(name, ".gnu.lto_") || str_is(name, ".llvm.lto")))
             object->lto = reader->scan.is_slim_lto ? LTO_ONLY : LTO_FAT;
+        object->is_compiled |= str_is(name, ".comment");
         object->has_debug_info |= str_is(name, ".debug_info") || str_is(name, ".zdebug_info");
         if (has_prefixes && !object->shows_pgo)
             object->shows_pgo =

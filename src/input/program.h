@@ -30,12 +30,14 @@ struct function {
 
 /* What the section's name says about it. */
 enum section_kind {
-    SECTION_PLAIN, /* .text, .text.f, .text.unknown.f */
+    SECTION_PLAIN, /* .text, .text.f, .text.unknown.f, .ltext.f, .text.avx2 */
     SECTION_HOT,
     SECTION_UNLIKELY,
     SECTION_STARTUP_OR_EXIT,
     SECTION_SPLIT,
-    SECTION_USER, /* the user's own, such as .text.ramfunc or .init */
+    SECTION_LITERALS, /* Xtensa's .literal.f, the constants of .text.f */
+    SECTION_OCAML,    /* .text.caml.f */
+    SECTION_USER,     /* the user's own, such as .text.ramfunc or .init */
 };
 
 struct section {
@@ -88,6 +90,7 @@ struct object {
     bool has_undo_record;
     bool shows_pgo; /* was compiled with a profile, so its prefixes need not be attributes */
     bool has_debug_info;
+    bool is_compiled; /* it bears a compiler's marks, so it is not hand-written */
 };
 
 /* An archive's member, wherever a thin archive keeps it. */
@@ -145,6 +148,9 @@ bool for_each_object(struct arena *arena, struct diag *diag, size_t jobs, const 
 
 /* The name that the section has in the file now, in `scratch` if need be. */
 const char *section_name(const struct section *section, struct buffer *scratch);
+
+/* OCaml's runtime takes the code between two markers for its own. -1 for the first, 1 for the second, else 0. */
+int ocaml_marker(const struct section *section);
 
 static inline const struct object *object_of(const struct program *program, const struct function *function)
 {

@@ -3,6 +3,8 @@
 #include "base/map.h"
 #include "input/relocations.h"
 #include "machine/branch.h"
+#include "machine/machine.h"
+#include "machine/reach.h"
 
 struct reference_vec {
     VEC_FIELDS(struct reference);
@@ -21,6 +23,7 @@ struct object_scan {
     struct arena *arena;
     struct reference_vec *found;
     const struct symbol_name **names; /* by symbol, once looked up */
+    bool finds_calls;
 };
 
 uint32_t function_at(const struct program *program, uint32_t section, uint64_t offset)
@@ -74,6 +77,17 @@ static uint32_t local_target(const struct object_scan *search, const struct sect
     return function_at(search->program, section, offset < search->program->sections[section].size ? offset : 0);
 }
 
+/* x86-64 calls a static function by the relocation that it also uses for data. */
+static bool is_call(const struct object_scan *search, uint32_t section, const struct relocation *relocation)
+{
+    const struct machine *machine = machine_for(search->object->machine, true);
+    if (!search->finds_calls || !machine || relocation->type != machine->relative_relocation)
+        return search->finds_calls && is_call_relocation(search->object->machine, relocation->type);
+    const struct bytes code = elf_section_bytes(&search->view, search->program->sections[section].elf_index);
+    const enum address_use use = machine->use_of_field(code, relocation->offset);
+    return use == USE_CALL || use == USE_JUMP;
+}
+
 static void read_relocations(const struct object_scan *search, uint32_t section, size_t table)
 {
     const struct program *program = search->program;
@@ -84,7 +98,8 @@ static void read_relocations(const struct object_scan *search, uint32_t section,
             !(symbol.is_undefined || elf_is_code(&search->view, symbol.section)))
             continue;
         struct reference reference = {.from = function_at(program, section, relocation->offset),
-                                      .offset = relocation->offset};
+                                      .offset = relocation->offset,
+                                      .is_call = is_call(search, section, relocation)};
         if (symbol.binding == STB_LOCAL) {
             reference.to = local_target(search, &program->sections[section], relocation, &symbol);
             reference.name = reference.to == NO_INDEX ? NULL : program->functions[reference.to].name;
@@ -108,7 +123,7 @@ static void search_relocatable(struct object_scan *search, struct arena *scratch
         if (!is_relocation_section(&search->view, i))
             continue;
         const uint32_t section = section_by_index(search->program, search->object, search->view.sections[i].sh_info);
-        if (section != NO_INDEX && wanted[section])
+        if (section != NO_INDEX && (!wanted || wanted[section]))
             read_relocations(search, section, i);
     }
 }
@@ -129,7 +144,7 @@ static void search_linked(const struct object_scan *search, struct arena *scratc
     for (uint32_t i = object->first_section; i < end; i++) {
         const struct bytes output = elf_section_bytes(&search->view, sections[i].elf_index);
         const uint64_t start = sections[i].address - search->view.sections[sections[i].elf_index].sh_addr;
-        if (!wanted[i] || !bytes_contain(output, start, sections[i].size))
+        if ((wanted && !wanted[i]) || !bytes_contain(output, start, sections[i].size))
             continue;
         const struct bytes code = bytes_part(output, start, sections[i].size);
         struct direct_branch branch;
@@ -147,10 +162,14 @@ static bool search_object(void *context, const struct task *task)
 {
     const struct reference_search *all = context;
     const struct object *object = &all->program->objects[task->index];
-    if (!object->section_count || !memchr(all->wanted + object->first_section, true, object->section_count))
+    if (!object->section_count ||
+        (all->wanted && !memchr(all->wanted + object->first_section, true, object->section_count)))
         return true;
-    struct object_scan search = {
-        .program = all->program, .object = object, .arena = task->arena, .found = &all->found[task->index]};
+    struct object_scan search = {.program = all->program,
+                                 .object = object,
+                                 .arena = task->arena,
+                                 .found = &all->found[task->index],
+                                 .finds_calls = !all->wanted};
     struct arena *scratch = arena_new();
     const bool opened = elf_view_open(&search.view, scratch, task->diag, object->label, object->bytes);
     if (opened && object->is_linked)

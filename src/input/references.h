@@ -12,6 +12,7 @@ struct reference {
     uint32_t to;     /* a function, or NO_INDEX if no input defines `name` */
     uint64_t offset; /* in the section of `from` */
     const struct symbol_name *name;
+    bool is_call; /* or a jump; set only in objects, and when all sections are read */
 };
 
 struct references {
@@ -19,7 +20,7 @@ struct references {
     size_t len;
 };
 
-/* Reads only the sections for which `wanted` is set. */
+/* Reads only the sections for which `wanted` is set, or all if that is NULL. */
 struct references references_read(struct arena *arena, struct diag *diag, const struct program *program,
                                   const bool *wanted, size_t jobs);
 

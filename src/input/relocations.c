@@ -42,11 +42,10 @@ static void read_compact(struct relocation_reader *reader)
         current->addend += cursor_sleb(cursor);
 }
 
-static void read_fixed(struct relocation_reader *reader)
+static inline void read_fixed(struct relocation_reader *reader, size_t width)
 {
     const struct elf_view *view = reader->view;
     struct relocation *current = &reader->current;
-    const size_t width = view->is_64 ? 8 : 4;
     current->offset = cursor_uint(&reader->cursor, width, view->order);
     const uint64_t info = cursor_uint(&reader->cursor, width, view->order);
     /* MIPS64 puts the symbol first in either byte order. */
@@ -61,8 +60,11 @@ static void read_fixed(struct relocation_reader *reader)
 
 const struct relocation *next_relocation(struct relocation_reader *reader)
 {
-    if (reader->encoding != TYPE_CREL) {
-        read_fixed(reader);
+    /* With a constant width, each field is one load. */
+    if (reader->encoding != TYPE_CREL && reader->view->is_64) {
+        read_fixed(reader, sizeof(Elf64_Addr));
+    } else if (reader->encoding != TYPE_CREL) {
+        read_fixed(reader, sizeof(Elf32_Addr));
     } else if (reader->crel_left) {
         reader->crel_left--;
         read_compact(reader);

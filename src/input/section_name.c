@@ -13,7 +13,31 @@ static const struct known_prefix known_prefixes[] = {
     {".text.exit", ".text.exit.", SECTION_STARTUP_OR_EXIT},
     {".text.split", ".text.split.", SECTION_SPLIT},
     {".text.unknown", ".text.unknown.", SECTION_PLAIN},
+    {".text.caml", ".text.caml.", SECTION_OCAML},
+    {".literal", ".literal.", SECTION_LITERALS},
+    /* x86-64's large code model */
+    {".ltext.hot", ".ltext.hot.", SECTION_HOT},
+    {".ltext.unlikely", ".ltext.unlikely.", SECTION_UNLIKELY},
+    {".ltext.startup", ".ltext.startup.", SECTION_STARTUP_OR_EXIT},
+    {".ltext", ".ltext.", SECTION_PLAIN},
 };
+
+bool is_instruction_set_stem(struct str stem)
+{
+    static const char *const sets[] = {"avx", "avx2", "avx512", "evex",  "evex512",
+                                       "fma", "fma4", "sse2",   "ssse3", "sse4"};
+    for (size_t i = 0; i < COUNT_OF(sets); i++)
+        if (str_is(str_head(stem, str_find(stem, '.')), sets[i]))
+            return true;
+    return false;
+}
+
+int ocaml_marker(const struct section *section)
+{
+    if (section->kind != SECTION_OCAML || !str_starts_with(str_of(section->stem), OCAML_MARKER_PREFIX))
+        return 0;
+    return str_ends_with(str_of(section->stem), "code_begin") ? -1 : str_ends_with(str_of(section->stem), "code_end");
+}
 
 /* The function's own copy of `stem`, which spares the memory of a second one; or NULL. */
 static const char *function_named(const struct section *section, const struct function *functions, struct str stem)
@@ -33,7 +57,7 @@ static bool resembles_a_function(const struct section *section, const struct fun
         if (str_equal(base, (struct str){name, strcspn(name, ".@")}))
             return true;
     }
-    return str_starts_with(stem, "_Z") || str_starts_with(stem, "_R");
+    return str_starts_with(stem, "_Z") || str_starts_with(stem, "_R") || is_instruction_set_stem(stem);
 }
 
 static bool starts_with_rank(struct str stem)

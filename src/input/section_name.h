@@ -10,4 +10,10 @@ enum { RANK_DIGITS = 7 };
 void parse_section_name(struct arena *arena, struct section *section, const char *name,
                         const struct function *functions);
 
+/* What follows it has changed between releases. */
+#define OCAML_MARKER_PREFIX "caml_hot"
+
+/* glibc gathers the routines for each instruction set in a section such as .text.avx2 or .text.sse4.2. */
+bool is_instruction_set_stem(struct str stem);
+
 #endif

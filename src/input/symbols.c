@@ -4,6 +4,7 @@
 #include "base/buckets.h"
 #include "base/map.h"
 #include "input/relocations.h"
+#include "input/section_name.h"
 
 struct code_symbol {
     struct elf_symbol symbol;
@@ -156,7 +157,8 @@ static void drop_markers(struct code_symbols *found, const struct elf_view *view
         const bool is_within = last_sized.section == symbol->section &&
                                symbol->value - last_sized.value < last_sized.size &&
                                (is_linked || symbol->value != last_sized.value);
-        const bool is_label = symbol->type == STT_NOTYPE && symbol->size == 0;
+        const bool is_label = symbol->type == STT_NOTYPE && symbol->size == 0 &&
+                              !(section->sh_size == 0 && str_starts_with(str_of(symbol->name), OCAML_MARKER_PREFIX));
         if (offset > section->sh_size || (is_label && (is_within || offset == section->sh_size)))
             continue;
         if (symbol->size)

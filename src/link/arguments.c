@@ -5,13 +5,12 @@
 
 /* Names are separated by blanks, and a trailing '=' marks one that takes a value. */
 static const char *const names_by_role[] = {
-    [ARG_OTHER] = "a= A= c= e= f= F= G= h= I= m= O= P= R= u= y= Y= Tbss= Tdata= Tldata-segment= Trodata-segment= "
-                  "Ttext-segment= assert= audit= auxiliary= chroot= compress-debug-sections= defsym= depaudit= "
-                  "dynamic-linker= entry= error-handling-script= exclude-libs= "
-                  "filter= fini= hash-style= image-base= in-implib= init= "
-                  "just-symbols= keep-unique= mllvm= oformat= orphan-handling= out-implib= reproduce= require-defined= "
-                  "retain-symbols-file= rpath= rpath-link= soname= sort-section= trace-symbol= undefined= "
-                  "undefined-glob= version-script= wrap=",
+    [ARG_OTHER] = "a= A= c= f= F= G= h= I= m= O= P= R= u= y= Y= Tbss= Tdata= Tldata-segment= Trodata-segment= "
+                  "Ttext-segment= assert= audit= auxiliary= compress-debug-sections= defsym= depaudit= "
+                  "dynamic-linker= error-handling-script= exclude-libs= filter= fini= flavor= hash-style= image-base= "
+                  "in-implib= init= just-symbols= keep-unique= mllvm= orphan-handling= out-implib= reproduce= "
+                  "require-defined= retain-symbols-file= rpath= rpath-link= soname= sort-section= trace-symbol= "
+                  "undefined= undefined-glob= version-script= wrap=",
     [ARG_LIBRARY] = "l= library=",
     [ARG_SEARCH_PATH] = "L= library-path=",
     [ARG_SYSROOT] = "sysroot=",
@@ -34,7 +33,11 @@ static const char *const names_by_role[] = {
     [ARG_PLUGIN_OPTION] = "plugin-opt=",
     [ARG_FAT_LTO] = "fat-lto-objects",
     [ARG_FOLDING] = "icf=",
-    [ARG_STRIP] = "S s strip-all strip-debug",
+    [ARG_STRIP_DEBUG] = "S strip-debug",
+    [ARG_STRIP_ALL] = "s strip-all",
+    [ARG_OUTPUT_FORMAT] = "oformat=",
+    [ARG_ENTRY] = "e= entry=",
+    [ARG_REMAP] = "C= chroot= directory= remap-inputs= remap-inputs-file=",
     [ARG_GARBAGE_COLLECTION] = "gc-sections",
     [ARG_EXPORT] =
         "Bshareable E dynamic-list= export-dynamic export-dynamic-symbol= export-dynamic-symbol-list= shared",

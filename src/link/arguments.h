@@ -29,7 +29,11 @@ enum argument_role {
     ARG_PLUGIN_OPTION,
     ARG_FAT_LTO,
     ARG_FOLDING,
-    ARG_STRIP,
+    ARG_STRIP_DEBUG,
+    ARG_STRIP_ALL,
+    ARG_OUTPUT_FORMAT,
+    ARG_ENTRY,
+    ARG_REMAP, /* has the linker read other files than those that are named */
     ARG_GARBAGE_COLLECTION,
     ARG_EXPORT,
     ARG_UNIQUE,

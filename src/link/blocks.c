@@ -32,7 +32,6 @@ static struct rewrite_options rewrite_options_for(const struct link_setup *setup
         /* Only a shuffle splits functions that the link may then discard. */
         .keeps_tables =
             setup->linker->keeps_exception_tables && line->collects_garbage && options->mode == BLOCKS_SHUFFLED,
-        .keeps_section_names = line->has_section_rules,
     };
 }
 
@@ -131,7 +130,7 @@ static bool name_copies(struct copier *copier, struct stand_ins *stand_ins)
 
 struct rewritten_inputs rewrite_inputs(const struct runtime *runtime, struct stand_ins *stand_ins,
                                        const struct block_options *options, const struct program *program,
-                                       const struct findings *findings)
+                                       const struct findings *findings, const uint8_t *holds)
 {
     struct arena *arena = runtime->arena;
     struct copier copier = {&stand_ins->setup->workspace, program,
@@ -142,6 +141,7 @@ struct rewritten_inputs rewrite_inputs(const struct runtime *runtime, struct sta
                                   .program = program,
                                   .findings = findings,
                                   .is_fixed = find_fixed_objects(arena, stand_ins, program),
+                                  .holds = holds,
                                   .keep = keep_copy,
                                   .context = &copier};
     struct rewritten_inputs result = {.outcome = lay_out_blocks(runtime, &job)};

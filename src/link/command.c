@@ -126,6 +126,27 @@ bool command_read(struct user_command *command, struct arena *arena, struct diag
     return true;
 }
 
+const char *take_launchers_folder(struct arena *arena, const struct string_vec *given, struct string_vec *rest)
+{
+    const char *folder = NULL;
+    bool is_envs = false;
+    for (size_t i = 0; i < given->len; i++) {
+        struct str word = str_of(given->items[i]);
+        const bool has_next = i + 1 < given->len;
+        if (is_envs && has_next && is_any(word.text, "-C", "--chdir")) {
+            folder = given->items[++i];
+        } else if (is_envs && (take_text(&word, "--chdir=") || take_text(&word, "-C"))) {
+            folder = word.text;
+        } else {
+            VEC_PUSH(arena, *rest, word.text);
+            if (is_envs && has_next && is_any(word.text, "-u", "--unset"))
+                VEC_PUSH(arena, *rest, given->items[++i]);
+            is_envs = is_envs ? word.text[0] == '-' : i == 0 && strcmp(path_basename(word.text), "env") == 0;
+        }
+    }
+    return folder;
+}
+
 bool command_has_option(const struct user_command *command, const char *names)
 {
     for (size_t i = 1; i < command->words.len; i++)

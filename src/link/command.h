@@ -27,6 +27,9 @@ struct user_command {
 
 bool command_read(struct user_command *command, struct arena *arena, struct diag *diag, const struct string_vec *given);
 
+/* If `given` starts with env, and that changes directory: returns the folder, and appends all the other words. */
+const char *take_launchers_folder(struct arena *arena, const struct string_vec *given, struct string_vec *rest);
+
 /* Blanks separate the `names`, which may end in '*'. */
 bool command_has_option(const struct user_command *command, const char *names);
 

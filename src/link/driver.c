@@ -54,7 +54,7 @@ static int run_quietly(const struct workspace *workspace, const struct string_ve
 {
     struct diag quiet = diag_holding(workspace->diag, workspace->arena);
     const struct process_options options = {
-        .output = output, .errors = errors, .no_input = true, .environment = workspace_environment(workspace, "")};
+        .output = output, .errors = errors, .no_input = true, .environment = workspace_untranslated(workspace, "")};
     return process_run(&quiet, argv, &options);
 }
 
@@ -139,6 +139,11 @@ struct str ask_linker(const struct user_command *command, const struct driver_an
         if (driver->is_clang)
             VEC_PUSH(arena, argv, "-Qunused-arguments");
         put_linker_word(arena, command, &argv, flag);
+        /* gfortran will not link without an input. */
+        const char *empty =
+            command->is_bare_linker ? NULL : workspace_write(workspace, "empty.a", bytes_of_str(str_of("!<arch>\n")));
+        if (empty && !command_has_option(command, "-x*"))
+            VEC_PUSH(arena, argv, empty);
         VEC_PUSH(arena, argv, "-o");
         VEC_PUSH(arena, argv, workspace_path(workspace, "unused"));
     }

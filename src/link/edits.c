@@ -13,6 +13,7 @@ struct editor {
     struct argument_reader reader;
     struct string_vec named_files;
     bool has_failed;
+    bool shows_symbols;
 };
 
 void edits_replace(struct edits *edits, const char *path, const char *replacement)
@@ -38,6 +39,10 @@ static const char *write_response_file(struct editor *editor, const char *const 
 static const char *edit_argument(struct editor *editor, const char *word)
 {
     const struct argument argument = read_argument(&editor->reader, word);
+    const enum argument_role role = editor->reader.wants_value ? editor->reader.pending.role : argument.role;
+    /* A word cannot simply go, since it may follow -Xlinker. */
+    if (editor->shows_symbols && (role == ARG_STRIP_ALL || role == ARG_OUTPUT_FORMAT))
+        return "-S";
     if (argument.role != ARG_INPUT && argument.role != ARG_SCRIPT && argument.role != ARG_DEFAULT_SCRIPT)
         return word;
     struct arena *arena = editor->workspace->arena;
@@ -76,6 +81,8 @@ static bool put_edited(struct editor *editor, struct word word, struct string_ve
     struct arena *arena = editor->workspace->arena;
     if (word.kind != WORD_LINKER_LIST) {
         const char *edited = word.kind == WORD_DRIVER ? word.text : edit_linker_word(editor, word.text);
+        if (editor->shows_symbols && word.kind == WORD_DRIVER && strcmp(word.text, "-s") == 0)
+            edited = "-Wl,-S";
         VEC_PUSH(arena, *argv, edited);
         return edited != word.text;
     }
@@ -130,14 +137,17 @@ bool edits_apply(const struct edits *edits, const struct user_command *command, 
                  struct string_vec *argv)
 {
     struct arena *arena = workspace->arena;
-    struct editor editor = {command, workspace, &edits->replacements, .has_failed = false};
+    struct editor editor = {command, workspace, &edits->replacements, .shows_symbols = edits->shows_symbols};
     const size_t front = find_front(command, edits);
     bool has_changed = edits->search_first.len || edits->link_first.len || !command->verbatim.len;
     struct string_vec words = {0};
     for (size_t i = 0; i <= command->words.len; i++) {
         if (i == front)
             put_front(arena, edits, command, &words);
-        if (i < command->words.len)
+        if (i < command->words.len && edits->dropped_option &&
+            str_starts_with(str_of(command->words.items[i].text), edits->dropped_option))
+            has_changed = true;
+        else if (i < command->words.len)
             has_changed |= put_edited(&editor, command->words.items[i], &words);
     }
     if (!has_changed) {
@@ -153,6 +163,8 @@ bool edits_apply(const struct edits *edits, const struct user_command *command, 
         VEC_PUSH(arena, *argv, words.items[i]);
     for (size_t i = 0; i < edits->driver_flags.len && !command->is_bare_linker; i++)
         VEC_PUSH(arena, *argv, edits->driver_flags.items[i]);
+    for (size_t i = 0; i < edits->link_last.len; i++)
+        put_linker_word(arena, command, argv, edits->link_last.items[i]);
     for (size_t i = 0; i < edits->linker_flags.len; i++)
         put_linker_word(arena, command, argv, edits->linker_flags.items[i]);
     if (edits->last_script)

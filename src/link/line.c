@@ -1,5 +1,7 @@
 #include "link/line.h"
 
+#include <fnmatch.h>
+
 #include "base/file.h"
 #include "link/arguments.h"
 #include "link/edits.h"
@@ -34,19 +36,37 @@ static uint32_t add_file(struct line_parser *parser, const char *path, struct me
     const uint32_t index = str_map_intern(&parser->file_by_path, str_of(path), (uint32_t)line->files.len);
     const bool is_new = index == line->files.len;
     if (is_new)
-        VEC_PUSH(parser->arena, line->files, inspect_file(parser->arena, path, &line->has_shared_library));
+        VEC_PUSH(parser->arena, line->files, inspect_file(parser->arena, path));
+
     struct link_file *file = &line->files.items[index];
     file->is_users |= is_users;
     file->is_pinned |= !is_users;
     file->is_whole |= parser->mode.is_whole;
+    line->has_shared_library |= file->kind == FILE_SHARED_LIBRARY;
+    if (!parser->search.target)
+        parser->search.target = file->target;
     mention.file = index;
     VEC_PUSH(parser->arena, line->mentions, mention);
+
     if (is_new && file->kind == FILE_SCRIPT && parser->depth < MAX_SCRIPT_DEPTH) {
+        const bool is_included = mention.item && mention.item->kind == SCRIPT_INCLUDE;
+        file->script = ld_script_scan(parser->arena, file->text, is_included ? mention.item->context : AT_TOP);
         parser->depth++;
         read_script(parser, index);
         parser->depth--;
     }
     return index;
+}
+
+/* A copy is found through -L, so it answers every search that could find its name. They must all have found it. */
+static void note_search(struct line_parser *parser, const char *name, uint32_t file)
+{
+    struct link_file *files = parser->line->files.items;
+    const uint32_t first = str_map_intern(&parser->file_by_library, str_of(name), file);
+    for (size_t i = 0; i < 2 && first != file; i++) {
+        struct link_file *found = &files[i ? file : first];
+        found->is_pinned |= strcmp(path_basename(found->path), name) == 0;
+    }
 }
 
 static void add_library(struct line_parser *parser, const char *name)
@@ -56,30 +76,43 @@ static void add_library(struct line_parser *parser, const char *name)
     if (!path)
         return;
     const uint32_t file = add_file(parser, path, (struct mention){.kind = MENTION_LIBRARY}, true);
-    /* A copy is found through -L, so it would also answer a search that should have found a shared library. */
-    const uint32_t first = str_map_intern(&parser->file_by_library, str_of(name), file);
-    struct link_file *files = parser->line->files.items;
-    files[first].is_pinned |= first != file;
-    files[file].is_pinned |= first != file || strchr(name, '/');
+    parser->line->files.items[file].is_pinned |= strchr(name, '/') != NULL;
+    note_search(parser, name[0] == ':' ? name + 1 : arena_printf(parser->arena, "lib%s.a", name), file);
+    if (name[0] != ':' && !parser->mode.is_static)
+        note_search(parser, arena_printf(parser->arena, "lib%s.so", name), file);
 }
 
-static void read_script(struct line_parser *parser, uint32_t script)
+static void read_item(struct line_parser *parser, uint32_t script, const struct script_item *item)
 {
+    const struct link_file *file = &parser->line->files.items[script];
+    if (item->kind == SCRIPT_SEARCH_PATH) {
+        search_add(&parser->search, item->name);
+    } else if (item->kind == SCRIPT_INPUT && str_starts_with(str_of(item->name), "-l")) {
+        add_library(parser, item->name + strlen("-l"));
+    } else {
+        const char *path = item->kind == SCRIPT_INCLUDE ? search_script(&parser->search, item->name)
+                                                        : search_from_script(&parser->search, file->path, item->name);
+        if (path)
+            add_file(parser, path, (struct mention){MENTION_IN_SCRIPT, .script = script, .item = item}, file->is_users);
+    }
+}
+
+static void read_script(struct line_parser *parser, uint32_t index)
+{
+    struct link_line *line = parser->line;
     /* A copy, since the table of files moves as it grows. */
-    const struct link_file file = parser->line->files.items[script];
-    parser->line->has_section_rules |= file.script.has_sections;
-    for (size_t i = 0; i < file.script.items.len; i++) {
-        const struct script_item *item = &file.script.items.items[i];
-        if (item->kind == SCRIPT_SEARCH_PATH) {
-            search_add(&parser->search, item->name);
-        } else if (item->kind == SCRIPT_INPUT && str_starts_with(str_of(item->name), "-l")) {
-            add_library(parser, item->name + strlen("-l"));
-        } else {
-            const char *path = search_from_script(&parser->search, file.path, item->name);
-            if (path)
-                add_file(parser, path, (struct mention){MENTION_IN_SCRIPT, .script = script, .item = item},
-                         file.is_users);
-        }
+    const struct ld_script script = line->files.items[index].script;
+    line->has_section_rules |= script.has_sections;
+    line->has_load_address |= script.has_load_address;
+    line->hides_symbols |= script.raw_format_end != 0;
+    line->entry = line->entry ? line->entry : script.entry;
+    for (size_t i = 0, k = 0; i <= script.items.len; i++) {
+        for (; k < script.statements.len &&
+               (i == script.items.len || script.statements.items[k].start < script.items.items[i].start);
+             k++)
+            VEC_PUSH(parser->arena, line->statements, (struct line_statement){index, &script.statements.items[k]});
+        if (i < script.items.len)
+            read_item(parser, index, &script.items.items[i]);
     }
 }
 
@@ -92,29 +125,20 @@ static uint32_t add_path(struct line_parser *parser, const char *spelling, const
 static void add_script_option(struct line_parser *parser, struct argument argument)
 {
     struct link_line *line = parser->line;
-    const char *path = search_from_script(&parser->search, NULL, argument.value);
+    const char *path = search_script(&parser->search, argument.value);
     if (!path)
         return;
     const size_t first_mention = line->mentions.len;
     const uint32_t script = add_path(parser, argument.value, path);
     bool has_sections = false;
     bool has_insert = false;
-    uint32_t code_script = NO_INDEX;
-    uint32_t hot_script = NO_INDEX;
     for (size_t i = first_mention; i < line->mentions.len; i++) {
         const struct ld_script *part = &line->files.items[line->mentions.items[i].file].script;
         has_sections |= part->has_sections;
         has_insert |= part->has_insert;
-        if (part->has_code_rule && code_script == NO_INDEX)
-            code_script = line->mentions.items[i].file;
-        if (part->has_hot_rule && hot_script == NO_INDEX)
-            hot_script = line->mentions.items[i].file;
     }
-    if (has_sections && !has_insert && line->code_script == NO_INDEX) {
+    if (has_sections && !has_insert && line->main_script == NO_INDEX)
         line->main_script = script;
-        line->code_script = code_script;
-        line->hot_script = hot_script;
-    }
 }
 
 static void read_input_argument(struct line_parser *parser, struct argument argument)
@@ -144,11 +168,8 @@ static void read_global_argument(struct line_parser *parser, struct argument arg
     struct link_line *line = parser->line;
     const struct str value = str_of(argument.value ? argument.value : "");
     const char **const texts[] = {
-        [ARG_SYSROOT] = &parser->search.sysroot,
-        [ARG_OUTPUT] = &line->output,
-        [ARG_MAP] = &line->map_file,
-        [ARG_DEPENDENCY_FILE] = &line->dependency_file,
-        [ARG_PLUGIN] = &line->plugin,
+        [ARG_SYSROOT] = &parser->search.sysroot,        [ARG_OUTPUT] = &line->output, [ARG_MAP] = &line->map_file,
+        [ARG_DEPENDENCY_FILE] = &line->dependency_file, [ARG_PLUGIN] = &line->plugin, [ARG_ENTRY] = &line->entry,
         [ARG_SYMBOL_ORDER] = &line->symbol_order_file,
     };
     if (argument.role < COUNT_OF(texts) && texts[argument.role])
@@ -165,9 +186,12 @@ static void read_global_argument(struct line_parser *parser, struct argument arg
         line->has_lto_cache |= str_starts_with(value, "cache-dir=");
     line->makes_program &= argument.role != ARG_NO_PROGRAM &&
                            !(argument.role == ARG_PLUGIN_OPTION && str_starts_with(value, "thinlto-index-only"));
+    const bool is_raw_format = argument.role == ARG_OUTPUT_FORMAT && !str_starts_with(value, "elf");
     line->uses_fat_lto |= argument.role == ARG_FAT_LTO;
     line->folds_code |= argument.role == ARG_FOLDING;
-    line->strips_debug |= argument.role == ARG_STRIP;
+    line->strips_debug |= argument.role == ARG_STRIP_DEBUG || argument.role == ARG_STRIP_ALL || is_raw_format;
+    line->hides_symbols |= argument.role == ARG_STRIP_ALL || is_raw_format;
+    line->remaps_inputs |= argument.role == ARG_REMAP;
     line->collects_garbage |= argument.role == ARG_GARBAGE_COLLECTION;
     line->exports_symbols |= argument.role == ARG_EXPORT;
     line->fixes_text_address |=
@@ -182,18 +206,62 @@ static void read_all(struct line_parser *parser, const struct string_vec *words,
         read(parser, read_argument(&reader, words->items[i]));
 }
 
+/* A copy keeps the base name of its file, but not the folder. */
+static bool depends_on_folder(struct arena *arena, const char *pattern, const char *path)
+{
+    const char *files = arena_strndup(arena, pattern, strcspn(pattern, ":"));
+    const char *copy = arena_printf(arena, "/0/%s", path_basename(path));
+    /* GNU ld opens a file that a statement names outright, if no input has that very name. */
+    return fnmatch(files, path, 0) != fnmatch(files, copy, 0) ||
+           (!strpbrk(files, "*?[") && strcmp(path_basename(files), path_basename(path)) == 0);
+}
+
+static void pin_files_in_statements(struct link_line *line)
+{
+    struct arena *scratch = arena_new();
+    struct str_map seen = str_map_in(scratch);
+    for (size_t i = 0; i < line->files.len; i++) {
+        const struct string_vec patterns = line->files.items[i].script.file_patterns;
+        for (uint32_t k = 0; k < patterns.len; k++) {
+            const struct str files = {patterns.items[k], strcspn(patterns.items[k], ":")};
+            if (str_map_has(&seen, files))
+                continue;
+            str_map_set(&seen, files, 0);
+            for (struct link_file *file = line->files.items; file < line->files.items + line->files.len; file++)
+                file->is_pinned |= file->kind == FILE_CODE && depends_on_folder(scratch, patterns.items[k], file->path);
+        }
+    }
+    arena_free(scratch);
+}
+
+/* What was named but not read is of no interest. What was read in its place can be ordered, but not replaced. */
+static void follow_remapping(struct line_parser *parser, const struct chosen_files *chosen)
+{
+    struct link_line *line = parser->line;
+    struct str_map named = str_map_in(parser->arena);
+    for (struct link_file *file = line->files.items; file < line->files.items + line->files.len; file++) {
+        if (file->kind == FILE_CODE && !is_chosen(chosen, file->path))
+            file->kind = FILE_OTHER;
+        else if (file->kind != FILE_OTHER)
+            str_map_set(&named, str_of(file_identity(parser->arena, file->path)), 0);
+    }
+    for (size_t i = 0; i < chosen->paths.len; i++) {
+        const char *identity = file_identity(parser->arena, chosen->paths.items[i]);
+        if (!identity || str_map_has(&named, str_of(identity)))
+            continue;
+        const uint32_t file = add_file(parser, chosen->paths.items[i], (struct mention){.kind = MENTION_NONE}, true);
+        line->files.items[file].is_pinned = true;
+    }
+}
+
 bool line_read(struct link_line *line, const struct user_command *command, const struct driver_answer *driver,
-               struct workspace *workspace, struct str default_script)
+               struct workspace *workspace, const struct linker_answers *answers)
 {
     struct arena *arena = workspace->arena;
-    *line = (struct link_line){.output = "a.out",
-                               .main_script = NO_INDEX,
-                               .code_script = NO_INDEX,
-                               .hot_script = NO_INDEX,
-                               .makes_program = true};
+    *line = (struct link_line){.output = "a.out", .main_script = NO_INDEX, .makes_program = true};
     struct line_parser parser = {.line = line,
                                  .arena = arena,
-                                 .search.arena = arena,
+                                 .search = {.arena = arena, .chosen = answers->chosen},
                                  .file_by_path = str_map_in(arena),
                                  .named_by_user = str_map_in(arena),
                                  .file_by_library = str_map_in(arena)};
@@ -204,11 +272,15 @@ bool line_read(struct link_line *line, const struct user_command *command, const
         str_map_set(&parser.named_by_user, str_of(named.items[i]), 0);
 
     read_all(&parser, &driver->linker_words, read_global_argument);
-    const struct ld_script defaults = ld_script_scan(arena, default_script);
+    const struct ld_script defaults = ld_script_scan(arena, answers->default_script, AT_TOP);
     for (size_t i = 0; i < defaults.items.len; i++)
         if (defaults.items.items[i].kind == SCRIPT_SEARCH_PATH)
             search_add(&parser.search, defaults.items.items[i].name);
     read_all(&parser, &driver->linker_words, read_input_argument);
+    if (line->remaps_inputs && answers->chosen)
+        follow_remapping(&parser, answers->chosen);
+    pin_files_in_statements(line);
+    line->is_in_doubt = line->remaps_inputs || parser.search.is_in_doubt;
     line->makes_program &= line->mentions.len > 0;
     return true;
 }

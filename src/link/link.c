@@ -5,83 +5,17 @@
 #include "link/link.h"
 
 #include <assert.h>
+#include <errno.h>
+#include <limits.h>
+#include <unistd.h>
 
-#include "base/outfile.h"
-#include "base/process.h"
 #include "link/blocks.h"
-#include "link/run.h"
+#include "link/deliver.h"
 #include "link/sources.h"
-#include "link/summary.h"
 #include "output/namesakes.h"
 #include "report/block_notes.h"
 #include "report/budget_notes.h"
 #include "report/notes.h"
-
-enum ending {
-    END_WITH_STATUS,
-    END_BY_PASSING_THROUGH, /* the command makes no program, or there is no telling what it does */
-    END_WITH_PLAIN_LINK,
-};
-
-struct link {
-    const struct runtime *runtime;
-    const struct link_options *options;
-    struct link_setup setup;
-    struct link_result result;
-    struct diag block_notes; /* held until the link has succeeded */
-    enum ending ending;
-    const char *plain_reason; /* for the warning; NULL if that has been given */
-};
-
-/* The code that the final link will place. */
-struct link_code {
-    const struct guidance *guidance; /* NULL without a profile */
-    struct analysis_target target;
-    const struct lto_inputs *lto; /* NULL unless it includes the objects of a first link */
-};
-
-static bool has_profile(const struct link *link)
-{
-    return link->options->analysis.profiles.len > 0;
-}
-
-static bool stop(struct link *link, int status)
-{
-    link->ending = END_WITH_STATUS;
-    link->result.status = status;
-    return false;
-}
-
-static bool pass_through(struct link *link)
-{
-    link->ending = END_BY_PASSING_THROUGH;
-    return false;
-}
-
-static bool fall_back(struct link *link, const char *reason)
-{
-    link->ending = END_WITH_PLAIN_LINK;
-    link->plain_reason = reason;
-    return false;
-}
-
-static int print_command(const struct runtime *runtime, const struct string_vec *argv)
-{
-    const char *line = arena_printf(runtime->arena, "%s\n", command_text(runtime->arena, argv));
-    return write_output(runtime->diag, NULL, bytes_of_str(str_of(line))) ? STATUS_OK : STATUS_ERROR;
-}
-
-static int run_as_given(const struct link *link)
-{
-    const struct runtime *runtime = link->runtime;
-    const struct user_command *command = &link->setup.command;
-    struct string_vec argv = command->verbatim;
-    for (size_t i = 0; !command->verbatim.len && i < command->words.len; i++)
-        VEC_PUSH(runtime->arena, argv, command->words.items[i].text);
-    stopwatch_silent_stage(runtime->stopwatch, "running the command");
-    return link->options->is_dry_run ? print_command(runtime, &argv)
-                                     : process_run(runtime->diag, &argv, &(struct process_options){0});
-}
 
 static void record_output(struct link *link)
 {
@@ -89,32 +23,10 @@ static void record_output(struct link *link)
     link->result.output = line->output;
     for (size_t i = 0; i < line->files.len; i++) {
         const struct link_file *file = &line->files.items[i];
-        if (file->is_users && file->kind != FILE_OTHER &&
+        if (file->is_users && (file->kind == FILE_CODE || file->kind == FILE_SCRIPT) &&
             !str_starts_with(str_of(file->path), link->setup.workspace.folder))
             VEC_PUSH(link->runtime->arena, link->result.files_read, file->path);
     }
-}
-
-static int run_edited(struct link *link, const struct edits *edits)
-{
-    struct string_vec argv = {0};
-    if (!edits_apply(edits, &link->setup.command, &link->setup.workspace, &argv))
-        return STATUS_ERROR;
-    stopwatch_silent_stage(link->runtime->stopwatch, "linking");
-    if (link->options->is_dry_run)
-        return print_command(link->runtime, &argv);
-    const char *profile = has_profile(link) ? link->options->analysis.profiles.items[0] : "-";
-    return run_link(&link->setup, &argv, strcmp(profile, "-") == 0 ? "/dev/null" : profile);
-}
-
-/* If the link fails, its own message says more than our reason would. */
-static int link_plainly(struct link *link)
-{
-    const struct edits none = edits_in(link->runtime->arena);
-    const int status = link->setup.line.output ? run_edited(link, &none) : run_as_given(link);
-    if (status == STATUS_OK && link->plain_reason)
-        diag_warning(link->runtime->diag, "linked without a layout: %s", link->plain_reason);
-    return status;
 }
 
 static bool understand_command(struct link *link, const struct string_vec *words)
@@ -162,6 +74,14 @@ static bool compile_any_sources(struct link *link)
     return status == STATUS_OK || stop(link, status);
 }
 
+static bool rehearse_if_needed(struct link *link)
+{
+    if (!needs_rehearsal(&link->setup.line))
+        return true;
+    stopwatch_stage(link->runtime->stopwatch, "linking plainly, to ask the linker");
+    return rehearse(&link->rehearsal, &link->setup) || stop(link, STATUS_ERROR);
+}
+
 /* A bad profile is the user's to mend. A bad input is the linker's to judge: it may never need that member. */
 static bool read_code(struct link *link, const struct stand_ins *stand_ins, struct link_code *code)
 {
@@ -183,12 +103,13 @@ static bool read_code(struct link *link, const struct stand_ins *stand_ins, stru
         return fall_back(link, error ? error->message.text : "an input could not be read");
     }
     diag_release(runtime->diag, &messages);
-    *code = (struct link_code){.guidance = loaded.guidance, .target.program = loaded.program};
+    *code = (struct link_code){
+        .guidance = loaded.guidance, .target.program = loaded.program, .plain = link->rehearsal.plain};
     return is_guidance_sound || stop(link, STATUS_ERROR);
 }
 
 /* `compiled` is `code` with the objects that a first link makes in place of the LTO inputs, if there are any. */
-static bool compile_any_lto(struct link *link, const struct stand_ins *stand_ins, const struct link_code *code,
+static bool compile_any_lto(struct link *link, struct stand_ins *stand_ins, const struct link_code *code,
                             struct link_code *compiled)
 {
     const struct runtime *runtime = link->runtime;
@@ -217,18 +138,35 @@ static bool compile_any_lto(struct link *link, const struct stand_ins *stand_ins
         return true;
     stopwatch_stage(runtime->stopwatch, "reading LTO's code");
     compiled->target = read_lto_code(setup, lto, &objects, runtime->jobs);
-    compiled->lto = lto;
-    return compiled->target.program || stop(link, STATUS_ERROR);
+    compiled->compiles_lto =
+        lto->obstacle || !(setup->linker->needs_lto_objects || link->options->blocks.mode != BLOCKS_UNCHANGED);
+    if (!compiled->target.program || (!compiled->compiles_lto && !use_lto_objects(stand_ins, lto, &objects)))
+        return stop(link, STATUS_ERROR);
+    if (!compiled->compiles_lto && !compiled->plain)
+        compiled->plain = image_open(runtime->arena, workspace_path(&setup->workspace, FIRST_OUTPUT));
+    return true;
 }
 
-static bool check_findings(struct link *link, const struct findings *findings)
+static bool find_places(struct link *link, struct link_code *code)
+{
+    const struct link_line *line = &link->setup.line;
+    if (line->statements.len && !link->rehearsal.mapped)
+        return fall_back(link, "the linker wrote no map that says where your script puts each section");
+    if (needs_rehearsal(line))
+        code->places = find_script_places(&link->setup, &link->rehearsal, code->target.program);
+    else
+        code->places = (struct script_places){.hot = NO_INDEX, .boot.runs_where_loaded = true};
+    return true;
+}
+
+static bool check_findings(struct link *link, const struct link_code *code, const struct findings *findings)
 {
     const enum status status = check_match(link->runtime, &link->options->analysis, findings, NO_MATCH_IS_WARNING);
     if (status != STATUS_OK)
         return stop(link, (int)status);
     if (findings->credits->sampled_bodies == 0)
         return fall_back(link, NULL);
-    if (!check_users_layout(&link->setup))
+    if (!check_users_layout(&link->setup, &code->places))
         return stop(link, STATUS_ERROR);
     warn_about_pgo_inputs(link->runtime->diag, findings);
     return true;
@@ -241,10 +179,11 @@ static bool rewrite_code(struct link *link, const struct runtime *passing, struc
     const struct runtime *runtime = link->runtime;
     const struct findings *findings =
         code->guidance ? analyse(passing, &link->options->analysis, code->guidance, &code->target) : NULL;
-    if (findings && !check_findings(link, findings))
+    if (findings && !check_findings(link, code, findings))
         return false;
     const struct program *old = code->target.program;
-    const struct rewritten_inputs rewritten = rewrite_inputs(passing, stand_ins, &link->options->blocks, old, findings);
+    const struct rewritten_inputs rewritten =
+        rewrite_inputs(passing, stand_ins, &link->options->blocks, old, findings, code->places.holds);
     if (!rewritten.outcome)
         return stop(link, STATUS_ERROR);
     note_blocks(&link->block_notes, rewritten.outcome,
@@ -256,6 +195,7 @@ static bool rewrite_code(struct link *link, const struct runtime *passing, struc
     code->target.program = program_read(runtime->arena, runtime->diag, &rewritten.paths, runtime->jobs);
     if (!code->target.program)
         return stop(link, STATUS_ERROR);
+    code->places.holds = holds_after_rewriting(runtime->arena, code->places.holds, old, code->target.program);
     if (findings->credits->args.inlining.len)
         code->target.inlining =
             transfer_inlining(runtime->arena, old, findings->credits->args.inlining, code->target.program);
@@ -284,17 +224,7 @@ static const struct findings *analyse_code(struct link *link, const struct link_
     struct runtime runtime = *link->runtime;
     runtime.diag = is_repeated ? &unheard : runtime.diag;
     const struct findings *findings = analyse(&runtime, &link->options->analysis, code->guidance, &code->target);
-    return is_repeated || check_findings(link, findings) ? findings : NULL;
-}
-
-static bool link_unordered(struct link *link, struct stand_ins *stand_ins)
-{
-    struct edits edits = edits_in(link->runtime->arena);
-    const int status = use_stand_ins(stand_ins, &edits) ? run_edited(link, &edits) : STATUS_ERROR;
-    if (status != STATUS_OK)
-        return stop(link, status);
-    diag_release(link->runtime->diag, &link->block_notes);
-    return true;
+    return is_repeated || check_findings(link, code, findings) ? findings : NULL;
 }
 
 static bool plan_layout(struct link *link, const struct link_code *code, const struct findings *findings,
@@ -303,17 +233,19 @@ static bool plan_layout(struct link *link, const struct link_code *code, const s
     const struct runtime *runtime = link->runtime;
     struct layout_options options = link->options->layout;
     /* A budget that is a multiple of the alignment must not spill into one more page for the sake of a marker. */
-    if (link->options->alignment.is_set && options.budget.is_set)
-        options.reserve.value +=
-            min_u64(marker_overhead(&link->setup, findings->program), options.budget.value - options.reserve.value);
+    if (link->options->alignment.is_set)
+        options.overhead = marker_overhead(&link->setup, findings->program);
+    options.constraints = (struct constraint_request){code->places.holds, code->places.hot != NO_INDEX,
+                                                      link->setup.linker->drops_empty_sections};
+    options.boot = code->places.boot;
     *layout = lay_out(runtime, &options, findings);
     if (!layout->plan) {
         report_overflow(runtime->diag, layout->findings);
         return stop(link, STATUS_CHECK_FAILED);
     }
     /* LTO's objects cannot always be renamed, so there the plan must be one that names can express. */
-    if (options.ordering != ORDERING_INPUT || code->lto)
-        layout->plan = gather_namesakes(runtime->arena, layout->plan, code->lto != NULL);
+    if (options.ordering != ORDERING_INPUT || code->compiles_lto)
+        layout->plan = gather_namesakes(runtime->arena, layout->plan, code->compiles_lto);
     return true;
 }
 
@@ -321,32 +253,17 @@ static const struct prepared_link *prepare_files(struct link *link, struct stand
                                                  const struct link_code *code, const struct plan *plan)
 {
     stopwatch_stage(link->runtime->stopwatch, "preparing the link");
-    const struct layout_request request = {plan, code->lto, link->options->alignment.value, link->runtime->jobs};
+    const struct layout_request request = {plan, &code->places, code->compiles_lto, link->options->alignment.value,
+                                           link->runtime->jobs};
     const struct prepared_link *prepared = prepare_link(stand_ins, &request);
     if (!prepared)
         stop(link, STATUS_ERROR);
     return prepared;
 }
 
-static bool run_ordered_link(struct link *link, const struct prepared_link *prepared)
-{
-    const int status = run_edited(link, &prepared->edits);
-    return status == STATUS_OK || stop(link, status);
-}
-
-static void check_addresses(const struct link *link, const struct plan *plan, const struct prepared_link *prepared)
-{
-    if (link->options->is_dry_run)
-        return;
-    stopwatch_stage(link->runtime->stopwatch, "checking addresses");
-    const struct verification verification = verify_layout(link->runtime->arena, link->setup.line.output, plan,
-                                                           link->options->alignment.value, prepared->users_order);
-    note_verification(&link->setup, plan, &verification);
-}
-
 static bool link_in_order(struct link *link, const struct string_vec *command)
 {
-    if (!understand_command(link, command) || !compile_any_sources(link))
+    if (!understand_command(link, command) || !compile_any_sources(link) || !rehearse_if_needed(link))
         return false;
 
     /* The line's files are now fixed. From here on, an input changes only by getting a stand-in. */
@@ -356,14 +273,14 @@ static bool link_in_order(struct link *link, const struct string_vec *command)
         return false;
 
     struct link_code compiled;
-    if (!compile_any_lto(link, &stand_ins, &given, &compiled))
+    if (!compile_any_lto(link, &stand_ins, &given, &compiled) || !find_places(link, &compiled))
         return false;
 
     struct link_code code;
     if (!rewrite_any_blocks(link, &stand_ins, &compiled, &code))
         return false;
     if (!has_profile(link))
-        return link_unordered(link, &stand_ins);
+        return deliver_link(link, &stand_ins, &code, NULL, NULL);
 
     const struct findings *findings = analyse_code(link, &code);
     if (!findings)
@@ -374,26 +291,41 @@ static bool link_in_order(struct link *link, const struct string_vec *command)
         return false;
 
     const struct prepared_link *prepared = prepare_files(link, &stand_ins, &code, layout.plan);
-    if (!prepared)
-        return false;
-
     /* The user's output is not touched before this point. */
-    if (!run_ordered_link(link, prepared))
-        return false;
+    return prepared && deliver_link(link, &stand_ins, &code, &layout, prepared);
+}
 
-    diag_release(link->runtime->diag, &link->block_notes);
-    note_link(&link->setup, layout.findings, layout.plan, prepared, link->options->temporaries_folder != NULL);
-    check_addresses(link, layout.plan, prepared);
+static const char *first_missing_profile(const struct analysis_options *options)
+{
+    for (size_t i = 0; i < options->profiles.len; i++)
+        if (strcmp(options->profiles.items[i], "-") != 0 && access(options->profiles.items[i], F_OK) != 0 &&
+            errno == ENOENT)
+            return options->profiles.items[i];
+    return NULL;
+}
+
+/* The profile is listed as a dependency all the same, so that the build links again once it is there. */
+static bool link_without_profile(struct link *link, const struct string_vec *command, const char *missing)
+{
+    if (!understand_command(link, command))
+        return false;
+    list_guidance_files(link->runtime->arena, &link->options->analysis, &link->result.files_read);
+    const int status = run_as_given(link);
+    if (status != STATUS_OK)
+        return stop(link, status);
+    diag_note(link->runtime->diag, "%s: linked without a layout, since %s does not exist yet", link->setup.line.output,
+              missing);
     return true;
 }
 
-struct link_result link_program(const struct runtime *runtime, const struct link_options *options,
-                                const struct string_vec *command)
+static struct link_result link_here(const struct runtime *runtime, const struct link_options *options,
+                                    const struct string_vec *command)
 {
     assert(command->len > 0);
     struct link link = {
         .runtime = runtime, .options = options, .block_notes = diag_holding(runtime->diag, runtime->arena)};
-    if (!link_in_order(&link, command)) {
+    const char *missing = options->allows_missing_profile ? first_missing_profile(&options->analysis) : NULL;
+    if (missing ? !link_without_profile(&link, command, missing) : !link_in_order(&link, command)) {
         if (link.ending == END_BY_PASSING_THROUGH)
             link.result.status = run_as_given(&link);
         if (link.ending != END_WITH_PLAIN_LINK)
@@ -403,4 +335,45 @@ struct link_result link_program(const struct runtime *runtime, const struct link
     if (link.result.status == STATUS_OK && !options->is_dry_run)
         record_output(&link);
     return link.result;
+}
+
+static struct string_vec seen_from(struct arena *arena, const char *folder, struct string_vec paths)
+{
+    struct string_vec moved = {0};
+    for (size_t i = 0; i < paths.len; i++)
+        VEC_PUSH(arena, moved,
+                 paths.items[i][0] == '/' || strcmp(paths.items[i], "-") == 0
+                     ? paths.items[i]
+                     : arena_printf(arena, "%s/%s", folder, paths.items[i]));
+    return moved;
+}
+
+/* After `env -C FOLDER`, every path of the command is relative to FOLDER. So hotcold goes there itself. */
+struct link_result link_program(const struct runtime *runtime, const struct link_options *options,
+                                const struct string_vec *command)
+{
+    struct arena *arena = runtime->arena;
+    struct string_vec words = {0};
+    const char *folder = take_launchers_folder(arena, command, &words);
+    char home[PATH_MAX];
+    if (!folder || !getcwd(home, sizeof home) || chdir(folder) != 0)
+        return link_here(runtime, options, command);
+
+    struct link_options there = *options;
+    there.analysis.profiles = seen_from(arena, home, there.analysis.profiles);
+    there.analysis.rules_files = seen_from(arena, home, there.analysis.rules_files);
+    if (there.temporaries_folder)
+        there.temporaries_folder =
+            seen_from(arena, home, (struct string_vec){&there.temporaries_folder, 1, 1}).items[0];
+    if (options->is_dry_run)
+        diag_note(runtime->diag, "the command is to be run in %s", folder);
+    struct link_result result = link_here(runtime, &there, &words);
+    if (chdir(home) != 0) {
+        diag_error(runtime->diag, "%s: cannot go back there: %s", home, strerror(errno));
+        return (struct link_result){.status = STATUS_ERROR};
+    }
+    result.files_read = seen_from(arena, folder, result.files_read);
+    if (result.output)
+        result.output = seen_from(arena, folder, (struct string_vec){&result.output, 1, 1}).items[0];
+    return result;
 }

@@ -12,6 +12,8 @@ struct link_options {
     struct optional alignment;
     const char *temporaries_folder; /* where to keep them, or NULL */
     bool is_dry_run;
+    bool must_take; /* --check */
+    bool allows_missing_profile;
 };
 
 struct link_result {

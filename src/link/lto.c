@@ -7,10 +7,8 @@
 #include "base/buckets.h"
 #include "base/outfile.h"
 #include "base/process.h"
+#include "link/run.h"
 #include "link/search.h"
-
-/* In the workspace. */
-#define FIRST_OUTPUT "first-link"
 
 static bool uses_plugin(const struct link_setup *setup, const char *name)
 {
@@ -94,6 +92,8 @@ bool first_link_command(struct link_setup *setup, struct string_vec *argv)
     if (uses_gcc_lto(setup)) {
         /* This keeps its temporary files. -save-temps would too, but it puts some of them beside the inputs. */
         VEC_PUSH(arena, edits.linker_flags, "-plugin-opt=-debug");
+        /* With a cache of its own, it would keep them there instead. */
+        edits.dropped_option = "-flto-incremental";
         /* It names one of them after the output. */
         VEC_PUSH(arena, edits.driver_flags, "-o");
         VEC_PUSH(arena, edits.driver_flags, workspace_path(&setup->workspace, "lto/code"));
@@ -102,13 +102,7 @@ bool first_link_command(struct link_setup *setup, struct string_vec *argv)
         if (setup->linker->lto_no_cache_flag)
             VEC_PUSH(arena, edits.linker_flags, setup->linker->lto_no_cache_flag);
     }
-    /* clang's own -o stays, since the names of split debug information derive from it. */
-    VEC_PUSH(arena, edits.linker_flags, "-o");
-    add_flag(setup, &edits, "", FIRST_OUTPUT);
-    if (setup->line.map_file)
-        add_flag(setup, &edits, "-Map=", FIRST_OUTPUT ".map");
-    if (setup->line.dependency_file)
-        add_flag(setup, &edits, "--dependency-file=", FIRST_OUTPUT ".d");
+    divert_link(setup, &edits, FIRST_OUTPUT, false);
     return edits_apply(&edits, &setup->command, &setup->workspace, argv);
 }
 
@@ -130,9 +124,8 @@ static int compare_made(const void *left, const void *right)
 /* gcc's folder also has the partitions that it compiled from: ".ltrans3.o". */
 static bool is_final_object(struct arena *arena, const char *path, struct str suffix)
 {
-    bool is_shared_library = false;
     const bool is_partition = str_starts_with(suffix, ".ltrans") && !str_ends_with(suffix, ".ltrans.o");
-    return !is_partition && inspect_file(arena, path, &is_shared_library).kind == FILE_CODE;
+    return !is_partition && inspect_file(arena, path).kind == FILE_CODE;
 }
 
 static bool list_objects(const struct workspace *workspace, const char *folder, struct string_vec *objects)
@@ -166,13 +159,19 @@ bool run_first_link(struct link_setup *setup, const struct string_vec *argv, str
 {
     const struct workspace *workspace = &setup->workspace;
     const char *folder = workspace_path(workspace, "lto");
-    struct buffer messages = buffer_in(workspace->arena);
-    const struct process_options options = {.output = &messages,
-                                            .errors = &messages,
-                                            .no_input = true,
-                                            .environment = workspace_environment(workspace, "lto")};
-    return make_folder(workspace->diag, folder) && process_run(workspace->diag, argv, &options) == 0 &&
+    return make_folder(workspace->diag, folder) && run_aside(setup, argv, "lto").status == 0 &&
            list_objects(workspace, folder, objects);
+}
+
+bool use_lto_objects(struct stand_ins *stand_ins, const struct lto_inputs *lto, const struct string_vec *objects)
+{
+    for (size_t i = 0; i < lto->replaced.len; i++)
+        if (!leave_out(stand_ins, lto->replaced.items[i]))
+            return false;
+    /* They must lie where the linker would have put them, since that decides the order of initialisers. */
+    const bool is_in_place = stand_ins->setup->linker->puts_lto_in_place && lto->replaced.len;
+    add_objects(stand_ins, objects, is_in_place ? lto->replaced.items[0] : NO_INDEX);
+    return true;
 }
 
 struct inlining transfer_inlining(struct arena *arena, const struct program *from, struct inlining inlining,

@@ -4,8 +4,10 @@
 
 #include "base/arith.h"
 #include "base/text.h"
+#include "link/search.h"
 #include "output/markers.h"
 #include "output/script.h"
+#include "output/statements.h"
 
 struct preparation {
     struct prepared_link *result;
@@ -15,7 +17,7 @@ struct preparation {
     struct arena *arena;
 };
 
-static struct link_facts facts_of(const struct link_setup *setup)
+static struct link_facts facts_of(const struct link_setup *setup, const struct script_places *places)
 {
     const struct link_line *line = &setup->line;
     const struct link_file *script = line->main_script == NO_INDEX ? NULL : &line->files.items[line->main_script];
@@ -23,15 +25,15 @@ static struct link_facts facts_of(const struct link_setup *setup)
         .version = setup->version,
         .script = script ? script->path : NULL,
         .unique_option = line->unique_option,
-        .script_has_code_rule = line->code_script != NO_INDEX,
-        .script_has_hot_rule = line->hot_script != NO_INDEX,
+        .script_has_code_rule = places->code.len || (script && script->is_pinned),
+        .script_has_hot_rule = places->hot != NO_INDEX,
         .script_is_replaceable = script && !script->is_pinned,
         .has_symbol_order = line->symbol_order_file != NULL,
         .keeps_prefixes = line->keeps_prefixes,
     };
 }
 
-bool check_users_layout(const struct link_setup *setup)
+bool check_users_layout(const struct link_setup *setup, const struct script_places *places)
 {
     struct diag *diag = setup->workspace.diag;
     if (setup->line.other_order)
@@ -39,7 +41,7 @@ bool check_users_layout(const struct link_setup *setup)
                           "%s: this option already orders the code, and a profile's order cannot be combined with it; "
                           "remove it, and state what must be hot or cold with --rules",
                           setup->line.other_order);
-    const struct link_facts facts = facts_of(setup);
+    const struct link_facts facts = facts_of(setup, places);
     return !setup->linker->check || setup->linker->check(diag, &facts);
 }
 
@@ -83,11 +85,40 @@ static bool add_marker_object(const struct preparation *work)
     return true;
 }
 
+static void insert_before(const struct preparation *work, uint32_t statement, struct str text)
+{
+    const struct line_statement *at = &work->setup->line.statements.items[statement];
+    VEC_PUSH(work->arena, work->stand_ins->insertions, (struct insertion){at->script, at->statement->start, text});
+}
+
+/* A symbol order works only within a statement, so one is added that takes all that those of the run would. */
+static void unite_code_statements(const struct preparation *work)
+{
+    const struct index_vec *run = &work->request->places->code;
+    struct buffer text = buffer_in(work->arena);
+    buffer_put(&text, "*(");
+    for (size_t i = 0; i < run->len; i++) {
+        const struct script_statement *statement = work->setup->line.statements.items[run->items[i]].statement;
+        if (statement->excluded.len || strcmp(statement->files, "*") != 0)
+            return;
+        for (size_t k = 0; k < statement->sections.len; k++)
+            buffer_printf(&text, " %s", statement->sections.items[k]);
+    }
+    buffer_put(&text, ") ");
+    if (run->len > 1)
+        insert_before(work, run->items[0], buffer_str(&text));
+}
+
 static bool use_order_file(const struct preparation *work, const struct plan *plan)
 {
     const struct order_format *format = work->setup->linker->order_format;
     assert(format);
-    const struct order_options options = {work->request->alignment != 0, work->result->users_order};
+    const struct script_places *places = work->request->places;
+    const struct order_options options = {
+        work->request->alignment != 0, work->result->users_order,
+        places->first ? arena_strndup(work->arena, places->first->name.text, places->first->name.len) : NULL,
+        places->first_symbol};
+    unite_code_statements(work);
     work->result->text = format->write(work->arena, plan, &options);
     work->result->description = format->description;
     const char *path = workspace_write(&work->setup->workspace, "order.txt", buffer_bytes(&work->result->text.text));
@@ -117,28 +148,42 @@ static bool use_insert_script(const struct preparation *work, const struct plan 
     return true;
 }
 
+static void put_first_statement(struct arena *arena, struct buffer *out, const struct mapped_section *first)
+{
+    struct str member;
+    const bool exists = identify_printed(arena, first->file, &member) != NULL;
+    const char *path = arena_strndup(arena, first->file.text, first->file.len - (member.len ? member.len + 2 : 0));
+    buffer_put(out, "  *");
+    if (exists)
+        buffer_put(out, file_glob(arena, path_basename(path)));
+    if (exists && member.len)
+        buffer_printf(out, ":*%s", file_glob(arena, path_basename(arena_strndup(arena, member.text, member.len))));
+    buffer_put(out, "(\"");
+    put_literal_glob(out, arena_strndup(arena, first->name.text, first->name.len), "\"\\");
+    buffer_put(out, "\")\n");
+}
+
 static void edit_users_script(const struct preparation *work, const struct plan *plan)
 {
-    const struct link_line *line = &work->setup->line;
-    assert(line->code_script != NO_INDEX);
+    const struct script_places *places = work->request->places;
+    assert(places->code.len);
+    /* The hot sections are then named twice, and the first statement wins. */
+    const struct script_options options = {.alignment = work->request->alignment, .is_fragment = true};
+    struct buffer hot = buffer_in(work->arena);
+    if (places->hot != NO_INDEX || work->request->alignment)
+        hot = script_for_plan(work->arena, plan, &options).text;
+    if (places->hot != NO_INDEX)
+        insert_before(work, places->hot, buffer_str(&hot));
+
     struct layout_text *statements = &work->result->text;
     statements->text = buffer_in(work->arena);
     buffer_put_char(&statements->text, '\n');
+    if (places->first)
+        put_first_statement(work->arena, &statements->text, places->first);
+    if (places->hot == NO_INDEX)
+        buffer_put_str(&statements->text, buffer_str(&hot));
     put_plan_statements(statements, plan);
-    const struct insertion all = {line->code_script, line->files.items[line->code_script].script.code_rule_start,
-                                  buffer_str(&statements->text)};
-    /* The hot sections are then named twice, and the first rule wins. */
-    if (line->hot_script != NO_INDEX || work->request->alignment) {
-        const struct script_options options = {.alignment = work->request->alignment, .is_fragment = true};
-        const struct buffer fragment = script_for_plan(work->arena, plan, &options).text;
-        struct insertion hot = {all.script, all.position, buffer_str(&fragment)};
-        if (line->hot_script != NO_INDEX) {
-            hot.script = line->hot_script;
-            hot.position = line->files.items[hot.script].script.hot_rule_start;
-        }
-        VEC_PUSH(work->arena, work->stand_ins->insertions, hot);
-    }
-    VEC_PUSH(work->arena, work->stand_ins->insertions, all);
+    insert_before(work, places->code.items[0], buffer_str(&statements->text));
     work->result->description = "rules added to a copy of your linker script";
 }
 
@@ -146,13 +191,9 @@ static void edit_users_script(const struct preparation *work, const struct plan 
 static const struct plan *rename_in_copies(const struct preparation *work, const char *const *wanted)
 {
     const struct plan *plan = work->request->plan;
-    const struct lto_inputs *lto = work->setup->linker->needs_lto_objects ? work->request->lto : NULL;
-    for (size_t i = 0; lto && i < lto->replaced.len; i++)
-        if (!leave_out(work->stand_ins, lto->replaced.items[i]))
-            return NULL;
     const char **names = ARENA_ARRAY(work->arena, const char *, plan->program->section_count);
     memcpy(names, wanted, plan->program->section_count * sizeof *names);
-    if (!copy_renamed(work->stand_ins, plan->program, names, work->request->jobs, lto ? &work->result->edits : NULL))
+    if (!copy_renamed(work->stand_ins, plan->program, names, work->request->jobs))
         return NULL;
     work->result->uses_copies = true;
     struct plan *renamed = ARENA_NEW(work->arena, struct plan);
@@ -199,16 +240,15 @@ const struct prepared_link *prepare_link(struct stand_ins *stand_ins, const stru
     if (!read_users_order(&work))
         return NULL;
 
-    struct link_facts facts = facts_of(setup);
-    facts.has_lto = request->lto != NULL;
+    struct link_facts facts = facts_of(setup, request->places);
+    facts.has_lto = request->compiles_lto;
     facts.may_copy = !setup->line.has_section_rules && !result->users_order.len;
     const struct method method = setup->linker->choose_method(arena, request->plan, &facts);
 
-    if (request->lto)
+    if (request->compiles_lto)
         add_lto_flags(setup, &result->edits);
     for (size_t i = 0; i < method.flags.len; i++)
         add_flag(&work, method.flags.items[i]);
     const struct plan *plan = method.new_names ? rename_in_copies(&work, method.new_names) : request->plan;
-    return plan && use_mechanism(&work, method.mechanism, plan) && use_stand_ins(stand_ins, &result->edits) ? result
-                                                                                                            : NULL;
+    return plan && use_mechanism(&work, method.mechanism, plan) ? result : NULL;
 }

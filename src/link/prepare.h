@@ -3,11 +3,13 @@
 #define HOTCOLD_LINK_PREPARE_H
 
 #include "link/lto.h"
+#include "link/script_places.h"
 
 struct layout_request {
     const struct plan *plan;
-    const struct lto_inputs *lto; /* NULL unless the plan's program has the objects of a first link */
-    uint64_t alignment;           /* or 0 */
+    const struct script_places *places;
+    bool compiles_lto;  /* the link will make again the objects that a first link made */
+    uint64_t alignment; /* or 0 */
     size_t jobs;
 };
 
@@ -20,12 +22,12 @@ struct prepared_link {
 };
 
 /* Says why, and returns false, if the user's own options leave no way to apply a layout. */
-bool check_users_layout(const struct link_setup *setup);
+bool check_users_layout(const struct link_setup *setup, const struct script_places *places);
 
 /* The most that can lie between an aligned __hot_start and the first hot section. */
 uint64_t marker_overhead(const struct link_setup *setup, const struct program *program);
 
-/* Adds to the stand-ins that there already are, and has the command use them all. NULL after an error. */
+/* Adds to the stand-ins that there already are. NULL after an error. */
 const struct prepared_link *prepare_link(struct stand_ins *stand_ins, const struct layout_request *request);
 
 #endif

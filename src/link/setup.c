@@ -2,12 +2,13 @@
 
 bool setup_read_line(struct link_setup *setup)
 {
-    if (!line_read(&setup->line, &setup->command, &setup->driver, &setup->workspace, str_of("")))
+    if (!line_read(&setup->line, &setup->command, &setup->driver, &setup->workspace, &setup->answers))
         return false;
-    if (!setup->line.has_missing_library || !setup->linker || !setup->linker->has_own_search_paths)
+    if (!setup->line.has_missing_library || !setup->linker || !setup->linker->has_own_search_paths ||
+        setup->answers.default_script.text)
         return true;
-    const struct str script = ask_linker(&setup->command, &setup->driver, &setup->workspace, "--verbose");
-    return line_read(&setup->line, &setup->command, &setup->driver, &setup->workspace, script);
+    setup->answers.default_script = ask_linker(&setup->command, &setup->driver, &setup->workspace, "--verbose");
+    return line_read(&setup->line, &setup->command, &setup->driver, &setup->workspace, &setup->answers);
 }
 
 enum setup_result setup_inquire(struct link_setup *setup)

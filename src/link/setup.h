@@ -11,6 +11,7 @@ struct link_setup {
     struct driver_answer driver;
     const struct linker *linker; /* NULL if it is none that we know */
     struct linker_version version;
+    struct linker_answers answers;
     struct link_line line;
 };
 

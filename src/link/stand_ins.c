@@ -56,6 +56,26 @@ bool leave_out(struct stand_ins *stand_ins, uint32_t file)
     return replace_file(stand_ins, file, bytes_of_str(str_of("!<arch>\n")));
 }
 
+static const char **copy_of_paths(const struct stand_ins *stand_ins, size_t extra)
+{
+    const size_t count = stand_ins->setup->line.files.len;
+    const char **paths = ARENA_ARRAY(stand_ins->setup->workspace.arena, const char *, count + extra);
+    return memcpy(paths, stand_ins->paths, count * sizeof *paths);
+}
+
+void add_objects(struct stand_ins *stand_ins, const struct string_vec *paths, uint32_t place)
+{
+    struct link_line *line = &stand_ins->setup->line;
+    struct arena *arena = stand_ins->setup->workspace.arena;
+    stand_ins->paths = copy_of_paths(stand_ins, paths->len);
+    stand_ins->added_place = place;
+    for (size_t i = 0; i < paths->len; i++) {
+        str_map_set(&stand_ins->file_by_path, str_of(paths->items[i]), (uint32_t)line->files.len);
+        VEC_PUSH(arena, stand_ins->added, (uint32_t)line->files.len);
+        VEC_PUSH(arena, line->files, (struct link_file){.path = paths->items[i], .kind = FILE_CODE, .is_users = true});
+    }
+}
+
 /* Returns whether a copy of the input would differ from it. */
 static bool settle_names(const struct program *program, const struct input *input, const char **names, bool can_copy)
 {
@@ -73,25 +93,18 @@ static bool settle_names(const struct program *program, const struct input *inpu
     return differs && can_copy;
 }
 
-bool copy_renamed(struct stand_ins *stand_ins, const struct program *program, const char **names, size_t jobs,
-                  struct edits *edits_for_unnamed)
+bool copy_renamed(struct stand_ins *stand_ins, const struct program *program, const char **names, size_t jobs)
 {
     struct workspace *workspace = &stand_ins->setup->workspace;
     const char **destinations = ARENA_ARRAY(workspace->arena, const char *, program->input_count);
     for (size_t i = 0; i < program->input_count; i++) {
-        const struct input *input = &program->inputs[i];
-        const uint32_t file = file_of_input(stand_ins, input);
-        const bool can_copy =
-            file == NO_INDEX ? edits_for_unnamed != NULL : !stand_ins->setup->line.files.items[file].is_pinned;
-        if (settle_names(program, input, names, can_copy)) {
-            destinations[i] =
-                file == NO_INDEX ? workspace_stand_in(workspace, input->file->path) : new_stand_in(stand_ins, file);
-            if (!destinations[i])
-                return false;
-        }
-        if (file == NO_INDEX && edits_for_unnamed)
-            VEC_PUSH(workspace->arena, edits_for_unnamed->link_first,
-                     destinations[i] ? destinations[i] : input->file->path);
+        const uint32_t file = file_of_input(stand_ins, &program->inputs[i]);
+        if (!settle_names(program, &program->inputs[i], names,
+                          file != NO_INDEX && !stand_ins->setup->line.files.items[file].is_pinned))
+            continue;
+        destinations[i] = new_stand_in(stand_ins, file);
+        if (!destinations[i])
+            return false;
     }
     return rename_inputs(workspace->diag, &(struct rename_request){program, names, destinations, jobs});
 }
@@ -115,13 +128,13 @@ static bool copy_text(const struct stand_ins *stand_ins, uint32_t script, struct
         *done = insertion->position;
         has_inserted = true;
     }
-    buffer_put_str(out, str_from(str_head(text, end), *done));
+    buffer_put_str(out, str_from(str_head(text, end < text.len ? end : text.len), *done));
     *done = end;
     return has_inserted;
 }
 
 /* Every path is spelled out, since the copy lies neither beside the files that it names nor within the sysroot. */
-static bool rewrite_script(struct stand_ins *stand_ins, uint32_t script)
+static bool rewrite_script(struct stand_ins *stand_ins, uint32_t script, bool shows_symbols)
 {
     const struct link_line *line = &stand_ins->setup->line;
     struct buffer text = buffer_in(stand_ins->setup->workspace.arena);
@@ -137,18 +150,48 @@ static bool rewrite_script(struct stand_ins *stand_ins, uint32_t script)
         buffer_printf(&text, "\"%s\"", stand_in ? stand_in : line->files.items[mention->file].path);
         done = mention->item->end;
     }
-    differs |= copy_text(stand_ins, script, &text, &done, line->files.items[script].text.len);
+    differs |= copy_text(stand_ins, script, &text, &done, line->files.items[script].text.len + 1);
+    const struct link_file *file = &line->files.items[script];
+    if (shows_symbols && file->script.raw_format_end) {
+        const size_t len = file->script.raw_format_end - file->script.raw_format_start;
+        char *command = memmem(text.data, text.len, file->text.text + file->script.raw_format_start, len);
+        memset(command, ' ', len);
+        differs = true;
+    }
     return !differs || replace_file(stand_ins, script, buffer_bytes(&text));
 }
 
-bool use_stand_ins(struct stand_ins *stand_ins, struct edits *edits)
+static bool link_added(struct stand_ins *stand_ins, struct edits *edits)
 {
+    struct arena *arena = stand_ins->setup->workspace.arena;
+    struct buffer script = buffer_in(arena);
+    for (size_t i = 0; i < stand_ins->added.len; i++) {
+        const uint32_t file = stand_ins->added.items[i];
+        const char *path =
+            stand_ins->paths[file] ? stand_ins->paths[file] : stand_ins->setup->line.files.items[file].path;
+        if (stand_ins->added_place == NO_INDEX)
+            VEC_PUSH(arena, edits->link_last, path);
+        else
+            buffer_printf(&script, "INPUT(\"%s\")\n", path);
+    }
+    return !script.len || replace_file(stand_ins, stand_ins->added_place, buffer_bytes(&script));
+}
+
+bool use_stand_ins(const struct stand_ins *given, struct edits *edits)
+{
+    /* The scripts are written anew for each command. */
+    struct stand_ins own = *given;
+    struct stand_ins *stand_ins = &own;
+    own.paths = copy_of_paths(given, 0);
+    own.file_by_path = str_map_in(given->setup->workspace.arena);
     const struct link_line *line = &stand_ins->setup->line;
     struct arena *arena = stand_ins->setup->workspace.arena;
+    if (!link_added(stand_ins, edits))
+        return false;
     /* From the last, since a script comes before those that it names. */
     for (uint32_t i = (uint32_t)line->files.len; i-- > 0;)
         if (line->files.items[i].kind == FILE_SCRIPT && !line->files.items[i].is_pinned &&
-            !rewrite_script(stand_ins, i))
+            !rewrite_script(stand_ins, i, edits->shows_symbols))
             return false;
 
     bool *is_searched = ARENA_ARRAY(arena, bool, line->files.len);

@@ -18,6 +18,8 @@ struct stand_ins {
     const char **paths;               /* by the line's file; NULL if it has none */
     struct str_map file_by_path;      /* by its own path, and by those of its stand-ins */
     VEC(struct insertion) insertions; /* those for one script are in order */
+    struct index_vec added;           /* files that the command does not name */
+    uint32_t added_place;             /* the file in whose place they are linked, or NO_INDEX */
 };
 
 struct stand_ins stand_ins_for(struct link_setup *setup);
@@ -34,17 +36,15 @@ const char *new_stand_in(struct stand_ins *stand_ins, uint32_t file);
 /* Has the link read `contents` in place of one of the line's files, which must not be pinned. */
 bool replace_file(struct stand_ins *stand_ins, uint32_t file, struct bytes contents);
 
+/* Makes objects that the command does not name files of the line. They are linked last, or at `place` if given. */
+void add_objects(struct stand_ins *stand_ins, const struct string_vec *paths, uint32_t place);
 /* Has the link pass over an input. */
 bool leave_out(struct stand_ins *stand_ins, uint32_t file);
 
-/*
- * Copies the inputs in which `names` changes anything. Those that the link does not name are copied, and added to it,
- * only if `edits_for_unnamed` is given. Sections that cannot be copied get their present names back.
- */
-bool copy_renamed(struct stand_ins *stand_ins, const struct program *program, const char **names, size_t jobs,
-                  struct edits *edits_for_unnamed);
+/* Copies the inputs in which `names` changes anything. Sections that cannot be copied get their present names back. */
+bool copy_renamed(struct stand_ins *stand_ins, const struct program *program, const char **names, size_t jobs);
 
 /* Writes the scripts that have to change, and makes the command use every stand-in. */
-bool use_stand_ins(struct stand_ins *stand_ins, struct edits *edits);
+bool use_stand_ins(const struct stand_ins *given, struct edits *edits);
 
 #endif

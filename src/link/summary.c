@@ -25,27 +25,33 @@ void note_link(const struct link_setup *setup, const struct findings *findings, 
     }
 }
 
+const char *verification_fault(const struct link_setup *setup, const struct verification *result)
+{
+    struct arena *arena = setup->workspace.arena;
+    if (result->example)
+        return arena_printf(
+            arena,
+            "the layout did not take: %zu of %zu hot sections are out of order and %zu other function%s "
+            "among them, %s for one; 'hotcold audit' shows where the code lies",
+            result->out_of_order, result->checked, result->intruders, result->intruders == 1 ? " lies" : "s lie",
+            display_name(arena, result->example));
+    if (result->marks == MARKS_ASTRAY)
+        return "--align did not take: __hot_start and __hot_end are not aligned around the hot code; 'nm -n' shows "
+               "where they lie";
+    if (result->marks == MARKS_MAY_SHIFT)
+        return "--align did not take: the file may be loaded at a less aligned address; align the output section in "
+               "your "
+               "linker script, or link with -z max-page-size";
+    return NULL;
+}
+
 void note_verification(const struct link_setup *setup, const struct plan *plan, const struct verification *result)
 {
     struct diag *diag = setup->workspace.diag;
-    const struct link_line *line = &setup->line;
-    if (result->marks != MARKS_FINE)
-        diag_warning(diag, "%s: --align did not take: %s", line->output,
-                     result->marks == MARKS_ASTRAY
-                         ? "__hot_start and __hot_end are not aligned around the hot code; 'nm -n' shows where they lie"
-                         : "the file may be loaded at a less aligned address; align the output section in your "
-                           "linker script, or link with -z max-page-size");
-    if (result->example)
-        diag_warning(diag,
-                     "%s: the layout did not take: %zu of %zu hot sections are out of order and %zu other function%s "
-                     "among them, %s for one; %s'hotcold audit' shows where the code lies",
-                     line->output, result->out_of_order, result->checked, result->intruders,
-                     result->intruders == 1 ? " lies" : "s lie", display_name(setup->workspace.arena, result->example),
-                     line->has_section_rules ? "a rule in your linker script may have taken them first, and " : "");
-    else if (result->checked)
-        diag_note(diag, "%s: checked by address: %zu hot section%s together and in order", line->output,
-                  result->checked, result->checked == 1 ? " is" : "s are");
-    else if (plan_region(plan, REGION_HOT).len)
-        diag_note(diag, "%s: the layout was not checked, since no symbol there identifies a hot function",
-                  line->output);
+    const char *output = setup->line.output;
+    if (result->checked && !result->example)
+        diag_note(diag, "%s: checked by address: %zu hot section%s together and in order", output, result->checked,
+                  result->checked == 1 ? " is" : "s are");
+    else if (!result->checked && plan_region(plan, REGION_HOT).len)
+        diag_note(diag, "%s: the layout was not checked, since no symbol there identifies a hot function", output);
 }

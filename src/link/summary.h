@@ -9,6 +9,8 @@
 void note_link(const struct link_setup *setup, const struct findings *findings, const struct plan *plan,
                const struct prepared_link *prepared, bool keeps_temporaries);
 
+/* What went wrong with the layout, or NULL if it took. */
+const char *verification_fault(const struct link_setup *setup, const struct verification *result);
 void note_verification(const struct link_setup *setup, const struct plan *plan, const struct verification *result);
 
 #endif

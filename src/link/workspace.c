@@ -41,6 +41,14 @@ const struct string_vec *workspace_environment(const struct workspace *workspace
     return settings;
 }
 
+const struct string_vec *workspace_untranslated(const struct workspace *workspace, const char *subfolder)
+{
+    struct string_vec *settings = ARENA_NEW(workspace->arena, struct string_vec);
+    *settings = *workspace_environment(workspace, subfolder);
+    VEC_PUSH(workspace->arena, *settings, "LC_ALL=C");
+    return settings;
+}
+
 const char *workspace_write(const struct workspace *workspace, const char *name, struct bytes contents)
 {
     const char *path = workspace_path(workspace, name);

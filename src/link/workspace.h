@@ -20,6 +20,9 @@ const char *workspace_path(const struct workspace *workspace, const char *name);
 /* Settings that make a program keep its temporary files in `subfolder`, so that they go even if it is killed. */
 const struct string_vec *workspace_environment(const struct workspace *workspace, const char *subfolder);
 
+/* The same, for a program whose messages are read here. */
+const struct string_vec *workspace_untranslated(const struct workspace *workspace, const char *subfolder);
+
 /* These return a path, or NULL with a message. */
 const char *workspace_write(const struct workspace *workspace, const char *name, struct bytes contents);
 /* Where to put a file that stands in for `original`. It keeps its base name, which linkers record and match. */

@@ -62,6 +62,8 @@ const struct linker bfd_linker = {
     .reads_insert_scripts = true,
     .has_own_search_paths = true,
     .plugin_compiles_fat_lto = true,
+    .puts_lto_in_place = true,
+    .forgiving_flag = "--noinhibit-exec",
     .lto_objects_option = "-plugin-opt=obj-path=",
     .check = check,
     .choose_method = choose_method,

@@ -40,6 +40,10 @@ static struct layout_text write_order(struct arena *arena, const struct plan *pl
 {
     struct layout_text out = {.text = buffer_in(arena)};
     struct statement_writer writer = statement_writer_new(plan, &out);
+    if (options->first_section) {
+        put_literal_glob(&out.text, options->first_section, "");
+        buffer_put_char(&out.text, '\n');
+    }
     for (enum region region = 0; region < REGION_COUNT; region++) {
         const bool is_marked = region == REGION_HOT && options->marks_hot_code;
         if (is_marked)
@@ -47,7 +51,7 @@ static struct layout_text write_order(struct arena *arena, const struct plan *pl
         /* gold puts unlisted sections first. An exact name wins over this glob, wherever it stands. */
         if (region_table[region].side == WITHIN_TEXT)
             buffer_put(&out.text, ".text*\n");
-        else
+        else if (region_moves(region))
             list_section_names(&writer, region);
         if (is_marked)
             buffer_put(&out.text, HOT_END_SECTION "\n");
@@ -55,10 +59,10 @@ static struct layout_text write_order(struct arena *arena, const struct plan *pl
     return out;
 }
 
-/* An order file cannot move a section to another output section. Only a rule can, or a new prefix. */
+/* An order file cannot move a section to another output section, and it takes no heed of a script's statements. */
 static struct method choose_method(struct arena *arena, const struct plan *plan, const struct link_facts *facts)
 {
-    if (can_edit_script(facts) && facts->script_has_hot_rule)
+    if (can_edit_script(facts))
         return (struct method){.mechanism = BY_USERS_SCRIPT};
     struct method method = {.mechanism = BY_ORDER_FILE};
     if (facts->may_copy)
@@ -83,6 +87,7 @@ const struct linker gold_linker = {
     .ranked_flags = "-Wl,-z," KEEP_PREFIXES,
     .plugin_compiles_fat_lto = true,
     .keeps_exception_tables = true,
+    .forgiving_flag = "--warn-unresolved-symbols",
     .lto_objects_option = "-plugin-opt=obj-path=",
     .choose_method = choose_method,
 };

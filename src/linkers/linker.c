@@ -22,7 +22,8 @@ static struct linker_version find_version(struct str rest)
         const unsigned major = take_number(&word);
         if (!is_skipped && major && str_starts_with(word, ".")) {
             word = str_from(word, 1);
-            return (struct linker_version){major, take_number(&word)};
+            const unsigned minor = take_number(&word);
+            return (struct linker_version){major, minor, take_text(&word, ".") ? take_number(&word) : 0};
         }
     }
     return (struct linker_version){0};

@@ -11,6 +11,7 @@
 struct linker_version {
     unsigned major;
     unsigned minor;
+    unsigned patch;
 };
 
 /* What the user's command asks for that bears on the choice of a method. */
@@ -19,7 +20,7 @@ struct link_facts {
     const char *script;        /* the path of the script that replaces the default one, or NULL */
     const char *unique_option; /* --unique, as it was spelled, or NULL */
     bool script_has_code_rule; /* such as *(.text .text.*) */
-    bool script_has_hot_rule;  /* in an output section of its own */
+    bool script_has_hot_rule;  /* apart from that */
     bool script_is_replaceable;
     bool has_symbol_order; /* a file of the user's own */
     bool keeps_prefixes;   /* -z keep-text-section-prefix */
@@ -43,8 +44,10 @@ struct method {
 };
 
 struct order_options {
-    bool marks_hot_code;      /* list the two markers of output/markers.h around it */
-    struct str first_symbols; /* the user's own order file, to come before the plan */
+    bool marks_hot_code;       /* list the two markers of output/markers.h around it */
+    struct str first_symbols;  /* the user's own order file, to come before the plan */
+    const char *first_section; /* that the image starts with, or NULL */
+    const char *first_symbol;  /* in that, or NULL */
 };
 
 struct order_format {
@@ -72,6 +75,7 @@ struct linker {
     const char *ranked_flags;  /* after `rename --ranked`, besides the script if it reads one */
 
     /* For `hotcold link`. */
+    const char *forgiving_flag;     /* makes it write its output despite errors */
     bool has_own_search_paths;      /* that the driver does not know of; --verbose prints them */
     bool drops_empty_sections;      /* so markers need padding */
     bool follows_link_order;        /* it collects an exception table with its code only if SHF_LINK_ORDER ties them */
@@ -79,6 +83,7 @@ struct linker {
     bool has_builtin_lto;           /* and ignores -plugin */
     bool plugin_compiles_fat_lto;   /* LLVM's plugin prefers a fat object's bitcode without being asked */
     bool needs_lto_objects;         /* the second link must be given what the first one compiled */
+    bool puts_lto_in_place;         /* where the first LTO input was, and not after all other inputs */
     const char *lto_objects_option; /* makes LLVM's LTO save its objects under the path that follows */
     const char *lto_no_cache_flag;  /* needed if an object that passes through the cache is not saved; or NULL */
 

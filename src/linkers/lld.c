@@ -89,6 +89,16 @@ static void list_symbols(const struct symbol_writer *writer, enum region region)
             list_symbol(writer, sections.items[i]);
 }
 
+/* On Arm, lld puts the listed code in the middle of the rest. A long list would then part what must stay close. */
+static bool holds_by_reach(const struct plan *plan)
+{
+    const struct index_span held = plan_region(plan, REGION_HELD);
+    for (size_t i = 0; i < held.len; i++)
+        if (plan->placements[held.items[i]].hold == HOLD_BY_REACH)
+            return true;
+    return false;
+}
+
 static struct layout_text write_order(struct arena *arena, const struct plan *plan, const struct order_options *options)
 {
     const struct program *program = plan->program;
@@ -100,6 +110,8 @@ static struct layout_text write_order(struct arena *arena, const struct plan *pl
     for (size_t i = 0; i < program->function_count; i++)
         writer.has_static[writer.namesakes.group[i]] |= program->functions[i].is_local;
 
+    if (options->first_symbol)
+        buffer_printf(&out.text, "%s\n", options->first_symbol);
     if (options->marks_hot_code)
         buffer_put(&out.text, HOT_START_SYMBOL "\n");
     if (options->first_symbols.len) {
@@ -107,7 +119,7 @@ static struct layout_text write_order(struct arena *arena, const struct plan *pl
         buffer_put_char(&out.text, '\n');
     }
     /* lld puts unlisted code last, so the only way to put cold code there is to list everything else. */
-    const bool has_cold = plan_region(plan, REGION_COLD).len > 0;
+    const bool has_cold = plan_region(plan, REGION_COLD).len > 0 && !holds_by_reach(plan);
     for (enum region region = 0; region < REGION_COUNT; region++) {
         const enum region_side side = region_table[region].side;
         if (side == BEFORE_TEXT || (side == WITHIN_TEXT && has_cold))
@@ -132,6 +144,15 @@ static bool is_quick_as_script(const struct plan *plan)
     return script.statements <= FEW_STATEMENTS;
 }
 
+/* Large code has output sections of its own, and a symbol order works only within each. */
+static bool orders_large_code(const struct plan *plan)
+{
+    for (size_t i = 0; i < plan_ordered_count(plan); i++)
+        if (str_starts_with(str_of(plan->program->sections[plan->order[i]].prefix), ".ltext"))
+            return true;
+    return false;
+}
+
 static struct method choose_method(struct arena *arena, const struct plan *plan, const struct link_facts *facts)
 {
     struct method method = {.mechanism = BY_ORDER_FILE};
@@ -140,7 +161,8 @@ static struct method choose_method(struct arena *arena, const struct plan *plan,
     if (can_edit_script(facts) && !facts->has_symbol_order &&
         (facts->script_has_hot_rule || is_quick_as_script(plan))) {
         method.mechanism = BY_USERS_SCRIPT;
-    } else if (may_rank_all(facts) && (facts->keeps_prefixes || find_ambiguous(arena, plan, SYMBOL_NAMES))) {
+    } else if (may_rank_all(facts) &&
+               (facts->keeps_prefixes || orders_large_code(plan) || find_ambiguous(arena, plan, SYMBOL_NAMES))) {
         method.mechanism = BY_RANKED_SCRIPT;
         method.new_names = choose_section_names(arena, plan, NAMING_RANKED);
     } else {
@@ -162,7 +184,7 @@ static const struct order_format order_format = {
 
 const struct linker lld_linker = {
     .name = "lld",
-    .programs = "*ld.lld ld.lld-*",
+    .programs = "*ld.lld ld.lld-* lld lld-1* lld-2* rust-lld",
     .banner = "LLD",
     .has_vendor_prefix = true,
     .select_flag = "-fuse-ld=lld",
@@ -173,6 +195,7 @@ const struct linker lld_linker = {
     .ranked_flags = "-Wl," NO_CALL_GRAPH_SORT,
     .follows_link_order = true,
     .has_builtin_lto = true,
+    .forgiving_flag = "--noinhibit-exec",
     .lto_objects_option = "--plugin-opt=obj-path=",
     .lto_no_cache_flag = "--thinlto-cache-dir=",
     .choose_method = choose_method,

@@ -6,7 +6,7 @@
 #include "linkers/linker.h"
 #include "output/new_names.h"
 
-/* It obeys only one pattern, so this must match every region's rank_prefix. */
+/* Older releases obey only one pattern, so this must match every region's rank_prefix. */
 #define UNIQUE_RANKS "--unique=.text.[hs]o*.[0-9]*"
 
 /* Each rank becomes an output section, and a dynamic symbol's section index has 16 bits. */
@@ -14,8 +14,13 @@ enum { MAX_RANKS = 50000 };
 
 static bool check(struct diag *diag, const struct link_facts *facts)
 {
-    return !facts->unique_option ||
-           diag_error(diag, "%s: mold obeys only one --unique, and the layout needs it; use another linker",
+    const struct linker_version version = facts->version;
+    const bool takes_several =
+        version.major > 2 || (version.major == 2 && (version.minor > 40 || (version.minor == 40 && version.patch)));
+    return !facts->unique_option || takes_several ||
+           diag_error(diag,
+                      "%s: mold obeys only one --unique before 2.40.1, and the layout needs it; use a later one, or "
+                      "another linker",
                       facts->unique_option);
 }
 
@@ -55,6 +60,7 @@ const struct linker mold_linker = {
     .ranked_flags = "-Wl,-z," KEEP_PREFIXES " '-Wl," UNIQUE_RANKS "'",
     .drops_empty_sections = true,
     .needs_lto_objects = true,
+    .forgiving_flag = "--noinhibit-exec",
     .lto_objects_option = "-plugin-opt=obj-path=",
     .check = check,
     .choose_method = choose_method,

@@ -2,6 +2,7 @@
 
 #include <Zydis/Zydis.h>
 #include <elf.h>
+#include <stdatomic.h>
 
 #include "base/vec.h"
 
@@ -69,7 +70,8 @@ static void describe_direct(const ZydisDecodedInstruction *decoded, const uint8_
     }
 }
 
-static bool decode(struct bytes code, struct instruction *out)
+/* `*is_regular` says whether the bytes before the operands decide all but the distance. */
+static bool decode_afresh(struct bytes code, struct instruction *out, bool *is_regular)
 {
     const ZydisDecoder decoder = new_decoder(true);
     ZydisDecodedInstruction decoded;
@@ -96,6 +98,69 @@ static bool decode(struct bytes code, struct instruction *out)
         out->use = decoded.mnemonic == ZYDIS_MNEMONIC_LEA ? USE_ADDRESS : USE_ACCESS;
         out->is_nop = false;
     }
+    /* These keep an opcode or a register where an immediate would be. */
+    *is_regular =
+        decoded.encoding != ZYDIS_INSTRUCTION_ENCODING_3DNOW && decoded.encoding != ZYDIS_INSTRUCTION_ENCODING_XOP;
+    return true;
+}
+
+/*
+ * Programs use a few thousand prefixes and opcodes over and over, so Zydis's answers are remembered in a trie of the
+ * bytes before the operands. That is several times as fast. Threads share it without a lock: an entry is written once,
+ * and one that loses a race wastes only a node.
+ */
+enum { TRIE_NODES = 4096, TRIE_ANSWERS = 1 << 15, IS_ANSWER = 1 << 15 };
+
+static struct {
+    atomic_ushort entries[TRIE_NODES][UINT8_MAX + 1]; /* 0, a node, or IS_ANSWER and an index */
+    struct instruction answers[TRIE_ANSWERS];
+    atomic_uint node_count;
+    atomic_uint answer_count;
+} trie;
+
+static void remember(const uint8_t *code, const struct instruction *instruction)
+{
+    if (trie.node_count + instruction->operands_at >= TRIE_NODES || trie.answer_count >= TRIE_ANSWERS)
+        return;
+    const unsigned answer = trie.answer_count++;
+    if (answer >= TRIE_ANSWERS)
+        return;
+    trie.answers[answer] = *instruction;
+    for (unsigned i = 0, node = 0; i < instruction->operands_at && node < TRIE_NODES; i++) {
+        atomic_ushort *entry = &trie.entries[node][code[i]];
+        if (!*entry) {
+            const bool is_last = i + 1 == instruction->operands_at;
+            const unsigned value = is_last ? IS_ANSWER | answer : ++trie.node_count;
+            if (!is_last && value >= TRIE_NODES)
+                return;
+            atomic_compare_exchange_strong(entry, &(unsigned short){0}, (unsigned short)value);
+        }
+        node = *entry;
+    }
+}
+
+static bool decode(struct bytes code, struct instruction *out)
+{
+    unsigned entry = 0;
+    for (size_t i = 0; i < code.len && entry < IS_ANSWER && (entry || i == 0); i++)
+        entry = trie.entries[entry][code.data[i]];
+    if (entry < IS_ANSWER) {
+        bool is_regular = false;
+        const bool is_valid = decode_afresh(code, out, &is_regular);
+        if (is_regular)
+            remember(code.data, out);
+        return is_valid;
+    }
+    *out = trie.answers[entry - IS_ANSWER];
+    if (out->length > code.len)
+        return false;
+    const uint8_t *field = code.data + out->relative_at;
+    if (out->relative_size == sizeof(int32_t))
+        out->distance = (int32_t)load_uint(field, sizeof(int32_t), LITTLE_ENDIAN_ORDER);
+    else if (out->relative_size == sizeof(int16_t))
+        out->distance = (int16_t)load_uint(field, sizeof(int16_t), LITTLE_ENDIAN_ORDER);
+    else if (out->relative_size)
+        out->distance = *field < 0x80 ? *field : *field - 0x100;
     return true;
 }
 

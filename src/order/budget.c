@@ -12,6 +12,8 @@
 #include <assert.h>
 
 #include "base/arith.h"
+#include "base/union_find.h"
+#include "machine/reach.h"
 #include "order/knapsack.h"
 
 /* The sections that compete for the budget are its candidates. */
@@ -44,17 +46,19 @@ static bool is_eligible(const struct credits *credits, const struct decision *de
 
 /* By section. Later COMDAT copies and sections that cannot move have none. */
 static const uint8_t *find_eligibility(struct arena *arena, const struct credits *credits,
-                                       const struct decision *decisions)
+                                       const struct decision *decisions, const struct constraints *constraints)
 {
     const struct program *program = credits->args.program;
-    const struct plan *plan = plan_regions(arena, credits, decisions);
+    const struct plan *plan = plan_regions(arena, credits, decisions, constraints);
     uint8_t *eligibility = ARENA_ARRAY(arena, uint8_t, program->section_count);
     for (size_t i = 0; i < program->section_count; i++) {
         const struct section *section = &program->sections[i];
         const struct section *leader = &program->sections[section->leader];
-        if (leader->kind == SECTION_USER || leader->kind == SECTION_SPLIT || plan->placements[section->leader].is_kept)
+        const struct placement *placement = &plan->placements[section->leader];
+        if (leader->kind == SECTION_USER || leader->kind == SECTION_SPLIT || placement->is_kept || placement->hold ||
+            placement->is_boot)
             continue;
-        if (section->function_count == 0 && plan->placements[i].region == REGION_HOT)
+        if (section->function_count == 0 && section->kind == SECTION_HOT)
             eligibility[section->leader] |= IS_REQUIRED;
         for (uint32_t k = section->first_function; k < section->first_function + section->function_count; k++) {
             if (decisions[k].heat == HEAT_HOT && decisions[k].reason != REASON_PROFILE)
@@ -63,6 +67,10 @@ static const uint8_t *find_eligibility(struct arena *arena, const struct credits
                 eligibility[section->leader] |= IS_ELIGIBLE;
         }
     }
+    for (uint32_t i = 0; constraints->groups && i < program->section_count; i++)
+        eligibility[constraints->groups[i]] |= eligibility[i];
+    for (uint32_t i = 0; constraints->groups && i < program->section_count; i++)
+        eligibility[i] = eligibility[constraints->groups[i]];
     return eligibility;
 }
 
@@ -98,47 +106,34 @@ static struct candidates measure_candidates(struct arena *arena, struct arena *s
     return found;
 }
 
-static uint32_t find_root(uint32_t *parents, uint32_t index)
-{
-    while (parents[index] != index)
-        index = parents[index] = parents[parents[index]];
-    return index;
-}
-
-static void join(uint32_t *parents, uint32_t a, uint32_t b)
-{
-    a = find_root(parents, a);
-    b = find_root(parents, b);
-    parents[a > b ? a : b] = a > b ? b : a;
-}
-
 /*
  * Two weak definitions both take space, and only the linker knows which will run. Two statics of one name, each alone
  * in its section, have one record in the profile and one line in an order file.
  */
 static void form_units(struct candidates *found, struct arena *scratch, const struct credits *credits,
-                       const uint8_t *eligibility)
+                       const uint8_t *eligibility, const struct constraints *constraints)
 {
     const struct program *program = credits->args.program;
-    uint32_t *parents = ARENA_ARRAY(scratch, uint32_t, found->len);
+    uint32_t *parents = new_sets(scratch, found->len);
+    struct map by_group = map_in(scratch);
     struct map by_body = map_in(scratch);
     struct map by_name = map_in(scratch);
     for (uint32_t i = 0; i < found->len; i++) {
-        parents[i] = i;
         if (eligibility[found->items[i].section] & IS_REQUIRED)
             continue;
+        join_sets(parents, i, map_intern(&by_group, group_of(constraints, found->items[i].section), i));
         const struct section *section = &program->sections[found->items[i].section];
         const struct function *functions = program->functions + section->first_function;
         for (size_t k = 0; k < section->function_count; k++) {
             if (functions[0].body == functions[section->function_count - 1].body && !functions[k].is_overridden)
-                join(parents, i, map_intern(&by_name, name_key(functions[k].name), i));
+                join_sets(parents, i, map_intern(&by_name, name_key(functions[k].name), i));
             if (evidence_of(credits, functions[k].body)->is_sampled)
-                join(parents, i, map_intern(&by_body, functions[k].body, i));
+                join_sets(parents, i, map_intern(&by_body, functions[k].body, i));
         }
     }
     found->unit_count = REQUIRED_UNIT + 1;
     for (uint32_t i = 0; i < found->len; i++) {
-        const uint32_t root = find_root(parents, i);
+        const uint32_t root = set_root(parents, i);
         if (eligibility[found->items[i].section] & IS_REQUIRED)
             found->items[i].unit = REQUIRED_UNIT;
         else
@@ -147,12 +142,12 @@ static void form_units(struct candidates *found, struct arena *scratch, const st
 }
 
 static struct candidates find_candidates(struct arena *arena, const struct credits *credits,
-                                         const struct decision *decisions)
+                                         const struct decision *decisions, const struct constraints *constraints)
 {
     struct arena *scratch = arena_new();
-    const uint8_t *eligibility = find_eligibility(scratch, credits, decisions);
+    const uint8_t *eligibility = find_eligibility(scratch, credits, decisions, constraints);
     struct candidates found = measure_candidates(arena, scratch, credits, eligibility);
-    form_units(&found, scratch, credits, eligibility);
+    form_units(&found, scratch, credits, eligibility, constraints);
     arena_free(scratch);
     return found;
 }
@@ -279,16 +274,60 @@ static const struct decision *revise(struct arena *arena, const struct credits *
     return revised;
 }
 
-static size_t count_outside_targets(struct arena *scratch, const struct resolver_args *args, const uint8_t *choices)
+static const uint8_t *choices_of(struct arena *arena, const struct program *program,
+                                 const struct candidates *candidates, const struct selection *selection)
 {
-    struct map targets = map_in(scratch);
-    for (size_t i = 0; i < args->references.len; i++) {
-        const struct reference *reference = &args->references.items[i];
-        if (choice_for(args->program, choices, reference->from) == CHOSEN &&
-            (reference->to == NO_INDEX || choice_for(args->program, choices, reference->to) != CHOSEN))
-            map_set(&targets, reference->to == NO_INDEX ? name_key(reference->name) : reference->to, 0);
+    uint8_t *choices = ARENA_ARRAY(arena, uint8_t, program->section_count);
+    for (size_t i = 0; i < candidates->len; i++)
+        choices[candidates->items[i].section] = selection->is_taken[candidates->items[i].unit] ? CHOSEN : PASSED_OVER;
+    return choices;
+}
+
+/* Each function that the chosen code calls beyond itself may need a veneer. */
+static uint64_t room_for_veneers(const struct program *program, const struct references *references,
+                                 const uint8_t *choices)
+{
+    /* GNU ld aligns its veneers, and ends them with a gap. */
+    enum { VENEER_PADDING = 8 };
+    struct map targets = map_in(arena_new());
+    uint64_t room = 0;
+    for (const struct reference *call = references->items; call < references->items + references->len; call++) {
+        const uint64_t key = call->to == NO_INDEX ? name_key(call->name) : call->to;
+        if (!call->is_call || choice_for(program, choices, call->from) != CHOSEN || map_has(&targets, key) ||
+            (call->to != NO_INDEX && choice_for(program, choices, call->to) == CHOSEN))
+            continue;
+        map_set(&targets, key, 0);
+        room += veneer_size(object_of(program, &program->functions[call->from])->machine);
     }
-    return targets.len;
+    arena_free(targets.arena);
+    return room ? room + VENEER_PADDING : 0;
+}
+
+/*
+ * The veneers depend on the choice, and the choice on the room that they leave. So room is added, a part of what is
+ * lacking at a time, until the choice fits with its own veneers. It always ends, since the room only grows.
+ */
+static struct selection select_with_veneers(struct arena *arena, const struct candidates *candidates,
+                                            const struct budget_request *request, uint64_t size, uint64_t *veneers)
+{
+    enum { CAREFUL_ROUNDS = 12 };
+    const struct program *program = request->credits->args.program;
+    for (uint64_t reserve = request->budget.reserve, round = 0;; round++) {
+        struct selection selection = select_within(arena, candidates, size, reserve);
+        *veneers =
+            request->budget.is_reserve_given
+                ? 0
+                : room_for_veneers(program, request->references, choices_of(arena, program, candidates, &selection));
+        const uint64_t needed = add_saturating(selection.use.bytes, *veneers + request->budget.reserve);
+        if (!*veneers || needed <= size || !selection.use.fits) {
+            /* Whether the required code needs its veneers is for the linker to say. */
+            selection.use.fits = selection.use.bytes <= size - min_u64(size, request->budget.reserve);
+            return selection;
+        }
+        reserve = size - selection.use.bytes + (round < CAREFUL_ROUNDS ? (needed - size + 1) / 2 : needed - size);
+        if (!selection.use.bytes)
+            return selection;
+    }
 }
 
 static int compare_sizes(const void *left, const void *right)
@@ -298,31 +337,25 @@ static int compare_sizes(const void *left, const void *right)
     return a->size != b->size ? COMPARE(b->size, a->size) : COMPARE(a->section, b->section);
 }
 
-const struct budget_outcome *apply_budget(struct arena *arena, const struct credits *credits,
-                                          const struct decision *decisions, struct budget budget)
+const struct budget_outcome *apply_budget(struct arena *arena, const struct budget_request *request)
 {
     struct arena *scratch = arena_new();
-    struct candidates candidates = find_candidates(scratch, credits, decisions);
-    const struct selection selection = select_within(scratch, &candidates, budget.size, budget.reserve);
+    const struct credits *credits = request->credits;
+    const uint64_t size = request->budget.size;
+    struct candidates candidates = find_candidates(scratch, credits, request->decisions, request->constraints);
     struct budget_outcome *outcome = ARENA_NEW(arena, struct budget_outcome);
-    *outcome = (struct budget_outcome){
-        .budget = budget,
-        .use = selection.use,
-        .with_half = select_within(scratch, &candidates, budget.size / 2, budget.reserve).use,
-        .with_twice = select_within(scratch, &candidates, multiply_saturating(budget.size, 2), budget.reserve).use,
-    };
-
-    uint8_t *choices = ARENA_ARRAY(scratch, uint8_t, credits->args.program->section_count);
+    outcome->budget = request->budget;
+    outcome->with_half = select_with_veneers(scratch, &candidates, request, size / 2, &outcome->veneers).use;
+    outcome->with_twice =
+        select_with_veneers(scratch, &candidates, request, multiply_saturating(size, 2), &outcome->veneers).use;
+    const struct selection selection = select_with_veneers(scratch, &candidates, request, size, &outcome->veneers);
+    outcome->use = selection.use;
+    outcome->decisions =
+        revise(arena, credits, request->decisions, choices_of(scratch, credits->args.program, &candidates, &selection));
     VEC_SORT(candidates, compare_sizes);
-    for (size_t i = 0; i < candidates.len; i++) {
-        const struct candidate *candidate = &candidates.items[i];
-        assert(candidate->unit < candidates.unit_count);
-        choices[candidate->section] = selection.is_taken[candidate->unit] ? CHOSEN : PASSED_OVER;
-        if (candidate->unit == REQUIRED_UNIT)
-            VEC_PUSH(arena, outcome->required, candidate->section);
-    }
-    outcome->decisions = revise(arena, credits, decisions, choices);
-    outcome->outside_targets = count_outside_targets(scratch, &credits->args, choices);
+    for (size_t i = 0; i < candidates.len; i++)
+        if (candidates.items[i].unit == REQUIRED_UNIT)
+            VEC_PUSH(arena, outcome->required, candidates.items[i].section);
     arena_free(scratch);
     return outcome;
 }

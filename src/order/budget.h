@@ -2,11 +2,13 @@
 #ifndef HOTCOLD_ORDER_BUDGET_H
 #define HOTCOLD_ORDER_BUDGET_H
 
+#include "order/constraints.h"
 #include "order/plan.h"
 
 struct budget {
     uint64_t size;
-    uint64_t reserve; /* the part of it to leave empty */
+    uint64_t reserve;      /* the part of it to leave empty */
+    bool is_reserve_given; /* by the user, who has then allowed for veneers */
 };
 
 struct budget_use {
@@ -23,11 +25,18 @@ struct budget_outcome {
     struct budget_use with_half;
     struct budget_use with_twice;
     struct index_vec required;        /* the sections that attributes and rules make hot, largest first */
-    size_t outside_targets;           /* what the chosen code refers to beyond itself; each may need a veneer */
+    uint64_t veneers;                 /* the room that is left for them */
     const struct decision *decisions; /* revised so that just the chosen sections are hot */
 };
 
-const struct budget_outcome *apply_budget(struct arena *arena, const struct credits *credits,
-                                          const struct decision *decisions, struct budget budget);
+struct budget_request {
+    struct budget budget;
+    const struct credits *credits;
+    const struct decision *decisions;
+    const struct constraints *constraints;
+    const struct references *references; /* of every section */
+};
+
+const struct budget_outcome *apply_budget(struct arena *arena, const struct budget_request *request);
 
 #endif

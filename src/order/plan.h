@@ -3,18 +3,20 @@
 #define HOTCOLD_ORDER_PLAN_H
 
 #include "classify/classify.h"
+#include "order/constraints.h"
 
 /* In address order. */
 enum region {
     REGION_HOT,
-    REGION_WARM,     /* neutral, but seen to run */
-    REGION_ORDINARY, /* also whatever stays where it is */
+    REGION_WARM, /* neutral, but seen to run */
+    REGION_ORDINARY,
     REGION_COLD,
+    REGION_HELD, /* never named to the linker, so it lies where it would in a plain link */
     REGION_COUNT,
 };
 
 /* Where a region lies, relative to the linker's own .text. */
-enum region_side { BEFORE_TEXT, WITHIN_TEXT, AFTER_TEXT };
+enum region_side { BEFORE_TEXT, WITHIN_TEXT, AFTER_TEXT, UNPLACED };
 
 struct region_traits {
     enum region_side side;
@@ -31,10 +33,17 @@ static inline bool region_is_ordered(enum region region)
     return region_table[region].rank_prefix != NULL;
 }
 
+static inline bool region_moves(enum region region)
+{
+    return region_table[region].side == BEFORE_TEXT || region_table[region].side == AFTER_TEXT;
+}
+
 struct placement {
     enum heat heat; /* hot if any function in it is, cold only if all are */
     enum region region;
     bool is_kept; /* by a rule */
+    bool is_boot; /* it would be hot, but runs before the fast memory is filled */
+    uint8_t hold; /* enum hold */
 };
 
 struct plan {
@@ -42,16 +51,21 @@ struct plan {
     const struct placement *placements; /* by section; COMDAT copies agree */
     const uint32_t *order;              /* every section but later COMDAT copies, region by region */
     size_t region_starts[REGION_COUNT + 1];
-    bool is_budgeted; /* the hot region must hold nothing but its listed sections */
+    const uint32_t *groups; /* as in struct constraints */
+    bool is_budgeted;       /* the hot region must hold nothing but its listed sections */
     /* By section, in place of its `renamed_to`, if the link will read renamed copies of the inputs. Else NULL. */
     const char *const *new_names;
 };
 
 /* Groups the sections by region, in input order. */
-const struct plan *plan_regions(struct arena *arena, const struct credits *credits, const struct decision *decisions);
+const struct plan *plan_regions(struct arena *arena, const struct credits *credits, const struct decision *decisions,
+                                const struct constraints *constraints);
 
 /* The same plan in another `order`, which must keep each section within its region. */
 const struct plan *plan_reordered(struct arena *arena, const struct plan *plan, const uint32_t *order);
+
+/* Puts the sections that must move as one side by side, where the first of them is. */
+const struct plan *plan_gathered(struct arena *arena, const struct plan *plan);
 
 /* How many sections, from the start of plan->order, are in ordered regions. */
 size_t plan_ordered_count(const struct plan *plan);

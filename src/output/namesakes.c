@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "base/str_map.h"
+#include "input/section_name.h"
 
 /* The destination of a name whose bearers belong in different places. */
 #define CONFLICT (NO_INDEX - 1)
@@ -52,7 +53,7 @@ static void split_hot_region(const struct namesakes *namesakes, uint32_t *by_sec
     for (size_t i = 0; i < plan_length(plan); i++) {
         const uint32_t section = plan->order[i];
         const enum region region = plan->placements[section].region;
-        if (region_table[region].side == WITHIN_TEXT)
+        if (!region_moves(region))
             continue;
         const uint32_t item = item_for(namesakes, section);
         const uint32_t group = item == NO_INDEX ? NO_INDEX : namesakes->group[item];
@@ -109,7 +110,8 @@ static bool has_common_name(const struct plan *plan, uint32_t section)
     if (entry->kind == SECTION_PLAIN && entry->stem[0])
         return (strcmp(entry->stem, "unlikely") == 0 && region != REGION_COLD) ||
                (strcmp(entry->stem, "hot") == 0 && region != REGION_HOT) || strcmp(entry->stem, "startup") == 0 ||
-               strcmp(entry->stem, "exit") == 0;
+               strcmp(entry->stem, "exit") == 0 ||
+               (region != REGION_ORDINARY && is_instruction_set_stem(str_of(entry->stem)));
     const enum region implied = entry->kind == SECTION_HOT        ? REGION_HOT
                                 : entry->kind == SECTION_UNLIKELY ? REGION_COLD
                                                                   : REGION_ORDINARY;
@@ -133,7 +135,7 @@ const bool *find_ambiguous(struct arena *arena, const struct plan *plan, enum na
     for (size_t i = 0; i < plan_length(plan); i++) {
         const uint32_t section = plan->order[i];
         const enum region region = plan->placements[section].region;
-        if (region_table[region].side == WITHIN_TEXT)
+        if (!region_moves(region))
             continue;
         accumulate(&bytes, program->sections[section].size);
         const uint32_t item = item_for(&namesakes, section);
@@ -192,5 +194,5 @@ const struct plan *gather_namesakes(struct arena *arena, const struct plan *plan
     uint32_t *order = ARENA_ARRAY(arena, uint32_t, plan_length(plan));
     for (size_t i = 0; i < plan_length(plan); i++)
         order[i] = plan->order[i < count ? positions.items[i] : i];
-    return plan_reordered(arena, plan, order);
+    return plan_gathered(arena, plan_reordered(arena, plan, order));
 }

@@ -45,7 +45,8 @@ const char **choose_section_names(struct arena *arena, const struct plan *plan, 
     for (size_t i = 0; i < program->section_count; i++) {
         const struct section *section = &program->sections[i];
         const struct placement *placement = &plan->placements[i];
-        if (placement->is_kept || section->names_its_group || section->kind == SECTION_USER)
+        if (placement->is_kept || placement->region == REGION_HELD || section->names_its_group ||
+            section->kind == SECTION_USER)
             continue;
         const uint32_t rank = ranks[section->leader];
         if (rank == NO_INDEX) {
@@ -55,6 +56,9 @@ const char **choose_section_names(struct arena *arena, const struct plan *plan, 
                                               RANK_DIGITS, (unsigned)rank);
             names[i] = join(arena, prefix, stem_for(program, section));
         }
+        /* Xtensa's linker knows constants by this ending too, and rules for code then take them with it. */
+        if (names[i] && section->kind == SECTION_LITERALS)
+            names[i] = arena_printf(arena, "%s.literal", names[i]);
     }
     return names;
 }

@@ -105,10 +105,7 @@ void put_plan_statements(struct layout_text *out, const struct plan *plan)
     /* The script goes on with its own rules, so cold code comes last only if the ordinary code is listed before it. */
     const bool lists_all = plan_region(plan, REGION_COLD).len > 0;
     for (enum region region = 0; region < REGION_COUNT; region++) {
-        const bool is_before = region_table[region].side == BEFORE_TEXT;
-        if (is_before || lists_all)
+        if (region_table[region].side == BEFORE_TEXT || (lists_all && region != REGION_HELD))
             put_region_statements(&writer, region, "  ");
-        if (is_before)
-            put_prefix_statement(&writer, region, "  ");
     }
 }

@@ -39,7 +39,8 @@ static void group_by_object(struct arena *arena, struct statement_writer *writer
         }
         writer->object_group_of[i] = latest[name];
         groups.items[latest[name]].regions |= region_bit(region);
-        writer->has_cold[name] |= region_table[region].side == AFTER_TEXT;
+        writer->has_cold[name] |= region_table[region].side >= AFTER_TEXT;
+        writer->has_held[name] |= region == REGION_HELD;
     }
     arena_free(scratch);
     writer->object_groups = groups.items;
@@ -57,6 +58,7 @@ struct statement_writer statement_writer_new(const struct plan *plan, struct lay
                                       .next_copy = chain_copies(arena, plan->program),
                                       .is_written = ARENA_ARRAY(arena, bool, count),
                                       .has_cold = ARENA_ARRAY(arena, bool, count),
+                                      .has_held = ARENA_ARRAY(arena, bool, count),
                                       .object_group_of = ARENA_ARRAY(arena, uint32_t, count)};
     group_by_object(arena, &writer);
     return writer;
@@ -84,8 +86,7 @@ static void put_statement(struct statement_writer *writer, const char *indent, c
     writer->out->statements++;
 }
 
-/* lld takes a quoted file pattern literally, so whatever would need quotes becomes a wildcard. */
-static const char *file_glob(struct arena *arena, const char *path)
+const char *file_glob(struct arena *arena, const char *path)
 {
     char *glob = arena_strdup(arena, path);
     for (char *c = glob; *c; c++)
@@ -187,10 +188,10 @@ static void put_qualified_statements(struct statement_writer *writer, const char
     if (own->regions == region_bit(region))
         patterns = safe_patterns(writer, scratch, section);
     /* Carrying a namesake into the hot region costs little. Carrying one out of it would cost more. */
-    if (patterns.len == 0 && region == REGION_HOT) {
+    if (patterns.len == 0 && region == REGION_HOT && !writer->has_held[own->group]) {
         patterns = file_patterns(scratch, &program->objects[program->sections[section].object], 1);
         VEC_PUSH(out->text.arena, out->carried, section);
-    } else if (patterns.len == 0 && region == REGION_COLD) {
+    } else if (patterns.len == 0 && (region == REGION_HOT || region == REGION_COLD)) {
         VEC_PUSH(out->text.arena, out->unplaced, section);
     }
     for (size_t i = 0; i < patterns.len; i++)
@@ -206,7 +207,7 @@ static void put_section_statements(struct statement_writer *writer, const char *
     if (plan->program->sections[section].kind == SECTION_USER || writer->is_written[group] ||
         writer->object_groups[writer->object_group_of[section]].is_written)
         return;
-    /* Hotter namesakes have been taken by earlier statements, so ordinary code has only cold ones to fear. */
+    /* Hotter namesakes have been taken by earlier statements, so ordinary code has only cold and held ones to fear. */
     if (name_singles_out(&writer->namesakes, section) ||
         (plan->placements[section].region == REGION_ORDINARY && !writer->has_cold[group])) {
         put_statement(writer, indent, "*", section);

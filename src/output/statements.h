@@ -20,7 +20,8 @@ struct statement_writer {
     struct buffer name;
     const uint32_t *next_copy; /* by section: its next COMDAT copy, or NO_INDEX */
     bool *is_written;          /* by group */
-    bool *has_cold;            /* by group */
+    bool *has_cold;            /* by group; held counts as cold */
+    bool *has_held;            /* by group */
     struct object_group *object_groups;
     uint32_t *object_group_of; /* by section */
     struct buckets object_groups_by_name;
@@ -37,6 +38,9 @@ void put_region_statements(struct statement_writer *writer, enum region region, 
  * budget.
  */
 void put_prefix_statement(struct statement_writer *writer, enum region region, const char *indent);
+
+/* lld takes a quoted file pattern literally, so whatever in the path would need quotes becomes a wildcard. */
+const char *file_glob(struct arena *arena, const char *path);
 
 /* A glob that matches just `name`, or nearly: `unspellable` characters and line ends become '?'. */
 void put_literal_glob(struct buffer *out, const char *name, const char *unspellable);

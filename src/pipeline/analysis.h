@@ -20,6 +20,11 @@ struct analysis_options {
     bool wants_all_inlining; /* for reports: list the inlined copies in unmatched functions too */
 };
 
+static inline bool has_guidance(const struct analysis_options *options)
+{
+    return options->profiles.len > 0;
+}
+
 /* What guides a layout. It is read once, and can be applied to several programs. */
 struct guidance {
     const struct profile *profile;

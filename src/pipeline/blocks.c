@@ -5,6 +5,7 @@
 #include "blocks/shuffle.h"
 #include "blocks/uses.h"
 #include "checker/checker.h"
+#include "order/constraints.h"
 
 struct block_pass {
     const struct block_job *job;
@@ -27,6 +28,9 @@ struct object_work {
 /* Code that ran, or that the user has given a class, gains by a section of its own even without counts. */
 static bool is_worth_trying(const struct block_job *job, size_t function)
 {
+    if (job->holds &&
+        job->holds[job->program->sections[job->program->functions[function].section].leader] == HOLD_UNLINKED)
+        return false;
     if (job->options.mode != BLOCKS_BY_PROFILE)
         return true;
     const struct evidence *evidence = evidence_of(job->findings->credits, function);
@@ -42,8 +46,10 @@ static enum obstacle obstacle_in_program(const struct block_job *job, size_t fun
         return OBSTACLE_MACHINE;
     if (job->is_fixed && job->is_fixed[section->object])
         return OBSTACLE_INPUT;
-    if (section->kind == SECTION_USER)
+    if (section->kind == SECTION_USER || section->kind == SECTION_OCAML)
         return OBSTACLE_USER_SECTION;
+    if (job->holds && job->holds[section->leader])
+        return OBSTACLE_SCRIPT;
     return job->findings && job->findings->decisions[function].reason == REASON_KEPT ? OBSTACLE_RULE : OBSTACLE_NONE;
 }
 

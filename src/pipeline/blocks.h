@@ -21,6 +21,7 @@ struct block_job {
     const struct program *program;
     const struct findings *findings; /* may be NULL, unless the profile decides */
     const bool *is_fixed;            /* by object, or NULL: no copy could be used in its place */
+    const uint8_t *holds;            /* by section, as in struct constraints; or NULL */
     const bool *is_skipped;          /* by object, or NULL: it is of no interest */
     copy_keeper *keep;               /* or NULL; the task's index is the object's */
     void *context;

@@ -5,29 +5,47 @@
 #include "order/ordering.h"
 
 static const struct findings *fit_budget(const struct runtime *runtime, const struct layout_options *options,
-                                         const struct findings *findings)
+                                         const struct findings *findings, const struct constraints *constraints,
+                                         const struct references *references)
 {
-    const struct budget budget = {options->budget.value, options->reserve.value};
-    assert(budget.reserve <= budget.size);
+    const uint64_t reserve = min_u64(options->budget.value, add_saturating(options->reserve.value, options->overhead));
+    const struct budget_request request = {{options->budget.value, reserve, options->reserve.is_set},
+                                           findings->credits,
+                                           findings->decisions,
+                                           constraints,
+                                           references};
     stopwatch_stage(runtime->stopwatch, "fitting the budget");
-    const struct budget_outcome *outcome = apply_budget(runtime->arena, findings->credits, findings->decisions, budget);
+    const struct budget_outcome *outcome = apply_budget(runtime->arena, &request);
     return findings_revised(runtime->arena, findings, outcome->decisions, outcome);
 }
 
 struct layout lay_out(const struct runtime *runtime, const struct layout_options *options,
                       const struct findings *findings)
 {
+    struct arena *arena = runtime->arena;
+    const struct program *program = findings->program;
+    stopwatch_stage(runtime->stopwatch, "finding sections that are tied");
+    struct constraint_request request = options->constraints;
+    request.may_be_far |= options->budget.is_set;
+    const struct ties ties = ties_read(arena, runtime->diag, program, runtime->jobs);
+    struct constraints constraints = constraints_from_ties(arena, program, &ties, &request);
+    struct references references = {0};
+    if (request.may_be_far && !program->first_linked) {
+        references = references_read(arena, runtime->diag, program, NULL, runtime->jobs);
+        if (!options->boot.runs_where_loaded)
+            constraints.runs_at_boot = find_boot_code(arena, runtime->diag, program, &references, &options->boot);
+    }
     if (options->budget.is_set)
-        findings = fit_budget(runtime, options, findings);
+        findings = fit_budget(runtime, options, findings, &constraints, &references);
     if (findings->budget && !findings->budget->use.fits)
         return (struct layout){findings, NULL};
 
     stopwatch_stage(runtime->stopwatch, "ordering");
-    struct plan *plan = ARENA_NEW(runtime->arena, struct plan);
-    *plan = *plan_regions(runtime->arena, findings->credits, findings->decisions);
-    plan->is_budgeted = findings->budget != NULL;
-    if (options->ordering == ORDERING_INPUT)
-        return (struct layout){findings, plan};
-    return (struct layout){findings,
-                           plan_by_calls(runtime->arena, runtime->diag, plan, findings->credits, runtime->jobs)};
+    struct plan *regions = ARENA_NEW(arena, struct plan);
+    *regions = *plan_regions(arena, findings->credits, findings->decisions, &constraints);
+    regions->is_budgeted = findings->budget != NULL;
+    const struct plan *plan = regions;
+    if (options->ordering != ORDERING_INPUT)
+        plan = plan_by_calls(arena, runtime->diag, plan, findings->credits, runtime->jobs);
+    return (struct layout){findings, plan_gathered(arena, plan)};
 }

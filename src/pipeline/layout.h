@@ -2,6 +2,7 @@
 #ifndef HOTCOLD_PIPELINE_LAYOUT_H
 #define HOTCOLD_PIPELINE_LAYOUT_H
 
+#include "order/boot.h"
 #include "pipeline/analysis.h"
 
 enum ordering { ORDERING_CALLS, ORDERING_INPUT };
@@ -10,6 +11,9 @@ struct layout_options {
     unsigned ordering; /* an enum ordering */
     struct optional budget;
     struct optional reserve; /* at most the budget */
+    uint64_t overhead;       /* of the budget, that the link needs for itself */
+    struct constraint_request constraints;
+    struct boot_hints boot;
 };
 
 struct layout {

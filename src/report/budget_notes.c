@@ -5,8 +5,6 @@
 
 #include "report/name_list.h"
 
-enum { LARGEST_VENEER = 16 };
-
 static const char *describe_size(struct arena *arena, const struct budget *budget)
 {
     if (!budget->reserve)
@@ -19,14 +17,6 @@ static const char *describe_cover(struct arena *arena, const struct budget_use *
 {
     return use->fits ? arena_printf(arena, "would cover %.1f%%", percent_of(use->samples, total_samples))
                      : "would not hold what attributes and rules make hot";
-}
-
-static bool uses_veneers(const struct program *program)
-{
-    for (size_t i = 0; i < program->object_count; i++)
-        if (program->objects[i].machine == EM_ARM || program->objects[i].machine == EM_AARCH64)
-            return true;
-    return false;
 }
 
 void note_budget(struct diag *diag, const struct findings *findings)
@@ -43,12 +33,11 @@ void note_budget(struct diag *diag, const struct findings *findings)
     if (outcome->use.shortfall)
         diag_note(diag, "budget: the search was cut short; the best choice covers at most %.2g%% more of the samples",
                   percent_of(outcome->use.shortfall, total));
-    if (outcome->outside_targets && !outcome->budget.reserve && uses_veneers(findings->program))
+    if (outcome->veneers)
         diag_note(diag,
-                  "budget: the hot code refers to %zu symbol%s outside it, and a far call needs a veneer; "
-                  "--reserve=%zu would leave room for one each",
-                  outcome->outside_targets, plural(outcome->outside_targets),
-                  outcome->outside_targets * LARGEST_VENEER);
+                  "budget: %" PRIu64
+                  " bytes are left for the veneers of calls that leave the hot code; --reserve sets another amount",
+                  outcome->veneers);
     arena_free(arena);
 }
 

@@ -184,16 +184,22 @@ static const char *why(const struct explainer *explainer, uint32_t index)
                                : "the profile's symbol list names it, and nothing else in the profile does";
 }
 
-static const char *describe_placement(const struct section *section, const struct placement *placement)
+static const char *describe_placement(struct arena *arena, const struct section *section,
+                                      const struct placement *placement)
 {
     static const char *const regions[REGION_COUNT] = {
         [REGION_HOT] = "its section goes with the hot code",
         [REGION_WARM] = "its section follows the hot code",
         [REGION_ORDINARY] = "its section stays with the ordinary code",
         [REGION_COLD] = "its section goes with the cold code",
+        [REGION_HELD] = "its section stays beside those that it is tied to",
     };
     if (section->kind == SECTION_USER)
         return "a user section is never moved";
+    if (placement->hold)
+        return arena_printf(arena, "its section is not moved, since %s", hold_text(placement->hold));
+    if (placement->is_boot)
+        return "it runs before the fast memory is filled, so its section stays out of that";
     if (placement->is_kept)
         return "a keep rule holds its section where it is";
     if (placement->region == REGION_ORDINARY && section->kind == SECTION_STARTUP_OR_EXIT)
@@ -211,7 +217,8 @@ static void explain_place(struct explainer *explainer, uint32_t index, const str
          section_name(section, &name), function->size);
     if (source->file)
         fact(explainer, "source", "%s:%" PRIu32, source->file, source->line);
-    fact(explainer, "placement", "%s", describe_placement(section, &explainer->plan->placements[function->section]));
+    fact(explainer, "placement", "%s",
+         describe_placement(explainer->arena, section, &explainer->plan->placements[function->section]));
 
     struct name_list aliases = name_list_in(explainer->arena);
     struct name_list copies = name_list_in(explainer->arena);

@@ -168,7 +168,8 @@ static void note_shared_sections(struct diag *diag, struct arena *arena, const s
     for (size_t i = 0; i < program->section_count; i++) {
         const struct section *section = &program->sections[i];
         const bool may_be_mixed =
-            section->function_count > 1 && section->leader == i && section->kind != SECTION_USER &&
+            section->function_count > 1 && section->leader == i && plan->placements[i].region != REGION_HELD &&
+            section->kind != SECTION_USER &&
             (section->kind != SECTION_STARTUP_OR_EXIT || plan->placements[i].region == REGION_HOT);
         const uint64_t bytes = may_be_mixed ? bytes_carried(findings, plan, i) : 0;
         if (bytes == 0)
@@ -187,6 +188,38 @@ static void note_shared_sections(struct diag *diag, struct arena *arena, const s
                   "shared sections carry along %s of code of another class; compile with -ffunction-sections, hottest "
                   "first: %s",
                   format_size(arena, carried), name_list_text(&objects));
+}
+
+static bool has_hot_function(const struct findings *findings, const struct section *section)
+{
+    for (size_t i = 0; i < section->function_count; i++)
+        if (findings->decisions[section->first_function + i].heat == HEAT_HOT)
+            return true;
+    return false;
+}
+
+static void note_holds(struct diag *diag, struct arena *arena, const struct findings *findings, const struct plan *plan)
+{
+    struct name_list boot = name_list_in(arena);
+    struct name_list held[HOLD_COUNT];
+    for (size_t hold = 0; hold < HOLD_COUNT; hold++)
+        held[hold] = name_list_in(arena);
+    for (size_t i = 0; i < plan->program->section_count; i++) {
+        const struct placement *placement = &plan->placements[i];
+        if (plan->program->sections[i].leader != i)
+            continue;
+        if (placement->is_boot)
+            name_list_add_section(&boot, plan->program, i);
+        else if (placement->hold && has_hot_function(findings, &plan->program->sections[i]))
+            name_list_add_section(&held[placement->hold], plan->program, i);
+    }
+    if (boot.count)
+        diag_note(diag,
+                  "kept out of the fast memory, since it runs before that is filled: %s; a hot rule overrides this",
+                  name_list_text(&boot));
+    for (enum hold hold = HOLD_UNLINKED + 1; hold < HOLD_COUNT; hold++)
+        if (held[hold].count)
+            diag_note(diag, "not moved, since %s: %s", hold_text(hold), name_list_text(&held[hold]));
 }
 
 void note_obstacles(struct diag *diag, const struct findings *findings, const struct plan *plan, bool is_renaming)
@@ -221,6 +254,7 @@ void note_obstacles(struct diag *diag, const struct findings *findings, const st
                   "not renamed, since the section's name is its COMDAT group's signature: %s; a script or order file "
                   "can move them",
                   name_list_text(&signatures));
+    note_holds(diag, arena, findings, plan);
     note_shared_sections(diag, arena, findings, plan);
     arena_free(arena);
 }

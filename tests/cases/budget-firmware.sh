@@ -31,7 +31,7 @@ for target in arm-linux-gnueabihf riscv64-linux-gnu; do
     hotcold classify -q "${options[@]}" --format=tsv ./*.o >classes
     expect_status 0 hotcold script --fragment "${options[@]}" -o itcm.ld ./*.o
     expect_match "write 'INCLUDE itcm.ld'" stderr
-    [ $target != arm-linux-gnueabihf ] || expect_match 'veneer; --reserve=[0-9]+' stderr
+    [ $target != arm-linux-gnueabihf ] || expect_match '[0-9]+ bytes are left for the veneers' stderr
     expect_no_match 'SECTIONS|unlikely' itcm.ld
     hotcold rename -q "${options[@]}" --output-dir=renamed ./*.o
 

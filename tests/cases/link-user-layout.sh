@@ -55,8 +55,9 @@ for way in {bfd,lld}:{-Wl\,-T\,,-T}; do
 done
 
 echo 'SECTIONS { .text : { *(.text.hot_c) *(.text.idle_a) *(.text .text.*) } }' >thief.ld
-expect_status 0 hotcold link -p small.prof -- ld.bfd -e main -T thief.ld "${objects[@]}" -o robbed
-expect_match 'warning: robbed: the layout did not take: .*a rule in your linker script' stderr
+wrapped -p small.prof -- ld.bfd -e main -T thief.ld "${objects[@]}" -o robbed
+expect_match 'not moved, since the linker script gives it a place of its own: hot_c' stderr
+expect_match '^hot_c idle_a hot_[ab] hot_[ab] warm' <(address_order robbed '(hot|warm|idle)_.')
 
 echo 'SECTIONS { .text : { *(.text) } }' >narrow.ld
 expect_error 'narrow.ld: this linker script has no rule' hotcold link -p small.prof -- gcc -T narrow.ld "${objects[@]}"

@@ -50,9 +50,10 @@ static void replace_inputs(struct link_setup *setup)
     for (uint32_t i = 0; i < line->files.len; i++)
         if (line->files.items[i].kind == FILE_CODE)
             REQUIRE(leave_out(&stand_ins, i));
-    if (line->code_script != NO_INDEX) {
-        const size_t position = line->files.items[line->code_script].script.code_rule_start;
-        VEC_PUSH(arena, stand_ins.insertions, (struct insertion){line->code_script, position, str_of("*(.text.f)")});
+    if (line->statements.len) {
+        const struct line_statement *first = line->statements.items;
+        VEC_PUSH(arena, stand_ins.insertions,
+                 (struct insertion){first->script, first->statement->start, str_of("*(.text.f)")});
     }
     struct edits edits = edits_in(arena);
     struct string_vec argv = {0};

@@ -1,5 +1,6 @@
 #include "link/arguments.h"
 #include "link/edits.h"
+#include "link/map_file.h"
 #include "link/run.h"
 #include "link/stand_ins.h"
 #include "output/markers.h"
@@ -82,14 +83,49 @@ UNIT_TEST(added_flags_suit_a_driver_or_a_bare_linker)
     CU_ASSERT_STRING_EQUAL(edited("ld a.o", &edits), "ld first.o a.o -Ta,b");
 }
 
-UNIT_TEST(a_scripts_code_and_hot_rules_are_found)
+static const char *statement_text(const char *script, size_t index)
 {
-    const char *text = "/* *(.text*) */ SECTIONS { .fast : { KEEP(*(.text.*)) *(.text.hot.*) }\n"
-                       ".text : { *(.text.unlikely.*) *(.text .text.*) } }";
-    const struct ld_script script = ld_script_scan(unit_arena, str_of(text));
-    CU_ASSERT(script.has_sections && script.has_code_rule && script.has_hot_rule && !script.has_insert);
-    CU_ASSERT_PTR_EQUAL(text + script.hot_rule_start, strstr(text, "*(.text.hot.*)"));
-    CU_ASSERT_PTR_EQUAL(text + script.code_rule_start, strstr(text, "*(.text.unlikely.*)"));
+    const struct ld_script scanned = ld_script_scan(unit_arena, str_of(script), AT_TOP);
+    if (index >= scanned.statements.len)
+        return "";
+    const struct script_statement *statement = &scanned.statements.items[index];
+    return arena_printf(unit_arena, "%.*s|%s|%zu|%zu|%d", (int)(statement->end - statement->start),
+                        script + statement->start, statement->files, statement->excluded.len, statement->sections.len,
+                        statement->is_fixed);
+}
+
+UNIT_TEST(a_scripts_statements_are_found_whole)
+{
+    const char *text = "MEMORY { F (rx) : ORIGIN = 0, LENGTH = 1K } /* *(.text*) */ SECTIONS { .b (NOLOAD) : AT(0) {\n"
+                       "KEEP(*(.v)) . = ALIGN(4); EXCLUDE_FILE(a.o b.o) *(.text) *(EXCLUDE_FILE(*c.o) .text.* .x)\n"
+                       "LONG(0) KEEP(SORT(*)(.i)) } >F =0xff /DISCARD/ : { *(.y) } }";
+    CU_ASSERT_STRING_EQUAL(statement_text(text, 0), "KEEP(*(.v))|*|0|1|1");
+    CU_ASSERT_STRING_EQUAL(statement_text(text, 1), "EXCLUDE_FILE(a.o b.o) *(.text)|*|2|1|0");
+    CU_ASSERT_STRING_EQUAL(statement_text(text, 2), "*(EXCLUDE_FILE(*c.o) .text.* .x)|*|1|2|0");
+    CU_ASSERT_STRING_EQUAL(statement_text(text, 3), "KEEP(SORT(*)(.i))|*|0|1|1");
+    CU_ASSERT_STRING_EQUAL(statement_text(text, 4), "");
+    const struct ld_script script = ld_script_scan(unit_arena, str_of(text), AT_TOP);
+    const struct script_statement *statements = script.statements.items;
+    CU_ASSERT(statements[0].run != statements[1].run && statements[1].run == statements[2].run &&
+              statements[2].run != statements[3].run);
+    CU_ASSERT(script.has_sections && script.has_load_address && !script.has_insert);
+}
+
+UNIT_TEST(a_map_gives_sections_in_each_linkers_form)
+{
+    const char *const maps[] = {
+        "Discarded input sections\n .text.x 0x0 0x4 a.o\nLinker script and memory map\n.text 0x10 0x8\n *(.text*)\n"
+        " .text.a_name_of_some_length\n                0x10 0x8 my lib.a(b.o)\n                0x10   f\n *fill* 0x18 "
+        "0x2\n",
+        " VMA LMA Size Align Out     In      Symbol\n 10 10 8 1 .text\n 10 10 8 1         my "
+        "lib.a(b.o):(.text.a_name_of_some_length)\n"
+        " 10 10 8 1                 f\n"};
+    for (size_t i = 0; i < COUNT_OF(maps); i++) {
+        const struct link_map map = map_parse(unit_arena, str_of(maps[i]));
+        CU_ASSERT(map.len == 1 && map.items->address == 0x10 && map.items->size == 8 &&
+                  str_is(map.items->output, ".text") && str_is(map.items->file, "my lib.a(b.o)") &&
+                  str_is(map.items->name, ".text.a_name_of_some_length"));
+    }
 }
 
 UNIT_TEST(a_file_replaced_twice_is_linked_last_and_named_as_at_first)

@@ -1,6 +1,6 @@
 /* What a relocation says of the code that it names, as far as can be told without decoding. */
-#ifndef HOTCOLD_BLOCKS_REACH_H
-#define HOTCOLD_BLOCKS_REACH_H
+#ifndef HOTCOLD_BLOCKS_POINTEE_H
+#define HOTCOLD_BLOCKS_POINTEE_H
 
 #include "machine/machine.h"
 
@@ -10,29 +10,29 @@ struct relocation_site {
     bool is_code;
 };
 
-struct reach {
+struct pointee {
     uint64_t distance; /* past the symbol */
     enum address_use use;
     bool names_slot; /* it goes through the GOT or PLT, so only the symbol itself can be meant */
 };
 
-static inline struct reach reach_of(const struct machine *machine, const struct relocation_site *site, uint64_t offset,
-                                    uint32_t type, uint64_t addend)
+static inline struct pointee pointee_of(const struct machine *machine, const struct relocation_site *site,
+                                        uint64_t offset, uint32_t type, uint64_t addend)
 {
     const struct relocation_type described = machine->relocation_type(type);
     switch (described.kind) {
     case RELOCATION_NONE:
-        return (struct reach){addend, USE_NONE, false};
+        return (struct pointee){addend, USE_NONE, false};
     case RELOCATION_ABSOLUTE:
-        return (struct reach){addend, USE_ADDRESS, false};
+        return (struct pointee){addend, USE_ADDRESS, false};
     case RELOCATION_RELATIVE:
         if (!site->is_code)
-            return (struct reach){addend, USE_ADDRESS, false};
-        return (struct reach){addend + described.size, machine->use_of_field(site->contents, offset), false};
+            return (struct pointee){addend, USE_ADDRESS, false};
+        return (struct pointee){addend + described.size, machine->use_of_field(site->contents, offset), false};
     case RELOCATION_INDIRECT:
-        return (struct reach){0, USE_ADDRESS, true};
+        return (struct pointee){0, USE_ADDRESS, true};
     default:
-        return (struct reach){addend, USE_ACCESS, true};
+        return (struct pointee){addend, USE_ACCESS, true};
     }
 }
 

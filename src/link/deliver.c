@@ -1,0 +1,177 @@
+#include "link/deliver.h"
+
+#include <unistd.h>
+
+#include "base/outfile.h"
+#include "base/process.h"
+#include "link/difference.h"
+#include "link/run.h"
+#include "link/summary.h"
+
+/* In the workspace: the ordered link once more, if the real output has no symbols to judge it by. */
+#define SHOWN_OUTPUT "ordered-link"
+
+int print_command(const struct runtime *runtime, const struct string_vec *argv)
+{
+    const char *line = arena_printf(runtime->arena, "%s\n", command_text(runtime->arena, argv));
+    return write_output(runtime->diag, NULL, bytes_of_str(str_of(line))) ? STATUS_OK : STATUS_ERROR;
+}
+
+int run_as_given(const struct link *link)
+{
+    const struct runtime *runtime = link->runtime;
+    const struct user_command *command = &link->setup.command;
+    struct string_vec argv = command->verbatim;
+    for (size_t i = 0; !command->verbatim.len && i < command->words.len; i++)
+        VEC_PUSH(runtime->arena, argv, command->words.items[i].text);
+    stopwatch_silent_stage(runtime->stopwatch, "running the command");
+    return link->options->is_dry_run ? print_command(runtime, &argv)
+                                     : process_run(runtime->diag, &argv, &(struct process_options){0});
+}
+
+static struct link_run run_edited(struct link *link, const struct edits *edits, bool may_be_undone)
+{
+    struct string_vec argv = {0};
+    if (!edits_apply(edits, &link->setup.command, &link->setup.workspace, &argv))
+        return (struct link_run){.status = STATUS_ERROR};
+    stopwatch_silent_stage(link->runtime->stopwatch, "linking");
+    return link->options->is_dry_run ? (struct link_run){.status = print_command(link->runtime, &argv)}
+                                     : run_link(&link->setup, &argv, may_be_undone);
+}
+
+static int finish(const struct link *link, const struct link_run *run)
+{
+    const struct string_vec *profiles = &link->options->analysis.profiles;
+    const bool has_file = profiles->len && is_regular_file(profiles->items[0]);
+    return link->options->is_dry_run ? run->status
+                                     : finish_link(&link->setup, run, has_file ? profiles->items[0] : "/dev/null");
+}
+
+/* With no output left, make tries again. */
+static int fail_check(const struct link *link, const char *fault)
+{
+    const char *output = link->setup.line.output;
+    diag_error(link->runtime->diag, "%s: %s; there is no output, because of --check", output ? output : "the link",
+               fault);
+    if (output && !link->options->is_dry_run && is_regular_file(output))
+        unlink(output);
+    return STATUS_CHECK_FAILED;
+}
+
+/* If the link fails, its own message says more than our reason would. */
+int link_plainly(struct link *link)
+{
+    int status = STATUS_OK;
+    if (link->setup.line.output) {
+        const struct edits none = edits_in(link->runtime->arena);
+        const struct link_run run = run_edited(link, &none, link->setup.driver.compile_jobs.len > 0);
+        status = finish(link, &run);
+    } else {
+        status = run_as_given(link);
+    }
+    if (status == STATUS_OK && link->options->must_take)
+        return fail_check(link,
+                          arena_printf(link->runtime->arena, "cannot be linked with a layout: %s",
+                                       link->plain_reason ? link->plain_reason : "the profile matches no function"));
+    if (status == STATUS_OK && link->plain_reason)
+        diag_warning(link->runtime->diag, "linked without a layout: %s", link->plain_reason);
+    return status;
+}
+
+static bool has_overflowed(const struct link_run *run)
+{
+    return has_text(buffer_str(&run->errors), "overflow") || has_text(buffer_str(&run->errors), "will not fit");
+}
+
+static bool handle_failure(struct link *link, const struct link_run *run)
+{
+    const bool is_budgets = link->options->layout.budget.is_set && has_overflowed(run);
+    if (!is_budgets && run->status != EXIT_CANNOT_RUN && run->status != EXIT_NOT_FOUND && !link->options->is_dry_run &&
+        run->errors.arena)
+        return fall_back(
+            link, arena_printf(link->runtime->arena, "the ordered link failed: %s", link_failure(&link->setup, run)));
+    stop(link, finish(link, run));
+    if (is_budgets)
+        diag_error(link->runtime->diag, "the hot code does not fit; lower --budget, or leave room with --reserve for "
+                                        "veneers and whatever else lies in that memory");
+    return false;
+}
+
+/* Edits are lists that grow, so a second command needs its own. */
+static struct edits edits_like(struct arena *arena, const struct prepared_link *prepared)
+{
+    struct edits edits = edits_in(arena);
+    if (prepared) {
+        edits = prepared->edits;
+        edits.replacements = edits_in(arena).replacements;
+        edits.linker_flags = (struct string_vec){0};
+        for (size_t i = 0; i < prepared->edits.linker_flags.len; i++)
+            VEC_PUSH(arena, edits.linker_flags, prepared->edits.linker_flags.items[i]);
+    }
+    return edits;
+}
+
+/* The file to judge the layout by. */
+static const char *output_with_symbols(struct link *link, const struct stand_ins *stand_ins,
+                                       const struct link_code *code, const struct prepared_link *prepared)
+{
+    struct link_setup *setup = &link->setup;
+    const bool is_hidden = setup->line.hides_symbols || !is_regular_file(setup->line.output);
+    if (!is_hidden || !(code->plain || link->options->must_take))
+        return setup->line.output;
+    struct edits edits = edits_like(link->runtime->arena, prepared);
+    divert_link(setup, &edits, SHOWN_OUTPUT, false);
+    struct string_vec argv = {0};
+    if (use_stand_ins(stand_ins, &edits) && edits_apply(&edits, &setup->command, &setup->workspace, &argv))
+        run_aside(setup, &argv, "");
+    return workspace_path(&setup->workspace, SHOWN_OUTPUT);
+}
+
+static bool is_same_program(struct link *link, const struct link_code *code, const struct layout *layout,
+                            const char *output)
+{
+    struct arena *arena = link->runtime->arena;
+    stopwatch_stage(link->runtime->stopwatch, "comparing with the plain link");
+    const struct image *ordered = code->plain ? image_open(arena, output) : NULL;
+    const struct plan *offered = layout && code->places.hot != NO_INDEX ? layout->plan : NULL;
+    const char *difference = ordered ? find_difference(arena, &link->setup.line, code->plain, ordered, offered) : NULL;
+    return !difference || fall_back(link, arena_printf(arena, "with one, %s", difference));
+}
+
+static bool check_addresses(struct link *link, const struct plan *plan, const struct prepared_link *prepared,
+                            const char *output)
+{
+    stopwatch_stage(link->runtime->stopwatch, "checking addresses");
+    const struct verification verification =
+        verify_layout(link->runtime->arena, output, plan, link->options->alignment.value, prepared->users_order);
+    const char *fault = verification_fault(&link->setup, &verification);
+    if (!fault && link->options->must_take && !verification.checked)
+        fault = "the layout did not take: no hot function in it could be placed";
+    if (fault && link->options->must_take)
+        return stop(link, fail_check(link, fault));
+    if (fault)
+        diag_warning(link->runtime->diag, "%s: %s", link->setup.line.output, fault);
+    note_verification(&link->setup, plan, &verification);
+    return true;
+}
+
+bool deliver_link(struct link *link, const struct stand_ins *stand_ins, const struct link_code *code,
+                  const struct layout *layout, const struct prepared_link *prepared)
+{
+    struct edits edits = edits_like(link->runtime->arena, prepared);
+    if (!use_stand_ins(stand_ins, &edits))
+        return stop(link, STATUS_ERROR);
+    const struct link_run run = run_edited(link, &edits, true);
+    if (run.status != STATUS_OK)
+        return handle_failure(link, &run);
+    const char *output = link->options->is_dry_run ? NULL : output_with_symbols(link, stand_ins, code, prepared);
+    if (output && !is_same_program(link, code, layout, output))
+        return false;
+    if (finish(link, &run) != STATUS_OK)
+        return stop(link, STATUS_ERROR);
+    diag_release(link->runtime->diag, &link->block_notes);
+    if (!layout)
+        return true;
+    note_link(&link->setup, layout->findings, layout->plan, prepared, link->options->temporaries_folder != NULL);
+    return !output || check_addresses(link, layout->plan, prepared, output);
+}

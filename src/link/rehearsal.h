@@ -1,0 +1,21 @@
+/* Asks the linker what it does with a command that is not fully understood here, by linking it plainly. */
+#ifndef HOTCOLD_LINK_REHEARSAL_H
+#define HOTCOLD_LINK_REHEARSAL_H
+
+#include "link/image.h"
+#include "link/map_file.h"
+#include "link/setup.h"
+
+struct rehearsal {
+    const struct image *plain;  /* NULL if there was no need for one, or it failed */
+    const struct image *mapped; /* the link that `map` describes; NULL if there is none */
+    struct link_map map;
+    const uint32_t *takers; /* by entry of the map: the index of the line's statement that took it, or NO_INDEX */
+};
+
+bool needs_rehearsal(const struct link_line *line);
+
+/* Reads the line again if the linker chose other files. False after an error of our own. */
+bool rehearse(struct rehearsal *rehearsal, struct link_setup *setup);
+
+#endif
