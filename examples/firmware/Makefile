@@ -1,30 +1,35 @@
-# Fills a Cortex-M7's ITCM with the functions that cover the most samples, and checks that they got there.
+# Profiles a Cortex-M7 program under QEMU, fills its ITCM with the functions that cover the most samples, and boots it.
 HOTCOLD = hotcold
-# Any Arm cross compiler will do, such as arm-none-eabi-gcc: nothing is used from its C library.
-CROSS_CC = arm-linux-gnueabihf-gcc
-CROSS_FLAGS = -O2 -g -mthumb -mcpu=cortex-m7 -ffreestanding -fno-pie -ffunction-sections -Wa,--noexecstack
-# The size of ITCM in board.ld, and room in it for the veneers that calls to flash need.
-BUDGET = --budget=320 --reserve=48
+CROSS_CC = arm-none-eabi-gcc
+CROSS_FLAGS = -O2 -g -mthumb -mcpu=cortex-m7 -ffunction-sections
+QEMU = qemu-system-arm -M mps2-an500 -nographic -semihosting
+# The size of ITCM in board.ld.
+BUDGET = 448
 
 objects = startup.o meter.o
+link = $(CROSS_CC) $(CROSS_FLAGS) -nostartfiles $(LDFLAGS) -T board.ld $(objects)
 
-meter.elf: $(objects) board.ld itcm.ld
-	$(CROSS_CC) $(CROSS_FLAGS) -nostdlib -static -Wl,--build-id=none $(LDFLAGS) -T board.ld $(objects) -o $@
-	$(HOTCOLD) audit -q -p meter.prof $(BUDGET) --check --expect-section=.itcm -o audit.txt $@ $(objects)
+boot: meter.elf
+	$(QEMU) -kernel $<
 
-itcm.ld: $(objects) meter.prof
-	$(HOTCOLD) script --fragment -p meter.prof $(BUDGET) -o $@ $(objects)
+meter.elf: $(objects) board.ld meter.prof
+	$(HOTCOLD) link --check -p meter.prof --budget=$(BUDGET) -- $(link) -o $@
+	$(HOTCOLD) audit -q -p meter.prof --check --expect-section=.itcm -o audit.txt $@
+
+# On a real board, samples of the program counter from a debug probe take the place of the trace.
+meter.prof: | plain.elf
+	$(QEMU) -kernel plain.elf -singlestep -d exec,nochain -D trace.log
+	$(HOTCOLD) convert --names-from=plain.elf trace.log -o $@
+	rm trace.log
+
+plain.elf: $(objects) board.ld
+	$(link) -o $@
 
 %.o: %.c
 	$(CROSS_CC) $(CROSS_FLAGS) -c $< -o $@
 
-# Profiles are matched by name, so one from a build for this machine will do. A trace from the board is better.
-profile:
-	$(CC) -O2 -g meter.c -o meter.host
-	$(HOTCOLD) record --with=callgrind -o meter.prof -- ./meter.host
-
 clean:
-	rm -f meter.elf meter.host itcm.ld audit.txt $(objects)
+	rm -f meter.elf plain.elf meter.prof audit.txt $(objects)
 
-.PHONY: profile clean
+.PHONY: boot clean
 .DELETE_ON_ERROR:

@@ -1,8 +1,8 @@
-/* A Cortex-M7 that boots from external flash. Its ITCM is tiny here, so that not everything fits. */
+/* QEMU's mps2-an500. Its second RAM plays a tiny ITCM, so that not everything fits. */
 MEMORY {
-  ITCM (rx) : ORIGIN = 0x00000400, LENGTH = 320
+  FLASH (rx) : ORIGIN = 0x00000000, LENGTH = 256K
   DTCM (rw) : ORIGIN = 0x20000000, LENGTH = 32K
-  FLASH (rx) : ORIGIN = 0x60000000, LENGTH = 256K
+  ITCM (rx) : ORIGIN = 0x20200000, LENGTH = 448
 }
 
 ENTRY(reset)
@@ -10,15 +10,15 @@ ENTRY(reset)
 SECTIONS {
   .vectors : { KEEP(*(.vectors)) } > FLASH
 
-  /* A section goes to the first rule that matches it, so this must come before *(.text.*). */
+  /* This offers hot code a place. A section goes to the first statement that matches it, so it comes before .text. */
   .itcm : {
-    INCLUDE itcm.ld
+    itcm_start = .;
+    *(.text.hot .text.hot.*)
+    itcm_end = .;
   } > ITCM AT > FLASH
-  itcm_start = ADDR(.itcm);
-  itcm_end = ADDR(.itcm) + SIZEOF(.itcm);
   itcm_image = LOADADDR(.itcm);
 
-  .text : { *(.boot) *(.text .text.*) *(.rodata .rodata.*) } > FLASH
+  .text : { *(.text .text.*) *(.rodata .rodata.*) } > FLASH
   .ARM.exidx : { *(.ARM.exidx*) } > FLASH
 
   stack_top = ORIGIN(DTCM) + LENGTH(DTCM);

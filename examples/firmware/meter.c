@@ -1,10 +1,11 @@
-/* A level meter: it filters a signal, and now and then sends a checksummed report. It also runs on a PC. */
+/* A level meter: it filters a signal, and now and then sends a checksummed report. */
 #include <stdint.h>
+#include <string.h>
 
 /* Stand-ins for the functions of a larger program's many files. */
 #define APART __attribute__((noinline))
 
-enum { TAPS = 16, BLOCK = 64, BLOCKS = 400, REPORT_SIZE = 24 };
+enum { TAPS = 16, BLOCK = 64, BLOCKS = 40, REPORT_SIZE = 24 };
 
 struct meter {
     uint32_t noise;
@@ -35,13 +36,11 @@ APART static void calibrate(struct meter *meter)
 APART static int32_t low_pass(struct meter *meter, int32_t sample)
 {
     static const int16_t weights[TAPS] = {1, 3, 7, 12, 19, 25, 29, 32, 32, 29, 25, 19, 12, 7, 3, 1};
+    memmove(meter->history + 1, meter->history, sizeof meter->history - sizeof *meter->history);
+    meter->history[0] = sample;
     int32_t sum = 0;
-    for (int i = 0; i < TAPS; i++) {
-        const int32_t older = meter->history[i];
-        meter->history[i] = sample;
-        sum += sample * weights[i];
-        sample = older;
-    }
+    for (int i = 0; i < TAPS; i++)
+        sum += meter->history[i] * weights[i];
     return sum / 256;
 }
 

@@ -11,6 +11,7 @@
 #include "cli/steps.h"
 #include "cli/values.h"
 #include "report/notes.h"
+#include "output/layout_note.h"
 
 enum format { FORMAT_TABLE, FORMAT_TSV, FORMAT_JSON, FORMAT_HTML };
 
@@ -136,7 +137,11 @@ static struct examination examine(const struct cli *cli, const struct audit_opti
                    findings->profile->label, findings->program->first_linked->label);
         return failure;
     }
-    if (options->layout.budget.is_set) {
+    const bool is_told = has_own_policy(&options->analysis) || (options->layout.budget.is_set && program->has_supporting_objects);
+    const struct decision *noted = is_told ? NULL : decisions_from_note(cli->arena, findings);
+    if (noted) {
+        findings = findings_revised(cli->arena, findings, noted, NULL);
+    } else if (options->layout.budget.is_set) {
         const struct layout layout = fit_budget(cli, options, guidance, subject, findings);
         if (!layout.findings)
             return failure;

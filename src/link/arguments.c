@@ -7,7 +7,7 @@
 static const char *const names_by_role[] = {
     [ARG_OTHER] = "a= A= c= f= F= G= h= I= m= O= P= R= u= y= Y= Tbss= Tdata= Tldata-segment= Trodata-segment= "
                   "Ttext-segment= assert= audit= auxiliary= compress-debug-sections= defsym= depaudit= "
-                  "dynamic-linker= error-handling-script= exclude-libs= filter= fini= flavor= hash-style= image-base= "
+                  "dynamic-linker= error-handling-script= filter= fini= flavor= hash-style= image-base= "
                   "in-implib= init= just-symbols= keep-unique= mllvm= orphan-handling= out-implib= reproduce= "
                   "require-defined= retain-symbols-file= rpath= rpath-link= soname= sort-section= trace-symbol= "
                   "undefined= undefined-glob= version-script= wrap=",
@@ -41,6 +41,7 @@ static const char *const names_by_role[] = {
     [ARG_GARBAGE_COLLECTION] = "gc-sections",
     [ARG_EXPORT] =
         "Bshareable E dynamic-list= export-dynamic export-dynamic-symbol= export-dynamic-symbol-list= shared",
+    [ARG_EXCLUDE_LIBRARIES] = "exclude-libs=",
     [ARG_UNIQUE] = "unique",
     [ARG_SYMBOL_ORDER] = "symbol-ordering-file=",
     [ARG_OTHER_ORDER] =

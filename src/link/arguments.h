@@ -36,6 +36,7 @@ enum argument_role {
     ARG_REMAP, /* has the linker read other files than those that are named */
     ARG_GARBAGE_COLLECTION,
     ARG_EXPORT,
+    ARG_EXCLUDE_LIBRARIES,
     ARG_UNIQUE,
     ARG_SYMBOL_ORDER,
     ARG_OTHER_ORDER,

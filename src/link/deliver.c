@@ -7,6 +7,7 @@
 #include "link/difference.h"
 #include "link/run.h"
 #include "link/summary.h"
+#include "output/layout_note.h"
 
 /* In the workspace: the ordered link once more, if the real output has no symbols to judge it by. */
 #define SHOWN_OUTPUT "ordered-link"
@@ -155,6 +156,13 @@ static bool check_addresses(struct link *link, const struct plan *plan, const st
     return true;
 }
 
+/* Only where the profile alone would not lead `audit` to the same hot functions. */
+static bool leave_note(struct link *link, const struct link_code *code, const struct layout *layout)
+{
+    const bool is_needed = layout->findings->budget || code->places.hot != NO_INDEX || has_own_policy(&link->options->analysis);
+    return !is_needed || add_layout_note(link->runtime->diag, link->setup.line.output, layout->findings, layout->plan) || stop(link, STATUS_ERROR);
+}
+
 bool deliver_link(struct link *link, const struct stand_ins *stand_ins, const struct link_code *code,
                   const struct layout *layout, const struct prepared_link *prepared)
 {
@@ -173,5 +181,5 @@ bool deliver_link(struct link *link, const struct stand_ins *stand_ins, const st
     if (!layout)
         return true;
     note_link(&link->setup, layout->findings, layout->plan, prepared, link->options->temporaries_folder != NULL);
-    return !output || check_addresses(link, layout->plan, prepared, output);
+    return !output || (check_addresses(link, layout->plan, prepared, output) && leave_note(link, code, layout));
 }

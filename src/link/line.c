@@ -191,6 +191,7 @@ static void read_global_argument(struct line_parser *parser, struct argument arg
     line->folds_code |= argument.role == ARG_FOLDING;
     line->strips_debug |= argument.role == ARG_STRIP_DEBUG || argument.role == ARG_STRIP_ALL || is_raw_format;
     line->hides_symbols |= argument.role == ARG_STRIP_ALL || is_raw_format;
+    line->excludes_libraries |= argument.role == ARG_EXCLUDE_LIBRARIES;
     line->remaps_inputs |= argument.role == ARG_REMAP;
     line->collects_garbage |= argument.role == ARG_GARBAGE_COLLECTION;
     line->exports_symbols |= argument.role == ARG_EXPORT;

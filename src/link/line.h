@@ -72,6 +72,7 @@ struct link_line {
     bool hides_symbols;    /* the output is stripped, or is not ELF */
     bool has_load_address; /* in any script */
     bool remaps_inputs;
+    bool excludes_libraries;
     bool is_in_doubt; /* only the linker can tell which files it will read */
 };
 

@@ -137,14 +137,15 @@ static bool compile_any_lto(struct link *link, struct stand_ins *stand_ins, cons
     if (objects.len == 0)
         return true;
     stopwatch_stage(runtime->stopwatch, "reading LTO's code");
+    compiled->compiles_lto = lto->obstacle || !(setup->linker->needs_lto_objects || link->options->blocks.mode != BLOCKS_UNCHANGED);
+    if (!compiled->compiles_lto) {
+        const struct image *first = image_open(runtime->arena, workspace_path(&setup->workspace, FIRST_OUTPUT));
+        compiled->plain = compiled->plain ? compiled->plain : first;
+        if (!use_lto_objects(stand_ins, lto, &objects, first))
+            return stop(link, STATUS_ERROR);
+    }
     compiled->target = read_lto_code(setup, lto, &objects, runtime->jobs);
-    compiled->compiles_lto =
-        lto->obstacle || !(setup->linker->needs_lto_objects || link->options->blocks.mode != BLOCKS_UNCHANGED);
-    if (!compiled->target.program || (!compiled->compiles_lto && !use_lto_objects(stand_ins, lto, &objects)))
-        return stop(link, STATUS_ERROR);
-    if (!compiled->compiles_lto && !compiled->plain)
-        compiled->plain = image_open(runtime->arena, workspace_path(&setup->workspace, FIRST_OUTPUT));
-    return true;
+    return compiled->target.program || stop(link, STATUS_ERROR);
 }
 
 static bool find_places(struct link *link, struct link_code *code)

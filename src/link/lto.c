@@ -163,8 +163,36 @@ bool run_first_link(struct link_setup *setup, const struct string_vec *argv, str
            list_objects(workspace, folder, objects);
 }
 
-bool use_lto_objects(struct stand_ins *stand_ins, const struct lto_inputs *lto, const struct string_vec *objects)
+/* --exclude-libs hides symbols by the archive that they came from, which LTO's objects no longer show. */
+static bool hide_as_in(const struct image *first, const struct workspace *workspace, const char *path)
 {
+    const struct file *file = file_open(workspace->arena, workspace->diag, path);
+    struct elf_view view;
+    if (!file || !elf_view_open(&view, workspace->arena, workspace->diag, path, file->bytes))
+        return false;
+    const GElf_Shdr *table = view.sections;
+    while (view.symbol_count && table->sh_type != SHT_SYMTAB)
+        table++;
+    struct buffer copy = buffer_in(workspace->arena);
+    for (size_t i = 1; i < view.symbol_count; i++) {
+        struct elf_symbol symbol;
+        struct elf_symbol linked;
+        if (!elf_get_symbol(&view, i, &symbol) || symbol.is_undefined || symbol.binding == STB_LOCAL ||
+            !image_symbol(first, symbol.name, &linked) || linked.binding != STB_LOCAL)
+            continue;
+        if (!copy.len)
+            buffer_add(&copy, file->bytes.data, file->bytes.len);
+        char *other = copy.data + table->sh_offset + i * (view.is_64 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym)) + ELF_FIELD(Sym, st_other).offset[view.is_64];
+        *other = (char)((*other & ~STV_PROTECTED) | STV_HIDDEN);
+    }
+    return !copy.len || write_build_product(workspace->diag, path, buffer_bytes(&copy));
+}
+
+bool use_lto_objects(struct stand_ins *stand_ins, const struct lto_inputs *lto, const struct string_vec *objects, const struct image *first)
+{
+    for (size_t i = 0; first && stand_ins->setup->line.excludes_libraries && i < objects->len; i++)
+        if (!hide_as_in(first, &stand_ins->setup->workspace, objects->items[i]))
+            return false;
     for (size_t i = 0; i < lto->replaced.len; i++)
         if (!leave_out(stand_ins, lto->replaced.items[i]))
             return false;

@@ -148,23 +148,23 @@ static bool use_insert_script(const struct preparation *work, const struct plan 
     return true;
 }
 
-static void put_first_statement(struct arena *arena, struct buffer *out, const struct mapped_section *first)
+static void put_first_statement(struct arena *arena, struct buffer *out, const struct mapped_section *first, bool uses_labels)
 {
     struct str member;
     const bool exists = identify_printed(arena, first->file, &member) != NULL;
     const char *path = arena_strndup(arena, first->file.text, first->file.len - (member.len ? member.len + 2 : 0));
-    buffer_put(out, "  *");
-    if (exists)
-        buffer_put(out, file_glob(arena, path_basename(path)));
-    if (exists && member.len)
-        buffer_printf(out, ":*%s", file_glob(arena, path_basename(arena_strndup(arena, member.text, member.len))));
+    const char *name = arena_printf(arena, "*%s", file_glob(arena, path_basename(member.len ? arena_strndup(arena, member.text, member.len) : path)));
+    buffer_put(out, !exists ? "*" : member.len ? member_glob(arena, path_basename(path), name, uses_labels) : name);
     buffer_put(out, "(\"");
     put_literal_glob(out, arena_strndup(arena, first->name.text, first->name.len), "\"\\");
     buffer_put(out, "\")\n");
 }
 
-static void edit_users_script(const struct preparation *work, const struct plan *plan)
+static void edit_users_script(const struct preparation *work, const struct plan *given)
 {
+    struct plan *plan = ARENA_NEW(work->arena, struct plan);
+    *plan = *given;
+    plan->uses_labels = work->setup->linker->uses_labels;
     const struct script_places *places = work->request->places;
     assert(places->code.len);
     /* The hot sections are then named twice, and the first statement wins. */
@@ -179,7 +179,7 @@ static void edit_users_script(const struct preparation *work, const struct plan 
     statements->text = buffer_in(work->arena);
     buffer_put_char(&statements->text, '\n');
     if (places->first)
-        put_first_statement(work->arena, &statements->text, places->first);
+        put_first_statement(work->arena, &statements->text, places->first, plan->uses_labels);
     if (places->hot == NO_INDEX)
         buffer_put_str(&statements->text, buffer_str(&hot));
     put_plan_statements(statements, plan);
@@ -230,6 +230,19 @@ static bool read_users_order(const struct preparation *work)
                      &work->result->users_order);
 }
 
+static bool orders_pinned_input(const struct stand_ins *stand_ins, const struct plan *plan)
+{
+    const struct program *program = plan->program;
+    const struct index_span hot = plan_region(plan, REGION_HOT);
+    for (size_t i = 0; i < hot.len; i++) {
+        const struct object *object = &program->objects[program->sections[hot.items[i]].object];
+        const uint32_t file = str_map_get(&stand_ins->file_by_path, str_of(object->archive ? object->archive : object->name));
+        if (file != NO_INDEX && stand_ins->setup->line.files.items[file].is_pinned)
+            return true;
+    }
+    return false;
+}
+
 const struct prepared_link *prepare_link(struct stand_ins *stand_ins, const struct layout_request *request)
 {
     struct link_setup *setup = stand_ins->setup;
@@ -242,7 +255,7 @@ const struct prepared_link *prepare_link(struct stand_ins *stand_ins, const stru
 
     struct link_facts facts = facts_of(setup, request->places);
     facts.has_lto = request->compiles_lto;
-    facts.may_copy = !setup->line.has_section_rules && !result->users_order.len;
+    facts.may_copy = !setup->line.has_section_rules && !result->users_order.len && !orders_pinned_input(stand_ins, request->plan);
     const struct method method = setup->linker->choose_method(arena, request->plan, &facts);
 
     if (request->compiles_lto)

@@ -87,6 +87,8 @@ const struct linker gold_linker = {
     .ranked_flags = "-Wl,-z," KEEP_PREFIXES,
     .plugin_compiles_fat_lto = true,
     .keeps_exception_tables = true,
+    .uses_labels = true,
+    .puts_lto_in_place = true,
     .forgiving_flag = "--warn-unresolved-symbols",
     .lto_objects_option = "-plugin-opt=obj-path=",
     .choose_method = choose_method,

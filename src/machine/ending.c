@@ -27,6 +27,7 @@ static const struct opcode arm[] = {
     {0xffffffff, 0xe1a00000, IS_NOP},
     {0xff000000, 0xea000000, ENDING_CLOSED}, /* b */
     {0xff000000, 0xeb000000, ENDING_CALL},   /* bl */
+    {0xff000000, 0xef000000, ENDING_CALL}, /* svc */
     {0xfe000000, 0xfa000000, ENDING_CALL},   /* blx */
     {0xfffffff0, 0xe12fff30, ENDING_CALL},
     {0xfe108000, 0xe8108000, ENDING_CLOSED}, /* ldm with pc */
@@ -45,6 +46,7 @@ static const struct opcode thumb[] = {
     {0xff87, 0x4780, ENDING_CALL},           /* blx */
     {0xfd87, 0x4487, ENDING_CLOSED},         /* mov or add to pc */
     {0xff00, 0xbd00, ENDING_CLOSED},         /* pop with pc */
+    {0xff00, 0xdf00, ENDING_CALL}, /* svc */
     {0xff00, 0xde00, ENDING_CLOSED},         /* udf */
     {0xd000f800, 0x9000f000, ENDING_CLOSED}, /* b.w */
     {0xc000f800, 0xc000f000, ENDING_CALL},   /* bl, blx */
@@ -94,6 +96,11 @@ static unsigned ending_by_table(const struct opcode *table, struct bytes code)
     return ending;
 }
 
+static bool is_system_call(struct bytes instruction)
+{
+    return bytes_start_with(instruction, "\x0f\x05") || bytes_start_with(instruction, "\xcd\x80");
+}
+
 static unsigned ending_by_decoder(const struct machine *machine, struct bytes code)
 {
     unsigned ending = NOTHING_YET;
@@ -103,7 +110,7 @@ static unsigned ending_by_decoder(const struct machine *machine, struct bytes co
             return ENDING_CLOSED;
         if (instruction.length != 2 || code.data[offset] || code.data[offset + 1])
             ending = ending_after(ending, instruction.is_nop              ? IS_NOP
-                                          : instruction.flow == FLOW_CALL ? ENDING_CALL
+                                          : instruction.flow == FLOW_CALL || is_system_call(bytes_part(code, offset, instruction.length)) ? ENDING_CALL
                                           : falls_through(&instruction)   ? ENDING_OPEN
                                                                           : ENDING_CLOSED);
     }

@@ -52,6 +52,7 @@ struct plan {
     const uint32_t *order;              /* every section but later COMDAT copies, region by region */
     size_t region_starts[REGION_COUNT + 1];
     const uint32_t *groups; /* as in struct constraints */
+    bool uses_labels; /* the linker's patterns see a member as liba.a(a.o), and not as liba.a:a.o */
     bool is_budgeted;       /* the hot region must hold nothing but its listed sections */
     /* By section, in place of its `renamed_to`, if the link will read renamed copies of the inputs. Else NULL. */
     const char *const *new_names;

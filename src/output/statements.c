@@ -95,6 +95,11 @@ const char *file_glob(struct arena *arena, const char *path)
     return glob;
 }
 
+const char *member_glob(struct arena *arena, const char *archive, const char *member, bool uses_labels)
+{
+    return arena_printf(arena, "*%s%s%s%s", file_glob(arena, archive), uses_labels ? "?" : ":", member, uses_labels ? "?" : "");
+}
+
 /* The last `depth` components of a path, or NULL if it has fewer. The link may spell the folders above differently. */
 static const char *path_tail(const char *path, size_t depth)
 {
@@ -112,7 +117,8 @@ static bool matches_object(struct arena *arena, const char *pattern, const struc
 {
     if (fnmatch(pattern, object->name, 0) == 0)
         return true;
-    return object->archive && fnmatch(pattern, arena_printf(arena, "%s:%s", object->archive, object->name), 0) == 0;
+    return object->archive && (fnmatch(pattern, arena_printf(arena, "%s:%s", object->archive, object->name), 0) == 0 ||
+                               fnmatch(pattern, object->label, 0) == 0);
 }
 
 /* Whether the pattern also takes a section of the same name that belongs in another region, and is still untaken. */
@@ -137,7 +143,7 @@ static bool takes_a_namesake(const struct statement_writer *writer, struct arena
 
 /* Ways to name the object by the last `depth` parts of its path. Each has a wildcard, or GNU ld would open it as an
  * input. */
-static struct string_vec file_patterns(struct arena *arena, const struct object *object, size_t depth)
+static struct string_vec file_patterns(struct arena *arena, const struct object *object, size_t depth, bool uses_labels)
 {
     struct string_vec patterns = {0};
     const bool is_thin_member = object->archive && strcmp(object->file->path, object->archive) != 0;
@@ -146,10 +152,9 @@ static struct string_vec file_patterns(struct arena *arena, const struct object 
         return patterns;
     const char *glob = file_glob(arena, tail);
     if (is_thin_member) {
-        VEC_PUSH(arena, patterns,
-                 arena_printf(arena, "*%s:*%s", file_glob(arena, path_basename(object->archive)), glob));
+        VEC_PUSH(arena, patterns, member_glob(arena, path_basename(object->archive), arena_printf(arena, "*%s", glob), uses_labels));
     } else if (object->archive) {
-        VEC_PUSH(arena, patterns, arena_printf(arena, "*%s:%s", glob, file_glob(arena, object->name)));
+        VEC_PUSH(arena, patterns, member_glob(arena, tail, file_glob(arena, object->name), uses_labels));
     } else {
         VEC_PUSH(arena, patterns, glob[0] == '?' ? glob : arena_printf(arena, "[%c]%s", glob[0], glob + 1));
         VEC_PUSH(arena, patterns, arena_printf(arena, "*/%s", glob));
@@ -162,7 +167,7 @@ static struct string_vec safe_patterns(const struct statement_writer *writer, st
 {
     const struct object *object = &writer->plan->program->objects[writer->plan->program->sections[section].object];
     for (size_t depth = 1;; depth++) {
-        struct string_vec patterns = file_patterns(arena, object, depth);
+        struct string_vec patterns = file_patterns(arena, object, depth, writer->plan->uses_labels);
         const size_t count = patterns.len;
         bool catches_own = false;
         patterns.len = 0;
@@ -189,7 +194,7 @@ static void put_qualified_statements(struct statement_writer *writer, const char
         patterns = safe_patterns(writer, scratch, section);
     /* Carrying a namesake into the hot region costs little. Carrying one out of it would cost more. */
     if (patterns.len == 0 && region == REGION_HOT && !writer->has_held[own->group]) {
-        patterns = file_patterns(scratch, &program->objects[program->sections[section].object], 1);
+        patterns = file_patterns(scratch, &program->objects[program->sections[section].object], 1, writer->plan->uses_labels);
         VEC_PUSH(out->text.arena, out->carried, section);
     } else if (patterns.len == 0 && (region == REGION_HOT || region == REGION_COLD)) {
         VEC_PUSH(out->text.arena, out->unplaced, section);

@@ -42,6 +42,9 @@ void put_prefix_statement(struct statement_writer *writer, enum region region, c
 /* lld takes a quoted file pattern literally, so whatever in the path would need quotes becomes a wildcard. */
 const char *file_glob(struct arena *arena, const char *path);
 
+/* For an archive's member, which is a glob already. `uses_labels` is as in struct plan. */
+const char *member_glob(struct arena *arena, const char *archive, const char *member, bool uses_labels);
+
 /* A glob that matches just `name`, or nearly: `unspellable` characters and line ends become '?'. */
 void put_literal_glob(struct buffer *out, const char *name, const char *unspellable);
 

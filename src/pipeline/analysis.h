@@ -25,6 +25,13 @@ static inline bool has_guidance(const struct analysis_options *options)
     return options->profiles.len > 0;
 }
 
+/* Whether the classes depend on more than the profile and the inputs. */
+static inline bool has_own_policy(const struct analysis_options *options)
+{
+    const struct threshold_options *limits = &options->thresholds;
+    return options->rules_files.len || options->precedence || options->ignore_attributes || limits->hot_cutoff.is_set || limits->hot_count.is_set;
+}
+
 /* What guides a layout. It is read once, and can be applied to several programs. */
 struct guidance {
     const struct profile *profile;

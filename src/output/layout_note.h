@@ -1,0 +1,15 @@
+/* A section in a linked file that says which functions its link made hot, for `audit`. docs/formats.md describes it. */
+#ifndef HOTCOLD_OUTPUT_LAYOUT_NOTE_H
+#define HOTCOLD_OUTPUT_LAYOUT_NOTE_H
+
+#include "input/elf_view.h"
+#include "order/plan.h"
+#include "pipeline/analysis.h"
+
+/* Appends it to the ELF file at `path`. No byte that is loaded changes. Any other kind of file is left alone. */
+bool add_layout_note(struct diag *diag, const char *path, const struct findings *findings, const struct plan *plan);
+
+/* The decisions of `linked`, with the hot functions of the note. NULL if there is none, or it is for another profile. */
+const struct decision *decisions_from_note(struct arena *arena, const struct findings *linked);
+
+#endif
