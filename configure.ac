@@ -27,6 +27,7 @@ AC_DEFUN([HOTCOLD_LIBRARY], [
 
 missing=
 AC_SEARCH_LIBS([sqrt], [m])
+AC_SEARCH_LIBS([iconv_open], [iconv])
 HOTCOLD_LIBRARY([z], [inflate], [zlib.h], [zlib1g-dev], [zlib-devel])
 HOTCOLD_LIBRARY([elf], [elf_memory], [gelf.h], [libelf-dev], [elfutils-libelf-devel])
 HOTCOLD_LIBRARY([md], [MD5Init], [md5.h], [libmd-dev], [libmd-devel])
@@ -44,6 +45,14 @@ AS_IF([test -z "$CUNIT_LIBS"],
   [AC_MSG_NOTICE([only 'make check' needs CUnit: install libcunit1-dev (Debian, Ubuntu) or CUnit-devel (Fedora)])])
 AC_SUBST([CUNIT_LIBS])
 AM_CONDITIONAL([HAVE_CUNIT], [test -n "$CUNIT_LIBS"])
+
+AC_CHECK_LIB([dw], [dwfl_report_offline_memory], [have_libdw=yes])
+AM_CONDITIONAL([HAVE_LIBDW], [test "$have_libdw" = yes])
+
+AC_ARG_VAR([RUNTIME_CC], [a C compiler for x86-64 Linux, for the runtime of 'link --instrument'])
+AS_IF([test -z "$RUNTIME_CC"], [AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#if !defined __x86_64__ || !defined __linux__ || defined __ILP32__
+#error
+#endif]])], [RUNTIME_CC=$CC], [AC_CHECK_PROGS([RUNTIME_CC], [x86_64-linux-gnu-gcc])])])
 
 dnl Layouts must not depend on whether the host can fuse a multiplication and an addition.
 wanted_flags="-std=c11 -pthread -ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers"

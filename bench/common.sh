@@ -6,6 +6,7 @@ export LC_ALL=C
 bench=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 PATH=$bench/../build:$bench/tools:$PATH
 rounds=${ROUNDS:-7}
+runs=${RUNS:-40}
 # shellcheck disable=SC2034 # for the scripts that source this
 link=(clang++-19 -fuse-ld=lld-22 @link.rsp)
 
@@ -53,10 +54,10 @@ misses() {
     sed -n 's/.*l1i=\([0-9]*\) itlb=\([0-9]*\) .*/\2 \1/p' "$1.misses" | grep -a .
 }
 
-# cpu_ratio RUNS BEFORE AFTER: prints the ratio of their CPU times on that input, and its confidence interval.
+# cpu_ratio BEFORE AFTER: prints the ratio of their CPU times on that input, and its confidence interval.
 cpu_ratio() {
-    with_args check hotcold compare -q --runs="$1" --format=json "./$2" "./$3" -- >"$3.vs.$2.json"
-    jq -r '.cpu_time | "\(.ratio) \(.low) \(.high)"' "$3.vs.$2.json" | awk '{ printf "%.3f (%.2f-%.2f)\n", $1, $2, $3 }'
+    with_args check hotcold compare -q --runs="$runs" --format=json "./$1" "./$2" -- >"$2.vs.$1.json"
+    jq -r '.cpu_time | "\(.ratio) \(.low) \(.high)"' "$2.vs.$1.json" | awk '{ printf "%.3f (%.2f-%.2f)\n", $1, $2, $3 }'
 }
 
 # ratio A B
@@ -105,4 +106,38 @@ paired() {
 peak_megabytes() {
     command time -f %M -o peak.txt "$@" >/dev/null 2>&1
     echo $(($(cat peak.txt) * 1024 / 1000000))
+}
+
+# The same samples as LLVM's context-sensitive profile, in three forms. PROFILE names one to use instead.
+profile_by_lines() {
+    if [ -n "${PROFILE:-}" ]; then
+        hotcold convert -q --compress "$PROFILE" -o train.extbinary
+    else
+        sample_branches
+        keep train.extbinary samples.txt -- \
+            hotcold convert -q --compress --max-depth=4 --names-from=plain samples.txt -o train.extbinary
+    fi
+    keep train.txt train.extbinary -- hotcold convert -q train.extbinary -o train.txt
+    keep train.md5 train.extbinary -- hotcold convert -q --md5 --compress train.extbinary -o train.md5
+}
+
+# Makes `counting`, and from it counted.prof.
+profile_by_counters() {
+    keep counting plain "$(command -v hotcold)" -- hotcold link -q --instrument -- "${link[@]}" -o counting
+    keep counted.prof counting train.args -- with_args train logged counted.log hotcold record -o counted.prof -- ./counting
+}
+
+# cpu_seconds COMMAND...: of it and its children. Its messages are left in last.log.
+cpu_seconds() {
+    logged last.log command time -f '%U %S' -o cpu.txt "$@"
+    awk '{ print $1 + $2 }' cpu.txt
+}
+
+# Prints hotcold's own peak from last.log, which needs --time-report.
+own_peak() {
+    sed -n 's/.*peak memory: //p' last.log
+}
+
+size_ratio() {
+    ratio "$(stat -c %s "$1")" "$(stat -c %s "$2")"
 }

@@ -101,6 +101,7 @@ copy_example() {
     mkdir -p "$work/examples" "$work/fixtures"
     cp -R "$root/examples/$1" "$work/examples"
     cp -R "$lisp" "$work/fixtures"
+    cp -R "$root/cmake" "$work"
     chmod -R u+w "$work/examples" "$work/fixtures"
     cd "$work/examples/$1" || exit
 }

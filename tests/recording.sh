@@ -102,7 +102,7 @@ entries_of() {
 # expect_llvm_reads PROFILE: llvm-profdata takes it as context-sensitive, and drops nothing.
 expect_llvm_reads() {
     local version
-    hotcold convert -q "$1" -o llvm.wanted
+    hotcold convert -q "$1" | grep -v '^# hotcold: ' >llvm.wanted
     for version in 19 22; do
         need llvm-profdata-$version
         llvm_merge $version --text "$1" -o llvm.text

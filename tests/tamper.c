@@ -63,7 +63,8 @@ struct subject {
 
 static struct differences check(const struct subject *s, struct arena *arena)
 {
-    return check_rewrite(arena, s->original, (struct bytes){s->bytes, s->len}, true);
+    return check_rewrite(arena, s->original, (struct bytes){s->bytes, s->len},
+                         &(struct check_options){.ignores_debug = true});
 }
 
 /* Adds `change` to the field for one check. If `culprit` is not 0, that symbol's function must be blamed. */

@@ -10,7 +10,9 @@ _Noreturn static void leave(int status)
 {
     enum { REPORT_EXCEPTION = 0x18, APPLICATION_EXIT = 0x20026, INTERNAL_ERROR = 0x20024 };
     for (;;)
-        __asm__ volatile("mov r0, %0; mov r1, %1; bkpt 0xab" ::"r"(REPORT_EXCEPTION), "r"(status ? INTERNAL_ERROR : APPLICATION_EXIT) : "r0", "r1");
+        __asm__ volatile("mov r0, %0; mov r1, %1; bkpt 0xab" ::"r"(REPORT_EXCEPTION),
+                         "r"(status ? INTERNAL_ERROR : APPLICATION_EXIT)
+                         : "r0", "r1");
 }
 
 /* hotcold sees that this and memcpy run before ITCM is filled, and keeps them out of it. */

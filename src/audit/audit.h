@@ -44,6 +44,15 @@ struct page_use {
     double crossing_calls;
 };
 
+/* Of 4 KiB and of 64 KiB, which is what the kernel maps around a fault. */
+enum { STARTUP_PAGE_SIZES = 2 };
+
+struct startup_use {
+    struct class_total code;
+    uint64_t used[STARTUP_PAGE_SIZES];
+    uint64_t fewest[STARTUP_PAGE_SIZES];
+};
+
 struct demands {
     uint64_t max_spread; /* in millionths */
     struct optional min_match;
@@ -69,11 +78,13 @@ struct audit {
     uint64_t needed_pages;
     uint64_t allowed_pages;
     struct page_use pages[PAGE_SIZE_COUNT];
+    struct startup_use startup; /* if the findings have one */
     uint64_t calls;
 
     struct index_span misplaced; /* extents, the costliest first */
     struct class_total faults[FAULT_COUNT];
-    size_t excused; /* cold functions among the hot, which an attribute may have put there */
+    bool was_laid_out; /* by `link`, with this profile */
+    size_t excused;    /* cold functions among the hot, which an attribute may have put there */
 };
 
 /* The first of the program's objects must be its only linked file. */

@@ -108,6 +108,21 @@ static void add_pages(struct figures *figures, const struct audit *audit)
     close_group(figures);
 }
 
+static void add_startup(struct figures *figures, const struct audit *audit)
+{
+    static const char *const keys[STARTUP_PAGE_SIZES] = {"size_4k", "size_64k"};
+    open_group(figures, "startup");
+    add_count(figures, "functions", audit->startup.code.functions);
+    add_count(figures, "bytes", audit->startup.code.bytes);
+    for (size_t i = 0; i < STARTUP_PAGE_SIZES; i++) {
+        open_group(figures, keys[i]);
+        add_count(figures, "used", audit->startup.used[i]);
+        add_count(figures, "fewest", audit->startup.fewest[i]);
+        close_group(figures);
+    }
+    close_group(figures);
+}
+
 static void add_misplaced(struct figures *figures, const struct audit *audit)
 {
     open_group(figures, "misplaced");
@@ -119,7 +134,6 @@ static void add_misplaced(struct figures *figures, const struct audit *audit)
 
 static void add_profile(struct figures *figures, const struct findings *findings)
 {
-    static const char *const kinds[SAMPLE_KIND_COUNT] = {"matched", "inlined", "external", "gone"};
     const struct thresholds *thresholds = &findings->policy.thresholds;
     add(figures, FIGURE_TEXT, "profile", findings->profile->label);
     open_group(figures, "thresholds");
@@ -132,7 +146,8 @@ static void add_profile(struct figures *figures, const struct findings *findings
     open_group(figures, "samples");
     add_count(figures, "total", findings->credits->total_samples);
     for (size_t kind = 0; kind < SAMPLE_KIND_COUNT; kind++)
-        add_count(figures, kinds[kind], findings->credits->samples_by_kind[kind]);
+        if (kind <= SAMPLES_GONE || findings->credits->samples_by_kind[kind])
+            add_count(figures, sample_kind_keys[kind], findings->credits->samples_by_kind[kind]);
     close_group(figures);
 }
 
@@ -144,6 +159,8 @@ struct figures list_figures(struct arena *arena, const struct audit *audit)
     add_hot_code(&figures, audit);
     add_classes(&figures, audit);
     add_pages(&figures, audit);
+    if (audit->findings->startup)
+        add_startup(&figures, audit);
     add_misplaced(&figures, audit);
     add_profile(&figures, audit->findings);
     return figures;

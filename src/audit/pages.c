@@ -49,6 +49,36 @@ static void count_hot_pages(struct audit *audit)
     audit->needed_pages = min_u64(align_up(bytes, SMALL_PAGE) / SMALL_PAGE, audit->hot_pages);
 }
 
+static bool runs_at_startup(const struct audit *audit, const struct extent *extent)
+{
+    const struct program *program = audit->findings->program;
+    const struct section *section = &program->sections[extent->section];
+    for (size_t i = 0; i < section->function_count; i++)
+        if (startup_rank(audit->findings->startup, &program->functions[section->first_function + i]) != NO_INDEX)
+            return true;
+    return false;
+}
+
+static void count_startup_pages(struct audit *audit)
+{
+    struct startup_use *use = &audit->startup;
+    uint64_t next_pages[STARTUP_PAGE_SIZES] = {0};
+    for (size_t i = 0; audit->findings->startup && i < audit->extent_count; i++) {
+        const struct extent *extent = &audit->extents[i];
+        if (!runs_at_startup(audit, extent))
+            continue;
+        use->code.functions++;
+        accumulate(&use->code.bytes, max_u64(footprint(audit, i), 1));
+        for (size_t k = 0; k < STARTUP_PAGE_SIZES; k++) {
+            const uint64_t page_size = audit->pages[k].page_size;
+            const uint64_t first = max_u64(extent->address / page_size, next_pages[k]);
+            next_pages[k] = max_u64(last_byte(extent) / page_size + 1, next_pages[k]);
+            use->used[k] += next_pages[k] - first;
+            use->fewest[k] = min_u64(align_up(use->code.bytes, page_size) / page_size, use->used[k]);
+        }
+    }
+}
+
 static struct run run_of_bytes(const struct extent *extent)
 {
     const uint64_t length = last_byte(extent) - extent->address + 1;
@@ -191,6 +221,7 @@ void measure_pages(struct audit *audit)
         audit->pages[i].page_size = page_sizes[i];
     struct arena *scratch = arena_new();
     count_hot_pages(audit);
+    count_startup_pages(audit);
     count_busy_pages(audit, scratch);
     count_crossing_calls(audit, scratch);
     arena_free(scratch);

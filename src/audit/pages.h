@@ -4,7 +4,7 @@
 
 #include "audit/audit.h"
 
-/* Sets hot_pages, needed_pages, pages and calls from the extents. */
+/* Sets hot_pages, needed_pages, pages, startup and calls from the extents. */
 void measure_pages(struct audit *audit);
 
 #endif

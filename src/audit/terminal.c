@@ -327,9 +327,10 @@ static void put_freshness(const struct screen *screen)
     const struct credits *credits = screen->audit->findings->credits;
     const uint64_t *samples = credits->samples_by_kind;
     const uint64_t total = credits->total_samples;
-    buffer_printf(screen->out, "\nprofile: %.1f%% of samples matched, %.1f%% inlined, %.1f%% external, %.1f%% gone\n",
+    buffer_printf(screen->out, "\nprofile: %.1f%% of samples matched, %.1f%% inlined, %.1f%% external, %.1f%% gone%s\n",
                   percent_of(samples[SAMPLES_MATCHED], total), percent_of(samples[SAMPLES_INLINED], total),
-                  percent_of(samples[SAMPLES_EXTERNAL], total), percent_of(samples[SAMPLES_GONE], total));
+                  percent_of(samples[SAMPLES_EXTERNAL], total), percent_of(samples[SAMPLES_GONE], total),
+                  describe_rare_sample_kinds(screen->arena, credits));
     if (!credits->gone_count)
         return;
     struct buffer line = buffer_in(screen->arena);

@@ -4,8 +4,10 @@
 
 #include "report/name_list.h"
 
-/* Below these, ordinary edits explain the gone samples, and where pages happen to start explains the change. */
-enum { STALE_PERCENT = 10, NOTABLE_CHANGE_PERCENT = 2 };
+/* Below this, where pages happen to start explains the change. */
+enum { NOTABLE_CHANGE_PERCENT = 2 };
+/* With this much of the profile missing, the place of the rest says little. */
+enum { MISLEADING_PERCENT = 33 };
 
 const char *format_count(struct arena *arena, uint64_t count)
 {
@@ -35,6 +37,22 @@ static const char *describe_outside(struct arena *arena, const struct audit *aud
     for (size_t i = 0; i < audit->demands->sections.len; i++)
         buffer_printf(&text, "%s%s", i ? " and " : "", audit->demands->sections.items[i]);
     return buffer_text(&text);
+}
+
+/* NULL unless the objects show that a fair part of the hot code cannot move alone. */
+static const char *describe_shared_sections(struct arena *arena, const struct audit *audit)
+{
+    enum { FAIR_PART = 10 };
+    struct name_list names = name_list_in(arena);
+    for (size_t i = 0; i < audit->extent_count; i++)
+        if (audit->extents[i].heat == HEAT_HOT && function_of(audit, &audit->extents[i])->shares_section)
+            name_list_add_symbol(&names, function_of(audit, &audit->extents[i])->name->text);
+    if (names.count * FAIR_PART < audit->classes[HEAT_HOT].functions || !names.count)
+        return NULL;
+    return arena_printf(
+        arena,
+        "Hot functions share their sections with others: %s. Compile with -ffunction-sections, or link with --blocks.",
+        name_list_text(&names));
 }
 
 static struct audit_verdict judge_layout(struct arena *arena, const struct audit *audit)
@@ -68,16 +86,35 @@ static const char *compare(struct arena *arena, const struct audit *audit, const
     return arena_printf(arena, "About the same as %s.", label);
 }
 
+static const char *describe_startup(struct arena *arena, const struct audit *audit, const struct audit *baseline)
+{
+    const struct startup_use *use = &audit->startup;
+    return arena_printf(arena, "Start-up touches %s of 4 KiB and %s of 64 KiB; the fewest possible are %s and %s.%s",
+                        counted(arena, use->used[0], "page"), format_count(arena, use->used[1]),
+                        format_count(arena, use->fewest[0]), format_count(arena, use->fewest[1]),
+                        baseline ? arena_printf(arena, " In %s it touches %s and %s.", baseline->binary->label,
+                                                format_count(arena, baseline->startup.used[0]),
+                                                format_count(arena, baseline->startup.used[1]))
+                                 : "");
+}
+
 struct audit_verdict verdict_on(struct arena *arena, const struct audit *audit, const struct audit *baseline)
 {
     struct audit_verdict verdict = judge_layout(arena, audit);
     if (baseline)
         VEC_PUSH(arena, verdict.remarks, compare(arena, audit, baseline));
+    if (audit->findings->startup)
+        VEC_PUSH(arena, verdict.remarks, describe_startup(arena, audit, baseline));
+    const char *cause = is_compact(audit) ? NULL : describe_shared_sections(arena, audit);
+    if (cause)
+        VEC_PUSH(arena, verdict.remarks, cause);
     const struct credits *credits = audit->findings->credits;
-    const double gone = percent_of(credits->samples_by_kind[SAMPLES_GONE], credits->total_samples);
-    if (gone >= (double)STALE_PERCENT)
+    const double gone = percent_of(missing_samples(credits), credits->total_samples);
+    if (is_stale(credits))
         VEC_PUSH(arena, verdict.remarks,
                  arena_printf(arena, "The profile looks stale: %.1f%% of its samples are in code that is gone.", gone));
+    if (verdict.grade == GRADE_GOOD && (gone >= (double)MISLEADING_PERCENT || !matches_enough(audit)))
+        verdict = (struct audit_verdict){GRADE_FAIR, "stale-profile", "Stale profile", verdict.reason, verdict.remarks};
     return verdict;
 }
 
@@ -104,13 +141,24 @@ static void report_outside(struct arena *arena, struct diag *diag, const struct 
                        "rule such as *(.text.*) leave it empty?");
 }
 
+static const char *advise_on_spread(struct arena *arena, const struct audit *audit)
+{
+    const char *cause = describe_shared_sections(arena, audit);
+    if (cause)
+        return arena_printf(arena, ". %s", cause);
+    if (audit->was_laid_out)
+        return "; it was laid out with this profile, so hot code could not move alone. Compile with "
+               "-ffunction-sections or link with --blocks; the link's summary names what stayed";
+    return "; link it again with a layout made from this profile";
+}
+
 bool check_placement(struct arena *arena, struct diag *diag, const struct audit *audit)
 {
     if (!is_in_expected_sections(audit))
         report_outside(arena, diag, audit);
     if (!is_compact(audit)) {
-        diag_error(diag, "%s: %s, but --max-spread allows %s; link it again with a layout made from this profile",
-                   audit->binary->label, describe_spread(arena, audit), format_count(arena, audit->allowed_pages));
+        diag_error(diag, "%s: %s, but --max-spread allows %s%s", audit->binary->label, describe_spread(arena, audit),
+                   format_count(arena, audit->allowed_pages), advise_on_spread(arena, audit));
         if (!audit->findings->program->has_supporting_objects)
             diag_note(diag, "if hot attributes put other functions there, give the objects too, so that those count");
     }

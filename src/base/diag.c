@@ -40,6 +40,10 @@ void diag_report(struct diag *diag, struct diagnostic diagnostic)
         VEC_PUSH(diag->held->arena, *diag->held, diagnostic);
         return;
     }
+    if (diag->log)
+        put_line(diag->log, diagnostic, false);
+    if (diag->logs_notes_only && diagnostic.severity == SEVERITY_NOTE)
+        return;
     struct arena *scratch = arena_new();
     struct buffer line = buffer_in(scratch);
     put_line(&line, diagnostic, diag->color);

@@ -17,9 +17,13 @@ struct diagnostics {
     struct arena *arena;
 };
 
+struct buffer;
+
 struct diag {
     bool color;
     bool quiet;               /* drops notes, never warnings or errors */
+    struct buffer *log;       /* if set, it gets every printed line too */
+    bool logs_notes_only;     /* so they are kept from stderr */
     struct diagnostics *held; /* if set, messages wait here instead of being printed */
 };
 

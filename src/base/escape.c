@@ -29,13 +29,17 @@ static bool is_control(uint32_t code)
 
 void put_tsv_field(struct buffer *out, const char *text)
 {
-    for (;; text++) {
-        const size_t plain = strcspn(text, "\t\n\\");
-        buffer_add(out, text, plain);
-        text += plain;
-        if (!*text)
-            return;
-        buffer_put(out, *text == '\t' ? "\\t" : *text == '\n' ? "\\n" : "\\\\");
+    /* A spreadsheet takes these for the start of a formula or a quotation. A lone minus is none. */
+    const bool starts_badly = *text && strchr("=+-@\"", *text) && strcmp(text, "-") != 0;
+    for (const unsigned char *start = (const unsigned char *)text, *at = start; *at; at++) {
+        const bool is_c1 = (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0) ||
+                           (at > start && at[-1] == 0xc2 && at[0] >= 0x80 && at[0] < 0xa0);
+        if (*at == '\t' || *at == '\n' || *at == '\r' || *at == '\\')
+            buffer_put(out, *at == '\t' ? "\\t" : *at == '\n' ? "\\n" : *at == '\r' ? "\\r" : "\\\\");
+        else if (*at < ' ' || *at == 0x7f || is_c1 || (at == start && starts_badly))
+            buffer_printf(out, "\\x%02x", *at);
+        else
+            buffer_put_char(out, (char)*at);
     }
 }
 

@@ -4,7 +4,8 @@
 
 #include "base/buffer.h"
 
-/* Tab, newline and backslash become \t, \n and \\. */
+/* Tab, newline and backslash become \t, \n and \\, and a return \r. Other controls, and a formula's first sign, become
+ * \xNN. */
 void put_tsv_field(struct buffer *out, const char *text);
 /* With its quotes. Bytes that are not UTF-8 become U+FFFD. Safe inside an HTML script element. */
 void put_json_string(struct buffer *out, const char *text);

@@ -7,15 +7,10 @@
 #include "blocks/line_counts.h"
 #include "blocks/weigh.h"
 
-static double knob(const char *name, double fallback)
-{
-    return getenv(name) ? atof(getenv(name)) : fallback;
-}
-
 /* A branch to the cold part needs its long form, so a few cold bytes cost less where they are. */
 static bool is_worth_splitting(const struct flow_graph *graph, const bool *is_hot)
 {
-    enum { BRANCH_GROWTH = 4, JUMP_SIZE = 2 };
+    enum { BRANCH_GROWTH = 4, JUMP_SIZE = 2, LEAST_SAVING = 8 };
     int64_t saved = 0;
     for (size_t i = 0; i < graph->blocks.len; i++)
         if (!is_hot[i])
@@ -23,7 +18,7 @@ static bool is_worth_splitting(const struct flow_graph *graph, const bool *is_ho
     for (size_t i = 0; i < graph->edges.len; i++)
         if (is_hot[graph->edges.items[i].from] && !is_hot[graph->edges.items[i].to])
             saved -= BRANCH_GROWTH;
-    return saved > (int64_t)knob("MINSAVE", 8);
+    return saved > LEAST_SAVING;
 }
 
 static const bool *find_preferences(struct arena *arena, const struct flow_graph *graph)
@@ -58,24 +53,41 @@ static void order_by_counts(struct arena *arena, struct arena *scratch, const st
     arrangement->obstacle = OBSTACLE_NONE;
 }
 
+static const struct function_counts *find_counts(const struct block_counts *all, const struct function_names *names,
+                                                 struct arrangement *arrangement)
+{
+    for (size_t i = 0; all && i < names->guids.len; i++) {
+        const struct function_counts *counts = block_counts_find(all, names->guids.items[i], arrangement->cfg->shape);
+        if (counts)
+            return counts;
+        if (block_counts_have_name(all, names->guids.items[i]))
+            arrangement->obstacle = OBSTACLE_STALE_COUNTS;
+    }
+    return NULL;
+}
+
 static void arrange_by_blocks(const struct profile_arranger *profile, struct arena *arena,
                               struct arrangement *arrangement)
 {
     const struct function_names *names = &profile->names[arrangement->request];
     arrangement->obstacle = OBSTACLE_NO_COUNTS;
-    for (size_t i = 0; i < names->guids.len; i++) {
-        const struct function_counts *counts =
-            block_counts_find(profile->counts, names->guids.items[i], arrangement->cfg->shape);
-        if (counts) {
-            struct arena *scratch = arena_new();
-            const struct flow_graph graph = weighed_flow_graph(scratch, arrangement->cfg, counts);
-            order_by_counts(arena, scratch, &graph, arrangement);
-            arena_free(scratch);
-            return;
-        }
-        if (block_counts_have_name(profile->counts, names->guids.items[i]))
-            arrangement->obstacle = OBSTACLE_STALE_COUNTS;
+    const struct function_counts *counts = find_counts(profile->counts, names, arrangement);
+    const struct function_counts *early =
+        counts || !names->is_sampled ? find_counts(profile->startup, names, arrangement) : NULL;
+    if (!counts && !early)
+        return;
+    struct arena *scratch = arena_new();
+    if (counts && early) {
+        struct function_counts both[] = {*counts, *early};
+        bool saturated = false;
+        both[1].guid = counts->guid;
+        counts = block_counts_add(scratch, &(struct block_counts){0}, &(struct block_counts){both, COUNT_OF(both)}, 1,
+                                  &saturated)
+                     .functions;
     }
+    const struct flow_graph graph = weighed_flow_graph(scratch, arrangement->cfg, counts ? counts : early);
+    order_by_counts(arena, scratch, &graph, arrangement);
+    arena_free(scratch);
 }
 
 static void arrange_by_lines(const struct profile_arranger *profile, const struct survey *survey,
@@ -106,6 +118,8 @@ static void arrange_by_lines(const struct profile_arranger *profile, const struc
     arena_free(scratch);
 }
 
+enum { CACHE_LINE = 64 };
+
 void arrange_by_profile(void *context, const struct survey *survey, struct arrangement *arrangements, size_t count)
 {
     const struct profile_arranger *profile = context;
@@ -117,4 +131,7 @@ void arrange_by_profile(void *context, const struct survey *survey, struct arran
     }
     if (profile->lines && uncounted.len)
         arrange_by_lines(profile, survey, uncounted.items, uncounted.len);
+    for (size_t i = 0; i < count; i++)
+        if (!arrangements[i].obstacle && profile->names[arrangements[i].request].is_busy)
+            arrangements[i].order.alignment = CACHE_LINE;
 }

@@ -10,11 +10,14 @@
 struct function_names {
     struct string_vec symbols;
     VEC(uint64_t) guids;
+    bool is_busy;    /* so it is worth starting a cache line */
+    bool is_sampled; /* so counts from start-up alone would misjudge it */
 };
 
 struct profile_arranger {
     struct diag *diag;
     const struct block_counts *counts;
+    const struct block_counts *startup; /* or NULL */
     const struct line_index *lines;     /* or NULL */
     const struct function_names *names; /* by request */
 };

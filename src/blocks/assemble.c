@@ -27,7 +27,8 @@ static void choose_branches(struct assembly *assembly, const struct machine *mac
         add_branch(block, inverts ? next : old->taken, inverts ? machine->invert(condition) : condition);
         next = inverts ? old->taken : next;
     }
-    if (next != NO_INDEX && next != following)
+    const bool keeps_jump = assembly->cfg->tidying == TIDY_NOTHING && old->branch != NO_INDEX && old->taken == NO_INDEX;
+    if (next != NO_INDEX && (next != following || keeps_jump))
         add_branch(block, next, CONDITION_ALWAYS);
 }
 

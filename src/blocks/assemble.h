@@ -11,6 +11,7 @@ struct block_order {
     const uint32_t *blocks;
     size_t hot_count;
     const bool *prefers_taken; /* by block, or NULL: its branch is taken more often than not */
+    uint32_t alignment;        /* that its entry should have at least, or 0 */
 };
 
 struct new_branch {

@@ -1,5 +1,6 @@
 #include "blocks/cfg.h"
 
+#include "base/arith.h"
 #include "machine/shape.h"
 
 /* Compilers align labels to 8 bytes or more. Other nops are there for some reason of their own. */
@@ -57,7 +58,7 @@ static uint32_t read_block(const struct cfg_builder *builder, uint32_t first, st
         *(goes_on ? &block->taken : &block->next) =
             (uint32_t)(instruction_at(function, (uint64_t)resolved_target(last)) - instructions);
     } else if (!ends_block(last)) {
-        block->end = start_of_alignment(builder, first, end);
+        block->end = builder->cfg->tidying == TIDY_NOTHING ? end : start_of_alignment(builder, first, end);
     } else if (!goes_on && !is_direct(&last->decoded) && end < function->instruction_count &&
                instructions[end].decoded.is_filler && !instructions[end].is_leader) {
         block->end = ++end; /* it stops speculation */
@@ -157,9 +158,10 @@ static bool read_rows(struct cfg *cfg, const struct survey *survey)
     return true;
 }
 
-enum obstacle cfg_build(struct cfg *cfg, const struct survey *survey, const struct code_function *function)
+enum obstacle cfg_build(struct cfg *cfg, const struct survey *survey, const struct code_function *function,
+                        enum tidying tidying)
 {
-    *cfg = (struct cfg){.function = function, .shape = shape_start(function->size)};
+    *cfg = (struct cfg){.tidying = tidying, .function = function, .shape = shape_start(function->size)};
     for (size_t i = 0; i < function->instruction_count; i++) {
         const struct code_instruction *instruction = &function->instructions[i];
         cfg->shape = shape_add(cfg->shape, function->size, instruction->offset, &instruction->decoded,
@@ -174,14 +176,16 @@ enum obstacle cfg_build(struct cfg *cfg, const struct survey *survey, const stru
     renumber_successors(cfg, builder.block_by_leader);
     if (memchr(find_reachable(survey->arena, cfg), false, cfg->blocks.len))
         return OBSTACLE_UNREACHABLE;
-    thread_jumps(survey->arena, cfg);
+    if (tidying == TIDY_ALL)
+        thread_jumps(survey->arena, cfg);
+    cfg->old_block_count = (uint32_t)cfg->blocks.len;
     return OBSTACLE_NONE;
 }
 
 uint32_t block_at(const struct cfg *cfg, uint64_t offset)
 {
     uint32_t low = 0;
-    for (uint32_t high = (uint32_t)cfg->blocks.len; high - low > 1;) {
+    for (uint32_t high = cfg->old_block_count; high - low > 1;) {
         const uint32_t middle = low + (high - low) / 2;
         if (block_leader(cfg, middle)->offset <= offset)
             low = middle;
@@ -189,4 +193,15 @@ uint32_t block_at(const struct cfg *cfg, uint64_t offset)
             high = middle;
     }
     return low;
+}
+
+const struct code_instruction *last_instruction(const struct cfg *cfg, size_t index)
+{
+    const struct basic_block *block = &cfg->blocks.items[index];
+    if (block->branch != NO_INDEX)
+        return &cfg->function->instructions[block->branch];
+    const struct code_instruction *last = &cfg->function->instructions[max_u64(block->end, block->first + 1) - 1];
+    /* The trap that stops speculation after a jump never runs. */
+    return last->decoded.is_filler && block->end > block->first + 1 && !falls_through(&last[-1].decoded) ? last - 1
+                                                                                                         : last;
 }

@@ -1,56 +1,39 @@
 /* Gives each part of a rewritten function an FDE and an exception table, in which every instruction is as it was. */
 #include <assert.h>
 
+#include "base/arith.h"
 #include "blocks/moves.h"
 
 struct table_writer {
     const struct moves *moves;
     const struct move *move;
     const struct cfg *cfg;
-    struct cfi_writer rows;
     struct call_site_vec sites; /* their landing pads are old offsets until the end */
-    uint64_t offset;
 };
 
-/* Adds `size` bytes of new code that unwind as the old instruction at `like` did. */
-static void describe(struct table_writer *writer, uint32_t like, size_t size, const struct call_site *site)
+static void add_site(struct table_writer *writer, uint64_t start, uint64_t end, const struct call_site *like)
 {
-    cfi_put_row(&writer->rows, writer->offset, cfi_row_at(&writer->cfg->cfi, like));
     struct call_site *last = writer->sites.len ? &writer->sites.items[writer->sites.len - 1] : NULL;
-    if (site && last && last->end == writer->offset && last->landing_pad == site->landing_pad &&
-        last->action == site->action)
-        last->end += size;
-    else if (site)
+    if (last && last->end == start && last->landing_pad == like->landing_pad && last->action == like->action)
+        last->end = end;
+    else
         VEC_PUSH(writer->moves->edit->arena, writer->sites,
-                 (struct call_site){writer->offset, writer->offset + size, site->landing_pad, site->action});
-    writer->offset += size;
+                 (struct call_site){start, end, like->landing_pad, like->action});
 }
 
-static const struct call_site *old_site(const struct table_writer *writer, uint32_t offset)
+static void find_sites(struct table_writer *writer, const struct piece *piece)
 {
     const struct lsda *lsda = writer->cfg->function->lsda;
-    return lsda ? call_site_at(lsda, offset) : NULL;
-}
-
-static void describe_block(struct table_writer *writer, uint32_t index)
-{
-    const struct machine *machine = writer->moves->survey->machine;
-    const struct code_instruction *instructions = writer->cfg->function->instructions;
-    const struct basic_block *old = &writer->cfg->blocks.items[index];
-    const struct placed_block *block = &writer->move->assembly.blocks[index];
-    writer->offset = block->offset;
-    for (uint32_t i = old->first; i < old->end; i++) {
-        /* Only the last can have grown. */
-        const uint64_t size =
-            i + 1 < old->end ? instructions[i].decoded.length : block->offset + old->size - writer->offset;
-        describe(writer, instructions[i].offset, (size_t)size, old_site(writer, instructions[i].offset));
+    const struct call_site *end = lsda->sites.items + lsda->sites.len;
+    const struct call_site *site = first_call_site_after(lsda, piece->like);
+    if (piece->size != piece->old_size) {
+        if (piece->size && site < end && site->start <= piece->like)
+            add_site(writer, piece->offset, piece->offset + piece->size, site);
+        return;
     }
-    for (size_t i = 0; i < block->branch_count; i++) {
-        const struct new_branch *branch = &block->branches[i];
-        const uint32_t like = old->branch == NO_INDEX ? block_leader(writer->cfg, branch->target)->offset
-                                                      : instructions[old->branch].offset;
-        describe(writer, like, machine->branch_length(branch->condition, branch->form), old_site(writer, like));
-    }
+    for (; site < end && site->start < piece->old + piece->size; site++)
+        add_site(writer, piece->offset + max_u64(site->start, piece->old) - piece->old,
+                 piece->offset + min_u64(site->end - piece->old, piece->size), site);
 }
 
 /*
@@ -107,15 +90,15 @@ void emit_unwind_tables(const struct moves *moves, uint32_t function)
         cfg->function->lsda ? add_table_section(moves, fde, move->parts[PART_HOT].section) : 0;
     struct buffer tables = buffer_in(arena);
     for (enum part part = PART_HOT; part < PART_COUNT && move->parts[part].section; part++) {
-        struct table_writer writer = {moves, move, cfg, .rows = cfi_writer_for(arena, &cfg->cfi)};
-        for (size_t i = 0; i < cfg->blocks.len; i++)
-            if (assembly->blocks[assembly->order.blocks[i]].part == part)
-                describe_block(&writer, assembly->order.blocks[i]);
+        struct table_writer writer = {moves, move, cfg, {0}};
+        for (size_t i = 0; tables_section && i < move->pieces[part].len; i++)
+            find_sites(&writer, &move->pieces[part].items[i]);
         VEC_PUSH(arena, fde->replacements,
-                 (struct new_fde){move->parts[part],
-                                  assembly->sizes[part],
-                                  {tables_section, tables.len},
-                                  buffer_bytes(&writer.rows.program)});
+                 (struct new_fde){
+                     move->parts[part],
+                     assembly->sizes[part],
+                     {tables_section, tables.len},
+                     rows_for_pieces(arena, moves->survey->machine->stack_register, &cfg->cfi, &move->pieces[part])});
         if (tables_section)
             put_exception_table(&writer, part, &tables, &moves->edit->sections.items[tables_section].relocations);
     }

@@ -23,7 +23,7 @@ enum role {
     ROLE_PROBES,
     ROLE_NOTES,   /* says something of whole functions, or nothing that a program acts on */
     ROLE_PATCHES, /* describes the bytes at each place that it names */
-    ROLE_DEBUG,
+    ROLE_DEBUG,   /* is rewritten to follow the code */
     ROLE_OFFSETS, /* may hold distances within the code, which no relocation shows */
 };
 
@@ -57,7 +57,7 @@ static enum role role_of(const struct edit_section *section)
             return roles[i].role;
     if (section->header.sh_flags & SHF_ALLOC)
         return ROLE_POINTERS;
-    return is_debug_section_name(section->name) ? ROLE_DEBUG : ROLE_OFFSETS;
+    return holds_debug_info(section) ? ROLE_DEBUG : ROLE_OFFSETS;
 }
 
 /* NULL unless it is surveyed and not frozen. */
@@ -293,8 +293,8 @@ static void follow_relocation(struct survey *survey, const struct incoming *inco
         pointee_of(survey->machine, &site, relocation->offset, relocation->type, relocation->addend);
     const struct function_place target =
         place_at(survey, incoming->section, incoming->symbol->value + pointee.distance);
-    if (role == ROLE_DEBUG || role == ROLE_OFFSETS) {
-        freeze(incoming->section, role == ROLE_DEBUG ? OBSTACLE_DEBUG_INFO : OBSTACLE_METADATA);
+    if (role == ROLE_OFFSETS) {
+        freeze(incoming->section, OBSTACLE_METADATA);
         return;
     }
     /* A relocation that writes nothing keeps its symbol's section alive. Other sections could not stand in for it. */
@@ -338,6 +338,8 @@ static void follow_relocations(struct survey *survey, uint32_t index, const stru
 {
     const struct edit_section *from = &survey->edit->sections.items[index];
     const enum role role = role_of(from);
+    if (role == ROLE_DEBUG)
+        return;
     struct jump_table table = {.uses = bases->items + bases->by_section.starts[index]};
     const struct table_base *bases_end = bases->items + bases->by_section.starts[index + 1];
     const uint32_t *order = table.uses < bases_end ? relocation_order_of(survey, index) : NULL;

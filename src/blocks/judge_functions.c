@@ -17,10 +17,7 @@ static bool calls_known_dead_end(const struct survey *survey, const struct code_
         "longjmp", "__longjmp_chk", "_Unwind_Resume", "__cxa_throw",   "__cxa_rethrow"};
     if (!call->is_relocated)
         return false;
-    const struct code_section *section = &survey->sections.items[function->section];
-    const struct edit_relocation *relocation =
-        &survey->edit->sections.items[section->index]
-             .relocations.items[section->relocation_order[call->first_relocation]];
+    const struct edit_relocation *relocation = relocation_in(survey, function, call);
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (strcmp(survey->edit->symbols.items[relocation->symbol].name, names[i]) == 0)
             return true;

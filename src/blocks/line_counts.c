@@ -146,6 +146,14 @@ static int compare_counts(const void *left, const void *right)
     return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
+static bool is_same_line(const struct inline_stack *a, const struct inline_stack *b)
+{
+    bool is_same = a->depth == b->depth;
+    for (size_t i = 0; is_same && i < a->depth; i++)
+        is_same = a->frames[i].line == b->frames[i].line && a->frames[i].discriminator == b->frames[i].discriminator;
+    return is_same;
+}
+
 void count_located_code(struct line_counter *counter, struct line_query *query, const struct located_code *code)
 {
     bool is_part = false;
@@ -158,13 +166,16 @@ void count_located_code(struct line_counter *counter, struct line_query *query, 
     query->fit = LINES_ABSENT;
     for (size_t block = 0, next = 0; block < query->graph->blocks.len; block++) {
         counter->votes.len = 0;
+        bool has_own_line = next == 0;
         for (; next < code->len && code->blocks[next] == block; next++) {
             const struct optional count = count_of_instruction(counter, record, &code->stacks[next]);
+            has_own_line = has_own_line || !is_same_line(&code->stacks[next - 1], &code->stacks[next]);
             if (count.is_set)
                 VEC_PUSH(counter->records.arena, counter->votes, count.value);
         }
         VEC_SORT(counter->votes, compare_counts);
-        is_known[block] = counter->votes.len > 0;
+        /* A block that only carries on the line of the branch before it may never have run, however hot that is. */
+        is_known[block] = counter->votes.len > 0 && (has_own_line || counter->votes.items[counter->votes.len / 2] == 0);
         counts[block] = is_known[block] ? counter->votes.items[counter->votes.len / 2] : 0;
         query->fit = counts[block] ? LINES_FIT : query->fit;
     }

@@ -3,6 +3,7 @@
 #define HOTCOLD_BLOCKS_MOVES_H
 
 #include "blocks/assemble.h"
+#include "unwind/pieces.h"
 
 enum treatment {
     TREATMENT_STAYS,     /* in its section, though it may close up on those before it */
@@ -13,7 +14,15 @@ enum treatment {
 struct move {
     enum treatment treatment;
     struct place parts[PART_COUNT]; /* the cold one is in section 0 unless it was split */
-    struct assembly assembly;       /* if it is rewritten */
+    struct assembly assembly;       /* these two if it is rewritten */
+    struct piece_vec pieces[PART_COUNT];
+};
+
+/* The symbols that probes name, which another object defines. */
+struct probe_symbols {
+    uint32_t slots;
+    uint32_t first_run;
+    uint32_t branch;
 };
 
 /* The edit, and the survey of it as it was. */
@@ -24,6 +33,7 @@ struct moves {
     struct move *by_function;
     bool ties_sections; /* for --icf, which could otherwise fold code that the plain link keeps apart */
     bool links_tables;  /* gives exception tables SHF_LINK_ORDER */
+    const struct probe_symbols *probe_symbols;
 };
 
 struct place new_place(const struct moves *moves, struct function_place place);

@@ -2,7 +2,9 @@
 
 #include "base/arith.h"
 #include "base/str_map.h"
+#include "debug/debug.h"
 #include "input/names.h"
+#include "runtime/interface.h"
 
 struct rewriter {
     const struct rewrite_request *request;
@@ -17,6 +19,7 @@ struct rewriter {
     struct block_order *orders;
     enum obstacle *unordered; /* by function: why the arranger gave no order */
     struct str_map fragment_names;
+    struct probe_symbols probe_symbols;
 };
 
 static struct code_function *function_of(const struct rewriter *rewriter, size_t index)
@@ -89,7 +92,7 @@ static void build_cfg(struct rewriter *rewriter, uint32_t index)
     if (rewriter->cfgs[index] || function->obstacle || section_of(rewriter, index)->obstacle)
         return;
     rewriter->cfgs[index] = ARENA_NEW(rewriter->arena, struct cfg);
-    hinder(function, cfg_build(rewriter->cfgs[index], &rewriter->survey, function));
+    hinder(function, cfg_build(rewriter->cfgs[index], &rewriter->survey, function, rewriter->request->options.tidying));
 }
 
 /* Applies `step` to every short jump until none changes anything. Chains run one way, so sweeps alternate. */
@@ -250,11 +253,12 @@ static void place_moved(struct rewriter *rewriter, uint32_t index)
     const uint32_t origin = section_of(rewriter, index)->index;
     if (is_alone(rewriter, index)) {
         move->parts[PART_HOT].section = origin;
-        edit->sections.items[origin].header.sh_addralign = new_alignment(rewriter, index);
+        edit->sections.items[origin].header.sh_addralign =
+            max_u64(new_alignment(rewriter, index), rewriter->orders[index].alignment);
     } else {
-        move->parts[PART_HOT].section =
-            add_code_section(rewriter, origin, str_of(edit->sections.items[origin].name),
-                             edit->symbols.items[function->symbol].name, new_alignment(rewriter, index));
+        move->parts[PART_HOT].section = add_code_section(
+            rewriter, origin, str_of(edit->sections.items[origin].name), edit->symbols.items[function->symbol].name,
+            max_u64(new_alignment(rewriter, index), rewriter->orders[index].alignment));
     }
     if (move->treatment != TREATMENT_REWRITTEN)
         return;
@@ -265,7 +269,8 @@ static void place_moved(struct rewriter *rewriter, uint32_t index)
     if (move->assembly.order.hot_count == cfg->blocks.len)
         return;
     const char *name = fragment_name(rewriter, function);
-    const uint32_t cold = add_code_section(rewriter, origin, str_of(".text.unlikely"), name, 1);
+    const uint32_t cold = add_code_section(
+        rewriter, origin, str_of(rewriter->request->options.is_unordered ? ".text" : ".text.unlikely"), name, 1);
     move->parts[PART_COLD].section = cold;
     edit_add_symbol(
         edit,
@@ -327,22 +332,67 @@ static void move_symbols(struct rewriter *rewriter, const bool *has_changed)
     }
 }
 
-/* Returns whether anything moved. */
-static bool carry_out(struct rewriter *rewriter)
+static uint32_t add_external(struct rewriter *rewriter, const char *name)
+{
+    return edit_add_symbol(&rewriter->edit,
+                           (struct edit_symbol){.name = name, .binding = STB_GLOBAL, .other = STV_HIDDEN});
+}
+
+static enum obstacle follow_with_debug_info(struct rewriter *rewriter, const bool *has_changed)
+{
+    const struct survey *survey = &rewriter->survey;
+    VEC(struct moved_code) moved = {0};
+    for (size_t i = 0; i < survey->functions.len; i++) {
+        const struct code_function *function = function_of(rewriter, i);
+        const struct code_section *section = section_of(rewriter, i);
+        const struct move *move = &rewriter->moves.by_function[i];
+        if (!has_changed[function->section])
+            continue;
+        if (i == section->first_function && function->start)
+            VEC_PUSH(rewriter->arena, moved,
+                     (struct moved_code){{section->index, 0}, function->start, {{section->index, 0}}, NULL});
+        const bool is_last = i + 1 == section->first_function + section->function_count;
+        const uint32_t next =
+            is_last ? (uint32_t)rewriter->edit.view.sections[section->index].sh_size : function[1].start;
+        VEC_PUSH(rewriter->arena, moved,
+                 (struct moved_code){{section->index, function->start},
+                                     move->treatment == TREATMENT_STAYS ? next - function->start : function->size,
+                                     {move->parts[PART_HOT], move->parts[PART_COLD]},
+                                     move->treatment == TREATMENT_REWRITTEN ? move->pieces : NULL});
+    }
+    const struct code_map map = code_map_of(rewriter->arena, moved.items, moved.len, rewriter->edit.view.section_count,
+                                            survey->machine->stack_register);
+    const enum debug_result result = rewrite_debug_info(&rewriter->edit, &map);
+    return result == DEBUG_REWRITTEN  ? OBSTACLE_NONE
+           : result == DEBUG_IS_SPLIT ? OBSTACLE_SPLIT_DWARF
+                                      : OBSTACLE_DEBUG_INFO;
+}
+
+/* Returns whether there is a copy to write. If there is an obstacle, it holds for the whole object. */
+static bool carry_out(struct rewriter *rewriter, enum obstacle *obstacle)
 {
     const struct survey *survey = &rewriter->survey;
     bool *has_changed = ARENA_ARRAY(rewriter->arena, bool, survey->sections.len);
+    bool *will_move = ARENA_ARRAY(rewriter->arena, bool, rewriter->edit.sections.len);
     for (size_t i = 0; i < survey->sections.len; i++)
-        has_changed[i] = place_functions(rewriter, &survey->sections.items[i]);
+        will_move[survey->sections.items[i].index] = has_changed[i] =
+            place_functions(rewriter, &survey->sections.items[i]);
     if (!memchr(has_changed, true, survey->sections.len))
         return false;
+    if (rewriter->request->slots_symbol)
+        rewriter->probe_symbols =
+            (struct probe_symbols){add_external(rewriter, rewriter->request->slots_symbol),
+                                   add_external(rewriter, FIRST_RUN_SYMBOL), add_external(rewriter, BRANCH_SYMBOL)};
+    rewriter->moves.probe_symbols = &rewriter->probe_symbols;
+    const bool is_described = anchor_debug_info(&rewriter->edit, will_move);
     retarget_relocations(rewriter, has_changed);
     move_symbols(rewriter, has_changed);
     for (size_t i = 0; i < survey->sections.len; i++)
         if (has_changed[i])
             emit_section(&rewriter->moves, &survey->sections.items[i]);
     eh_frame_write(&rewriter->frame, &rewriter->edit);
-    return true;
+    *obstacle = is_described ? follow_with_debug_info(rewriter, has_changed) : OBSTACLE_NONE;
+    return !*obstacle;
 }
 
 static struct function_result result_of(const struct rewriter *rewriter, size_t request)
@@ -382,7 +432,7 @@ bool rewrite_blocks(struct bytes *copy, struct function_result *results, struct 
     const enum edit_result opened =
         edit_open(&rewriter.edit, rewriter.arena, diag, request->label, request->object, request->options.strips_debug);
     const struct machine *machine = NULL;
-    const enum obstacle obstacle = opened == EDIT_OPEN ? open_object(&rewriter, &machine) : OBSTACLE_OBJECT_FORM;
+    enum obstacle obstacle = opened == EDIT_OPEN ? open_object(&rewriter, &machine) : OBSTACLE_OBJECT_FORM;
     if (!obstacle) {
         survey_wanted(&rewriter, machine);
         rewriter.moves = (struct moves){&rewriter.edit,
@@ -392,7 +442,7 @@ bool rewrite_blocks(struct bytes *copy, struct function_result *results, struct 
                                         request->options.folds_code,
                                         request->options.links_tables};
         choose_treatments(&rewriter);
-        if (carry_out(&rewriter))
+        if (carry_out(&rewriter, &obstacle))
             *copy = edit_write(&rewriter.edit, arena);
     }
     for (size_t i = 0; i < request->function_count; i++)

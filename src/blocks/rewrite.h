@@ -22,6 +22,10 @@ struct function_result {
 
 /* What the link asks of the copies. */
 struct rewrite_options {
+    enum tidying tidying;
+    /* No layout will follow, and linkers put .text.unlikely first. gdb 13 takes code below an entry for its prologue.
+     */
+    bool is_unordered;
     bool strips_debug;
     bool folds_code;
     bool exports_symbols;
@@ -31,8 +35,8 @@ struct rewrite_options {
 
 /* A function whose blocks may be put in any order. */
 struct arrangement {
-    const struct cfg *cfg;
-    size_t request; /* the first for this function */
+    struct cfg *cfg; /* the arranger may add probes */
+    size_t request;  /* the first for this function */
     bool may_split;
     /* The arranger fills in the order, or says why there is none. */
     struct block_order order;
@@ -48,6 +52,7 @@ struct rewrite_request {
     const struct function_request *functions; /* by section, then offset */
     size_t function_count;
     struct rewrite_options options;
+    const char *slots_symbol; /* that its probes count from; NULL unless it adds any */
     arranger *arrange;
     void *context;
 };

@@ -112,6 +112,18 @@ const uint32_t *relocation_order_of(struct survey *survey, uint32_t index);
 struct function_place place_at(const struct survey *survey, const struct code_section *section, uint64_t offset);
 /* NULL unless one starts exactly there. */
 struct code_instruction *instruction_at(const struct code_function *function, uint64_t offset);
+/* The instruction's first relocation, or NULL. */
+static inline const struct edit_relocation *relocation_in(const struct survey *survey,
+                                                          const struct code_function *function,
+                                                          const struct code_instruction *instruction)
+{
+    const struct code_section *section = &survey->sections.items[function->section];
+    if (instruction->first_relocation == instruction[1].first_relocation)
+        return NULL;
+    return &survey->edit->sections.items[section->index]
+                .relocations.items[section->relocation_order[instruction->first_relocation]];
+}
+
 /* False if it has no FDE, or one that is not understood. */
 bool read_function_cfi(struct cfi *cfi, const struct survey *survey, const struct code_function *function);
 

@@ -3,17 +3,6 @@
 #include "base/arith.h"
 #include "blocks/infer.h"
 
-static const struct code_instruction *last_instruction(const struct cfg *cfg, size_t index)
-{
-    const struct basic_block *block = &cfg->blocks.items[index];
-    if (block->branch != NO_INDEX)
-        return &cfg->function->instructions[block->branch];
-    const struct code_instruction *last = &cfg->function->instructions[max_u64(block->end, block->first + 1) - 1];
-    /* The trap that stops speculation after a jump never runs. */
-    return last->decoded.is_filler && block->end > block->first + 1 && !falls_through(&last[-1].decoded) ? last - 1
-                                                                                                         : last;
-}
-
 static void add_block(struct arena *arena, struct flow_graph *graph, const struct cfg *cfg, uint32_t index)
 {
     const struct basic_block *block = &cfg->blocks.items[index];

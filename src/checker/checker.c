@@ -54,14 +54,17 @@ static bool open_sides(struct comparison *c, struct bytes original, struct bytes
 }
 
 struct differences check_rewrite(struct arena *arena, struct bytes original, struct bytes rewritten,
-                                 bool debug_is_stripped)
+                                 const struct check_options *options)
 {
     if (same_bytes(original, rewritten))
         return (struct differences){0};
     struct arena *scratch = arena_new();
     struct comparison c = {.arena = scratch,
                            .result_arena = arena,
-                           .debug_is_stripped = debug_is_stripped,
+                           .debug_is_stripped = options->ignores_debug,
+                           .allows_probes = options->allows_probes,
+                           .visit_pair = options->visit_pair,
+                           .context = options->context,
                            .numbers = str_map_copying_in(scratch),
                            .probes = {map_in(scratch), map_in(scratch)}};
     if (open_sides(&c, original, rewritten) && check_structure(&c) && check_find_units(&c)) {
@@ -72,6 +75,8 @@ struct differences check_rewrite(struct arena *arena, struct bytes original, str
         for (size_t i = 0; i < c.units.len; i++)
             check_walk_finish(&c, &c.units.items[i]);
         check_ties(&c);
+        for (size_t i = 0; i < c.units.len && c.visit_pair; i++)
+            check_visit_pairs(&c, &c.units.items[i]);
     }
     arena_free(scratch);
     return c.differences;

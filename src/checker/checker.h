@@ -17,8 +17,23 @@ struct differences {
     VEC_FIELDS(struct difference);
 };
 
-/* At most one difference for each function. If `debug_is_stripped`, debug sections need not be true or even there. */
+/* Where an instruction lies in the two objects: a section's index, and an offset. */
+struct instruction_pair {
+    uint32_t sections[2];
+    uint64_t offsets[2];
+};
+
+typedef void pair_visitor(void *context, const struct instruction_pair *pair);
+
+struct check_options {
+    bool ignores_debug;       /* debug sections need not be true, or even there */
+    bool allows_probes;       /* of instrumentation, wherever they change nothing that the program uses */
+    pair_visitor *visit_pair; /* if set, it is shown every instruction that does some work */
+    void *context;
+};
+
+/* At most one difference for each function. */
 struct differences check_rewrite(struct arena *arena, struct bytes original, struct bytes rewritten,
-                                 bool debug_is_stripped);
+                                 const struct check_options *options);
 
 #endif

@@ -70,6 +70,9 @@ struct comparison {
     struct differences differences;
     bool has_unblamed; /* a difference with no function to blame */
     bool debug_is_stripped;
+    bool allows_probes;
+    pair_visitor *visit_pair;
+    void *context;
 
     struct side old;
     struct side new;
@@ -142,6 +145,8 @@ void check_prove_claims(struct comparison *c);
 void check_walk_from(struct comparison *c, struct unit *unit, const struct claim *claim);
 /* Once every claim is proved: nothing is left over on either side. */
 void check_walk_finish(struct comparison *c, struct unit *unit);
+
+void check_visit_pairs(struct comparison *c, const struct unit *unit);
 
 static inline void add_claim(struct comparison *c, struct unit *source, struct section_place old,
                              struct section_place new, enum access access)

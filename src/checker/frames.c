@@ -264,7 +264,8 @@ struct frame_state frames_look_up(struct frames *frames, struct section_place pl
     uint64_t end = fde->size;
     if (frames_evaluate(frames, fde)) {
         const size_t rows = count_started(fde->rows.items, fde->rows.len, sizeof *fde->rows.items, offset);
-        state.row = fde->rows.items[rows - 1].row;
+        state.parts = &fde->rows.items[rows - 1];
+        state.row = state.parts->row;
         if (rows < fde->rows.len)
             end = min_u64(end, fde->rows.items[rows].offset);
         const size_t sites = count_started(fde->sites.items, fde->sites.len, sizeof *fde->sites.items, offset);

@@ -24,6 +24,9 @@ struct checked_cie {
 struct row_start {
     uint64_t offset; /* from the FDE's start */
     uint32_t row;    /* a shared number */
+    uint32_t rules;  /* likewise, of all but the CFA's offset */
+    uint64_t cfa_offset;
+    bool cfa_follows_stack;
 };
 
 struct checked_call_site {
@@ -55,6 +58,7 @@ struct frame_state {
     struct checked_fde *fde;              /* NULL if there is none */
     const struct checked_call_site *site; /* likewise */
     uint32_t row;                         /* 0 without a readable FDE */
+    const struct row_start *parts;        /* of that row, or NULL */
 };
 
 struct frames {

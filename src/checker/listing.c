@@ -1,6 +1,7 @@
 #include "checker/listing.h"
 
 #include "checker/comparison.h"
+#include "checker/probes.h"
 
 /* Each round finds the conditional branches whose two ways meet once those of the last round are gone. */
 enum { MAX_MERGING_ROUNDS = 8, USUAL_INSTRUCTION_LENGTH = 4 };
@@ -18,7 +19,10 @@ bool listing_decode(struct listing *listing, struct arena *arena, struct part pa
     }
     for (struct section_place place = part.start; place.offset < end;) {
         struct located at;
-        if (!check_take_instruction(listing->side, &place, end, &relocations, &at) || at.relocations.len > UINT8_MAX)
+        const bool is_probe = listing->has_probes && take_probe(listing->side, &place, end, &relocations, &at);
+        if (!is_probe && !check_take_instruction(listing->side, &place, end, &relocations, &at))
+            return false;
+        if (at.relocations.len > UINT8_MAX)
             return false;
         const struct step step = {.instruction = at.instruction,
                                   .offset = (uint32_t)at.place.offset,
@@ -26,7 +30,8 @@ bool listing_decode(struct listing *listing, struct arena *arena, struct part pa
                                   .target = NO_INDEX,
                                   .onward = (uint32_t)listing->steps.len,
                                   .partner = NO_INDEX,
-                                  .relocation_count = (uint8_t)at.relocations.len};
+                                  .relocation_count = (uint8_t)at.relocations.len,
+                                  .is_probe = is_probe};
         VEC_PUSH(arena, listing->steps, step);
     }
     if (is_hot)
@@ -103,8 +108,8 @@ void listing_link(struct listing *listing, bool end_is_own)
 {
     for (uint32_t i = 0; i < listing->steps.len; i++) {
         struct step *step = &listing->steps.items[i];
-        if (step->instruction.is_nop && !step->relocation_count &&
-            !map_has(listing->probes, place_key(place_of_step(listing, i))))
+        if (step->is_probe || (step->instruction.is_nop && !step->relocation_count &&
+                               !map_has(listing->probes, place_key(place_of_step(listing, i)))))
             step->onward = step_after(listing, i);
         if (!step->instruction.is_plain_branch)
             continue;

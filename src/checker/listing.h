@@ -16,10 +16,13 @@ struct step {
     uint32_t target;           /* of a plain branch within the function; otherwise NO_INDEX */
     uint32_t onward;           /* itself if it does some work; otherwise a step nearer to one that does */
     uint32_t partner;          /* on the other side, or NO_INDEX */
+    uint32_t search;           /* for a reader of flags: the last that came here */
     uint8_t relocation_count;
+    unsigned flags_searched : 2;
     bool is_target : 1; /* something leads here but the step before it */
     bool is_passed : 1; /* it does no work, and control can pass through it */
     bool is_on_path : 1;
+    bool is_probe : 1; /* all its instructions as one step, which passes for a nop that may set flags */
 };
 
 struct part {
@@ -30,9 +33,13 @@ struct part {
 struct listing {
     const struct side *side;
     const struct map *probes; /* the places of nops that count as work */
+    bool has_probes;          /* of instrumentation */
     struct part parts[2];     /* hot, then cold */
     VEC(struct step) steps;
     uint32_t hot_len;
+    uint32_t searches;
+    struct index_vec table_targets; /* that have not been searched */
+    unsigned table_flags;           /* that the others read */
 };
 
 /* Appends the steps of a part: the hot one first. False if it is not all whole instructions. */

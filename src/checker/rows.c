@@ -1,6 +1,7 @@
 /* Runs an FDE's call frame instructions, as libgcc does, and numbers each row that they build. */
 #include "base/arith.h"
 #include "checker/frames.h"
+#include "checker/x86_64.h"
 
 enum {
     CFA_NOP = 0x00,
@@ -102,9 +103,14 @@ static void end_row(struct interpreter *run)
     struct row *row = &run->row;
     const uint64_t column = row->cfa_column;
     const uint64_t offset = row->cfa_offset;
-    if (row->cfa_expression)
-        row->cfa_column = row->cfa_offset = 0;
-    const struct row_start start = {run->offset, shared_number(run->frames, row, row_size(row))};
+    struct row_start start = {.offset = run->offset,
+                              .cfa_offset = row->cfa_expression ? 0 : offset,
+                              .cfa_follows_stack = !row->cfa_expression && column == STACK_COLUMN};
+    row->cfa_column = row->cfa_expression ? 0 : column;
+    row->cfa_offset = 0;
+    start.rules = shared_number(run->frames, row, row_size(row));
+    const uint64_t whole[] = {start.rules, start.cfa_offset};
+    start.row = shared_number(run->frames, whole, sizeof whole);
     VEC_PUSH(run->frames->arena, run->fde->rows, start);
     row->cfa_column = column;
     row->cfa_offset = offset;

@@ -21,7 +21,7 @@ static const char *load_symbols(struct side *side, struct arena *arena, const st
         symbol->other = raw->st_other;
         if (!original || i < original->local_count)
             symbol->identity = i;
-        else if (i < side->local_count)
+        else if (i < side->local_count || i - side->local_count >= original->symbol_count - original->local_count)
             symbol->identity = original->symbol_count + i;
         else
             symbol->identity = i - side->local_count + original->local_count;
@@ -138,6 +138,7 @@ const char *side_open(struct side *side, struct arena *arena, struct bytes bytes
         return "it has too many symbols";
     side->section_count = (uint32_t)side->view.section_count;
     side->symbol_count = (uint32_t)side->view.symbol_count;
+    side->original_symbol_count = original ? original->symbol_count : side->symbol_count;
     const char *problem = load_sections(side, arena);
     return problem ? problem : load_symbols(side, arena, original);
 }

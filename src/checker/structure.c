@@ -101,7 +101,8 @@ static const char *judge_new_section(const struct comparison *c, uint32_t sectio
         return header->sh_info < c->new.section_count && c->new.sections[header->sh_info].group == group
                    ? NULL
                    : "is not in the group of the section that it relocates";
-    if (header->sh_type == SHT_SYMTAB_SHNDX || elf_is_code(&c->new.view, section))
+    if (header->sh_type == SHT_SYMTAB_SHNDX || elf_is_code(&c->new.view, section) ||
+        (c->debug_is_stripped && check_is_debug_section(&c->new, section)))
         return NULL;
     const bool is_plain_data =
         header->sh_type == SHT_PROGBITS && (header->sh_flags & (SHF_ALLOC | SHF_MERGE | SHF_TLS)) == SHF_ALLOC;
@@ -130,8 +131,12 @@ bool check_structure(struct comparison *c)
     if (c->new.section_count < c->old.section_count)
         return check_fail(c, NULL, "a section is missing");
     if (c->new.local_count < c->old.local_count ||
-        c->new.symbol_count - c->new.local_count != c->old.symbol_count - c->old.local_count)
-        return check_fail(c, NULL, "a symbol is missing, or a global one is new");
+        c->new.symbol_count - c->new.local_count < c->old.symbol_count - c->old.local_count)
+        return check_fail(c, NULL, "a symbol is missing");
+    for (uint32_t i = c->new.local_count + c->old.symbol_count - c->old.local_count; i < c->new.symbol_count; i++)
+        if (!c->allows_probes || !c->new.symbols[i].elf.is_undefined ||
+            !str_starts_with(str_of(c->new.symbols[i].elf.name), "__hotcold_"))
+            return check_fail(c, NULL, "a global symbol is new");
     if (c->old_frames.terminators != c->new_frames.terminators)
         return check_fail(c, NULL, ".eh_frame has gained or lost a terminator");
 
@@ -154,6 +159,11 @@ bool check_structure(struct comparison *c)
     return true;
 }
 
+static bool is_text_name(struct str name)
+{
+    return str_starts_with(name, ".text") || str_starts_with(name, ".ltext");
+}
+
 bool check_home(struct comparison *c, struct unit *unit, uint32_t section)
 {
     const uint32_t old_section = unit->old_start.section;
@@ -166,8 +176,8 @@ bool check_home(struct comparison *c, struct unit *unit, uint32_t section)
     if (c->old.sections[old_section].group != c->new.sections[section].group)
         return check_fail(c, unit, "it has left its section group");
     /* Any other name may decide the output section, and so the memory that the code runs from. */
-    const bool is_text = str_starts_with(name_of_section(&c->old, old_section), ".text") &&
-                         str_starts_with(name_of_section(&c->new, section), ".text");
+    const bool is_text =
+        is_text_name(name_of_section(&c->old, old_section)) && is_text_name(name_of_section(&c->new, section));
     if (!is_text && strcmp(elf_section_name(&c->old.view, old_section), elf_section_name(&c->new.view, section)) != 0)
         return check_fail(c, unit, "it has moved to a section of another name");
     return true;

@@ -1,6 +1,7 @@
 /* Walks the old and the new graph of a rewritten function together, and pairs the instructions that do some work. */
 #include "checker/comparison.h"
 #include "checker/listing.h"
+#include "checker/probes.h"
 #include "checker/x86_64.h"
 
 struct walk {
@@ -46,6 +47,7 @@ static bool start_walk(struct comparison *c, struct unit *unit)
     walk->new.side = &c->new;
     walk->old.probes = &c->probes[0];
     walk->new.probes = &c->probes[1];
+    walk->new.has_probes = c->allows_probes;
     walk->edge_rows = map_in(c->arena);
     if (!listing_decode(&walk->old, c->arena, (struct part){unit->old_start, unit->old_size}))
         return check_fail(c, unit, "it has changed, and its old code cannot be decoded");
@@ -200,8 +202,7 @@ static const char *compare_steps(struct comparison *c, struct unit *unit, uint32
 
 static bool is_marked(const struct listing *listing, uint32_t index)
 {
-    return is_step(index) && is_landing_mark(bytes_at(listing->side, place_of_step(listing, index),
-                                                      listing->steps.items[index].instruction.length));
+    return is_step(index) && listing->steps.items[index].instruction.is_landing_mark;
 }
 
 void check_walk_from(struct comparison *c, struct unit *unit, const struct claim *claim)
@@ -213,6 +214,8 @@ void check_walk_from(struct comparison *c, struct unit *unit, const struct claim
     const uint32_t new = listing_find(&walk->new, claim->new);
     if (is_step(old))
         walk->old.steps.items[old].is_target = true;
+    if (c->allows_probes && (claim->access == ACCESS_TABLE || claim->access == ACCESS_POINTER))
+        VEC_PUSH(c->arena, walk->new.table_targets, new);
     if (new == NO_INDEX || !pair(c, walk, old, new) ||
         (claim->access != ACCESS_JUMP && is_marked(&walk->old, old) && !is_marked(&walk->new, new))) {
         check_fail_at(c, unit, claim->access == ACCESS_PAD ? "the landing pad" : "a reference to the place", claim->old,
@@ -297,8 +300,30 @@ void check_walk_finish(struct comparison *c, struct unit *unit)
             check_fail(c, unit, "it has gained an instruction that nothing leads to");
         else if (step->is_passed && !has_true_row(c, walk, i))
             check_fail(c, unit, "a jump or a nop has the wrong unwind row");
+        else if (step->is_probe && !probe_is_harmless(c, &walk->new, i))
+            check_fail(c, unit, "a probe would change the program's flags, its stack or the way it unwinds");
     }
     for (size_t i = 0; i < COUNT_OF(walk->new.parts); i++)
         if (walk->new.parts[i].size && !fde_fits(c, walk->new.parts[i]))
             check_fail(c, unit, "its FDE reaches beyond it");
+}
+
+static void visit_pair(const struct comparison *c, struct section_place old, struct section_place new)
+{
+    c->visit_pair(c->context, &(struct instruction_pair){{old.section, new.section}, {old.offset, new.offset}});
+}
+
+void check_visit_pairs(struct comparison *c, const struct unit *unit)
+{
+    const struct walk *walk = unit->is_rigid ? NULL : unit->walk;
+    for (uint32_t i = 0; walk && i < walk->old.steps.len; i++)
+        if (walk->old.steps.items[i].partner != NO_INDEX)
+            visit_pair(c, place_of_step(&walk->old, i), place_of_step(&walk->new, walk->old.steps.items[i].partner));
+    struct instruction instruction;
+    for (uint64_t offset = 0; unit->is_rigid && unit->symbol && offset < unit->old_size; offset += instruction.length) {
+        const struct section_place place = place_plus(unit->old_start, offset);
+        if (!c->old.machine->decode(bytes_at(&c->old, place, unit->old_size - offset), &instruction))
+            return;
+        visit_pair(c, place, translated(unit, place));
+    }
 }

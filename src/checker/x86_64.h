@@ -9,17 +9,12 @@
 enum {
     LONGEST_TLS_SEQUENCE = 4, /* instructions, in the large code model */
     LEAST_FUNCTION_ALIGNMENT = 2,
+    STACK_COLUMN = 7,
 };
 
 static inline bool are_opposite_conditions(uint8_t a, uint8_t b)
 {
     return (a ^ b) == 1;
-}
-
-/* With CET, an indirect branch must land on endbr64. */
-static inline bool is_landing_mark(struct bytes instruction)
-{
-    return bytes_start_with(instruction, "\xf3\x0f\x1e\xfa");
 }
 
 /* Linkers replace everything from this relocation's instruction to the next call, and take its relocation too. */

@@ -3,6 +3,8 @@
 #include <fnmatch.h>
 #include <strings.h>
 
+#include "base/arith.h"
+#include "base/cursor.h"
 #include "base/demangle.h"
 #include "base/text.h"
 
@@ -27,13 +29,54 @@ static struct str without_comment(struct str text)
     return text;
 }
 
+enum { LONGEST_PIECE = 7 };
+
+static uint64_t piece_key(const char *text, size_t len)
+{
+    return load_uint((const uint8_t *)text, len, LITTLE_ENDIAN_ORDER);
+}
+
+/* Takes the next run of literal characters, and the wildcard after it. Nothing after a class or an escape counts. */
+static struct str take_literal(const char **glob)
+{
+    const struct str literal = {*glob, strcspn(*glob, "*?[\\")};
+    *glob += literal.len;
+    *glob = **glob == '*' || **glob == '?' ? *glob + 1 : "";
+    return literal;
+}
+
+static void index_glob(struct rules *rules, struct rule *rule)
+{
+    size_t len = 0;
+    for (const char *rest = rule->glob; *rest;)
+        len = max_u64(len, min_u64(take_literal(&rest).len, LONGEST_PIECE));
+    uint64_t best = 0;
+    rule->sharers = UINT32_MAX;
+    for (const char *rest = rule->glob; *rest;) {
+        const struct str literal = take_literal(&rest);
+        for (size_t i = 0; i + len <= literal.len; i++) {
+            const uint32_t previous = map_get(&rules->last_by_piece, piece_key(literal.text + i, len));
+            const uint32_t sharers = previous == NO_INDEX ? 0 : rules->items[previous].sharers + 1;
+            if (sharers < rule->sharers) {
+                best = piece_key(literal.text + i, len);
+                rule->previous = previous;
+                rule->sharers = sharers;
+            }
+        }
+    }
+    map_set(&rules->last_by_piece, best, (uint32_t)rules->len);
+    rules->piece_lengths |= 1U << len;
+}
+
 static void add_rule(struct rules *rules, struct arena *arena, struct rule rule)
 {
-    if (rules->len == 0)
+    if (rules->len == 0) {
         rules->last_by_text = str_map_in(arena);
+        rules->last_by_piece = map_in(arena);
+    }
     str_map_set(&rules->last_by_text, str_of(rule.glob), (uint32_t)rules->len);
     if (strpbrk(rule.glob, "*?[\\"))
-        VEC_PUSH(arena, rules->with_wildcards, (uint32_t)rules->len);
+        index_glob(rules, &rule);
     VEC_PUSH(arena, *rules, rule);
 }
 
@@ -75,12 +118,13 @@ static uint32_t match_spelling(const struct rules *rules, const char *text, bool
     const uint32_t same = str_map_get(&rules->last_by_text, str_of(text));
     if (same != NO_INDEX && applies(&rules->items[same], is_fragment))
         best = later_rule(best, same);
-    for (size_t i = rules->with_wildcards.len; i-- > 0;) {
-        const uint32_t index = rules->with_wildcards.items[i];
-        if (later_rule(best, index) == best)
-            break;
-        if (applies(&rules->items[index], is_fragment) && fnmatch(rules->items[index].glob, text, 0) == 0)
-            return index;
+    const size_t text_len = strlen(text);
+    for (size_t len = 0; len <= LONGEST_PIECE && len <= text_len; len++) {
+        for (size_t at = 0; (rules->piece_lengths >> len & 1) && at <= (len ? text_len - len : 0); at++)
+            for (uint32_t i = map_get(&rules->last_by_piece, piece_key(text + at, len)); later_rule(best, i) != best;
+                 i = rules->items[i].previous)
+                if (applies(&rules->items[i], is_fragment) && fnmatch(rules->items[i].glob, text, 0) == 0)
+                    best = i;
     }
     return best;
 }

@@ -3,6 +3,7 @@
 #define HOTCOLD_CLASSIFY_RULES_H
 
 #include "base/diag.h"
+#include "base/map.h"
 #include "base/str_map.h"
 
 enum rule_action { RULE_HOT, RULE_COLD, RULE_KEEP };
@@ -12,13 +13,17 @@ struct rule {
     const char *glob;
     const char *path;
     size_t line;
+    uint32_t previous; /* with the same piece, or NO_INDEX */
+    uint32_t sharers;  /* of that piece, up to this one */
 };
 
 /* A zeroed one is empty. */
 struct rules {
     VEC_FIELDS(struct rule);
     struct str_map last_by_text; /* so that a long list of plain names costs no more than a short one */
-    struct index_vec with_wildcards;
+    /* A glob is tried only on names that hold one piece of its literal text: whichever the fewest others had. */
+    struct map last_by_piece;
+    unsigned piece_lengths; /* a bit for each that occurs */
 };
 
 /* Both append. */

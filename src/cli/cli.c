@@ -183,7 +183,7 @@ static bool expand_arguments(struct cli *cli)
     bool is_verbatim = false;
     for (size_t i = 0; i < cli->arguments.len; i++) {
         const char *word = cli->arguments.items[i];
-        is_verbatim |= cli->command->takes_command && strcmp(word, "--") == 0;
+        is_verbatim |= (cli->command->takes_command || cli->command->keeps_last_words) && strcmp(word, "--") == 0;
         if (is_verbatim)
             VEC_PUSH(cli->arena, expanded, word);
         else if (!response_expand(cli->arena, cli->diag, RESPONSE_OURS, word, &expanded, &cli->files_read))

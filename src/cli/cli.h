@@ -16,7 +16,8 @@ struct command {
     const char *synopsis; /* what follows "hotcold NAME" */
     const char *purpose;
     int (*run)(struct cli *cli);
-    bool takes_command; /* the operands are another program's command line, and are left exactly as they are */
+    bool keeps_last_words; /* those after --, which are another program's */
+    bool takes_command;    /* the operands are another program's command line, and are left exactly as they are */
 };
 
 enum option_kind {

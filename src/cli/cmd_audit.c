@@ -10,8 +10,8 @@
 #include "cli/destination.h"
 #include "cli/steps.h"
 #include "cli/values.h"
-#include "report/notes.h"
 #include "output/layout_note.h"
+#include "report/notes.h"
 
 enum format { FORMAT_TABLE, FORMAT_TSV, FORMAT_JSON, FORMAT_HTML };
 
@@ -137,9 +137,10 @@ static struct examination examine(const struct cli *cli, const struct audit_opti
                    findings->profile->label, findings->program->first_linked->label);
         return failure;
     }
-    const bool is_told = has_own_policy(&options->analysis) || (options->layout.budget.is_set && program->has_supporting_objects);
-    const struct decision *noted = is_told ? NULL : decisions_from_note(cli->arena, findings);
-    if (noted) {
+    const bool is_told =
+        has_own_policy(&options->analysis) || (options->layout.budget.is_set && program->has_supporting_objects);
+    const struct decision *noted = decisions_from_note(cli->arena, findings);
+    if (noted && !is_told) {
         findings = findings_revised(cli->arena, findings, noted, NULL);
     } else if (options->layout.budget.is_set) {
         const struct layout layout = fit_budget(cli, options, guidance, subject, findings);
@@ -155,6 +156,7 @@ static struct examination examine(const struct cli *cli, const struct audit_opti
 
     stopwatch_stage(cli->stopwatch, "auditing");
     struct audit *audit = audit_binary(cli->arena, findings, &options->demands);
+    audit->was_laid_out = noted != NULL;
     audit_add_sources(audit, cli->arena, cli->diag, target.debug, options->top);
     return (struct examination){STATUS_OK, findings, audit};
 }
@@ -226,7 +228,8 @@ static int run(struct cli *cli)
     if (!deliver(cli, &options.destination, current.findings->program, render(cli, &options, current.audit, old.audit)))
         return STATUS_ERROR;
     const bool is_placed = !options.check || check_placement(cli->arena, cli->diag, current.audit);
-    const enum status status = check_match(&cli->runtime, &options.analysis, current.findings, NO_MATCH_IS_ERROR);
+    const enum status status =
+        check_match(&cli->runtime, &options.analysis, current.findings, options.check ? SCOPE_PROGRAM : SCOPE_REPORT);
     return status == STATUS_OK && !is_placed ? STATUS_CHECK_FAILED : (int)status;
 }
 

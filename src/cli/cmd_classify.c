@@ -34,7 +34,7 @@ static int run(struct cli *cli)
     warn_about_inputs(cli->diag, findings);
     note_findings(cli->diag, findings);
     note_obstacles(cli->diag, findings, layout.plan, false);
-    return (int)check_match(&cli->runtime, &analysis_options, findings, NO_MATCH_IS_WARNING);
+    return (int)check_match(&cli->runtime, &analysis_options, findings, SCOPE_PART);
 }
 
 const struct command classify_command = {

@@ -2,6 +2,7 @@
 #include "cli/destination.h"
 #include "cli/steps.h"
 #include "cli/values.h"
+#include "pipeline/blocks.h"
 #include "report/explain.h"
 
 static bool report_unknown(const struct cli *cli, const struct findings *findings, const char *query)
@@ -27,6 +28,8 @@ static int run(struct cli *cli)
     struct destination destination = {0};
     struct string_vec queries = {0};
     cli_list(cli, NULL, "function", "NAME|GUID", &queries, "a symbol, a demangled name or a GUID; may be repeated");
+    bool wants_blocks = false;
+    cli_flag(cli, NULL, "blocks", &wants_blocks, "say what link --blocks would do; a block profile implies it");
     declare_destination_options(cli, &destination);
     declare_analysis_options(cli, &analysis_options);
     declare_budget_options(cli, &layout_options);
@@ -42,13 +45,20 @@ static int run(struct cli *cli)
     if (check_layout(cli, &layout) != STATUS_OK)
         return STATUS_CHECK_FAILED;
     const struct findings *findings = layout.findings;
+    const bool has_blocks =
+        (wants_blocks || has_block_counts(&findings->profile->blocks)) && !findings->program->first_linked;
+    const struct block_outcome *blocks =
+        has_blocks ? lay_out_blocks(&cli->runtime, &(struct block_job){.options.mode = BLOCKS_BY_PROFILE,
+                                                                       .program = findings->program,
+                                                                       .findings = findings})
+                   : NULL;
     struct buffer out = buffer_in(cli->arena);
     for (size_t i = 0; i < queries.len; i++)
-        if (!put_explanation(&out, cli->diag, findings, layout.plan, queries.items[i]))
+        if (!put_explanation(&out, cli->diag, findings, layout.plan, blocks, queries.items[i]))
             return status_of(report_unknown(cli, findings, queries.items[i]));
     if (!deliver(cli, &destination, findings->program, buffer_bytes(&out)))
         return STATUS_ERROR;
-    return (int)check_match(&cli->runtime, &analysis_options, findings, NO_MATCH_IS_WARNING);
+    return (int)check_match(&cli->runtime, &analysis_options, findings, SCOPE_PART);
 }
 
 const struct command explain_command = {

@@ -31,8 +31,10 @@ static bool check_usage(const struct cli *cli, const struct rename_options *opti
         return cli_usage_error(cli, "-o takes one input, not %zu; use --output-dir=DIR", cli->operands.len);
     if (options->output && strcmp(options->output, "-") == 0 && isatty(STDOUT_FILENO))
         return cli_usage_error(cli, "the output is binary, and standard output is a terminal; use -o FILE");
-    if (options->is_undo && (options->analysis.profiles.len || options->is_ranked))
+    if (options->is_undo && (has_guidance(&options->analysis) || options->is_ranked))
         return cli_usage_error(cli, "--undo takes neither a profile nor --ranked");
+    if (options->analysis.startup_profiles.len && !options->is_ranked)
+        return cli_usage_error(cli, "--startup needs --ranked, since only ranks can gather code that is not hot");
     return true;
 }
 
@@ -74,7 +76,7 @@ static const char **choose_destinations(const struct cli *cli, const struct rena
 }
 
 static bool write_files(struct cli *cli, const struct rename_options *options, const struct program *program,
-                        const char *const *names)
+                        struct new_names names)
 {
     stopwatch_stage(cli->stopwatch, "writing");
     struct rename_request request = {.program = program, .names = names, .jobs = cli->jobs};
@@ -95,7 +97,8 @@ static int undo(struct cli *cli, const struct rename_options *options)
 {
     stopwatch_stage(cli->stopwatch, "reading the inputs");
     const struct program *program = program_read(cli->arena, cli->diag, &cli->operands, cli->jobs);
-    if (!program || !require_objects(cli, program, objects_remedy) || !write_files(cli, options, program, NULL))
+    if (!program || !require_objects(cli, program, objects_remedy) ||
+        !write_files(cli, options, program, (struct new_names){0}))
         return STATUS_ERROR;
     size_t restored = 0;
     for (size_t i = 0; i < program->section_count; i++)
@@ -113,7 +116,8 @@ static int apply(struct cli *cli, const struct rename_options *options)
     if (!findings || !require_objects(cli, findings->program, objects_remedy))
         return STATUS_ERROR;
     warn_about_inputs(cli->diag, findings);
-    const enum status status = check_match(&cli->runtime, &options->analysis, findings, NO_MATCH_IS_WARNING);
+    const enum status status =
+        check_match(&cli->runtime, &options->analysis, findings, options->is_ranked ? SCOPE_PROGRAM : SCOPE_PART);
     if (status != STATUS_OK)
         return (int)status;
     struct layout_options layout_options = options->layout;
@@ -122,10 +126,14 @@ static int apply(struct cli *cli, const struct rename_options *options)
     if (check_layout(cli, &layout) != STATUS_OK)
         return STATUS_CHECK_FAILED;
     const enum naming naming = options->is_ranked ? NAMING_RANKED : NAMING_GROUPED;
-    if (!write_files(cli, options, findings->program, choose_section_names(cli->arena, layout.plan, naming)))
+    if (!write_files(cli, options, findings->program,
+                     (struct new_names){choose_section_names(cli->arena, layout.plan, naming), layout.plan->constants}))
         return STATUS_ERROR;
     note_findings(cli->diag, layout.findings);
     note_obstacles(cli->diag, layout.findings, layout.plan, true);
+    if (layout.plan->constants)
+        diag_note(cli->diag, "the constants that start-up reads are now in " GATHERED_CONSTANTS
+                             ", which a script of your own must place");
     if (options->is_ranked)
         advise_on_ranked_names(cli->diag);
     else

@@ -11,6 +11,7 @@ extern const struct command rename_command;
 
 extern const struct command link_command;
 extern const struct command audit_command;
+extern const struct command compare_command;
 extern const struct command record_command;
 extern const struct command convert_command;
 extern const struct command show_command;

@@ -16,6 +16,8 @@ void declare_analysis_options(struct cli *cli, struct analysis_options *options)
 {
     cli_list(cli, "p", "profile", "FILE", &options->profiles,
              "the profile, or - for standard input; several are summed");
+    cli_list(cli, NULL, "startup", "FILE", &options->startup_profiles,
+             "gather all that this profile saw run, in the order of first use");
     cli_list(cli, NULL, "rules", "FILE", &options->rules_files,
              "lines of 'hot GLOB', 'cold GLOB' or 'keep GLOB', which beat all else");
     cli_choice(cli, "precedence", "llvm|gcc", &options->precedence, "gcc lets the profile beat a hot attribute too");
@@ -44,7 +46,7 @@ void declare_layout_options(struct cli *cli, struct layout_options *options)
 bool check_pipeline_options(const struct cli *cli, const struct analysis_options *analysis,
                             const struct layout_options *layout)
 {
-    if (analysis->profiles.len == 0)
+    if (!has_guidance(analysis))
         return cli_usage_error(cli, "no profile given; use -p FILE");
     if (layout->reserve.is_set && !layout->budget.is_set)
         return cli_usage_error(cli, "--reserve needs --budget=SIZE");

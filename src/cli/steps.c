@@ -50,7 +50,7 @@ enum status lay_out_operands(struct cli *cli, const struct layout_file_options *
     if (!findings || (objects_remedy && !require_objects(cli, findings->program, objects_remedy)))
         return STATUS_ERROR;
     warn_about_inputs(cli->diag, findings);
-    const enum status status = check_match(&cli->runtime, &options->analysis, findings, NO_MATCH_IS_ERROR);
+    const enum status status = check_match(&cli->runtime, &options->analysis, findings, SCOPE_PROGRAM);
     if (status != STATUS_OK)
         return status;
     *layout = lay_out(&cli->runtime, &options->layout, findings);

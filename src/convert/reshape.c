@@ -155,6 +155,7 @@ static const struct profile *copy_profile(struct arena *arena, const struct prof
     for (uint32_t i = 0; i < profile->node_count; i++)
         copy_node(&copier, i);
     builder_add_blocks(builder, &profile->blocks);
+    builder_add_origins(builder, &profile->origins);
     arena_free(scratch);
     return builder_finish(builder);
 }

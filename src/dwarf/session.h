@@ -3,19 +3,16 @@
 #define HOTCOLD_DWARF_SESSION_H
 
 #if defined(HAVE_LIBDWARF_2_LIBDWARF_H)
-#include <libdwarf-2/dwarf.h>
 #include <libdwarf-2/libdwarf.h>
 #elif defined(HAVE_LIBDWARF_0_LIBDWARF_H)
-#include <libdwarf-0/dwarf.h>
 #include <libdwarf-0/libdwarf.h>
 #elif defined(HAVE_LIBDWARF_LIBDWARF_H)
-#include <libdwarf/dwarf.h>
 #include <libdwarf/libdwarf.h>
 #else
-#include <dwarf.h>
 #include <libdwarf.h>
 #endif
 
+#include "dwarf/constants.h"
 #include "dwarf/sections.h"
 
 struct unit_header {

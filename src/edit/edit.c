@@ -4,9 +4,11 @@
 
 enum { SHT_LLVM_CALL_GRAPH_PROFILE = 0x6fff4c09 };
 
-bool is_debug_section_name(const char *name)
+bool holds_debug_info(const struct edit_section *section)
 {
-    return strncmp(name, ".debug", strlen(".debug")) == 0 || strncmp(name, ".zdebug", strlen(".zdebug")) == 0;
+    const struct str name = str_of(section->name);
+    return !(section->header.sh_flags & SHF_ALLOC) && section->header.sh_type == SHT_PROGBITS &&
+           (str_starts_with(name, ".debug") || str_starts_with(name, ".zdebug"));
 }
 
 static enum edit_result damaged(const struct edit *edit, struct diag *diag, size_t section, const char *problem)
@@ -18,8 +20,7 @@ static enum edit_result damaged(const struct edit *edit, struct diag *diag, size
 
 static bool is_dropped(const struct edit_section *section, bool drop_debug)
 {
-    return drop_debug && !(section->header.sh_flags & SHF_ALLOC) && section->header.sh_type == SHT_PROGBITS &&
-           is_debug_section_name(section->name);
+    return drop_debug && holds_debug_info(section);
 }
 
 static enum edit_result load_symbols(struct edit *edit, struct diag *diag, bool drop_debug)

@@ -1,6 +1,6 @@
 /*
  * A 64-bit little-endian object, opened to be changed. Sections and symbols keep their indices while it is open, and
- * new ones come after them. Writing it puts the new symbols, which are all local, before the globals.
+ * new ones come after them. Writing it puts the new local symbols before the globals.
  */
 #ifndef HOTCOLD_EDIT_EDIT_H
 #define HOTCOLD_EDIT_EDIT_H
@@ -61,7 +61,7 @@ enum edit_result {
 enum edit_result edit_open(struct edit *edit, struct arena *arena, struct diag *diag, const char *label,
                            struct bytes bytes, bool drop_debug);
 
-bool is_debug_section_name(const char *name);
+bool holds_debug_info(const struct edit_section *section);
 
 /* The new section has the type and flags of `model`, and joins the group of `companion`. Pointers to sections lapse. */
 uint32_t edit_add_section(struct edit *edit, const char *name, uint32_t model, uint32_t companion, uint64_t alignment);

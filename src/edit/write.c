@@ -13,15 +13,27 @@ struct writer {
     uint32_t old_section_count;
     uint32_t old_symbol_count;
     uint32_t old_local_count;
+    uint32_t *numbers; /* by symbol, in the file that is written */
+    uint32_t local_count;
 };
+
+static void number_symbols(struct writer *writer)
+{
+    const struct edit *edit = writer->edit;
+    writer->numbers = ARENA_ARRAY(edit->arena, uint32_t, edit->symbols.len);
+    uint32_t next = 0;
+    for (int wants_locals = 1; wants_locals >= 0; wants_locals--) {
+        writer->local_count = next;
+        for (size_t i = 0; i < edit->symbols.len; i++)
+            if ((i < writer->old_symbol_count ? i < writer->old_local_count
+                                              : edit->symbols.items[i].binding == STB_LOCAL) == wants_locals)
+                writer->numbers[i] = next++;
+    }
+}
 
 static uint32_t renumber(const struct writer *writer, uint64_t symbol)
 {
-    const uint32_t added = (uint32_t)writer->edit->symbols.len - writer->old_symbol_count;
-    if (symbol < writer->old_local_count)
-        return (uint32_t)symbol;
-    return (uint32_t)(symbol < writer->old_symbol_count ? symbol + added
-                                                        : symbol - writer->old_symbol_count + writer->old_local_count);
+    return symbol < writer->edit->symbols.len ? writer->numbers[symbol] : (uint32_t)symbol;
 }
 
 static struct buffer reopen(struct edit *edit, uint32_t section)
@@ -136,7 +148,7 @@ static void build_symbol_table(const struct writer *writer, uint32_t extended_ta
     }
     struct edit_section *section = &edit->sections.items[edit->symbol_table];
     section->contents = (struct bytes){(const uint8_t *)table, count * sizeof *table};
-    section->header.sh_info += (uint32_t)count - writer->old_symbol_count;
+    section->header.sh_info = writer->local_count;
     if (extended_table)
         edit->sections.items[extended_table].contents =
             (struct bytes){(const uint8_t *)extended, count * sizeof *extended};
@@ -222,8 +234,9 @@ static void write_tables(const struct edit *edit, uint8_t *file, uint64_t table_
 
 struct bytes edit_write(struct edit *edit, struct arena *arena)
 {
-    const struct writer writer = {edit, (uint32_t)edit->view.section_count, (uint32_t)edit->view.symbol_count,
-                                  edit->sections.items[edit->symbol_table].header.sh_info};
+    struct writer writer = {edit, (uint32_t)edit->view.section_count, (uint32_t)edit->view.symbol_count,
+                            edit->sections.items[edit->symbol_table].header.sh_info};
+    number_symbols(&writer);
     add_relocation_tables(edit);
     const uint32_t extended_table = extended_index_table(edit);
     extend_groups(&writer);

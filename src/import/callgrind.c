@@ -1,5 +1,7 @@
 #include "import/callgrind.h"
 
+#include <ctype.h>
+
 #include "base/arith.h"
 #include "base/bounds.h"
 #include "base/text.h"
@@ -11,6 +13,8 @@ struct compressed_names {
     struct map index_by_id;
     VEC(struct str) names;
 };
+
+enum { MAX_HEADER_LINES = 1000 };
 
 enum next_line_kind { NEXT_IS_COST, NEXT_IS_CALL_SITE, NEXT_IS_JUMP_SITE };
 
@@ -102,6 +106,7 @@ static bool read_cost_line(struct callgrind_reader *reader, struct str line)
 {
     if (reader->entry == NO_INDEX)
         return line_error(&reader->lines, "a cost comes before any 'fn=' line");
+    line = str_head(line, str_find(line, '#'));
     uint64_t address = 0;
     if (!take_positions(reader, &line, &address))
         return false;
@@ -138,7 +143,7 @@ static bool read_call(struct callgrind_reader *reader, struct str rest)
         return line_error(&reader->lines, "'calls=' comes before any 'cfn=' line");
     if (!parse_number(count, &reader->call.count))
         return line_error(&reader->lines, "expected a count after 'calls=', found '%.*s'", STR_ARG(count));
-    if (reader->has_addresses && !take_positions(reader, &rest, &target))
+    if (reader->has_addresses && str_trim(rest).len && !take_positions(reader, &rest, &target))
         return false;
     if (reader->after_call.count)
         VEC_PUSH(reader->scratch, reader->graph.costs, reader->after_call);
@@ -186,7 +191,7 @@ static bool is_one_of(struct str key, const char *words)
 static bool read_specification(struct callgrind_reader *reader, struct str key, struct str value)
 {
     struct str name;
-    if (str_is(key, "calls"))
+    if (is_one_of(key, "calls rcalls"))
         return read_call(reader, value);
     if (is_one_of(key, "jump jcnd"))
         return read_jump(reader, value, str_is(key, "jcnd"));
@@ -223,11 +228,11 @@ static void read_header(struct callgrind_reader *reader, struct str key, struct 
     }
 }
 
-/* The letters that a line starts with. */
+/* The word that a line starts with. */
 static struct str key_of(struct str line)
 {
     size_t len = 0;
-    while (len < line.len && line.text[len] >= 'a' && line.text[len] <= 'z')
+    while (len < line.len && (isalnum((unsigned char)line.text[len]) || line.text[len] == '_'))
         len++;
     return str_head(line, len);
 }
@@ -256,8 +261,8 @@ bool is_callgrind(struct str text)
         line = str_trim(line);
         const struct str key = key_of(line);
         const struct str rest = str_from(line, key.len);
-        if (!str_starts_with(rest, ":") ||
-            !is_one_of(key, "version creator pid thread cmd part desc positions event events summary totals"))
+        /* Other tools add headers of their own. */
+        if (!str_starts_with(rest, ":") || lines.number > MAX_HEADER_LINES)
             return false;
         /* "events:10:1" starts an LLVM profile. */
         const struct str value = str_trim(str_from(rest, 1));

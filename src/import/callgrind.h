@@ -9,6 +9,7 @@
 struct loaded_file {
     struct str path;
     uint64_t bias; /* its addresses in the process, less those in the file */
+    uint64_t end;  /* of what it loads, in the process; 0 if that is not known */
 };
 
 struct loaded_files {

@@ -43,12 +43,14 @@ uint32_t graph_entry(struct callgrind_graph *graph, uint32_t module, struct str 
     return index;
 }
 
-/* The file that starts nearest below `address`, the first of equals; or NULL. */
+/* The innermost file around `address`, the first of equals; or NULL. Valgrind maps others into an aligned one's gaps.
+ */
 static const struct loaded_file *loaded_file_at(const struct loaded_files *files, uint64_t address)
 {
     const struct loaded_file *nearest = NULL;
     for (size_t i = 0; i < files->len; i++)
-        if (files->items[i].bias <= address && (!nearest || files->items[i].bias > nearest->bias))
+        if (files->items[i].bias <= address && (!files->items[i].end || address < files->items[i].end) &&
+            (!nearest || files->items[i].bias > nearest->bias))
             nearest = &files->items[i];
     return nearest;
 }

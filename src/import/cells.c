@@ -80,6 +80,18 @@ struct written_count parse_written_count(struct str text)
     return count;
 }
 
+bool parse_fixed_point(struct str text, size_t decimals, uint64_t *value)
+{
+    struct written_count count = {COUNT_WHOLE};
+    const struct str whole = take_digits(&text);
+    append_digits(&count, whole);
+    struct str fraction = take_text(&text, ".") ? take_digits(&text) : str_of("");
+    for (; decimals; decimals--, fraction = str_from(fraction, fraction.len > 0))
+        append_digits(&count, fraction.len ? str_head(fraction, 1) : str_of("0"));
+    *value = count.value;
+    return whole.len && !text.len && count.form == COUNT_WHOLE;
+}
+
 /* Also drops no-break spaces, which come with text pasted from a web page. */
 static struct str trim_cell(struct str text)
 {

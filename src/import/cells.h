@@ -20,6 +20,9 @@ struct written_count {
 /* Reads 1234, 1,234, 1 234, 1234.00, 1.234E+03 or 12.5%. */
 struct written_count parse_written_count(struct str text);
 
+/* Reads 12 or 12.345 as a whole number of 10^-decimals. Further digits are dropped. */
+bool parse_fixed_point(struct str text, size_t decimals, uint64_t *value);
+
 struct cell {
     struct str text; /* without quotes and surrounding blanks */
     struct written_count count;

@@ -2,26 +2,53 @@
 
 #include <inttypes.h>
 
+#include "base/arith.h"
 #include "base/bounds.h"
 #include "base/text.h"
 #include "import/cells.h"
 #include "profile/context.h"
 
 enum {
+    MAX_DECIMALS = 6,
     MAX_FRAMES = 256,      /* twice perf's default depth; the innermost are kept */
     MIN_PERIOD = 10000,    /* in nanoseconds, the shortest period that perf allows by default */
     MIN_PERIOD_LINES = 20, /* with fewer lines, round counts could share a divisor by chance */
 };
 
-/* Takes the last word off a line. */
-static struct written_count take_count(struct str *line)
+static struct str take_last_word(struct str *line)
 {
     size_t start = line->len;
     while (start && !is_blank(line->text[start - 1]))
         start--;
-    const struct written_count count = parse_written_count(str_from(*line, start));
+    const struct str word = str_from(*line, start);
     *line = str_trim(str_head(*line, start));
-    return count;
+    return word;
+}
+
+/* In this format a point is always a decimal point. */
+static struct written_count take_count(struct str *line, size_t decimals)
+{
+    const struct str word = take_last_word(line);
+    struct written_count count = {COUNT_WHOLE};
+    if (parse_fixed_point(word, decimals, &count.value))
+        return count;
+    return decimals ? (struct written_count){COUNT_UNUSABLE} : parse_written_count(word);
+}
+
+/* Stacks that are weighted by time have fractions, and are scaled to whole numbers. */
+static size_t find_decimals(struct str text)
+{
+    struct line_reader lines = lines_of(NULL, "", text);
+    size_t decimals = 0;
+    for (struct str line; next_content_line(&lines, &line);) {
+        struct str fraction = take_last_word(&line);
+        fraction = str_from(fraction, str_find(fraction, '.'));
+        while (str_ends_with(fraction, "0"))
+            fraction.len--;
+        if (take_text(&fraction, ".") && str_all_digits(fraction))
+            decimals = max_u64(decimals, min_u64(fraction.len, MAX_DECIMALS));
+    }
+    return decimals;
 }
 
 /* Takes the innermost frame off a stack. Rust's "[u8; 4]" is part of one. */
@@ -58,7 +85,7 @@ bool is_folded(struct str text)
 {
     struct line_reader lines = lines_of(NULL, "", text);
     for (struct str line; next_content_line(&lines, &line);) {
-        if (take_count(&line).form != COUNT_WHOLE || line.len == 0)
+        if (take_count(&line, 0).form != COUNT_WHOLE || line.len == 0)
             return false;
         /* Unlike the spreadsheet rows "f; 12" and "f;1 234". */
         const struct str frame = take_frame(&line);
@@ -76,7 +103,7 @@ static uint64_t find_period(struct str text)
     size_t seen = 0;
     bool has_single_sample = false;
     for (struct str line; next_content_line(&lines, &line); seen++) {
-        const uint64_t count = take_count(&line).value;
+        const uint64_t count = take_count(&line, 0).value;
         const uint64_t before = divisor;
         for (uint64_t rest = count; rest;) {
             const uint64_t next = divisor % rest;
@@ -111,15 +138,17 @@ bool read_folded(struct profile_builder *builder, struct diag *diag, const char 
 {
     builder_set_format(builder, "folded stacks");
     builder_flags(builder)->names_may_be_demangled = true;
-    const uint64_t period = find_period(text);
+    const size_t decimals = find_decimals(text);
+    const uint64_t period = decimals ? 1 : find_period(text);
     if (period > 1)
         diag_note(diag, "%s: every count is a multiple of %" PRIu64 ", which is taken to be one sample", path, period);
     struct line_reader lines = lines_of(diag, path, text);
     for (struct str line; next_content_line(&lines, &line);) {
         struct str stack = line;
-        const struct written_count count = take_count(&stack);
+        const struct written_count count = take_count(&stack, decimals);
         if (count.form != COUNT_WHOLE)
-            return line_error(&lines, "expected a stack and a whole count, such as 'main;parse 42', found '%.*s'",
+            return line_error(&lines,
+                              "expected a stack and a whole count or a fraction, such as 'main;parse 42', found '%.*s'",
                               STR_ARG(line));
         if (!read_stack(builder, &lines, stack, count.value / period))
             return false;

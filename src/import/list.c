@@ -158,11 +158,22 @@ static bool find_count(const struct cell_row *row, size_t column, const struct c
     return found <= 1;
 }
 
-static void add_function(struct profile_builder *builder, uint32_t name, uint64_t count)
+/* Projects keep lists of sections too: ".text.hot.f" for gold, and "*(.text.f)" in a script. */
+static struct str function_of_section(struct str name)
 {
-    const uint32_t node = builder_root(builder, name);
-    builder_add_totals(builder, node, count, 0);
-    builder_add_body(builder, node, (struct location){0}, count);
+    struct str section = name;
+    if (take_text(&section, "KEEP(") && section.len)
+        section.len--;
+    if (take_text(&section, "*(") && str_ends_with(section, ")"))
+        section = str_trim(str_head(section, section.len - 1));
+    if (section.len > 1 && section.text[0] == '"')
+        section = str_from(str_head(section, section.len - 1), 1);
+    if (!take_text(&section, ".text."))
+        return name;
+    static const char *const prefixes[] = {"hot.", "unlikely.", "startup.", "exit.", "unknown."};
+    for (size_t i = 0; i < COUNT_OF(prefixes) && !take_text(&section, prefixes[i]);)
+        i++;
+    return section;
 }
 
 static bool add_counted(struct list_reader *reader, struct str name, const struct cell *cell)
@@ -180,7 +191,7 @@ static bool add_counted(struct list_reader *reader, struct str name, const struc
                           "'%.*s' is ambiguous, since this file uses '%c' for both thousands and decimals; write the "
                           "counts as plain whole numbers",
                           STR_ARG(cell->text), reader->group_mark);
-    add_function(reader->builder, builder_name(reader->builder, name), count.value);
+    builder_add_function(reader->builder, builder_name(reader->builder, name), count.value);
     accumulate(&reader->sum, count.value);
     reader->highest = max_u64(reader->highest, count.value);
     reader->counted++;
@@ -206,7 +217,12 @@ static bool read_row(struct list_reader *reader, const struct cell_row *row)
             "every column, with 'function' and 'count' among them, and quote a number that has separators",
             STR_ARG(str_trim(row->line)));
 
-    const struct str name = name_cell ? name_in(name_cell) : str_of("");
+    const struct str name = name_cell ? function_of_section(name_in(name_cell)) : str_of("");
+    if (has_text(row->line, ".text") && (has_text(name, ".text") || has_text(name, "*")))
+        return line_error(&header->body,
+                          "'%.*s' does not name one function's section; a list of sections, or of a linker script's "
+                          "statements, must name one on each line, without wildcards",
+                          STR_ARG(str_trim(row->line)));
     /* A spreadsheet's last row. A function called "total" would hardly have just this count. */
     if (count && count->count.value == reader->sum && reader->counted > 1 && is_total_title(name))
         return true;
@@ -233,8 +249,8 @@ static void add_uncounted(const struct list_reader *reader, struct diag *diag, c
     struct map seen = map_in(reader->scratch);
     for (uint32_t i = 0; i < reader->uncounted.len; i++)
         if (map_intern(&seen, reader->uncounted.items[i], i) == i)
-            add_function(reader->builder, reader->uncounted.items[i],
-                         are_empty_cells ? 0 : max_u64(reader->highest, 1));
+            builder_add_function(reader->builder, reader->uncounted.items[i],
+                                 are_empty_cells ? 0 : max_u64(reader->highest, 1));
     if (reader->counted && seen.len)
         diag_warning(diag, "%s: taking %zu name%s without a count to be %s; give counts to all or none", path, seen.len,
                      plural(seen.len), are_empty_cells ? "unsampled" : "as hot as the hottest");
@@ -258,7 +274,7 @@ bool read_list(struct profile_builder *builder, struct diag *diag, const char *p
     if (ok)
         add_uncounted(&reader, diag, path);
     builder_set_format(builder, reader.counted ? "list of counts" : "list of names");
-    builder_flags(builder)->names_may_be_demangled = true;
+    builder_flags(builder)->names_may_be_demangled = builder_flags(builder)->is_list = true;
     arena_free(reader.scratch);
     return ok;
 }

@@ -18,8 +18,8 @@ int run_perf_quietly(struct diag *diag, const char *const *arguments, struct buf
     VEC_PUSH(errors->arena, argv, "perf");
     for (; *arguments; arguments++)
         VEC_PUSH(errors->arena, argv, *arguments);
-    /* Left alone, perf may fetch symbols over the network. */
-    const char *settings[] = {"DEBUGINFOD_URLS=", "LC_ALL=C"};
+    /* Left alone, perf may fetch symbols over the network, and print as the user has set it up to. */
+    const char *settings[] = {"DEBUGINFOD_URLS=", "LC_ALL=C", "PERF_CONFIG=/dev/null"};
     const struct string_vec environment = {settings, COUNT_OF(settings), COUNT_OF(settings)};
     output->len = errors->len = 0;
     return process_run(
@@ -52,6 +52,14 @@ static int run_script(struct diag *diag, const char *path, size_t max_frames, co
     return run_perf_quietly(diag, arguments, output, errors);
 }
 
+/* With --call-graph=lbr the branch records are a call stack and no history, and perf prints that stack anyway. */
+static bool has_stacks_for_branches(struct diag *diag, const char *path, struct buffer *output, struct buffer *errors)
+{
+    return run_perf_quietly(diag, (const char *const[]){"evlist", "--verbose", "--input", path, NULL}, output,
+                            errors) == 0 &&
+           strstr(buffer_text(output), "CALL_STACK");
+}
+
 bool read_perf_data(struct trace *trace, struct diag *diag, const char *path, size_t max_frames)
 {
     if (!find_program(trace->arena, "perf"))
@@ -61,7 +69,8 @@ bool read_perf_data(struct trace *trace, struct diag *diag, const char *path, si
     struct buffer output = buffer_in(scratch);
     struct buffer errors = buffer_in(scratch);
     /* Some versions refuse to print a field that was not recorded. */
-    const bool printed = run_script(diag, path, max_frames, "pid,ip,sym,symoff,dso,brstack", &output, &errors) == 0 ||
+    const bool printed = (!has_stacks_for_branches(diag, path, &output, &errors) &&
+                          run_script(diag, path, max_frames, "pid,ip,sym,symoff,dso,brstack", &output, &errors) == 0) ||
                          run_script(diag, path, max_frames, "pid,ip,sym,symoff,dso", &output, &errors) == 0;
     const bool ok =
         printed ? read_perf_text(trace, diag, buffer_str(&output))

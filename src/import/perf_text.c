@@ -11,8 +11,6 @@ enum {
     MAX_MAPPINGS_SEARCHED = 2048, /* keeps the search linear in the samples, however many files were mapped */
 };
 
-#define KERNEL_START UINT64_C(0xffff000000000000)
-
 /* Each is on three lists, newest first: its process's, its module's, and that of all. */
 struct mapping {
     uint64_t start;
@@ -45,12 +43,20 @@ static uint64_t list_key(enum mapping_list list, uint64_t id)
     return list == OF_ALL ? OF_ALL : id << 2 | list;
 }
 
+/* Memory with no file behind it, as perf names it in events and in samples. */
+static bool is_anonymous(struct str path)
+{
+    return str_starts_with(path, "//anon") || str_starts_with(path, "/anon_hugepage") ||
+           str_starts_with(path, "[anon") || str_starts_with(path, "/memfd:") ||
+           (str_starts_with(path, "/tmp/perf-") && str_ends_with(path, ".map"));
+}
+
 static bool read_mapping(struct perf_reader *reader, struct str event)
 {
     struct perf_mapping parsed;
     if (!parse_perf_mapping(event, &parsed))
         return line_error(&reader->lines, "expected an mmap event such as '1/1: [0x400000(0x1000) @ 0]: r-xp FILE'");
-    if (!parsed.is_code)
+    if (!parsed.is_code || is_anonymous(parsed.path))
         return true;
     struct trace *trace = reader->trace;
     struct mapping mapping = {parsed.start, parsed.size, parsed.offset, trace_module(trace, parsed.path), {0}};
@@ -91,6 +97,16 @@ static uint32_t raw_frame_of(struct perf_reader *reader, const struct perf_frame
         .symbol_offset = frame->symbol_offset,
         .is_in_stack = is_in_stack,
     };
+    /* Loaders of huge pages copy code into such memory, at its own addresses. Stacks then hold those, not offsets. */
+    if (is_anonymous(frame->module)) {
+        struct raw_frame copied = raw;
+        copied.module = NO_INDEX;
+        copied.is_in_stack = false;
+        if (search_list(reader, OF_PROCESS, &copied) ||
+            (!map_has(&reader->newest_by_list, list_key(OF_PROCESS, reader->pid)) &&
+             search_list(reader, OF_ALL, &copied)))
+            raw = copied;
+    }
     /* A thread or a forked child has its parent's mappings, and no events of its own. */
     const struct mapping *mapping = search_list(reader, OF_PROCESS, &raw);
     if (!mapping)

@@ -103,6 +103,7 @@ void supply_attributes(const struct code_tables *linked, const struct code_table
 {
     struct arena *scratch = arena_new();
     struct map by_name = map_in(scratch);
+    struct map sharing = map_in(scratch);
     struct str_map by_name_and_size = str_map_copying_in(scratch);
     for (size_t i = 0; i < objects->function_count; i++) {
         const struct function *function = &objects->functions[i];
@@ -110,6 +111,10 @@ void supply_attributes(const struct code_tables *linked, const struct code_table
             continue;
         const uint64_t name = name_key(function->name);
         const uint64_t sized[] = {name, function->size};
+        const struct section *section = &objects->sections[function->section];
+        if (objects->functions[section->first_function].offset !=
+            objects->functions[section->first_function + section->function_count - 1].offset)
+            map_set(&sharing, name, 0);
         map_set(&by_name, name, merge_attribute(map_get(&by_name, name), function->attribute));
         if (function->is_local)
             str_map_set(&by_name_and_size, WORDS_KEY(sized),
@@ -121,6 +126,7 @@ void supply_attributes(const struct code_tables *linked, const struct code_table
     for (size_t i = 0; i < linked->function_count; i++) {
         struct function *function = &linked->functions[i];
         const uint64_t sized[] = {name_key(function->name), function->size};
+        function->shares_section = map_has(&sharing, name_key(function->name));
         uint32_t attribute = map_get(&by_name, name_key(function->name));
         if (attribute == DISPUTED) /* statics of one name: their sizes may tell them apart */
             attribute = str_map_get(&by_name_and_size, WORDS_KEY(sized));

@@ -271,3 +271,11 @@ bool elf_get_symbol(const struct elf_view *view, size_t index, struct elf_symbol
         symbol->value &= ~UINT64_C(1);
     return symbol->section < view->section_count;
 }
+
+size_t elf_find_section(const struct elf_view *view, const char *name)
+{
+    for (size_t i = 1; i < view->section_count; i++)
+        if (strcmp(elf_section_name(view, i), name) == 0)
+            return i;
+    return 0;
+}

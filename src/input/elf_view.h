@@ -55,6 +55,8 @@ bool elf_view_open(struct elf_view *view, struct arena *scratch, struct diag *di
                    struct bytes bytes);
 
 const char *elf_section_name(const struct elf_view *view, size_t index);
+/* The first of that name, or 0. */
+size_t elf_find_section(const struct elf_view *view, const char *name);
 /* As stored: not decompressed, and empty for SHT_NOBITS. */
 struct bytes elf_section_bytes(const struct elf_view *view, size_t index);
 

@@ -25,6 +25,7 @@ struct function {
     bool is_ifunc : 1;          /* names a resolver, so the samples under this name are not its own */
     bool is_fragment : 1;       /* cold blocks split off another function */
     bool is_overridden : 1;     /* weak, and another object has the definition that will be used */
+    bool shares_section : 1;    /* in a linked file: its object says that other code moves with it */
     bool attribute_is_lost : 1; /* in a linked file, with no object to say */
 };
 

@@ -110,6 +110,18 @@ static bool has_unwind_tables(const struct elf_view *view)
     return false;
 }
 
+/* Sections that each hold one byte over and over are filler, as in a mock-up, and lead nowhere. */
+static bool is_all_filler(const struct object_ties *search)
+{
+    for (size_t i = 0; i < search->object->section_count; i++) {
+        const struct bytes code =
+            elf_section_bytes(&search->view, search->program->sections[search->object->first_section + i].elf_index);
+        if (code.len && memcmp(code.data, code.data + 1, code.len - 1) != 0)
+            return false;
+    }
+    return search->object->section_count > 1;
+}
+
 /* Distributions strip the marks of the compiler, but not its unwind tables. There a last call never returns. */
 static void find_open_ends(const struct object_ties *search, struct arena *scratch)
 {
@@ -143,7 +155,7 @@ static bool search_object(void *context, const struct task *task)
             if (from != NO_INDEX)
                 read_relocations(&search, from, i);
         }
-        if (!object->is_compiled)
+        if (!object->is_compiled && !is_all_filler(&search))
             find_open_ends(&search, scratch);
     }
     arena_free(scratch);

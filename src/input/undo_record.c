@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "base/str_map.h"
+#include "input/constants.h"
 
 #define UNDO_MAGIC "HCUNDO"
 
@@ -19,7 +20,7 @@ struct undo_entry {
     const char *old_name;
 };
 
-/* The code sections that share each name, as chains in index order. */
+/* The sections that share each name, as chains in index order. */
 struct name_groups {
     struct str_map first_by_name;
     uint32_t *next;
@@ -39,7 +40,7 @@ static struct name_groups group_by_name(struct arena *arena, const struct elf_vi
                                 ARENA_ARRAY(arena, uint32_t, count)};
     uint32_t *last = ARENA_ARRAY(arena, uint32_t, count);
     for (uint32_t i = 1; i < count; i++) {
-        if (!elf_is_code(view, i))
+        if (!elf_is_code(view, i) && strcmp(name_after(view, new_names, i), GATHERED_CONSTANTS) != 0)
             continue;
         const uint32_t first = str_map_intern(&found.first_by_name, str_of(name_after(view, new_names, i)), i);
         if (first != i)
@@ -89,7 +90,7 @@ void undo_record_put(struct buffer *out, const struct elf_view *view, const stru
             continue;
         const struct str name = str_of(new_names[i]);
         const uint32_t first = str_map_get(&groups.first_by_name, name);
-        assert(first != NO_INDEX); /* only code is renamed */
+        assert(first != NO_INDEX); /* only code and constants are renamed */
         put_entry(out, &(struct undo_entry){i, view->sections[i].sh_name, groups.ordinal[i], groups.count[first], name,
                                             elf_section_name(view, i)});
     }

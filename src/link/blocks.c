@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/outfile.h"
+#include "instrument/runtime_object.h"
 #include "output/rewrite_archive.h"
 
 struct copier {
@@ -25,6 +26,10 @@ static struct rewrite_options rewrite_options_for(const struct link_setup *setup
 {
     const struct link_line *line = &setup->line;
     return (struct rewrite_options){
+        .tidying = options->mode == BLOCKS_SHUFFLED       ? TIDY_NOTHING
+                   : options->mode == BLOCKS_INSTRUMENTED ? TIDY_PADDING
+                                                          : TIDY_ALL,
+        .is_unordered = options->mode == BLOCKS_SHUFFLED,
         .strips_debug = line->strips_debug,
         .folds_code = line->folds_code,
         .exports_symbols = line->exports_symbols,
@@ -128,6 +133,15 @@ static bool name_copies(struct copier *copier, struct stand_ins *stand_ins)
     return true;
 }
 
+static bool add_runtime(const struct runtime *runtime, struct stand_ins *stand_ins, const struct block_outcome *outcome)
+{
+    struct arena *scratch = arena_new();
+    stand_ins->runtime = workspace_write(&stand_ins->setup->workspace, "runtime.o",
+                                         runtime_object(scratch, runtime->diag, outcome->program, outcome->counters));
+    arena_free(scratch);
+    return stand_ins->runtime != NULL;
+}
+
 struct rewritten_inputs rewrite_inputs(const struct runtime *runtime, struct stand_ins *stand_ins,
                                        const struct block_options *options, const struct program *program,
                                        const struct findings *findings, const uint8_t *holds)
@@ -146,7 +160,8 @@ struct rewritten_inputs rewrite_inputs(const struct runtime *runtime, struct sta
                                   .context = &copier};
     struct rewritten_inputs result = {.outcome = lay_out_blocks(runtime, &job)};
     stopwatch_stage(runtime->stopwatch, "writing the copies");
-    if (!result.outcome || !name_copies(&copier, stand_ins) ||
+    if (!result.outcome || (result.outcome->counters && !add_runtime(runtime, stand_ins, result.outcome)) ||
+        !name_copies(&copier, stand_ins) ||
         !parallel_for(arena, runtime->diag, runtime->jobs, program->input_count, write_input, &copier))
         return (struct rewritten_inputs){0};
     for (size_t i = 0; i < program->object_count; i++)

@@ -46,13 +46,16 @@ static bool is_linker_name(const char *name)
     return false;
 }
 
-/* Where the arguments start if the program is a linker, else 0. `mold -run` is a launcher. */
+/* Where the arguments start if the program is a linker, else 0. `mold -run` is a launcher, and `lld -flavor gnu` one
+ * name. */
 static size_t find_bare_linker(struct arena *arena, const struct string_vec *words)
 {
     for (size_t i = 0; i < words->len && words->items[i][0] != '-'; i++) {
         const char *next = i + 1 < words->len ? words->items[i + 1] : "";
         if (is_linker_name(path_basename(words->items[i])) && (i == 0 || find_program(arena, words->items[i])))
-            return strcmp(next, "-run") == 0 || strcmp(next, "--run") == 0 ? 0 : i + 1;
+            return strcmp(next, "-run") == 0 || strcmp(next, "--run") == 0
+                       ? 0
+                       : i + (strcmp(next, "-flavor") == 0 && i + 2 < words->len ? 3 : 1);
     }
     return 0;
 }

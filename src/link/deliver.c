@@ -8,6 +8,7 @@
 #include "link/run.h"
 #include "link/summary.h"
 #include "output/layout_note.h"
+#include "report/findings.h"
 
 /* In the workspace: the ordered link once more, if the real output has no symbols to judge it by. */
 #define SHOWN_OUTPUT "ordered-link"
@@ -156,11 +157,27 @@ static bool check_addresses(struct link *link, const struct plan *plan, const st
     return true;
 }
 
-/* Only where the profile alone would not lead `audit` to the same hot functions. */
+/* Whether shared sections bring so much other code along that `audit` may find the hot code scattered. */
+static bool carries_much(const struct layout *layout)
+{
+    enum { PAGE_SIZE = 4096 };
+    struct class_total totals[HEAT_COUNT];
+    total_by_class(layout->findings, totals);
+    const struct index_span hot = plan_region(layout->plan, REGION_HOT);
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < hot.len; i++)
+        accumulate(&bytes, layout->plan->program->sections[hot.items[i]].size);
+    return bytes > totals[HEAT_HOT].bytes + totals[HEAT_HOT].bytes / 4 + PAGE_SIZE;
+}
+
+/* Only where the profile alone would mislead `audit`. */
 static bool leave_note(struct link *link, const struct link_code *code, const struct layout *layout)
 {
-    const bool is_needed = layout->findings->budget || code->places.hot != NO_INDEX || has_own_policy(&link->options->analysis);
-    return !is_needed || add_layout_note(link->runtime->diag, link->setup.line.output, layout->findings, layout->plan) || stop(link, STATUS_ERROR);
+    const bool is_needed = layout->findings->budget || code->places.hot != NO_INDEX ||
+                           has_own_policy(&link->options->analysis) || carries_much(layout);
+    return !is_needed ||
+           add_layout_note(link->runtime->diag, link->setup.line.output, layout->findings, layout->plan) ||
+           stop(link, STATUS_ERROR);
 }
 
 bool deliver_link(struct link *link, const struct stand_ins *stand_ins, const struct link_code *code,

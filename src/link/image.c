@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "input/relocations.h"
+#include "runtime/interface.h"
 
 static void index_symbol(struct image *image, uint32_t index)
 {
@@ -98,7 +99,8 @@ struct string_vec image_initialisers(struct arena *arena, const struct image *im
         for (size_t k = 0; k < array.len / width; k++) {
             struct elf_symbol symbol = {.name = "an unnamed function"};
             elf_get_symbol(view, map_get(&image->function_by_address, code_address(image, pointers[k])), &symbol);
-            VEC_PUSH(arena, names, symbol.name);
+            if (strcmp(symbol.name, START_SYMBOL) != 0)
+                VEC_PUSH(arena, names, symbol.name);
         }
     }
     return names;

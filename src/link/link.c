@@ -12,6 +12,7 @@
 #include "link/blocks.h"
 #include "link/deliver.h"
 #include "link/sources.h"
+#include "link/zig.h"
 #include "output/namesakes.h"
 #include "report/block_notes.h"
 #include "report/budget_notes.h"
@@ -40,6 +41,11 @@ static bool understand_command(struct link *link, const struct string_vec *words
     stopwatch_stage(runtime->stopwatch, "asking the driver");
     if (!workspace_open(&setup->workspace, runtime->arena, runtime->diag, link->options->temporaries_folder))
         return stop(link, STATUS_ERROR);
+    struct string_vec bare = {0};
+    if (is_zig_driver(&setup->command) && !ask_zig(&bare, &setup->command, &setup->workspace))
+        return fall_back(link, "zig did not link this with its ELF linker");
+    if (bare.len && !command_read(&setup->command, runtime->arena, runtime->diag, &bare))
+        return stop(link, STATUS_ERROR);
     switch (setup_inquire(setup)) {
     case SETUP_FAILED:
         return stop(link, STATUS_ERROR);
@@ -56,7 +62,8 @@ static bool understand_command(struct link *link, const struct string_vec *words
     case SETUP_READY:
         break;
     }
-    return true;
+    /* No profile is of autoconf's probes, and libtool takes any message for a failure. */
+    return strcmp(setup->line.output, "conftest") != 0 || pass_through(link);
 }
 
 static bool compile_any_sources(struct link *link)
@@ -108,6 +115,15 @@ static bool read_code(struct link *link, const struct stand_ins *stand_ins, stru
     return is_guidance_sound || stop(link, STATUS_ERROR);
 }
 
+/* A second compilation makes files with other names, and a list of sections needs those to tell namesakes apart. */
+static bool needs_lto_objects(const struct link *link, const struct string_vec *objects)
+{
+    const struct linker *linker = link->setup.linker;
+    if (linker->needs_lto_objects || link->options->blocks.mode != BLOCKS_UNCHANGED)
+        return true;
+    return !linker->has_builtin_lto && objects->len > 1 && have_namesakes(objects, link->runtime->jobs);
+}
+
 /* `compiled` is `code` with the objects that a first link makes in place of the LTO inputs, if there are any. */
 static bool compile_any_lto(struct link *link, struct stand_ins *stand_ins, const struct link_code *code,
                             struct link_code *compiled)
@@ -137,7 +153,7 @@ static bool compile_any_lto(struct link *link, struct stand_ins *stand_ins, cons
     if (objects.len == 0)
         return true;
     stopwatch_stage(runtime->stopwatch, "reading LTO's code");
-    compiled->compiles_lto = lto->obstacle || !(setup->linker->needs_lto_objects || link->options->blocks.mode != BLOCKS_UNCHANGED);
+    compiled->compiles_lto = lto->obstacle || !needs_lto_objects(link, &objects);
     if (!compiled->compiles_lto) {
         const struct image *first = image_open(runtime->arena, workspace_path(&setup->workspace, FIRST_OUTPUT));
         compiled->plain = compiled->plain ? compiled->plain : first;
@@ -162,10 +178,10 @@ static bool find_places(struct link *link, struct link_code *code)
 
 static bool check_findings(struct link *link, const struct link_code *code, const struct findings *findings)
 {
-    const enum status status = check_match(link->runtime, &link->options->analysis, findings, NO_MATCH_IS_WARNING);
+    const enum status status = check_match(link->runtime, &link->options->analysis, findings, SCOPE_LINK);
     if (status != STATUS_OK)
         return stop(link, (int)status);
-    if (findings->credits->sampled_bodies == 0)
+    if (matches_nothing(findings->credits))
         return fall_back(link, NULL);
     if (!check_users_layout(&link->setup, &code->places))
         return stop(link, STATUS_ERROR);
@@ -187,8 +203,13 @@ static bool rewrite_code(struct link *link, const struct runtime *passing, struc
         rewrite_inputs(passing, stand_ins, &link->options->blocks, old, findings, code->places.holds);
     if (!rewritten.outcome)
         return stop(link, STATUS_ERROR);
-    note_blocks(&link->block_notes, rewritten.outcome,
-                link->options->blocks.mode == BLOCKS_BY_PROFILE ? findings : NULL);
+    if (!rewritten.outcome->counters)
+        note_blocks(&link->block_notes, rewritten.outcome,
+                    link->options->blocks.mode == BLOCKS_BY_PROFILE ? findings : NULL);
+    if (rewritten.outcome->counters && !note_counters(&link->block_notes, rewritten.outcome))
+        return stop(link, STATUS_ERROR) ||
+               diag_error(runtime->diag, "no function can be instrumented, as only x86-64 code can; record a profile "
+                                         "with perf or callgrind instead");
     if (!findings)
         return true;
 
@@ -239,6 +260,7 @@ static bool plan_layout(struct link *link, const struct link_code *code, const s
     options.constraints = (struct constraint_request){code->places.holds, code->places.hot != NO_INDEX,
                                                       link->setup.linker->drops_empty_sections};
     options.boot = code->places.boot;
+    options.gathers_rare_code = link->options->blocks.mode == BLOCKS_BY_PROFILE;
     *layout = lay_out(runtime, &options, findings);
     if (!layout->plan) {
         report_overflow(runtime->diag, layout->findings);
@@ -296,13 +318,18 @@ static bool link_in_order(struct link *link, const struct string_vec *command)
     return prepared && deliver_link(link, &stand_ins, &code, &layout, prepared);
 }
 
+static const char *first_missing(const struct string_vec *paths)
+{
+    for (size_t i = 0; i < paths->len; i++)
+        if (strcmp(paths->items[i], "-") != 0 && access(paths->items[i], F_OK) != 0 && errno == ENOENT)
+            return paths->items[i];
+    return NULL;
+}
+
 static const char *first_missing_profile(const struct analysis_options *options)
 {
-    for (size_t i = 0; i < options->profiles.len; i++)
-        if (strcmp(options->profiles.items[i], "-") != 0 && access(options->profiles.items[i], F_OK) != 0 &&
-            errno == ENOENT)
-            return options->profiles.items[i];
-    return NULL;
+    const char *missing = first_missing(&options->profiles);
+    return missing ? missing : first_missing(&options->startup_profiles);
 }
 
 /* The profile is listed as a dependency all the same, so that the build links again once it is there. */
@@ -362,6 +389,7 @@ struct link_result link_program(const struct runtime *runtime, const struct link
 
     struct link_options there = *options;
     there.analysis.profiles = seen_from(arena, home, there.analysis.profiles);
+    there.analysis.startup_profiles = seen_from(arena, home, there.analysis.startup_profiles);
     there.analysis.rules_files = seen_from(arena, home, there.analysis.rules_files);
     if (there.temporaries_folder)
         there.temporaries_folder =

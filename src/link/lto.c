@@ -7,6 +7,7 @@
 #include "base/buckets.h"
 #include "base/outfile.h"
 #include "base/process.h"
+#include "input/section_name.h"
 #include "link/run.h"
 #include "link/search.h"
 
@@ -182,13 +183,15 @@ static bool hide_as_in(const struct image *first, const struct workspace *worksp
             continue;
         if (!copy.len)
             buffer_add(&copy, file->bytes.data, file->bytes.len);
-        char *other = copy.data + table->sh_offset + i * (view.is_64 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym)) + ELF_FIELD(Sym, st_other).offset[view.is_64];
+        char *other = copy.data + table->sh_offset + i * (view.is_64 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym)) +
+                      ELF_FIELD(Sym, st_other).offset[view.is_64];
         *other = (char)((*other & ~STV_PROTECTED) | STV_HIDDEN);
     }
     return !copy.len || write_build_product(workspace->diag, path, buffer_bytes(&copy));
 }
 
-bool use_lto_objects(struct stand_ins *stand_ins, const struct lto_inputs *lto, const struct string_vec *objects, const struct image *first)
+bool use_lto_objects(struct stand_ins *stand_ins, const struct lto_inputs *lto, const struct string_vec *objects,
+                     const struct image *first)
 {
     for (size_t i = 0; first && stand_ins->setup->line.excludes_libraries && i < objects->len; i++)
         if (!hide_as_in(first, &stand_ins->setup->workspace, objects->items[i]))
@@ -253,4 +256,21 @@ struct analysis_target read_lto_code(const struct link_setup *setup, const struc
         target.inlining = read_lto_inlining(setup, target.program, jobs);
     }
     return target;
+}
+
+bool have_namesakes(const struct string_vec *objects, size_t jobs)
+{
+    struct arena *arena = arena_new();
+    struct diag unheard = diag_holding(&(struct diag){0}, arena);
+    const struct program *program = program_read(arena, &unheard, objects, jobs);
+    struct str_map first_by_name = str_map_copying_in(arena);
+    struct buffer name = buffer_in(arena);
+    bool is_found = false;
+    for (size_t i = 0; program && i < program->section_count && !is_found; i++) {
+        const struct section *section = &program->sections[i];
+        is_found = section->leader == i && str_map_intern(&first_by_name, str_of(section_name(section, &name)),
+                                                          section->object) != section->object;
+    }
+    arena_free(arena);
+    return is_found;
 }

@@ -2,9 +2,9 @@
 #ifndef HOTCOLD_LINK_LTO_H
 #define HOTCOLD_LINK_LTO_H
 
+#include "link/image.h"
 #include "link/stand_ins.h"
 #include "pipeline/analysis.h"
-#include "link/image.h"
 
 /* In the workspace. */
 #define FIRST_OUTPUT "first-link"
@@ -28,8 +28,12 @@ bool first_link_command(struct link_setup *setup, struct string_vec *argv);
 /* Runs it, silently, and appends the paths of the objects that it made. False if it failed. */
 bool run_first_link(struct link_setup *setup, const struct string_vec *argv, struct string_vec *objects);
 
+/* Whether two of them have code sections of one name that are not copies of each other. */
+bool have_namesakes(const struct string_vec *objects, size_t jobs);
+
 /* Has the link read those objects in place of the inputs that they came from. `first` may be NULL. */
-bool use_lto_objects(struct stand_ins *stand_ins, const struct lto_inputs *lto, const struct string_vec *objects, const struct image *first);
+bool use_lto_objects(struct stand_ins *stand_ins, const struct lto_inputs *lto, const struct string_vec *objects,
+                     const struct image *first);
 
 /* What is known of `from`, for `to`. Functions are paired by name, so nothing is known of those that share theirs. */
 struct inlining transfer_inlining(struct arena *arena, const struct program *from, struct inlining inlining,

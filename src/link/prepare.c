@@ -148,12 +148,15 @@ static bool use_insert_script(const struct preparation *work, const struct plan 
     return true;
 }
 
-static void put_first_statement(struct arena *arena, struct buffer *out, const struct mapped_section *first, bool uses_labels)
+static void put_first_statement(struct arena *arena, struct buffer *out, const struct mapped_section *first,
+                                bool uses_labels)
 {
     struct str member;
     const bool exists = identify_printed(arena, first->file, &member) != NULL;
     const char *path = arena_strndup(arena, first->file.text, first->file.len - (member.len ? member.len + 2 : 0));
-    const char *name = arena_printf(arena, "*%s", file_glob(arena, path_basename(member.len ? arena_strndup(arena, member.text, member.len) : path)));
+    const char *name = arena_printf(
+        arena, "*%s",
+        file_glob(arena, path_basename(member.len ? arena_strndup(arena, member.text, member.len) : path)));
     buffer_put(out, !exists ? "*" : member.len ? member_glob(arena, path_basename(path), name, uses_labels) : name);
     buffer_put(out, "(\"");
     put_literal_glob(out, arena_strndup(arena, first->name.text, first->name.len), "\"\\");
@@ -187,19 +190,16 @@ static void edit_users_script(const struct preparation *work, const struct plan 
     work->result->description = "rules added to a copy of your linker script";
 }
 
-/* Returns the plan with the names that the copies have, which may be fewer than `wanted`. NULL after an error. */
-static const struct plan *rename_in_copies(const struct preparation *work, const char *const *wanted)
+/* Gives the plan the names that the copies have, which may be fewer than `wanted`. Either list may be NULL. */
+static bool rename_in_copies(const struct preparation *work, struct plan *plan, const char *const *wanted,
+                             const struct constant_sections *constants)
 {
-    const struct plan *plan = work->request->plan;
     const char **names = ARENA_ARRAY(work->arena, const char *, plan->program->section_count);
-    memcpy(names, wanted, plan->program->section_count * sizeof *names);
-    if (!copy_renamed(work->stand_ins, plan->program, names, work->request->jobs))
-        return NULL;
+    for (size_t i = 0; i < plan->program->section_count; i++)
+        names[i] = wanted ? wanted[i] : plan->program->sections[i].renamed_to;
+    plan->new_names = names;
     work->result->uses_copies = true;
-    struct plan *renamed = ARENA_NEW(work->arena, struct plan);
-    *renamed = *plan;
-    renamed->new_names = names;
-    return renamed;
+    return copy_renamed(work->stand_ins, plan->program, names, constants, work->request->jobs);
 }
 
 static bool use_mechanism(const struct preparation *work, enum mechanism mechanism, const struct plan *plan)
@@ -236,7 +236,8 @@ static bool orders_pinned_input(const struct stand_ins *stand_ins, const struct 
     const struct index_span hot = plan_region(plan, REGION_HOT);
     for (size_t i = 0; i < hot.len; i++) {
         const struct object *object = &program->objects[program->sections[hot.items[i]].object];
-        const uint32_t file = str_map_get(&stand_ins->file_by_path, str_of(object->archive ? object->archive : object->name));
+        const uint32_t file =
+            str_map_get(&stand_ins->file_by_path, str_of(object->archive ? object->archive : object->name));
         if (file != NO_INDEX && stand_ins->setup->line.files.items[file].is_pinned)
             return true;
     }
@@ -255,13 +256,20 @@ const struct prepared_link *prepare_link(struct stand_ins *stand_ins, const stru
 
     struct link_facts facts = facts_of(setup, request->places);
     facts.has_lto = request->compiles_lto;
-    facts.may_copy = !setup->line.has_section_rules && !result->users_order.len && !orders_pinned_input(stand_ins, request->plan);
+    facts.may_copy =
+        !setup->line.has_section_rules && !result->users_order.len && !orders_pinned_input(stand_ins, request->plan);
     const struct method method = setup->linker->choose_method(arena, request->plan, &facts);
 
     if (request->compiles_lto)
         add_lto_flags(setup, &result->edits);
     for (size_t i = 0; i < method.flags.len; i++)
         add_flag(&work, method.flags.items[i]);
-    const struct plan *plan = method.new_names ? rename_in_copies(&work, method.new_names) : request->plan;
-    return plan && use_mechanism(&work, method.mechanism, plan) ? result : NULL;
+    /* A new name gathers constants on every linker. With a script of the user's, they stay where that puts them. */
+    const struct constant_sections *constants = facts.may_copy && !facts.script ? request->plan->constants : NULL;
+    struct plan *plan = ARENA_NEW(arena, struct plan);
+    *plan = *request->plan;
+    plan->constants = NULL;
+    if ((method.new_names || constants) && !rename_in_copies(&work, plan, method.new_names, constants))
+        return NULL;
+    return use_mechanism(&work, method.mechanism, plan) ? result : NULL;
 }

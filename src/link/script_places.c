@@ -205,7 +205,8 @@ static void find_first_section(struct script_places *places, const struct place_
             continue;
         const bool is_entry =
             section->address == image_entry(image) && (places->code.len || image_entry_section(image));
-        if (!is_entry && (!is_lowest_section(&image->view, section->address) || str_starts_with(section->name, ".literal")))
+        if (!is_entry &&
+            (!is_lowest_section(&image->view, section->address) || str_starts_with(section->name, ".literal")))
             return;
         struct elf_symbol symbol = {0};
         elf_get_symbol(&image->view, map_get(&image->function_by_address, section->address), &symbol);

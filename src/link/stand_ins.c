@@ -77,13 +77,15 @@ void add_objects(struct stand_ins *stand_ins, const struct string_vec *paths, ui
 }
 
 /* Returns whether a copy of the input would differ from it. */
-static bool settle_names(const struct program *program, const struct input *input, const char **names, bool can_copy)
+static bool settle_names(const struct program *program, const struct input *input, const char **names,
+                         const struct constant_sections *constants, bool can_copy)
 {
     bool differs = false;
     for (size_t i = 0; i < (input->archive ? input->archive->member_count : 1); i++) {
         if (input->members[i].object == NO_INDEX)
             continue;
         const struct object *object = &program->objects[input->members[i].object];
+        differs |= constants && constants[input->members[i].object].len;
         for (size_t k = object->first_section; k < object->first_section + object->section_count; k++) {
             if (!can_copy)
                 names[k] = program->sections[k].renamed_to;
@@ -93,20 +95,21 @@ static bool settle_names(const struct program *program, const struct input *inpu
     return differs && can_copy;
 }
 
-bool copy_renamed(struct stand_ins *stand_ins, const struct program *program, const char **names, size_t jobs)
+bool copy_renamed(struct stand_ins *stand_ins, const struct program *program, const char **names,
+                  const struct constant_sections *constants, size_t jobs)
 {
     struct workspace *workspace = &stand_ins->setup->workspace;
     const char **destinations = ARENA_ARRAY(workspace->arena, const char *, program->input_count);
     for (size_t i = 0; i < program->input_count; i++) {
         const uint32_t file = file_of_input(stand_ins, &program->inputs[i]);
-        if (!settle_names(program, &program->inputs[i], names,
+        if (!settle_names(program, &program->inputs[i], names, constants,
                           file != NO_INDEX && !stand_ins->setup->line.files.items[file].is_pinned))
             continue;
         destinations[i] = new_stand_in(stand_ins, file);
         if (!destinations[i])
             return false;
     }
-    return rename_inputs(workspace->diag, &(struct rename_request){program, names, destinations, jobs});
+    return rename_inputs(workspace->diag, &(struct rename_request){program, {names, constants}, destinations, jobs});
 }
 
 static bool is_within(const struct mention *mention, uint32_t script)
@@ -165,6 +168,8 @@ static bool link_added(struct stand_ins *stand_ins, struct edits *edits)
 {
     struct arena *arena = stand_ins->setup->workspace.arena;
     struct buffer script = buffer_in(arena);
+    if (stand_ins->runtime)
+        VEC_PUSH(arena, edits->link_last, stand_ins->runtime);
     for (size_t i = 0; i < stand_ins->added.len; i++) {
         const uint32_t file = stand_ins->added.items[i];
         const char *path =

@@ -2,6 +2,7 @@
 #ifndef HOTCOLD_LINK_STAND_INS_H
 #define HOTCOLD_LINK_STAND_INS_H
 
+#include "input/constants.h"
 #include "input/program.h"
 #include "link/edits.h"
 #include "link/setup.h"
@@ -19,6 +20,7 @@ struct stand_ins {
     struct str_map file_by_path;      /* by its own path, and by those of its stand-ins */
     VEC(struct insertion) insertions; /* those for one script are in order */
     struct index_vec added;           /* files that the command does not name */
+    const char *runtime;              /* the object that instrumentation adds, or NULL */
     uint32_t added_place;             /* the file in whose place they are linked, or NO_INDEX */
 };
 
@@ -42,7 +44,8 @@ void add_objects(struct stand_ins *stand_ins, const struct string_vec *paths, ui
 bool leave_out(struct stand_ins *stand_ins, uint32_t file);
 
 /* Copies the inputs in which `names` changes anything. Sections that cannot be copied get their present names back. */
-bool copy_renamed(struct stand_ins *stand_ins, const struct program *program, const char **names, size_t jobs);
+bool copy_renamed(struct stand_ins *stand_ins, const struct program *program, const char **names,
+                  const struct constant_sections *constants, size_t jobs);
 
 /* Writes the scripts that have to change, and makes the command use every stand-in. */
 bool use_stand_ins(const struct stand_ins *given, struct edits *edits);

@@ -50,8 +50,8 @@ void note_verification(const struct link_setup *setup, const struct plan *plan, 
     struct diag *diag = setup->workspace.diag;
     const char *output = setup->line.output;
     if (result->checked && !result->example)
-        diag_note(diag, "%s: checked by address: %zu hot section%s together and in order", output, result->checked,
-                  result->checked == 1 ? " is" : "s are");
+        diag_note(diag, "%s: checked by address: %zu %s section%s together and in order", output, result->checked,
+                  plan_region(plan, REGION_HOT).len ? "hot" : "start-up", result->checked == 1 ? " is" : "s are");
     else if (!result->checked && plan_region(plan, REGION_HOT).len)
         diag_note(diag, "%s: the layout was not checked, since no symbol there identifies a hot function", output);
 }

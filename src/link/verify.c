@@ -20,15 +20,30 @@ struct output_symbols {
     struct elf_symbol end_mark;
 };
 
+/* The hot ones or, if nothing is hot, those that start-up ran. */
+static struct index_span checked_sections(const struct plan *plan)
+{
+    if (plan_region(plan, REGION_HOT).len)
+        return plan_region(plan, REGION_HOT);
+    struct index_span early = plan_region(plan, REGION_WARM);
+    while (early.len && !has_exact_place(plan, early.items[early.len - 1]))
+        early.len--;
+    return early;
+}
+
 static struct map hot_positions(struct arena *arena, const struct plan *plan, struct str exempt)
 {
     const struct program *program = plan->program;
-    const struct index_span hot = plan_region(plan, REGION_HOT);
+    const struct index_span hot = checked_sections(plan);
     struct map positions = map_in(arena);
-    for (uint32_t i = 0; i < hot.len; i++) {
+    for (uint32_t i = 0, first = 0; i < hot.len; i++) {
         const struct section *section = &program->sections[hot.items[i]];
+        /* Neighbours of one name may be listed once, and the linker then chooses their order. */
+        const struct section *leading = &program->sections[hot.items[first]];
+        if (strcmp(section->stem, leading->stem) != 0 || strcmp(section->prefix, leading->prefix) != 0)
+            first = i;
         for (size_t k = section->first_function; k < section->first_function + section->function_count; k++)
-            map_set(&positions, name_key(program->functions[k].name), i);
+            map_set(&positions, name_key(program->functions[k].name), first);
     }
     for (size_t i = 0; i < program->function_count; i++) {
         const struct function *function = &program->functions[i];
@@ -54,7 +69,7 @@ struct span {
  */
 static struct span find_hot_span(struct arena *arena, const struct elf_view *view, const struct plan *plan)
 {
-    const struct index_span hot = plan_region(plan, REGION_HOT);
+    const struct index_span hot = checked_sections(plan);
     struct str_map names = str_map_in(arena);
     for (size_t i = 0; i < hot.len; i++) {
         const struct section *section = &plan->program->sections[hot.items[i]];
@@ -180,8 +195,8 @@ struct verification verify_layout(struct arena *arena, const char *path, const s
     const struct map positions = hot_positions(arena, plan, exempt);
     struct output_symbols found = find_functions(arena, &view, plan, &positions);
     excuse_folded(arena, &found);
-    const size_t hot_count = plan_region(plan, REGION_HOT).len;
+    const size_t hot_count = checked_sections(plan).len;
     struct verification result = compare(arena, &found, hot_count);
-    result.marks = check_marks(&view, &found, hot_count, alignment);
+    result.marks = check_marks(&view, &found, plan_region(plan, REGION_HOT).len, alignment);
     return result;
 }

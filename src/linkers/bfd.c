@@ -2,6 +2,7 @@
 #include "linkers/linker.h"
 #include "output/new_names.h"
 #include "output/script.h"
+#include "output/statements.h"
 
 /* Its order file is a piece of script. That cannot hold markers, and `link` never asks for it. */
 static struct layout_text write_order(struct arena *arena, const struct plan *plan, const struct order_options *options)
@@ -11,6 +12,12 @@ static struct layout_text write_order(struct arena *arena, const struct plan *pl
     buffer_put(&out.text, ".text : {\n");
     put_plan_statements(&out, plan);
     buffer_put(&out.text, "}\n");
+    const struct string_vec constants = list_constants(arena, plan, SECTION_NAMES);
+    if (constants.len) {
+        buffer_put(&out.text, ".rodata : {\n");
+        put_constant_statements(&out.text, constants, "  ");
+        buffer_put(&out.text, "}\n");
+    }
     return out;
 }
 

@@ -56,6 +56,11 @@ static struct layout_text write_order(struct arena *arena, const struct plan *pl
         if (is_marked)
             buffer_put(&out.text, HOT_END_SECTION "\n");
     }
+    const struct string_vec constants = list_constants(arena, plan, SECTION_NAMES);
+    for (size_t i = 0; i < constants.len; i++) {
+        put_literal_glob(&out.text, constants.items[i], "");
+        buffer_put_char(&out.text, '\n');
+    }
     return out;
 }
 

@@ -76,7 +76,7 @@ struct linker {
 
     /* For `hotcold link`. */
     const char *forgiving_flag;     /* makes it write its output despite errors */
-    bool uses_labels; /* as in struct plan */
+    bool uses_labels;               /* as in struct plan */
     bool has_own_search_paths;      /* that the driver does not know of; --verbose prints them */
     bool drops_empty_sections;      /* so markers need padding */
     bool follows_link_order;        /* it collects an exception table with its code only if SHF_LINK_ORDER ties them */

@@ -4,6 +4,7 @@
 #include "output/namesakes.h"
 #include "output/new_names.h"
 #include "output/script.h"
+#include "output/statements.h"
 
 /* Otherwise the call graphs in objects built with PGO would override the order. */
 #define NO_CALL_GRAPH_SORT "--no-call-graph-profile-sort"
@@ -127,6 +128,10 @@ static struct layout_text write_order(struct arena *arena, const struct plan *pl
         if (region == REGION_HOT && options->marks_hot_code)
             buffer_put(&out.text, HOT_END_SYMBOL "\n");
     }
+    const struct string_vec constants = list_constants(scratch, plan, SYMBOL_NAMES);
+    for (size_t i = 0; i < constants.len; i++)
+        if (!strpbrk(constants.items[i], "\r\n"))
+            buffer_printf(&out.text, "%s\n", constants.items[i]);
     arena_free(scratch);
     return out;
 }

@@ -9,6 +9,7 @@
 #include "import/pc_samples.h"
 #include "import/perf_data.h"
 #include "import/perf_text.h"
+#include "import/reports.h"
 #include "profile/block_format.h"
 #include "profile/context.h"
 #include "profile/read_binary.h"
@@ -75,6 +76,8 @@ static const char *explain_foreign_file(struct bytes contents)
         return "this is callgrind_annotate's report; give the callgrind.out file itself";
     if (has_text(start, "\n# Children "))
         return "this is perf's report with callers' totals; give perf.data itself, or the text of 'perf script'";
+    if (has_text(start, "index % time    self  children") && !has_text(start, "Flat profile:"))
+        return "this is gprof's call graph; give its flat profile, which 'gprof -p' prints";
     return has_text(start, "# Func Hash:") ? profdata : NULL;
 }
 
@@ -118,6 +121,10 @@ static enum profile_format detect_text_format(struct diag *diag, const char *pat
         diag_error(diag, "%s: the profile is empty", path);
         return PROFILE_REFUSED;
     }
+    if (is_perf_report(text))
+        return PROFILE_PERF_REPORT;
+    if (is_gprof_report(text))
+        return PROFILE_GPROF_REPORT;
     if (is_pc_table(text))
         return PROFILE_PC_TABLE;
     if (is_perf_text(text))

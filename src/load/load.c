@@ -1,8 +1,11 @@
 #include "load/load.h"
 
+#include <sys/stat.h>
+
 #include "base/cleanup.h"
 #include "base/outfile.h"
 #include "base/text.h"
+#include "counts/import.h"
 #include "import/afdo.h"
 #include "import/callgrind.h"
 #include "import/folded.h"
@@ -10,6 +13,7 @@
 #include "import/pc_samples.h"
 #include "import/perf_data.h"
 #include "import/perf_text.h"
+#include "import/reports.h"
 #include "load/detect.h"
 #include "profile/block_profile.h"
 #include "profile/read_binary.h"
@@ -55,9 +59,8 @@ static const char *path_for_perf(const struct loader *loader)
     return copy && write_output(loader->diag, copy, loader->source.bytes) ? copy : NULL;
 }
 
-static bool load_perf_data(const struct loader *loader, struct trace *trace)
+static bool load_perf_data(const struct loader *loader, struct trace *trace, const char *path)
 {
-    const char *path = path_for_perf(loader);
     if (!path || !read_perf_data(trace, loader->diag, path, PERF_DATA_FRAMES))
         return false;
     read_perf_build_ids(trace, loader->diag, path);
@@ -99,7 +102,7 @@ static bool load_contents(const struct loader *loader)
     case PROFILE_LLVM_TEXT:
         return read_text_profile(loader->builder, loader->diag, source);
     case PROFILE_PERF_DATA:
-        return load_perf_data(loader, trace);
+        return load_perf_data(loader, trace, path_for_perf(loader));
     case PROFILE_PERF_SCRIPT:
         return read_perf_text(trace, loader->diag, text) && add_trace(loader, trace, ORIGIN_TEXT, "perf script");
     case PROFILE_CALLGRIND:
@@ -110,6 +113,10 @@ static bool load_contents(const struct loader *loader)
         return load_pc_samples(loader, trace, format);
     case PROFILE_AFDO:
         return read_afdo(loader->builder, loader->diag, source->path, source->bytes);
+    case PROFILE_PERF_REPORT:
+        return read_perf_report(loader->builder, loader->diag, source->path, text);
+    case PROFILE_GPROF_REPORT:
+        return read_gprof_report(loader->builder, loader->diag, source->path, text);
     case PROFILE_FOLDED:
         return read_folded(loader->builder, loader->diag, source->path, text);
     case PROFILE_LIST:
@@ -120,10 +127,30 @@ static bool load_contents(const struct loader *loader)
     return false;
 }
 
+/* `perf record --threads` writes one, and so do instrumented programs. */
+static bool load_folder(const struct loader *loader, const char *path)
+{
+    if (is_regular_file(arena_printf(loader->scratch, "%s/data", path)))
+        return load_perf_data(loader, trace_new(loader->scratch, path), path);
+    struct counted_run run;
+    if (!read_counts_folder(&run, loader->scratch, loader->diag, path))
+        return false;
+    add_counted_run(loader->builder, &run);
+    return true;
+}
+
 static bool load_file(struct profile_builder *builder, struct diag *diag, const struct profile_request *request,
                       size_t index)
 {
     struct loader loader = {builder, diag, request, arena_new(), {0}};
+    struct stat status;
+    if (strcmp(request->paths.items[index], "-") != 0 && stat(request->paths.items[index], &status) == 0 &&
+        S_ISDIR(status.st_mode)) {
+        builder_begin_file(builder, request->paths.items[index], request->weights ? request->weights[index] : 1);
+        const bool is_loaded = load_folder(&loader, request->paths.items[index]);
+        arena_free(loader.scratch);
+        return is_loaded;
+    }
     const struct file *file = file_open(loader.scratch, diag, request->paths.items[index]);
     bool ok = file != NULL;
     if (ok) {
@@ -141,6 +168,8 @@ const struct profile *profile_load(struct arena *arena, struct diag *diag, const
     for (size_t i = 0; i < request->paths.len; i++)
         if (!load_file(builder, diag, request, i))
             return NULL;
+    if (request->counts_totals)
+        builder_count_totals(builder);
     const struct profile *profile = builder_finish(builder);
     if (profile_is_all_zero(profile)) {
         diag_error(diag, "%s: %s; record a longer run", profile->label,

@@ -10,6 +10,7 @@ struct profile_request {
     const uint64_t *weights;  /* one for each path, or NULL */
     struct string_vec inputs; /* the command's ELF inputs, for formats that hold addresses rather than names */
     size_t jobs;              /* 0 means 1 */
+    bool counts_totals;       /* see builder_count_totals */
     bool wants_blocks;        /* they are counted in a sampler's output, and a file that cannot give any is an error */
 };
 

@@ -27,7 +27,7 @@ static const struct opcode arm[] = {
     {0xffffffff, 0xe1a00000, IS_NOP},
     {0xff000000, 0xea000000, ENDING_CLOSED}, /* b */
     {0xff000000, 0xeb000000, ENDING_CALL},   /* bl */
-    {0xff000000, 0xef000000, ENDING_CALL}, /* svc */
+    {0xff000000, 0xef000000, ENDING_CALL},   /* svc */
     {0xfe000000, 0xfa000000, ENDING_CALL},   /* blx */
     {0xfffffff0, 0xe12fff30, ENDING_CALL},
     {0xfe108000, 0xe8108000, ENDING_CLOSED}, /* ldm with pc */
@@ -46,7 +46,7 @@ static const struct opcode thumb[] = {
     {0xff87, 0x4780, ENDING_CALL},           /* blx */
     {0xfd87, 0x4487, ENDING_CLOSED},         /* mov or add to pc */
     {0xff00, 0xbd00, ENDING_CLOSED},         /* pop with pc */
-    {0xff00, 0xdf00, ENDING_CALL}, /* svc */
+    {0xff00, 0xdf00, ENDING_CALL},           /* svc */
     {0xff00, 0xde00, ENDING_CLOSED},         /* udf */
     {0xd000f800, 0x9000f000, ENDING_CLOSED}, /* b.w */
     {0xc000f800, 0xc000f000, ENDING_CALL},   /* bl, blx */
@@ -108,11 +108,15 @@ static unsigned ending_by_decoder(const struct machine *machine, struct bytes co
     for (size_t offset = 0; offset < code.len; offset += instruction.length) {
         if (!machine->decode(bytes_part(code, offset, code.len - offset), &instruction))
             return ENDING_CLOSED;
-        if (instruction.length != 2 || code.data[offset] || code.data[offset + 1])
-            ending = ending_after(ending, instruction.is_nop              ? IS_NOP
-                                          : instruction.flow == FLOW_CALL || is_system_call(bytes_part(code, offset, instruction.length)) ? ENDING_CALL
-                                          : falls_through(&instruction)   ? ENDING_OPEN
-                                                                          : ENDING_CLOSED);
+        /* Two zeros are data or filler, which no code means to run through. */
+        const bool is_zeros = instruction.length == 2 && !code.data[offset] && !code.data[offset + 1];
+        ending = ending_after(ending, is_zeros             ? ENDING_CLOSED
+                                      : instruction.is_nop ? IS_NOP
+                                      : instruction.flow == FLOW_CALL ||
+                                              is_system_call(bytes_part(code, offset, instruction.length))
+                                          ? ENDING_CALL
+                                      : falls_through(&instruction) ? ENDING_OPEN
+                                                                    : ENDING_CLOSED);
     }
     return ending;
 }

@@ -29,6 +29,9 @@ enum address_use {
 /* The conditions of conditional branches are the machine's own numbers. This one is that of a jump. */
 enum { CONDITION_ALWAYS = 0xff };
 
+/* The condition flags, in as many groups as probes need to tell apart. */
+enum { FLAG_CARRY = 1, FLAG_OTHERS = 2, ALL_FLAGS = FLAG_CARRY | FLAG_OTHERS };
+
 struct instruction {
     int32_t distance; /* in the PC-relative field: from the instruction's end to its target */
     uint8_t length;
@@ -40,7 +43,10 @@ struct instruction {
     uint8_t use;              /* enum address_use, of the PC-relative field */
     bool is_plain_branch : 1; /* a direct jump or conditional branch, such as put_branch writes */
     bool is_nop : 1;
-    bool is_filler : 1; /* a trap of the kind that tools pad with */
+    bool is_filler : 1;       /* a trap of the kind that tools pad with */
+    bool is_landing_mark : 1; /* an indirect branch must land on it */
+    unsigned flags_read : 2;
+    unsigned flags_set : 2; /* wholly, whatever its operands are */
 };
 
 enum branch_form { BRANCH_SHORT, BRANCH_LONG };
@@ -59,11 +65,41 @@ struct relocation_type {
     uint8_t size; /* of the field */
 };
 
+/* The code that instrumentation adds. None changes a register, or the stack that the program can be using. */
+enum probe_kind {
+    PROBE_COUNT, /* adds 1 to its slot, and destroys FLAG_OTHERS */
+    PROBE_COUNT_SPARING_FLAGS,
+    PROBE_FIRST_RUN, /* calls the runtime while its slot is 0, and destroys all flags; only at an entry */
+    PROBE_CALL,      /* gives the runtime the target of the indirect call that follows it */
+    PROBE_JUMP,      /* likewise for a jump */
+};
+
+enum probe_target { TARGET_SLOT, TARGET_RUNTIME };
+
+struct probe_code {
+    uint8_t bytes[48];
+    uint8_t length;
+    uint8_t operand_at; /* where its copy of the branch's bytes starts, to which that one's relocations apply */
+    uint8_t field_count;
+    uint8_t step_count;
+    struct {
+        uint8_t at; /* a PC-relative field */
+        uint8_t end;
+        uint8_t target; /* enum probe_target */
+    } fields[2];
+    struct {
+        uint8_t at; /* from here on, the stack pointer is this much lower */
+        uint8_t depth;
+    } steps[4];
+};
+
 struct machine {
     /* False if `code` does not start with a whole, valid instruction. */
     bool (*decode)(struct bytes code, struct instruction *instruction);
 
     struct relocation_type (*relocation_type)(uint32_t type);
+    /* Whether linkers rewrite the code from this relocation up to the next call. */
+    bool (*starts_sequence)(uint32_t type);
     /* What the instruction does whose relocated PC-relative field lies at `offset`, without decoding up to it. */
     enum address_use (*use_of_field)(struct bytes code, uint64_t offset);
     /* Whether the indirect jump that ends the straight-line `code` goes to a sum, rather than to a loaded address. */
@@ -79,6 +115,12 @@ struct machine {
     void (*put_nops)(struct buffer *out, size_t len);
     void (*put_filler)(struct buffer *out, size_t len);
 
+    /* `branch` is for the last two kinds. False if its target cannot be read from there. */
+    bool (*make_probe)(struct probe_code *probe, enum probe_kind kind, struct bytes branch);
+
+    uint32_t stack_register;      /* in DWARF's numbering */
+    uint32_t address_relocation;  /* of a whole address */
+    uint32_t offset_relocation;   /* of a 32-bit offset into a debug section */
     uint32_t no_relocation;       /* ties two sections, and writes nothing */
     uint32_t relative_relocation; /* of a long branch, and of any other 32-bit PC-relative field */
     uint8_t relative_size;        /* of that field */

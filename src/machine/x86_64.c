@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "base/vec.h"
+#include "machine/x86_64_probes.h"
 
 enum {
     OPCODE_JCC_SHORT = 0x70,
@@ -20,11 +21,10 @@ enum {
     MODRM_RIP = 0x05,
 };
 
-static ZydisDecoder new_decoder(bool is_minimal)
+static ZydisDecoder new_decoder(void)
 {
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, is_minimal);
     return decoder;
 }
 
@@ -70,10 +70,31 @@ static void describe_direct(const ZydisDecodedInstruction *decoded, const uint8_
     }
 }
 
+static unsigned groups_of(ZydisAccessedFlagsMask flags, bool needs_all)
+{
+    const ZydisAccessedFlagsMask others =
+        ZYDIS_CPUFLAG_PF | ZYDIS_CPUFLAG_AF | ZYDIS_CPUFLAG_ZF | ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_OF;
+    return (flags & ZYDIS_CPUFLAG_CF ? FLAG_CARRY : 0U) |
+           ((needs_all ? (flags & others) == others : (flags & others) != 0) ? FLAG_OTHERS : 0U);
+}
+
+static void describe_flags(const ZydisDecodedInstruction *decoded, struct instruction *out)
+{
+    const ZydisAccessedFlags *flags = decoded->cpu_flags;
+    /* With a count of 0, these leave the flags as they were. The kernel hands them back as they were. */
+    const ZydisInstructionCategory category = decoded->meta.category;
+    const bool may_leave = category == ZYDIS_CATEGORY_SHIFT || category == ZYDIS_CATEGORY_ROTATE ||
+                           category == ZYDIS_CATEGORY_STRINGOP || category == ZYDIS_CATEGORY_SYSCALL ||
+                           category == ZYDIS_CATEGORY_INTERRUPT;
+    out->flags_read = groups_of(flags->tested, false) & ALL_FLAGS;
+    out->flags_set =
+        may_leave ? 0 : groups_of(flags->modified | flags->set_0 | flags->set_1 | flags->undefined, true) & ALL_FLAGS;
+}
+
 /* `*is_regular` says whether the bytes before the operands decide all but the distance. */
 static bool decode_afresh(struct bytes code, struct instruction *out, bool *is_regular)
 {
-    const ZydisDecoder decoder = new_decoder(true);
+    const ZydisDecoder decoder = new_decoder();
     ZydisDecodedInstruction decoded;
     if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code.data, code.len, &decoded)))
         return false;
@@ -87,7 +108,9 @@ static bool decode_afresh(struct bytes code, struct instruction *out, bool *is_r
         /* The other opcodes that decode as nop are reserved for new instructions. */
         .is_nop = decoded.mnemonic == ZYDIS_MNEMONIC_NOP && (decoded.opcode == 0x90 || decoded.opcode == 0x1f),
         .is_filler = code.data[0] == OPCODE_INT3,
+        .is_landing_mark = decoded.mnemonic == ZYDIS_MNEMONIC_ENDBR64,
     };
+    describe_flags(&decoded, out);
     if (decoded.raw.imm[0].is_relative) {
         describe_direct(&decoded, code.data, out);
     } else if ((decoded.attributes & ZYDIS_ATTRIB_HAS_MODRM) && decoded.raw.disp.size &&
@@ -211,6 +234,11 @@ static struct relocation_type relocation_type(uint32_t type)
     }
 }
 
+static bool starts_sequence(uint32_t type)
+{
+    return type == R_X86_64_TLSGD || type == R_X86_64_TLSLD;
+}
+
 /* The byte before the field is an opcode or a ModR/M byte, and no branch's opcode looks like RIP-relative ModR/M. */
 static enum address_use use_of_field(struct bytes code, uint64_t offset)
 {
@@ -232,7 +260,7 @@ struct full_instruction {
 
 static bool take_full(struct bytes *code, struct full_instruction *full)
 {
-    const ZydisDecoder decoder = new_decoder(false);
+    const ZydisDecoder decoder = new_decoder();
     if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code->data, code->len, &full->decoded, full->operands)))
         return false;
     *code = bytes_part(*code, full->decoded.length, code->len - full->decoded.length);
@@ -328,6 +356,7 @@ const struct machine *machine_for(uint16_t elf_machine, bool is_64)
     static const struct machine x86_64 = {
         .decode = decode,
         .relocation_type = relocation_type,
+        .starts_sequence = starts_sequence,
         .use_of_field = use_of_field,
         .jumps_to_sum = jumps_to_sum,
         .indexes_words = indexes_words,
@@ -337,6 +366,10 @@ const struct machine *machine_for(uint16_t elf_machine, bool is_64)
         .put_branch = put_branch,
         .put_nops = put_nops,
         .put_filler = put_filler,
+        .make_probe = x86_64_make_probe,
+        .stack_register = 7,
+        .address_relocation = R_X86_64_64,
+        .offset_relocation = R_X86_64_32,
         .no_relocation = R_X86_64_NONE,
         .relative_relocation = R_X86_64_PC32,
         .relative_size = 4,

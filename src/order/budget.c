@@ -49,7 +49,8 @@ static const uint8_t *find_eligibility(struct arena *arena, const struct credits
                                        const struct decision *decisions, const struct constraints *constraints)
 {
     const struct program *program = credits->args.program;
-    const struct plan *plan = plan_regions(arena, credits, decisions, constraints);
+    const struct plan *plan = plan_regions(
+        arena, &(struct plan_request){.credits = credits, .decisions = decisions, .constraints = constraints});
     uint8_t *eligibility = ARENA_ARRAY(arena, uint8_t, program->section_count);
     for (size_t i = 0; i < program->section_count; i++) {
         const struct section *section = &program->sections[i];

@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "base/arith.h"
+
 /* GNU ld's default script sorts .text.sorted.* by name, which is why warm sections are ranked under that prefix. */
 const struct region_traits region_table[REGION_COUNT] = {
     [REGION_HOT] = {BEFORE_TEXT, ".text.hot", ".text.hot", ".text.hot."},
@@ -20,35 +22,47 @@ enum content {
     HAS_FUNCTIONS = 16,
     HAS_BOOT = 32,
     IS_DEMANDED = 64,
-    IS_TIED = 128
+    IS_TIED = 128,
+    IS_GATHERED = 256, /* even if it is cold */
+    RAN_BESIDES_MAIN = 512,
 };
 
-static uint8_t content_of(const struct evidence *evidence, const struct decision *decision)
+static unsigned content_of(const struct plan_request *request, size_t function)
 {
-    /* A function that is only ever inlined has no use for its own copy. */
-    const bool has_run =
-        evidence->is_sampled || evidence->incoming_calls || (evidence->is_named && !evidence->has_record);
-    const bool is_demanded =
-        decision->heat == HEAT_HOT && (decision->reason == REASON_ATTRIBUTE || decision->reason == REASON_RULE);
-    return (uint8_t)(HAS_FUNCTIONS | (decision->heat == HEAT_HOT ? HAS_HOT : 0) |
-                     (decision->heat == HEAT_NEUTRAL ? HAS_NEUTRAL : 0) |
-                     (decision->reason == REASON_KEPT ? HAS_KEPT : 0) | (has_run ? HAS_RUN : 0) |
-                     (is_demanded ? IS_DEMANDED : 0));
+    const struct decision *decision = &request->decisions[function];
+    const bool ran = has_run(evidence_of(request->credits, function));
+    const bool is_told = decision->reason == REASON_ATTRIBUTE || decision->reason == REASON_RULE;
+    const bool is_early =
+        startup_rank(request->startup, &request->credits->args.program->functions[function]) != NO_INDEX;
+    const bool is_gathered = is_early ? decision->reason != REASON_RULE : ran && request->gathers_rare_code && !is_told;
+    const bool is_main = ran && str_is(name_str(request->credits->args.program->functions[function].name), "main");
+    return HAS_FUNCTIONS | (ran && !is_main ? RAN_BESIDES_MAIN : 0) | (decision->heat == HEAT_HOT ? HAS_HOT : 0) |
+           (decision->heat == HEAT_NEUTRAL ? HAS_NEUTRAL : 0) | (decision->reason == REASON_KEPT ? HAS_KEPT : 0) |
+           (ran || is_early ? HAS_RUN : 0) | (decision->heat == HEAT_HOT && is_told ? IS_DEMANDED : 0) |
+           (is_gathered ? IS_GATHERED : 0);
 }
 
+struct group_content {
+    unsigned bits;
+    uint32_t earliness; /* the complement of its lowest rank at start-up, so that 0 is none */
+};
+
 /* By the first section of each group. */
-static uint8_t *find_contents(struct arena *arena, const struct credits *credits, const struct decision *decisions,
-                              const struct constraints *constraints)
+static const struct group_content *find_contents(struct arena *arena, const struct plan_request *request)
 {
-    const struct program *program = credits->args.program;
-    uint8_t *contents = ARENA_ARRAY(arena, uint8_t, program->section_count);
-    for (size_t i = 0; i < program->function_count; i++)
-        contents[group_of(constraints, program->sections[program->functions[i].section].leader)] |=
-            content_of(evidence_of(credits, i), &decisions[i]);
+    const struct program *program = request->credits->args.program;
+    const struct constraints *constraints = request->constraints;
+    struct group_content *contents = ARENA_ARRAY(arena, struct group_content, program->section_count);
+    for (size_t i = 0; i < program->function_count; i++) {
+        const struct function *function = &program->functions[i];
+        struct group_content *content = &contents[group_of(constraints, program->sections[function->section].leader)];
+        content->bits |= content_of(request, i);
+        content->earliness = (uint32_t)max_u64(content->earliness, ~startup_rank(request->startup, function));
+    }
     for (uint32_t i = 0; i < program->section_count; i++)
-        contents[group_of(constraints, i)] |=
-            (uint8_t)((group_of(constraints, i) != i ? IS_TIED : 0) |
-                      (constraints->runs_at_boot && constraints->runs_at_boot[i] ? HAS_BOOT : 0));
+        contents[group_of(constraints, i)].bits |=
+            (group_of(constraints, i) != i ? IS_TIED : 0U) |
+            (constraints->runs_at_boot && constraints->runs_at_boot[i] ? HAS_BOOT : 0U);
     return contents;
 }
 
@@ -65,15 +79,21 @@ static enum region choose_region(const struct section *section, const struct pla
         return REGION_ORDINARY;
     if (placement->heat == HEAT_HOT)
         return placement->is_boot ? REGION_WARM : REGION_HOT;
+    if (content & IS_GATHERED)
+        return REGION_WARM;
     if (section->kind == SECTION_STARTUP_OR_EXIT)
-        return REGION_ORDINARY;
+        return content & RAN_BESIDES_MAIN ? REGION_WARM : REGION_ORDINARY;
     return placement->heat == HEAT_COLD ? REGION_COLD : content & HAS_RUN ? REGION_WARM : REGION_ORDINARY;
 }
 
-static struct placement place(const struct section *section, unsigned content, enum hold hold)
+static struct placement place(const struct section *section, struct group_content group, enum hold hold)
 {
-    struct placement placement = {
-        .heat = section_heat(section, content), .is_kept = (content & HAS_KEPT) != 0, .hold = (uint8_t)hold};
+    const unsigned content = group.bits;
+    struct placement placement = {.heat = section_heat(section, content),
+                                  .is_kept = (content & HAS_KEPT) != 0,
+                                  .hold = (uint8_t)hold,
+                                  .is_initialiser = section->kind == SECTION_STARTUP_OR_EXIT,
+                                  .first_use = ~group.earliness};
     placement.is_boot = !hold && (content & HAS_BOOT) && !(content & IS_DEMANDED) && (content & HAS_RUN);
     placement.region = choose_region(section, &placement, content);
     /* Only within an ordered region is it known what a section's neighbours will be. */
@@ -84,12 +104,12 @@ static struct placement place(const struct section *section, unsigned content, e
     return placement;
 }
 
-const struct plan *plan_regions(struct arena *arena, const struct credits *credits, const struct decision *decisions,
-                                const struct constraints *constraints)
+const struct plan *plan_regions(struct arena *arena, const struct plan_request *request)
 {
-    const struct program *program = credits->args.program;
+    const struct program *program = request->credits->args.program;
+    const struct constraints *constraints = request->constraints;
     struct arena *scratch = arena_new();
-    const uint8_t *contents = find_contents(scratch, credits, decisions, constraints);
+    const struct group_content *contents = find_contents(scratch, request);
     struct placement *placements = ARENA_ARRAY(arena, struct placement, program->section_count);
     bool has_hot_ocaml = false;
     for (uint32_t i = 0; i < program->section_count; i++) {
@@ -161,6 +181,22 @@ static int compare_gathered(const void *left, const void *right)
     if (a->place != b->place)
         return COMPARE(a->place, b->place);
     return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(a->position, b->position);
+}
+
+const struct plan *plan_by_first_use(struct arena *arena, const struct plan *plan)
+{
+    const struct index_span warm = plan_region(plan, REGION_WARM);
+    struct gathered_section *items = ARENA_ARRAY(arena, struct gathered_section, warm.len);
+    for (uint32_t i = 0; i < warm.len; i++) {
+        const struct placement *placement = &plan->placements[warm.items[i]];
+        items[i] = (struct gathered_section){placement->first_use, placement->is_initialiser, i, warm.items[i]};
+    }
+    sort_items(items, warm.len, sizeof *items, compare_gathered);
+    uint32_t *order =
+        memcpy(ARENA_ARRAY(arena, uint32_t, plan_length(plan)), plan->order, plan_length(plan) * sizeof *order);
+    for (size_t i = 0; i < warm.len; i++)
+        order[plan->region_starts[REGION_WARM] + i] = items[i].section;
+    return plan_reordered(arena, plan, order);
 }
 
 /* Tied sections keep their input order, with constants first. OCaml's keep the plan's, between the two markers. */

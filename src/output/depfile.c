@@ -1,16 +1,16 @@
 #include "output/depfile.h"
 
+#include <glob.h>
+
 #include "base/outfile.h"
 #include "base/str_map.h"
 
 static void put_path(struct buffer *out, const char *path)
 {
     for (size_t backslashes = 0; *path; path++) {
-        /* Backslashes are literal, except just before a blank. */
-        if (is_blank(*path))
+        /* Backslashes are literal, except just before what they could escape. */
+        if (is_blank(*path) || strchr("#:|", *path))
             buffer_repeat(out, '\\', backslashes + 1);
-        else if (strchr("#:;|", *path))
-            buffer_put_char(out, '\\');
         else if (*path == '$')
             buffer_put_char(out, '$');
         backslashes = *path == '\\' ? backslashes + 1 : 0;
@@ -21,7 +21,7 @@ static void put_path(struct buffer *out, const char *path)
 /* Make would see a pattern or an assignment, and no escape for these suits Ninja too. */
 static bool can_start_a_rule(const char *path)
 {
-    return !strpbrk(path, "%=;|");
+    return !strpbrk(path, "%=|\t") && !str_ends_with(str_of(path), "&");
 }
 
 /* Make reads "target: a=b" as an assignment too. */
@@ -34,14 +34,43 @@ static void put_plain_one_first(struct string_vec *paths)
     }
 }
 
+/* Make takes a name with a wildcard literally only if it matches no other file. */
+static bool matches_other_files(const char *path)
+{
+    glob_t found;
+    if (!strpbrk(path, "*?[") || glob(path, GLOB_NOSORT, NULL, &found) != 0)
+        return false;
+    const bool matches = found.gl_pathc > 1 || strcmp(found.gl_pathv[0], path) != 0;
+    globfree(&found);
+    return matches;
+}
+
+/* NULL, or what Make would make of the name, however it were escaped. */
+static const char *misreading_of(const char *path, bool is_target)
+{
+    const struct str text = str_of(path);
+    if (strpbrk(path, "\n;") || str_ends_with(text, "\\") || str_ends_with(text, " ") || str_ends_with(text, "\t") ||
+        str_ends_with(text, "\r"))
+        return "a newline or a semicolon in it, or a blank or a backslash at its end";
+    if (str_ends_with(text, ")") && strchr(path, '('))
+        return "the form of an archive's member";
+    if (path[0] == '~' ||
+        (path[0] == '.' && text.len > 1 && strspn(path + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == text.len - 1))
+        return "the form of a home folder or a special target";
+    if (is_target && !can_start_a_rule(path))
+        return "%, =, | or a tab in it, or & at its end, as a target";
+    return matches_other_files(path) ? "wildcards that match another file" : NULL;
+}
+
 /* Each path once, so that a file rewritten in place does not depend on itself. */
 static bool select_new(struct diag *diag, struct str_map *seen, const struct string_vec *paths,
-                       struct string_vec *selected)
+                       struct string_vec *selected, bool are_targets)
 {
     for (size_t i = 0; i < paths->len; i++) {
         const char *path = paths->items[i];
-        if (strchr(path, '\n'))
-            return diag_error(diag, "%s: a dependency file cannot hold a path with a newline in it", path);
+        const char *trouble = misreading_of(path, are_targets);
+        if (trouble)
+            return diag_error(diag, "%s: a dependency file cannot hold a path with %s; rename the file", path, trouble);
         if (strcmp(path, "-") != 0 && !str_map_has(seen, str_of(path)))
             VEC_PUSH(seen->arena, *selected, path);
         str_map_set(seen, str_of(path), 0);
@@ -56,7 +85,7 @@ bool depfile_write(struct diag *diag, const char *path, const struct string_vec 
     struct str_map seen = str_map_in(arena);
     struct string_vec made = {0};
     struct string_vec needed = {0};
-    const bool ok = select_new(diag, &seen, targets, &made) && select_new(diag, &seen, prerequisites, &needed);
+    bool ok = select_new(diag, &seen, targets, &made, true) && select_new(diag, &seen, prerequisites, &needed, false);
 
     struct buffer out = buffer_in(arena);
     for (size_t i = 0; i < made.len; i++) {
@@ -65,6 +94,9 @@ bool depfile_write(struct diag *diag, const char *path, const struct string_vec 
     }
     buffer_put_char(&out, ':');
     put_plain_one_first(&needed);
+    if (ok && needed.len && strchr(needed.items[0], '='))
+        ok = diag_error(diag, "%s: a dependency file cannot list only paths with = in them; rename one",
+                        needed.items[0]);
     for (size_t i = 0; i < needed.len; i++) {
         buffer_put(&out, " \\\n  ");
         put_path(&out, needed.items[i]);

@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/arith.h"
+#include "base/file.h"
 
 #define NOTE_SECTION ".hotcold.layout"
 
@@ -14,7 +14,7 @@ enum { NOTE_VERSION = 1, WORD_SIZE = 8 };
 /* The same for every form of one profile. */
 static uint64_t fingerprint(const struct findings *findings)
 {
-    return findings->credits->total_samples;
+    return add_saturating(findings->credits->total_samples, findings->credits->samples_by_kind[SAMPLES_FOREIGN]);
 }
 
 static struct bytes note_contents(struct arena *arena, const struct findings *findings, const struct plan *plan)
@@ -99,11 +99,9 @@ static struct bytes find_note(struct arena *arena, const struct object *binary)
 {
     struct diag quiet = diag_holding(&(struct diag){0}, arena);
     struct elf_view view;
-    if (elf_view_open(&view, arena, &quiet, binary->label, binary->bytes))
-        for (size_t i = 1; i < view.section_count; i++)
-            if (strcmp(elf_section_name(&view, i), NOTE_SECTION) == 0)
-                return elf_section_bytes(&view, i);
-    return (struct bytes){0};
+    const size_t index =
+        elf_view_open(&view, arena, &quiet, binary->label, binary->bytes) ? elf_find_section(&view, NOTE_SECTION) : 0;
+    return index ? elf_section_bytes(&view, index) : (struct bytes){0};
 }
 
 const struct decision *decisions_from_note(struct arena *arena, const struct findings *linked)

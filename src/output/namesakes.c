@@ -57,7 +57,7 @@ static void split_hot_region(const struct namesakes *namesakes, uint32_t *by_sec
             continue;
         const uint32_t item = item_for(namesakes, section);
         const uint32_t group = item == NO_INDEX ? NO_INDEX : namesakes->group[item];
-        if (region == REGION_HOT) {
+        if (has_exact_place(plan, section)) {
             run += group == NO_INDEX || group != previous;
             by_section[section] = run;
         }
@@ -142,13 +142,13 @@ const bool *find_ambiguous(struct arena *arena, const struct plan *plan, enum na
         if (item != NO_INDEX && name_singles_out(&namesakes, item))
             continue;
         VEC_PUSH(scratch, found, section);
-        if (region != REGION_HOT)
+        if (!has_exact_place(plan, section))
             accumulate(&other_ambiguous_bytes, program->sections[section].size);
     }
     const bool only_hot_matters = other_ambiguous_bytes <= bytes / NEGLIGIBLE_DIVISOR;
     bool *is_ambiguous = NULL;
     for (size_t i = 0; i < found.len; i++) {
-        if (only_hot_matters && plan->placements[found.items[i]].region != REGION_HOT)
+        if (only_hot_matters && !has_exact_place(plan, found.items[i]))
             continue;
         if (!is_ambiguous)
             is_ambiguous = ARENA_ARRAY(arena, bool, program->section_count);

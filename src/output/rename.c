@@ -7,7 +7,7 @@
 #include "output/rewrite_object.h"
 
 bool rewrite_input(struct rewritten_input *out, struct arena *arena, struct diag *diag, const struct program *program,
-                   const struct input *input, const char *const *names, enum thin_handling thin)
+                   const struct input *input, struct new_names names, enum thin_handling thin)
 {
     const size_t count = input->archive ? input->archive->member_count : 1;
     out->members = ARENA_ARRAY(arena, struct pieces, count);
@@ -136,10 +136,11 @@ static bool was_only_renamed(const struct program *program, const struct input *
     struct rewritten_input ours;
     struct rewritten_input theirs;
     /* A mapping shows later writes to its own file, so it cannot tell us what that held. */
-    const bool same = now && !(input->file->is_mapped && is_same_file(input->file, now->inputs[0].file)) &&
-                      rewrite_input(&ours, scratch, &unheard, program, input, NULL, THIN_STAYS_THIN) &&
-                      rewrite_input(&theirs, scratch, &unheard, now, now->inputs, NULL, THIN_STAYS_THIN) &&
-                      pieces_equal(&ours.whole, pieces_join(scratch, &theirs.whole));
+    const bool same =
+        now && !(input->file->is_mapped && is_same_file(input->file, now->inputs[0].file)) &&
+        rewrite_input(&ours, scratch, &unheard, program, input, (struct new_names){0}, THIN_STAYS_THIN) &&
+        rewrite_input(&theirs, scratch, &unheard, now, now->inputs, (struct new_names){0}, THIN_STAYS_THIN) &&
+        pieces_equal(&ours.whole, pieces_join(scratch, &theirs.whole));
     arena_free(scratch);
     return same;
 }

@@ -3,10 +3,11 @@
 #define HOTCOLD_OUTPUT_RENAME_H
 
 #include "output/rewrite_archive.h"
+#include "output/rewrite_object.h"
 
 struct rename_request {
     const struct program *program;
-    const char *const *names; /* by section, as choose_section_names gives them; NULL restores the original ones */
+    struct new_names names; /* without any, the original ones are restored */
     /* By input: where to write it, or NULL to skip it. If the array itself is NULL, inputs are rewritten in place. */
     const char *const *destinations;
     size_t jobs;
@@ -20,8 +21,7 @@ struct rewritten_input {
     struct pieces *members; /* like the input's */
 };
 
-/* `names` is as for rewrite_object. */
 bool rewrite_input(struct rewritten_input *out, struct arena *arena, struct diag *diag, const struct program *program,
-                   const struct input *input, const char *const *names, enum thin_handling thin);
+                   const struct input *input, struct new_names names, enum thin_handling thin);
 
 #endif

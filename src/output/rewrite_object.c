@@ -176,7 +176,7 @@ static bool undo(struct pieces *out, struct arena *arena, struct diag *diag, con
 }
 
 static bool rename_sections(struct pieces *out, struct arena *arena, struct diag *diag, const struct program *program,
-                            const struct object *object, struct bytes original, const char *const *names)
+                            const struct object *object, struct bytes original, struct new_names names)
 {
     struct arena *scratch = arena_new();
     struct elf_view view;
@@ -185,17 +185,21 @@ static bool rename_sections(struct pieces *out, struct arena *arena, struct diag
     for (size_t i = object->first_section; ok && i < object->first_section + object->section_count; i++) {
         const uint32_t index = program->sections[i].elf_index;
         if (elf_is_code(&view, index))
-            by_index[index] = names[i];
+            by_index[index] = names.code ? names.code[i] : NULL;
         else
             ok = diag_error(diag, "%s: the undo record is corrupt; rebuild this object", object->label);
     }
+    const struct constant_sections *constants = names.constants ? &names.constants[object - program->objects] : NULL;
+    for (size_t i = 0; ok && constants && i < constants->len; i++)
+        if (constants->items[i].elf_index < view.section_count)
+            by_index[constants->items[i].elf_index] = GATHERED_CONSTANTS;
     ok = ok && apply_names(out, arena, diag, &view, by_index, ADD_RECORD);
     arena_free(scratch);
     return ok;
 }
 
 bool rewrite_object(struct pieces *out, struct arena *arena, struct diag *diag, const struct program *program,
-                    const struct object *object, const char *const *names)
+                    const struct object *object, struct new_names names)
 {
     *out = (struct pieces){0};
     if (!object->has_undo_record)
@@ -203,9 +207,9 @@ bool rewrite_object(struct pieces *out, struct arena *arena, struct diag *diag, 
     else if (!undo(out, arena, diag, object))
         return false;
 
-    bool has_new_names = false;
-    for (size_t i = 0; names && i < object->section_count; i++)
-        has_new_names |= names[object->first_section + i] != NULL;
+    bool has_new_names = names.constants && names.constants[object - program->objects].len;
+    for (size_t i = 0; names.code && i < object->section_count; i++)
+        has_new_names |= names.code[object->first_section + i] != NULL;
     if (!has_new_names)
         return true;
     const struct bytes original = pieces_join(arena, out);

@@ -5,11 +5,18 @@
 #ifndef HOTCOLD_OUTPUT_REWRITE_OBJECT_H
 #define HOTCOLD_OUTPUT_REWRITE_OBJECT_H
 
+#include "input/constants.h"
 #include "input/program.h"
 #include "output/pieces.h"
 
-/* Undoes any earlier renaming, then applies `names`: by program section, NULL for none. `names` itself may be NULL. */
+/* Either may be NULL. */
+struct new_names {
+    const char *const *code;                   /* by the program's section, NULL for none */
+    const struct constant_sections *constants; /* by object */
+};
+
+/* Undoes any earlier renaming, then applies `names`. */
 bool rewrite_object(struct pieces *out, struct arena *arena, struct diag *diag, const struct program *program,
-                    const struct object *object, const char *const *names);
+                    const struct object *object, struct new_names names);
 
 #endif

@@ -69,6 +69,17 @@ static void put_script(const struct script_writer *writer)
     put_sections_command(writer, AFTER_TEXT);
 }
 
+/* The last stays behind, so that there is sure to be a .rodata to insert before. */
+static void put_constants(struct buffer *out, struct string_vec names)
+{
+    if (names.len < 2)
+        return;
+    names.len--;
+    buffer_put(out, "\nSECTIONS {\n  .rodata.startup : {\n");
+    put_constant_statements(out, names, INDENT);
+    buffer_put(out, "  }\n} INSERT BEFORE .rodata;\n");
+}
+
 struct layout_text script_for_plan(struct arena *arena, const struct plan *plan, const struct script_options *options)
 {
     struct layout_text out = {.text = buffer_in(arena)};
@@ -76,6 +87,7 @@ struct layout_text script_for_plan(struct arena *arena, const struct plan *plan,
     const struct script_writer writer = {&out.text, options, &statements};
     if (!options->is_fragment) {
         put_script(&writer);
+        put_constants(&out.text, list_constants(arena, plan, SECTION_NAMES));
         return out;
     }
     buffer_put(&out.text, "/* Written by hotcold. INCLUDE this within an output section, before any *(.text.*). */\n");

@@ -44,6 +44,7 @@ static void group_by_object(struct arena *arena, struct statement_writer *writer
     }
     arena_free(scratch);
     writer->object_groups = groups.items;
+    writer->object_group_count = groups.len;
     writer->object_groups_by_name = BUCKETS_BY(arena, program->section_count, groups.items, groups.len, group);
 }
 
@@ -97,7 +98,8 @@ const char *file_glob(struct arena *arena, const char *path)
 
 const char *member_glob(struct arena *arena, const char *archive, const char *member, bool uses_labels)
 {
-    return arena_printf(arena, "*%s%s%s%s", file_glob(arena, archive), uses_labels ? "?" : ":", member, uses_labels ? "?" : "");
+    return arena_printf(arena, "*%s%s%s%s", file_glob(arena, archive), uses_labels ? "?" : ":", member,
+                        uses_labels ? "?" : "");
 }
 
 /* The last `depth` components of a path, or NULL if it has fewer. The link may spell the folders above differently. */
@@ -121,23 +123,61 @@ static bool matches_object(struct arena *arena, const char *pattern, const struc
                                fnmatch(pattern, object->label, 0) == 0);
 }
 
-/* Whether the pattern also takes a section of the same name that belongs in another region, and is still untaken. */
-static bool takes_a_namesake(const struct statement_writer *writer, struct arena *arena, const char *pattern,
-                             uint32_t section)
+static uint64_t tail_key(const struct object *object, uint32_t group, size_t depth)
 {
-    const struct program *program = writer->plan->program;
-    const struct index_span others = bucket(&writer->object_groups_by_name, writer->namesakes.group[section]);
-    const char *own_name = program->objects[program->sections[section].object].name;
-    const char *own_glob = file_glob(arena, path_basename(own_name));
-    const bool is_literal = !strchr(own_glob, '?');
-    for (size_t i = 0; i < others.len; i++) {
-        const struct object_group *other = &writer->object_groups[others.items[i]];
-        if (other->regions == region_bit(writer->plan->placements[section].region) || other->is_written)
-            continue;
-        const struct object *object = &program->objects[other->object];
-        if ((!is_literal || str_ends_with(str_of(object->name), own_glob)) && matches_object(arena, pattern, object))
-            return true;
+    const char *tail = path_tail(object->name, depth);
+    return hash_combine(hash_str(str_of(tail ? tail : "")), group);
+}
+
+static const struct tail_index *tails_at(struct statement_writer *writer, size_t depth)
+{
+    struct arena *arena = writer->out->text.arena;
+    while (writer->by_tail.len < depth) {
+        struct tail_index index = {map_in(arena), ARENA_ARRAY(arena, uint32_t, writer->object_group_count)};
+        for (uint32_t i = 0; i < writer->object_group_count; i++) {
+            const struct object_group *group = &writer->object_groups[i];
+            if (bucket(&writer->object_groups_by_name, group->group).len == 1)
+                continue;
+            const uint64_t key =
+                tail_key(&writer->plan->program->objects[group->object], group->group, writer->by_tail.len + 1);
+            index.previous[i] = map_get(&index.last_by_tail, key);
+            map_set(&index.last_by_tail, key, i);
+        }
+        VEC_PUSH(arena, writer->by_tail, index);
     }
+    return &writer->by_tail.items[depth - 1];
+}
+
+/* Whether the pattern takes these sections, which belong in another region and are still untaken. */
+static bool takes_wrongly(const struct statement_writer *writer, struct arena *arena, const char *pattern,
+                          uint32_t object_group, enum region region)
+{
+    const struct object_group *other = &writer->object_groups[object_group];
+    return other->regions != region_bit(region) && !other->is_written &&
+           matches_object(arena, pattern, &writer->plan->program->objects[other->object]);
+}
+
+static bool takes_a_namesake(struct statement_writer *writer, struct arena *arena, const char *pattern,
+                             uint32_t section, size_t depth)
+{
+    const struct object *own = &writer->plan->program->objects[writer->plan->program->sections[section].object];
+    const enum region region = writer->plan->placements[section].region;
+    const uint32_t group = writer->namesakes.group[section];
+    const bool is_member = own->archive != NULL;
+    const char *tail = path_tail(own->name, is_member ? 1 : depth);
+    /* A pattern without a wildcard in its tail can match only paths that have that tail. */
+    if (tail && !strchr(file_glob(arena, tail), '?') && (!is_member || strcmp(own->file->path, own->archive) == 0)) {
+        const struct tail_index *index = tails_at(writer, is_member ? 1 : depth);
+        for (uint32_t i = map_get(&index->last_by_tail, tail_key(own, group, is_member ? 1 : depth)); i != NO_INDEX;
+             i = index->previous[i])
+            if (takes_wrongly(writer, arena, pattern, i, region))
+                return true;
+        return false;
+    }
+    const struct index_span others = bucket(&writer->object_groups_by_name, group);
+    for (size_t i = 0; i < others.len; i++)
+        if (takes_wrongly(writer, arena, pattern, others.items[i], region))
+            return true;
     return false;
 }
 
@@ -152,7 +192,8 @@ static struct string_vec file_patterns(struct arena *arena, const struct object 
         return patterns;
     const char *glob = file_glob(arena, tail);
     if (is_thin_member) {
-        VEC_PUSH(arena, patterns, member_glob(arena, path_basename(object->archive), arena_printf(arena, "*%s", glob), uses_labels));
+        VEC_PUSH(arena, patterns,
+                 member_glob(arena, path_basename(object->archive), arena_printf(arena, "*%s", glob), uses_labels));
     } else if (object->archive) {
         VEC_PUSH(arena, patterns, member_glob(arena, tail, file_glob(arena, object->name), uses_labels));
     } else {
@@ -163,7 +204,7 @@ static struct string_vec file_patterns(struct arena *arena, const struct object 
 }
 
 /* The shortest patterns that match this object, as its path was given, and take no namesake. There may be none. */
-static struct string_vec safe_patterns(const struct statement_writer *writer, struct arena *arena, uint32_t section)
+static struct string_vec safe_patterns(struct statement_writer *writer, struct arena *arena, uint32_t section)
 {
     const struct object *object = &writer->plan->program->objects[writer->plan->program->sections[section].object];
     for (size_t depth = 1;; depth++) {
@@ -172,7 +213,7 @@ static struct string_vec safe_patterns(const struct statement_writer *writer, st
         bool catches_own = false;
         patterns.len = 0;
         for (size_t i = 0; i < count; i++) {
-            if (!takes_a_namesake(writer, arena, patterns.items[i], section)) {
+            if (!takes_a_namesake(writer, arena, patterns.items[i], section, depth)) {
                 catches_own |= matches_object(arena, patterns.items[i], object);
                 patterns.items[patterns.len++] = patterns.items[i];
             }
@@ -194,7 +235,8 @@ static void put_qualified_statements(struct statement_writer *writer, const char
         patterns = safe_patterns(writer, scratch, section);
     /* Carrying a namesake into the hot region costs little. Carrying one out of it would cost more. */
     if (patterns.len == 0 && region == REGION_HOT && !writer->has_held[own->group]) {
-        patterns = file_patterns(scratch, &program->objects[program->sections[section].object], 1, writer->plan->uses_labels);
+        patterns =
+            file_patterns(scratch, &program->objects[program->sections[section].object], 1, writer->plan->uses_labels);
         VEC_PUSH(out->text.arena, out->carried, section);
     } else if (patterns.len == 0 && (region == REGION_HOT || region == REGION_COLD)) {
         VEC_PUSH(out->text.arena, out->unplaced, section);
@@ -247,4 +289,28 @@ void put_prefix_statement(struct statement_writer *writer, enum region region, c
             return;
     }
     buffer_printf(&writer->out->text, "%s*(%s %s.*)\n", indent, prefix, prefix);
+}
+
+struct string_vec list_constants(struct arena *arena, const struct plan *plan, enum name_kind kind)
+{
+    struct string_vec names = {0};
+    struct str_map seen = str_map_in(arena);
+    for (size_t i = 0; plan->constants && i < plan->program->object_count; i++) {
+        for (size_t k = 0; k < plan->constants[i].len; k++) {
+            const struct constant_section *section = &plan->constants[i].items[k];
+            const char *name = kind == SYMBOL_NAMES ? section->symbol : section->name;
+            if (name && str_map_intern(&seen, str_of(name), (uint32_t)names.len) == names.len)
+                VEC_PUSH(arena, names, name);
+        }
+    }
+    return names;
+}
+
+void put_constant_statements(struct buffer *out, struct string_vec names, const char *indent)
+{
+    for (size_t i = 0; i < names.len; i++) {
+        buffer_printf(out, "%s*(\"", indent);
+        put_literal_glob(out, names.items[i], "\"\\");
+        buffer_put(out, "\")\n");
+    }
 }

@@ -2,6 +2,7 @@
 #ifndef HOTCOLD_OUTPUT_STATEMENTS_H
 #define HOTCOLD_OUTPUT_STATEMENTS_H
 
+#include "base/map.h"
 #include "output/layout_text.h"
 #include "output/namesakes.h"
 
@@ -11,6 +12,12 @@ struct object_group {
     uint32_t object;
     uint8_t regions; /* bit r is set if one of them belongs in region r */
     bool is_written;
+};
+
+/* Chains the object groups that have one name, and whose paths end alike. */
+struct tail_index {
+    struct map last_by_tail;
+    uint32_t *previous;
 };
 
 struct statement_writer {
@@ -25,6 +32,8 @@ struct statement_writer {
     struct object_group *object_groups;
     uint32_t *object_group_of; /* by section */
     struct buckets object_groups_by_name;
+    size_t object_group_count;
+    VEC(struct tail_index) by_tail; /* by depth, from 1; each is made when it is first needed */
 };
 
 struct statement_writer statement_writer_new(const struct plan *plan, struct layout_text *out);
@@ -38,6 +47,10 @@ void put_region_statements(struct statement_writer *writer, enum region region, 
  * budget.
  */
 void put_prefix_statement(struct statement_writer *writer, enum region region, const char *indent);
+
+/* The names of the constants that the plan gathers, each once. */
+struct string_vec list_constants(struct arena *arena, const struct plan *plan, enum name_kind kind);
+void put_constant_statements(struct buffer *out, struct string_vec names, const char *indent);
 
 /* lld takes a quoted file pattern literally, so whatever in the path would need quotes becomes a wildcard. */
 const char *file_glob(struct arena *arena, const char *path);

@@ -6,9 +6,11 @@
 #include "dwarf/program_debug.h"
 #include "order/budget.h"
 #include "pipeline/runtime.h"
+#include "resolve/startup.h"
 
 struct analysis_options {
     struct string_vec profiles;
+    struct string_vec startup_profiles;
     struct string_vec rules_files;
     struct string_vec other_binaries; /* not inputs, but a profile of addresses may have been recorded on them */
     const struct file *stripped;      /* or NULL; the first input then holds only its symbols */
@@ -22,19 +24,21 @@ struct analysis_options {
 
 static inline bool has_guidance(const struct analysis_options *options)
 {
-    return options->profiles.len > 0;
+    return options->profiles.len || options->startup_profiles.len;
 }
 
 /* Whether the classes depend on more than the profile and the inputs. */
 static inline bool has_own_policy(const struct analysis_options *options)
 {
     const struct threshold_options *limits = &options->thresholds;
-    return options->rules_files.len || options->precedence || options->ignore_attributes || limits->hot_cutoff.is_set || limits->hot_count.is_set;
+    return options->rules_files.len || options->precedence || options->ignore_attributes || limits->hot_cutoff.is_set ||
+           limits->hot_count.is_set;
 }
 
 /* What guides a layout. It is read once, and can be applied to several programs. */
 struct guidance {
-    const struct profile *profile;
+    const struct profile *profile; /* that of start-up if there is no other, and then it makes nothing hot or cold */
+    const struct profile *startup; /* or NULL */
     const struct summary *summary;
     struct rules rules;
 };
@@ -58,6 +62,7 @@ struct findings {
     const struct profile *profile;
     const struct summary *summary;
     const struct credits *credits;
+    const struct startup *startup; /* or NULL */
     struct policy policy;
     const struct decision *decisions;
     const struct budget_outcome *budget; /* NULL without one; `decisions` then follow from it */
@@ -77,10 +82,16 @@ const struct findings *analyse(const struct runtime *runtime, const struct analy
 const struct findings *findings_revised(struct arena *arena, const struct findings *findings,
                                         const struct decision *decisions, const struct budget_outcome *budget);
 
-enum no_match { NO_MATCH_IS_ERROR, NO_MATCH_IS_WARNING };
+/* How much of the profiled code the inputs should hold. */
+enum scope {
+    SCOPE_PROGRAM, /* all: another program's profile is an error */
+    SCOPE_REPORT,  /* likewise, for a report that says itself what seems to be gone */
+    SCOPE_LINK,    /* all of one file, but a build passes one profile to each of its links, so that is a warning */
+    SCOPE_PART,    /* perhaps one object */
+};
 
 /* Catches a profile from another program, and applies --min-match. */
 enum status check_match(const struct runtime *runtime, const struct analysis_options *options,
-                        const struct findings *findings, enum no_match no_match);
+                        const struct findings *findings, enum scope scope);
 
 #endif

@@ -5,14 +5,17 @@
 #include "blocks/shuffle.h"
 #include "blocks/uses.h"
 #include "checker/checker.h"
+#include "instrument/runtime_object.h"
 #include "order/constraints.h"
 
 struct block_pass {
     const struct block_job *job;
     const struct function_uses *uses;
     const struct line_index *lines;
+    uint64_t busy_entries; /* from which a function is busy */
     bool *is_wanted;
     struct function_result *results;
+    struct object_counters *counters; /* by object, or NULL */
 };
 
 /* One object's part of that. Its requests are its functions, in the program's order. */
@@ -20,6 +23,7 @@ struct object_work {
     const struct block_pass *pass;
     const struct object *object;
     struct arena *arena;
+    const struct task *task;
     struct diag *diag;
     struct function_request *requests;
     struct function_result *results;
@@ -36,7 +40,8 @@ static bool is_worth_trying(const struct block_job *job, size_t function)
     const struct evidence *evidence = evidence_of(job->findings->credits, function);
     const struct decision *decision = &job->findings->decisions[function];
     return evidence->is_sampled || evidence->incoming_calls || decision->heat == HEAT_HOT ||
-           decision->reason == REASON_RULE;
+           decision->reason == REASON_RULE ||
+           startup_rank(job->findings->startup, &job->program->functions[function]) != NO_INDEX;
 }
 
 static enum obstacle obstacle_in_program(const struct block_job *job, size_t function)
@@ -94,6 +99,8 @@ static const struct function_names *list_names(const struct object_work *work)
             continue;
         const struct index_span matched = first ? (struct index_span){0} : bucket(&matches->by_body, functions[i].body);
         first = first ? first : &names[i];
+        first->is_busy |= evidence_of(findings->credits, functions[i].body)->entry_count >= work->pass->busy_entries;
+        first->is_sampled |= evidence_of(findings->credits, functions[i].body)->is_sampled;
         VEC_PUSH(work->arena, first->symbols, functions[i].name->text);
         VEC_PUSH(work->arena, first->guids, guid_of(lasting_name(name_str(functions[i].name))));
         for (size_t k = 0; k < matched.len; k++)
@@ -140,6 +147,7 @@ static struct bytes checked_copy(const struct object_work *work, const struct re
 {
     /* Leaving a function alone may pin its neighbours, but should reveal no new fault. */
     enum { MAX_ATTEMPTS = 3 };
+    const struct check_options options = {.ignores_debug = true, .allows_probes = request->slots_symbol != NULL};
     for (unsigned attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
         struct bytes copy;
         struct diag damage = diag_holding(work->diag, work->arena);
@@ -149,8 +157,7 @@ static struct bytes checked_copy(const struct object_work *work, const struct re
             return copy;
         }
         const struct differences differences =
-            copy.len ? check_rewrite(work->arena, request->object, copy, request->options.strips_debug)
-                     : (struct differences){0};
+            copy.len ? check_rewrite(work->arena, request->object, copy, &options) : (struct differences){0};
         if (differences.len == 0)
             return copy;
         if (!pin_culprits(work, differences))
@@ -166,15 +173,34 @@ static struct bytes rewrite_wanted(const struct object_work *work)
     const struct object *object = work->object;
     uint64_t seed = job->options.seed;
     struct profile_arranger by_profile;
-    struct rewrite_request request = {object->label, object->bytes,     work->requests, object->function_count,
-                                      job->rewrite,  arrange_at_random, &seed};
+    struct object_counters counters = {
+        .program = job->program, .object = object, .description = buffer_in(work->arena)};
+    struct rewrite_request request = {.label = object->label,
+                                      .object = object->bytes,
+                                      .functions = work->requests,
+                                      .function_count = object->function_count,
+                                      .options = job->rewrite,
+                                      .arrange = arrange_at_random,
+                                      .context = &seed};
+    if (job->options.mode == BLOCKS_INSTRUMENTED) {
+        request.slots_symbol = slots_symbol(work->arena, work->task->index);
+        request.arrange = arrange_with_counters;
+        request.context = &counters;
+    }
     if (job->options.mode == BLOCKS_BY_PROFILE) {
         by_profile = (struct profile_arranger){work->diag, &job->findings->profile->blocks,
+                                               job->findings->startup ? &job->findings->startup->profile->blocks : NULL,
                                                object->has_debug_info ? work->pass->lines : NULL, list_names(work)};
         request.arrange = arrange_by_profile;
         request.context = &by_profile;
     }
     const struct bytes copy = checked_copy(work, &request);
+    if (copy.len && request.slots_symbol) {
+        struct object_counters *kept = &work->pass->counters[work->task->index];
+        *kept = counters;
+        kept->description = buffer_in(work->task->arena);
+        buffer_add(&kept->description, counters.description.data, counters.description.len);
+    }
     for (size_t i = 0; i < object->function_count; i++)
         if (work->requests[i].obstacle)
             work->results[i].obstacle = work->requests[i].obstacle;
@@ -186,12 +212,11 @@ static bool visit_object(void *context, const struct task *task)
     const struct block_pass *pass = context;
     const struct block_job *job = pass->job;
     const struct object *object = &job->program->objects[task->index];
-    if (job->is_skipped && job->is_skipped[task->index])
-        return true;
     struct arena *scratch = arena_new();
     const struct object_work work = {pass,
                                      object,
                                      scratch,
+                                     task,
                                      task->diag,
                                      ARENA_ARRAY(scratch, struct function_request, object->function_count),
                                      pass->results + object->first_function};
@@ -199,6 +224,24 @@ static bool visit_object(void *context, const struct task *task)
     const bool ok = !copy.len || !job->keep || job->keep(job->context, task, copy);
     arena_free(scratch);
     return ok;
+}
+
+/*
+ * Starting a function on a cache line saves L1 misses, and the padding costs iTLB misses. The share is where the two
+ * balance on the benchmarks. Hot code that fits in the cache has nothing to gain.
+ */
+static uint64_t find_busy_entries(const struct findings *findings)
+{
+    enum { ONE_ENTRY_IN = 3200, CACHE_SIZE = 64 << 10 };
+    uint64_t entries = 0;
+    uint64_t hot_bytes = 0;
+    for (size_t i = 0; i < findings->program->function_count; i++) {
+        if (findings->program->functions[i].body != i)
+            continue;
+        accumulate(&entries, evidence_of(findings->credits, i)->entry_count);
+        accumulate(&hot_bytes, findings->decisions[i].heat == HEAT_HOT ? findings->program->functions[i].size : 0);
+    }
+    return hot_bytes > CACHE_SIZE && entries > ONE_ENTRY_IN ? entries / ONE_ENTRY_IN + 1 : UINT64_MAX;
 }
 
 const struct block_outcome *lay_out_blocks(const struct runtime *runtime, const struct block_job *job)
@@ -211,12 +254,16 @@ const struct block_outcome *lay_out_blocks(const struct runtime *runtime, const 
                               .is_wanted = ARENA_ARRAY(arena, bool, program->function_count),
                               .results = ARENA_ARRAY(arena, struct function_result, program->function_count)};
     stopwatch_stage(runtime->stopwatch, "rewriting functions");
-    if (job->options.mode == BLOCKS_BY_PROFILE)
+    if (job->options.mode == BLOCKS_BY_PROFILE) {
         pass.lines = line_index_of(arena, job->findings->profile);
+        pass.busy_entries = find_busy_entries(job->findings);
+    }
+    if (job->options.mode == BLOCKS_INSTRUMENTED)
+        pass.counters = ARENA_ARRAY(arena, struct object_counters, program->object_count);
     if (!for_each_object(arena, runtime->diag, runtime->jobs, program->objects, program->object_count, visit_object,
                          &pass))
         return NULL;
     struct block_outcome *outcome = ARENA_NEW(arena, struct block_outcome);
-    *outcome = (struct block_outcome){program, pass.is_wanted, pass.results};
+    *outcome = (struct block_outcome){program, pass.is_wanted, pass.results, pass.counters};
     return outcome;
 }

@@ -5,7 +5,7 @@
 #include "blocks/outcome.h"
 #include "pipeline/analysis.h"
 
-enum block_mode { BLOCKS_UNCHANGED, BLOCKS_BY_PROFILE, BLOCKS_SHUFFLED };
+enum block_mode { BLOCKS_UNCHANGED, BLOCKS_BY_PROFILE, BLOCKS_SHUFFLED, BLOCKS_INSTRUMENTED };
 
 struct block_options {
     enum block_mode mode;
@@ -22,7 +22,6 @@ struct block_job {
     const struct findings *findings; /* may be NULL, unless the profile decides */
     const bool *is_fixed;            /* by object, or NULL: no copy could be used in its place */
     const uint8_t *holds;            /* by section, as in struct constraints; or NULL */
-    const bool *is_skipped;          /* by object, or NULL: it is of no interest */
     copy_keeper *keep;               /* or NULL; the task's index is the object's */
     void *context;
 };

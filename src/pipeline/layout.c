@@ -19,6 +19,16 @@ static const struct findings *fit_budget(const struct runtime *runtime, const st
     return findings_revised(runtime->arena, findings, outcome->decisions, outcome);
 }
 
+static const struct constant_sections *find_startup_constants(const struct runtime *runtime,
+                                                              const struct findings *findings)
+{
+    const struct program *program = findings->program;
+    bool *has_run = ARENA_ARRAY(runtime->arena, bool, program->section_count);
+    for (size_t i = 0; i < program->function_count; i++)
+        has_run[program->functions[i].section] |= startup_rank(findings->startup, &program->functions[i]) != NO_INDEX;
+    return find_constants(runtime->arena, runtime->diag, program, has_run, runtime->jobs);
+}
+
 struct layout lay_out(const struct runtime *runtime, const struct layout_options *options,
                       const struct findings *findings)
 {
@@ -42,10 +52,12 @@ struct layout lay_out(const struct runtime *runtime, const struct layout_options
 
     stopwatch_stage(runtime->stopwatch, "ordering");
     struct plan *regions = ARENA_NEW(arena, struct plan);
-    *regions = *plan_regions(arena, findings->credits, findings->decisions, &constraints);
+    *regions = *plan_regions(arena, &(struct plan_request){findings->credits, findings->decisions, &constraints,
+                                                           findings->startup, options->gathers_rare_code});
     regions->is_budgeted = findings->budget != NULL;
+    regions->constants = findings->startup ? find_startup_constants(runtime, findings) : NULL;
     const struct plan *plan = regions;
     if (options->ordering != ORDERING_INPUT)
         plan = plan_by_calls(arena, runtime->diag, plan, findings->credits, runtime->jobs);
-    return (struct layout){findings, plan_gathered(arena, plan)};
+    return (struct layout){findings, plan_gathered(arena, plan_by_first_use(arena, plan))};
 }

@@ -12,6 +12,7 @@ struct layout_options {
     struct optional budget;
     struct optional reserve; /* at most the budget */
     uint64_t overhead;       /* of the budget, that the link needs for itself */
+    bool gathers_rare_code;  /* as in struct plan_request */
     struct constraint_request constraints;
     struct boot_hints boot;
 };

@@ -9,7 +9,8 @@
 
 enum binary_form { FORM_COMPACT = 2, FORM_EXTENSIBLE = 4, FORM_RAW = 0xff };
 
-enum { BINARY_VERSION = 103, SECTION_ENTRY_SIZE = 32 };
+/* The later version only allows for new sections and flags. */
+enum { BINARY_VERSION = 103, LATEST_BINARY_VERSION = 104, SECTION_ENTRY_SIZE = 32 };
 
 enum profile_section {
     SECTION_SUMMARY = 1,
@@ -18,6 +19,7 @@ enum profile_section {
     SECTION_OFFSETS = 4,
     SECTION_METADATA = 5,
     SECTION_CONTEXTS = 6,
+    SECTION_ORIGINS = 29, /* hotcold's own; LLVM passes over a type that it does not know */
     SECTION_RECORDS = 32,
 };
 
@@ -32,7 +34,8 @@ enum {
     SUMMARY_PREINLINED = 0x10,
     SUMMARY_VTABLES = 0x20,
 };
-enum { NAMES_MD5 = 1, NAMES_FIXED_LENGTH = 2, NAMES_UNIQUE_SUFFIX = 4 };
+enum { NAMES_MD5 = 1, NAMES_FIXED_LENGTH = 2, NAMES_UNIQUE_SUFFIX = 4, NAMES_INDEXED = 8 };
+enum { SYMBOL_LIST_MD5 = 1 };
 enum { OFFSETS_ORDERED = 1 };
 enum { METADATA_CHECKSUMS = 1, METADATA_ATTRIBUTES = 2 };
 

@@ -108,11 +108,15 @@ void read_summary(struct binary_reader *reader)
 void read_name_table(struct binary_reader *reader, uint32_t flags)
 {
     struct cursor *cursor = &reader->cursor;
-    const bool is_md5 = (flags & (NAMES_MD5 | NAMES_FIXED_LENGTH)) != 0;
-    const bool is_fixed = (flags & NAMES_FIXED_LENGTH) != 0;
+    const bool is_md5 = (flags & (NAMES_MD5 | NAMES_FIXED_LENGTH | NAMES_INDEXED)) != 0;
+    const bool is_fixed = (flags & (NAMES_FIXED_LENGTH | NAMES_INDEXED)) != 0;
     builder_flags(reader->builder)->has_unique_names |= (flags & NAMES_UNIQUE_SUFFIX) != 0;
     reader->names.len = 0;
-    for (size_t left = cursor_count(cursor, is_fixed ? 8 : 1); left && !cursor->failed; left--) {
+    /* An indexed table is three search trees, which are numbered as one. */
+    size_t count = 0;
+    for (size_t trees = flags & NAMES_INDEXED ? 3 : 1; trees; trees--)
+        count += cursor_count(cursor, is_fixed ? 8 : 1);
+    for (size_t left = count; left && !cursor->failed; left--) {
         struct binary_name entry = {.name = NO_INDEX, .context = NO_INDEX};
         if (is_md5)
             entry.name = builder_guid(reader->builder,
@@ -222,8 +226,11 @@ void read_records(struct binary_reader *reader)
     }
 }
 
-void read_symbol_list(struct binary_reader *reader)
+void read_symbol_list(struct binary_reader *reader, uint32_t flags)
 {
+    while ((flags & SYMBOL_LIST_MD5) && cursor_left(&reader->cursor))
+        builder_list_symbol(reader->builder,
+                            builder_guid(reader->builder, cursor_uint(&reader->cursor, 8, LITTLE_ENDIAN_ORDER)));
     while (cursor_left(&reader->cursor)) {
         const struct str name = cursor_string(&reader->cursor);
         if (name.len > MAX_NAME_LENGTH)

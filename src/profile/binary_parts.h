@@ -31,7 +31,7 @@ void read_name_table(struct binary_reader *reader, uint32_t flags);
 void read_context_table(struct binary_reader *reader);
 /* These three read to the end of the cursor. */
 void read_records(struct binary_reader *reader);
-void read_symbol_list(struct binary_reader *reader);
+void read_symbol_list(struct binary_reader *reader, uint32_t flags);
 void read_function_metadata(struct binary_reader *reader, uint32_t flags);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/arith.h"
 #include "base/bounds.h"
+#include "base/file.h"
 #include "base/guid.h"
 #include "base/str_map.h"
 #include "profile/bodies.h"
@@ -249,6 +250,29 @@ void builder_add_body(struct profile_builder *builder, uint32_t node, struct loc
     bodies_add(&builder->bodies, node, (struct body_count){at, weighted(builder, count)});
 }
 
+void builder_add_function(struct profile_builder *builder, uint32_t name, uint64_t count)
+{
+    const uint32_t node = builder_root(builder, name);
+    builder_add_totals(builder, node, count, 0);
+    builder_add_body(builder, node, (struct location){0}, count);
+}
+
+void builder_count_totals(struct profile_builder *builder)
+{
+    for (size_t i = 0; i < builder->bodies.runs.len; i++)
+        if (builder->bodies.runs.items[i].sum)
+            return;
+    uint64_t *inlined = ARENA_ARRAY(builder->scratch, uint64_t, builder->nodes.len);
+    for (uint32_t i = (uint32_t)builder->nodes.len; i-- > 0;) {
+        const struct profile_node *node = &builder->nodes.items[i];
+        if (node->kind == NODE_INLINEE)
+            accumulate(&inlined[node->parent], node->total);
+        if (node->total > inlined[i])
+            bodies_add(&builder->bodies, i, (struct body_count){{0}, node->total - inlined[i]});
+    }
+    builder->profile->stored_summary = NULL;
+}
+
 void builder_add_count(struct profile_builder *builder, enum count_kind kind, struct profile_count count)
 {
     const struct body_count *last = last_body_count(&builder->bodies, count.node);
@@ -297,6 +321,24 @@ void builder_list_symbol(struct profile_builder *builder, uint32_t name)
         VEC_PUSH(builder->arena, builder->symbol_list, name);
 }
 
+void builder_note_origin(struct profile_builder *builder, const char *path, uint32_t name)
+{
+    origins_add(&builder->profile->origins, builder->arena,
+                str_of(path && *path_basename(path) ? path_basename(path) : "?"), builder->names.items[name].guid);
+}
+
+void builder_add_origins(struct profile_builder *builder, const struct origins *origins)
+{
+    builder->profile->origins.are_recorded |= origins->are_recorded;
+    for (size_t i = 0; i < origins->len; i++)
+        origins_add(&builder->profile->origins, builder->arena, str_of(origins->items[i].file), origins->items[i].guid);
+}
+
+bool builder_read_origin(struct profile_builder *builder, struct str line)
+{
+    return read_origin(&builder->profile->origins, builder->arena, line);
+}
+
 struct profile_builder *builder_new_part(struct arena *arena, const struct profile_builder *whole)
 {
     struct profile_builder *part = builder_new(arena);
@@ -332,6 +374,7 @@ void builder_absorb(struct profile_builder *builder, struct profile_builder *par
         names[i] = copy_name(builder, &part->names.items[i]);
     node_table_rekey(&part->nodes, names);
     const uint32_t *nodes = absorb_nodes(builder, part, names);
+    builder_add_origins(builder, &part->profile->origins);
     bodies_absorb(&builder->bodies, &part->bodies, nodes);
     checksums_absorb(builder->scratch, &builder->checksums, &part->checksums, names);
     for (size_t kind = 0; kind < COUNT_KINDS; kind++) {
@@ -363,6 +406,7 @@ const struct profile *builder_finish(struct profile_builder *builder)
     struct profile *profile = builder->profile;
     end_file(builder);
     set_merged_flags(profile, &builder->file_kinds);
+    origins_sort(&profile->origins);
     profile->names = builder->names.items;
     profile->name_count = builder->names.len;
     profile->name_by_guid = builder->name_by_guid;

@@ -50,7 +50,16 @@ void builder_add_count(struct profile_builder *builder, enum count_kind kind, st
 void builder_add_blocks(struct profile_builder *builder, const struct block_counts *counts);
 void builder_set_checksum(struct profile_builder *builder, uint32_t node, uint64_t checksum);
 void builder_add_attributes(struct profile_builder *builder, uint32_t node, uint32_t attributes);
+/* A record with one count, for formats that know nothing more. */
+void builder_add_function(struct profile_builder *builder, uint32_t name, uint64_t count);
+/* If no record has any count but its total, makes that a count too. Otherwise every threshold would be 0. */
+void builder_count_totals(struct profile_builder *builder);
 void builder_mark_flat(struct profile_builder *builder, uint32_t node);
+/* The function had a symbol of its own in the file at `path`, which may be NULL or empty if it is not known. */
+void builder_note_origin(struct profile_builder *builder, const char *path, uint32_t name);
+void builder_add_origins(struct profile_builder *builder, const struct origins *origins);
+/* False unless the line is one that put_origins writes. */
+bool builder_read_origin(struct profile_builder *builder, struct str line);
 void builder_list_symbol(struct profile_builder *builder, uint32_t name);
 
 /* A builder for a later part of the text that `whole` is reading, to be filled on another thread. */

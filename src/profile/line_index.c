@@ -3,6 +3,8 @@
 #include "profile/line_index.h"
 
 #include "base/arith.h"
+#include "base/guid.h"
+#include "base/text.h"
 
 enum key_kind { KEY_FUNCTION = 1, KEY_CALL, KEY_CALL_ON_LINE };
 
@@ -16,6 +18,15 @@ static bool has_idle_line(const struct line_index *index, uint32_t node)
     return zeros > bucket(&index->children, node).len + node_counts(index->profile, node, COUNT_CALL).len;
 }
 
+/* The lines of f.cold are those of f, and the next layout may split f elsewhere. */
+static uint32_t whole_function(const struct profile *profile, uint32_t name)
+{
+    const struct str text = str_of(profile->names[name].text ? profile->names[name].text : "");
+    const size_t len = str_find(text, '.') < text.len ? find_text(text, ".cold") : text.len;
+    const uint32_t whole = len < text.len ? map_get(&profile->name_by_guid, guid_of(str_head(text, len))) : NO_INDEX;
+    return whole == NO_INDEX ? name : whole;
+}
+
 const struct line_index *line_index_of(struct arena *arena, const struct profile *profile)
 {
     bool has_lines = false;
@@ -27,7 +38,7 @@ const struct line_index *line_index_of(struct arena *arena, const struct profile
     const bool *duplicated = profile_duplicated_nodes(arena, profile);
     uint32_t *names = ARENA_ARRAY(arena, uint32_t, profile->node_count);
     for (size_t i = 0; i < profile->node_count; i++)
-        names[i] = duplicated[i] ? NO_INDEX : profile->nodes[i].name;
+        names[i] = duplicated[i] ? NO_INDEX : whole_function(profile, profile->nodes[i].name);
     struct line_index *index = ARENA_NEW(arena, struct line_index);
     *index = (struct line_index){
         .profile = profile,

@@ -11,6 +11,7 @@
 
 #include "base/map.h"
 #include "profile/block_counts.h"
+#include "profile/origins.h"
 
 struct profile_name {
     uint64_t guid;
@@ -112,6 +113,7 @@ struct profile_flags {
     bool has_fs_discriminators;
     bool has_guids;        /* some file gave a function by its GUID, though another may have given its name */
     bool has_unique_names; /* a compiler must keep .__uniq suffixes when it looks functions up */
+    bool is_list;          /* its nodes are in the order of its lines */
     bool names_may_be_demangled;
     bool mixes_probes_and_lines; /* these two compare one file with another */
     bool mixes_contexts_and_inlinees;
@@ -131,6 +133,7 @@ struct profile {
     const struct body_span *bodies; /* by node */
     struct count_table counts[COUNT_KINDS];
     struct block_counts blocks;
+    struct origins origins;
     const uint32_t *symbol_list; /* names of all the profiled program's functions, if the file has them */
     size_t symbol_list_len;
     const struct summary *stored_summary; /* NULL unless one binary file, unweighted, was read */

@@ -5,6 +5,7 @@
 #include "base/arith.h"
 #include "base/inflate.h"
 #include "base/parallel.h"
+#include "base/text.h"
 #include "profile/binary_format.h"
 #include "profile/binary_parts.h"
 
@@ -46,10 +47,11 @@ struct section_kind {
 static const struct section_kind section_kinds[] = {
     {"summary", SECTION_SUMMARY,
      SUMMARY_PARTIAL | SUMMARY_FULL_CONTEXT | SUMMARY_FS_DISCRIMINATORS | SUMMARY_PREINLINED | SUMMARY_VTABLES},
-    {"name table", SECTION_NAMES, NAMES_MD5 | NAMES_FIXED_LENGTH | NAMES_UNIQUE_SUFFIX},
-    {"symbol list", SECTION_SYMBOL_LIST, 0},
+    {"name table", SECTION_NAMES, NAMES_MD5 | NAMES_FIXED_LENGTH | NAMES_UNIQUE_SUFFIX | NAMES_INDEXED},
+    {"symbol list", SECTION_SYMBOL_LIST, SYMBOL_LIST_MD5},
     {"metadata", SECTION_METADATA, METADATA_CHECKSUMS | METADATA_ATTRIBUTES},
     {"context table", SECTION_CONTEXTS, 0},
+    {"origins", SECTION_ORIGINS, 0},
     {"records", SECTION_RECORDS, 0},
 };
 
@@ -74,6 +76,14 @@ static void apply_summary_flags(struct binary_reader *reader, uint32_t bits)
     flags->is_preinlined |= (bits & SUMMARY_PREINLINED) != 0;
 }
 
+static void read_origins(struct binary_reader *reader)
+{
+    struct line_reader lines =
+        lines_of(NULL, "", str_of_bytes(cursor_take(&reader->cursor, cursor_left(&reader->cursor))));
+    for (struct str line; next_line(&lines, &line);)
+        builder_read_origin(reader->builder, line);
+}
+
 static void read_section_contents(struct binary_reader *reader, const struct section_entry *entry)
 {
     reader->is_flat = (entry->common_flags & SECTION_IS_FLAT) != 0;
@@ -86,7 +96,7 @@ static void read_section_contents(struct binary_reader *reader, const struct sec
         read_name_table(reader, entry->flags);
         break;
     case SECTION_SYMBOL_LIST:
-        read_symbol_list(reader);
+        read_symbol_list(reader, entry->flags);
         break;
     case SECTION_METADATA:
         read_function_metadata(reader, entry->flags);
@@ -96,6 +106,9 @@ static void read_section_contents(struct binary_reader *reader, const struct sec
         break;
     case SECTION_RECORDS:
         read_records(reader);
+        break;
+    case SECTION_ORIGINS:
+        read_origins(reader);
         break;
     case SECTION_OFFSETS:
         break;
@@ -264,10 +277,10 @@ static bool read_any_form(struct binary_file *file)
     const uint64_t version = cursor_uleb(&file->reader.cursor);
     if (!check_cursor(file, "header", 0))
         return false;
-    if (version != BINARY_VERSION)
+    if (version < BINARY_VERSION || version > LATEST_BINARY_VERSION)
         return diag_error(file->diag,
-                          "%s: profile format version %" PRIu64 " is not supported, only %d; " CONVERT_ADVICE,
-                          file->source->path, version, BINARY_VERSION);
+                          "%s: profile format version %" PRIu64 " is not supported, only %d and %d; " CONVERT_ADVICE,
+                          file->source->path, version, BINARY_VERSION, LATEST_BINARY_VERSION);
     if (form == FORM_EXTENSIBLE) {
         builder_set_format(file->reader.builder, "extbinary");
         return read_extensible(file);

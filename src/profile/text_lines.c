@@ -265,7 +265,8 @@ bool read_text_lines(struct profile_builder *builder, struct line_reader *lines,
     bool ok = true;
     while (ok && lines->rest.len) {
         struct str line;
-        if (!take_plain_body_line(&reader) && next_content_line(lines, &line))
+        if (!take_plain_body_line(&reader) && next_line(lines, &line) && !builder_read_origin(builder, line) &&
+            str_trim(line).len && str_trim(line).text[0] != '#')
             ok = read_line(&reader, line);
         const size_t parsed = resident.len - lines->rest.len;
         if (parsed >= EVICTION_STEP || lines->rest.len == 0) {

@@ -329,6 +329,10 @@ void put_binary_profile(struct buffer *out, const struct profile *profile, struc
     add_records(&writer, true);
     add_symbol_list(&writer);
     add_metadata(&writer);
+    struct buffer origins = buffer_in(scratch);
+    put_origins(&origins, &profile->origins);
+    if (origins.len)
+        add_section(&writer, SECTION_ORIGINS, 0, origins);
     put_binary_sections(out, &writer.sections, options.compress);
     arena_free(scratch);
 }

@@ -191,5 +191,6 @@ void put_text_profile(struct buffer *out, const struct profile *profile, bool us
     VEC_SORT(hottest, compare_ranked);
     for (size_t i = 0; i < hottest.len; i++)
         put_record(&writer, records->items[hottest.items[i].index]);
+    put_origins(out, &profile->origins);
     arena_free(scratch);
 }

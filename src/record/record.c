@@ -55,6 +55,7 @@ const struct profile *recorded_profile(const struct recording *recording, const 
 {
     struct profile_builder *builder = builder_new(recording->arena);
     builder_begin_file(builder, label, 1);
+    builder_add_origins(builder, &(struct origins){.are_recorded = true});
     if (!symbolise(builder, recording->diag, trace, request, recording->max_depth, outcome))
         return NULL;
     if (request->binaries.len == 0)
@@ -72,7 +73,10 @@ void summarise_recording(struct diag *diag, const char *output, const struct tra
     const char *unit = trace->is_exact ? "instruction" : outcome->has_branches ? "branch sample" : "sample";
     diag_note(diag, "wrote %s: %" PRIu64 " %s%s%s in %s, %s", output, outcome->kept, unit, plural(outcome->kept),
               outcome->has_stacks ? " with call stacks" : "", describe_modules(trace, outcome, true),
-              outcome->has_lines ? "by source line where there is DWARF" : "by function, since there is no DWARF");
+              outcome->has_lines   ? "by source line where there is DWARF"
+              : outcome->has_dwarf ? "by function, since the debug information does not say where functions start, as "
+                                     "with -gsplit-dwarf or -gline-tables-only"
+                                   : "by function, since there is no DWARF");
     if (is_noteworthy(outcome, outcome->total - outcome->kept))
         diag_note(diag, "left out %s; --binary chooses the files", describe_modules(trace, outcome, false));
     if (!outcome->has_stacks && !trace->is_exact)

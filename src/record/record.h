@@ -5,12 +5,13 @@
 #include "base/diag.h"
 #include "symbolise/symbolise.h"
 
-enum sampler_choice { WITH_PERF, WITH_CALLGRIND, WITH_BEST };
+enum sampler_choice { WITH_PERF, WITH_CALLGRIND, WITH_COUNTERS, WITH_BEST };
 
 struct recording {
     struct arena *arena;
     struct diag *diag;
     const char *folder; /* for the sampler's files */
+    uint64_t process;   /* to attach to, or 0 */
     uint64_t frequency; /* of samples, per second */
     size_t max_depth;   /* of a context; 0 for the default */
     bool wants_blocks;

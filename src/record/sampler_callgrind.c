@@ -3,9 +3,11 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "base/arith.h"
 #include "base/file.h"
 #include "base/process.h"
 #include "import/callgrind.h"
+#include "input/elf_view.h"
 #include "record/record.h"
 #include "record/valgrind_log.h"
 
@@ -70,6 +72,20 @@ static struct valgrind_log read_log(struct arena *arena, const struct recording 
     return parse_valgrind_log(arena, file ? str_of_bytes(file->bytes) : str_of(""));
 }
 
+static struct loaded_file measured(struct loaded_file loaded)
+{
+    struct arena *arena = arena_new();
+    struct diag unheard = diag_holding(&(struct diag){0}, arena);
+    const struct file *file = file_open(arena, &unheard, arena_strndup(arena, loaded.path.text, loaded.path.len));
+    struct elf_view view;
+    if (file && is_elf(file->bytes) && elf_view_open(&view, arena, &unheard, file->path, file->bytes))
+        for (size_t i = 1; i < view.section_count; i++)
+            if (elf_is_code(&view, i))
+                loaded.end = max_u64(loaded.end, loaded.bias + view.sections[i].sh_addr + view.sections[i].sh_size);
+    arena_free(arena);
+    return loaded;
+}
+
 /* A forked child's log lacks the files that it inherited. */
 static struct loaded_files files_of(struct arena *arena, const struct recording *recording, uint64_t process)
 {
@@ -78,7 +94,7 @@ static struct loaded_files files_of(struct arena *arena, const struct recording 
     struct loaded_files files = {0};
     for (size_t up = 0; up < MAX_ANCESTORS && command.len && str_equal(log.command, command); up++) {
         for (size_t i = 0; i < log.files.len; i++)
-            VEC_PUSH(arena, files, log.files.items[i]);
+            VEC_PUSH(arena, files, measured(log.files.items[i]));
         log = read_log(arena, recording, log.parent);
     }
     return files;

@@ -79,6 +79,9 @@ static const char *prepare(struct recording *recording)
             return "perf has no branch records here, which --blocks needs; record on a processor that has them";
         recording->argv = command_for(recording, &modes[i], data_path(recording));
         VEC_PUSH(recording->arena, recording->argv, "--quiet");
+        if (recording->process)
+            VEC_PUSH(recording->arena, recording->argv,
+                     arena_printf(recording->arena, "--pid=%" PRIu64, recording->process));
         VEC_PUSH(recording->arena, recording->argv, "--");
         recording->method = modes[i].method;
         return NULL;

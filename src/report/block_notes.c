@@ -1,6 +1,7 @@
 #include "report/block_notes.h"
 
 #include "base/table.h"
+#include "instrument/counters.h"
 #include "report/name_list.h"
 
 /* The functions that met one obstacle, or none. */
@@ -56,6 +57,7 @@ static const char *remedy(enum obstacle obstacle)
     case OBSTACLE_STALE_COUNTS:
         return "; record the profile again";
     case OBSTACLE_DEBUG_INFO:
+    case OBSTACLE_SPLIT_DWARF:
         return "; -Wl,-S leaves it out";
     default:
         return "";
@@ -98,4 +100,25 @@ const char *describe_blocks(struct arena *arena, const struct block_outcome *out
     return result->sizes[PART_COLD] ? arena_printf(arena, "reordered; %s stay in place and %s are split off", hot,
                                                    format_size(arena, result->sizes[PART_COLD]))
                                     : arena_printf(arena, "reordered, in %s; there is too little to split off", hot);
+}
+
+bool note_counters(struct diag *diag, const struct block_outcome *outcome)
+{
+    struct arena *arena = arena_new();
+    struct obstacle_total totals[OBSTACLE_COUNT] = {0};
+    total_by_obstacle(totals, outcome, NULL);
+    uint64_t slots = 0;
+    for (size_t i = 0; i < outcome->program->object_count; i++)
+        slots += outcome->counters[i].slot_count;
+    const size_t done = totals[OBSTACLE_NONE].functions;
+    diag_note(diag, "instrumented %zu function%s, with %s of counters; run the program under 'hotcold record'", done,
+              plural(done), format_size(arena, slots * sizeof(uint64_t)));
+    sort_items(totals + 1, OBSTACLE_COUNT - 1, sizeof *totals, compare_totals);
+    for (const struct obstacle_total *total = totals + 1; total < totals + OBSTACLE_COUNT; total++)
+        if (total->functions)
+            diag_note(diag, "only calls are counted for %zu function%s, such as %s: %s", total->functions,
+                      plural(total->functions), display_name(arena, total->heaviest->name->text),
+                      obstacle_text(total->obstacle));
+    arena_free(arena);
+    return done > 0 || totals[1].obstacle != OBSTACLE_MACHINE;
 }

@@ -11,4 +11,7 @@ void note_blocks(struct diag *diag, const struct block_outcome *outcome, const s
 /* A sentence on one function. */
 const char *describe_blocks(struct arena *arena, const struct block_outcome *outcome, size_t function);
 
+/* The same for instrumentation. False if the code is for a machine that has none. */
+bool note_counters(struct diag *diag, const struct block_outcome *outcome);
+
 #endif

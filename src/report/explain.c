@@ -8,6 +8,7 @@
 #include "base/guid.h"
 #include "base/table.h"
 #include "dwarf/program_debug.h"
+#include "report/block_notes.h"
 #include "report/name_list.h"
 #include "resolve/calls.h"
 #include "resolve/suffix.h"
@@ -20,6 +21,7 @@ struct explainer {
     const struct plan *plan;
     struct calls calls;
     struct table table;
+    const struct block_outcome *blocks; /* or NULL */
 };
 
 enum { RELATED_SHOWN = 10 };
@@ -242,8 +244,10 @@ static void explain_place(struct explainer *explainer, uint32_t index, const str
 
 static void explain_evidence(struct explainer *explainer, uint32_t index)
 {
-    static const char *const kinds[] = {
-        [MATCH_EXACT] = "exactly", [MATCH_SUFFIX] = "apart from a suffix", [MATCH_DEMANGLED] = "once demangled"};
+    static const char *const kinds[] = {[MATCH_EXACT] = "exactly",
+                                        [MATCH_SUFFIX] = "apart from a suffix",
+                                        [MATCH_DEMANGLED] = "once demangled",
+                                        [MATCH_PATH] = "apart from its hash or parameters"};
     const struct findings *findings = explainer->findings;
     const struct evidence *evidence = evidence_of(findings->credits, index);
     const struct matches *matches = findings->credits->args.matches;
@@ -287,6 +291,8 @@ static void explain_function(struct explainer *explainer, struct buffer *out, ui
     explain_evidence(explainer, index);
     fact(explainer, "symbol", "%s, GUID 0x%" PRIx64, function->name->text, symbol_guid(function->name));
     explain_place(explainer, index, source);
+    if (explainer->blocks)
+        fact(explainer, "blocks", "%s", describe_blocks(explainer->arena, explainer->blocks, function->body));
     explain_calls(explainer, function->body);
     explain_inlined_copies(explainer, symbol_guid(function->name));
     put_block(explainer, out, display_name(explainer->arena, function->name->text));
@@ -323,7 +329,7 @@ static bool is_called_so(struct buffer *scratch, const char *symbol, const char 
 }
 
 /* Symbols with this GUID and those that the profile's name matched; failing those, demangled names and clones. */
-static struct index_vec find_functions(const struct explainer *explainer, const char *query, uint64_t guid)
+static struct index_vec find_queried(const struct explainer *explainer, const char *query, uint64_t guid)
 {
     const struct program *program = explainer->program;
     const struct matches *matches = explainer->findings->credits->args.matches;
@@ -360,15 +366,16 @@ static void explain_functions(struct explainer *explainer, struct buffer *out, s
 }
 
 bool put_explanation(struct buffer *out, struct diag *diag, const struct findings *findings, const struct plan *plan,
-                     const char *query)
+                     const struct block_outcome *blocks, const char *query)
 {
     struct arena *arena = out->arena;
     struct explainer explainer = {
         arena, findings, findings->program, plan, profiled_calls(arena, findings->credits), table_new(arena, "ll")};
+    explainer.blocks = blocks;
     uint64_t guid = 0;
     if (!parse_guid(str_of(query), &guid))
         guid = guid_of(str_of(query));
-    const struct index_vec found = find_functions(&explainer, query, guid);
+    const struct index_vec found = find_queried(&explainer, query, guid);
     explain_functions(&explainer, out, diag, &found);
     if (found.len || explain_absent(&explainer, out, query, guid))
         return true;

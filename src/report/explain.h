@@ -2,11 +2,12 @@
 #ifndef HOTCOLD_REPORT_EXPLAIN_H
 #define HOTCOLD_REPORT_EXPLAIN_H
 
+#include "blocks/outcome.h"
 #include "order/plan.h"
 #include "report/findings.h"
 
 /* `query` is a symbol, a demangled name or a GUID. False if neither the inputs nor the profile know it. */
 bool put_explanation(struct buffer *out, struct diag *diag, const struct findings *findings, const struct plan *plan,
-                     const char *query);
+                     const struct block_outcome *blocks, const char *query);
 
 #endif

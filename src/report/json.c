@@ -48,10 +48,10 @@ void put_json_findings(struct buffer *out, const struct findings *findings)
     else
         put_json_text(out, "cold", NULL);
 
-    static const char *const kinds[SAMPLE_KIND_COUNT] = {"matched", "inlined", "external", "gone"};
     buffer_printf(out, "},\n \"samples\": {\"total\": %" PRIu64, credits->total_samples);
     for (size_t kind = 0; kind < SAMPLE_KIND_COUNT; kind++)
-        put_json_number(out, kinds[kind], credits->samples_by_kind[kind]);
+        if (kind <= SAMPLES_GONE || credits->samples_by_kind[kind])
+            put_json_number(out, sample_kind_keys[kind], credits->samples_by_kind[kind]);
 
     buffer_put(out, "},\n \"gone\": [");
     for (size_t i = 0; i < credits->gone_count; i++) {

@@ -27,6 +27,28 @@ static void warn_about_lto_inputs(struct diag *diag, const struct program *progr
     arena_free(arena);
 }
 
+/* Distributions strip every other trace. People mark a few functions as hot, and a compiler marks them by the hundred.
+ */
+static void warn_about_many_prefixes(struct diag *diag, const struct findings *findings)
+{
+    enum { MANY = 100, ONE_IN = 50 };
+    const struct program *program = findings->program;
+    size_t marked = 0;
+    const struct function *example = NULL;
+    for (size_t i = 0; i < program->function_count; i++) {
+        if (program->functions[i].body == i && program->functions[i].attribute == ATTRIBUTE_HOT) {
+            marked++;
+            example = &program->functions[i];
+        }
+    }
+    if (marked >= MANY && (marked >= program->function_count / ONE_IN || marked >= (size_t)MANY * 10) &&
+        !findings->policy.ignore_attributes)
+        diag_warning(diag,
+                     "%zu functions have the prefix .text.hot, some in %s, so they were probably built with a profile "
+                     "(PGO); consider --ignore-attributes",
+                     marked, program->objects[program->sections[example->section].object].label);
+}
+
 void warn_about_pgo_inputs(struct diag *diag, const struct findings *findings)
 {
     const struct program *program = findings->program;
@@ -40,6 +62,8 @@ void warn_about_pgo_inputs(struct diag *diag, const struct findings *findings)
                      "%s: built with a profile (PGO), so their section prefixes may be that profile's verdicts rather "
                      "than attributes; consider --ignore-attributes",
                      name_list_text(&profiled));
+    else
+        warn_about_many_prefixes(diag, findings);
     arena_free(arena);
 }
 
@@ -75,17 +99,28 @@ static void note_ambiguity(struct diag *diag, struct arena *arena, const struct 
     const struct matches *matches = findings->credits->args.matches;
     struct name_list statics = name_list_in(arena);
     struct name_list overloads = name_list_in(arena);
+    struct name_list instances = name_list_in(arena);
+    size_t by_path = 0;
     for (uint32_t i = 0; i < matches->len; i++) {
         const struct match *match = &matches->items[i];
+        by_path += match->kind == MATCH_PATH && bucket(&matches->by_name, match->name).items[0] == i;
         if (bucket(&matches->by_name, match->name).items[0] != i ||
             !evidence_of(findings->credits, match->body)->is_sampled ||
             !is_ambiguous(findings->program, matches, match->name))
             continue;
         if (match->kind == MATCH_DEMANGLED)
             name_list_add(&overloads, profile_name_text(arena, findings->profile, match->name));
+        else if (match->kind == MATCH_PATH)
+            name_list_add_symbol(&instances, profile_name_text(arena, findings->profile, match->name));
         else
             name_list_add_symbol(&statics, findings->program->functions[match->function].name->text);
     }
+    if (by_path)
+        diag_note(diag, "%zu name%s matched by path alone, since a Rust hash or C++ parameters have changed", by_path,
+                  plural(by_path));
+    if (instances.count)
+        diag_note(diag, "ambiguous without their hashes, so all instances are classed alike: %s",
+                  name_list_text(&instances));
     if (statics.count)
         diag_note(diag,
                   "ambiguous, so all functions of the name are classed alike: %s; clang's "
@@ -114,6 +149,17 @@ static void note_unused_rules(struct diag *diag, struct arena *arena, const stru
         diag_note(diag, "rules that match no function here, or that later lines overrule: %s", name_list_text(&unused));
 }
 
+static void note_startup(struct diag *diag, struct arena *arena, const struct findings *findings)
+{
+    const struct program *program = findings->program;
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < program->function_count; i++)
+        if (program->functions[i].body == i && findings->startup->ranks[i] != NO_INDEX)
+            accumulate(&bytes, program->functions[i].size);
+    diag_note(diag, "start-up ran %zu function%s (%s)", findings->startup->body_count,
+              plural(findings->startup->body_count), format_size(arena, bytes));
+}
+
 void note_findings(struct diag *diag, const struct findings *findings)
 {
     if (diag->quiet)
@@ -121,6 +167,8 @@ void note_findings(struct diag *diag, const struct findings *findings)
     struct arena *arena = arena_new();
     note_classes(diag, arena, findings);
     note_samples(diag, arena, findings);
+    if (findings->startup)
+        note_startup(diag, arena, findings);
     if (findings->budget)
         note_budget(diag, findings);
     note_ambiguity(diag, arena, findings);

@@ -104,18 +104,38 @@ static bool can_reach(const struct program *program, uint32_t caller, uint32_t c
     return !target->is_local || object_of(program, target) == object_of(program, &program->functions[caller]);
 }
 
+/* Matches are in the program's order, so those in one object lie together. */
+static struct index_span in_object_of(const struct credits *credits, struct index_span found, uint32_t function)
+{
+    const struct program *program = credits->args.program;
+    const struct match *matches = credits->args.matches->items;
+    const struct object *object = &program->objects[program->sections[program->functions[function].section].object];
+    size_t low = 0;
+    for (size_t high = found.len; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (matches[found.items[middle]].body < object->first_function)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    size_t len = 0;
+    while (len <= MANY_BODIES && low + len < found.len &&
+           matches[found.items[low + len]].body < object->first_function + object->function_count)
+        len++;
+    return (struct index_span){found.items + low, len > MANY_BODIES ? 0 : len};
+}
+
 static void spread_over_bodies(struct call_totals *by_body, const struct credits *credits,
                                const struct call_total *call)
 {
     const struct matches *matches = credits->args.matches;
     const struct index_span callers = bucket(&credits->attribution->bodies_by_name, call->caller);
-    const struct index_span callees = bucket(&matches->by_name, call->callee);
-    /* A name shared this widely says nothing about who calls whom. */
-    enum { MAX_PAIRS = 4096 };
-    if (callers.len * callees.len > MAX_PAIRS)
-        return;
-    for (size_t i = 0; i < callers.len; i++) {
+    const struct index_span all = bucket(&matches->by_name, call->callee);
+    /* A name shared more widely says nothing about who calls whom, but for a static in the caller's own object. */
+    enum { MAX_SHARERS = 64 };
+    for (size_t i = 0; i < callers.len && callers.len <= MAX_SHARERS; i++) {
         const uint32_t caller = credits->attribution->bodies[callers.items[i]].body;
+        const struct index_span callees = all.len > MAX_SHARERS ? in_object_of(credits, all, caller) : all;
         size_t reachable = 0;
         for (size_t k = 0; k < callees.len; k++)
             reachable += can_reach(credits->args.program, caller, matches->items[callees.items[k]].body);

@@ -3,6 +3,7 @@
 #include "base/arith.h"
 #include "base/parallel.h"
 #include "profile/site_sums.h"
+#include "resolve/ownership.h"
 
 /* Beyond this many levels of inlining, only the outermost function is credited; it bounds the work for one node. */
 enum { MAX_INLINE_DEPTH = 64 };
@@ -23,7 +24,7 @@ struct scorer {
     struct arena *scratch;
     VEC(struct contribution) credits;
     struct buckets credits_by_body;
-    uint32_t *sole_evidence; /* by name, if it is defined and has one body, as nearly all do; else 0 */
+    uint32_t *sole_evidence; /* by name: its one body's, as for nearly all; its own, if it has many bodies; else 0 */
 };
 
 static struct index_span bodies_of(const struct scorer *scorer, uint32_t name)
@@ -48,25 +49,28 @@ static void make_evidence(struct scorer *scorer, struct arena *arena)
     for (size_t i = 0; i < scorer->attribution->bodies_by_name.starts[scorer->profile->name_count]; i++)
         if (!index[scorer->attribution->bodies[i].body])
             index[scorer->attribution->bodies[i].body] = count++;
-    scorer->evidence_count = count;
-    scorer->result->evidence = scorer->evidence = ARENA_ARRAY(arena, struct evidence, count);
     scorer->result->evidence_index = index;
 
     scorer->sole_evidence = ARENA_ARRAY(scorer->scratch, uint32_t, scorer->profile->name_count);
-    for (uint32_t name = 0; name < scorer->profile->name_count; name++)
+    for (uint32_t name = 0; name < scorer->profile->name_count; name++) {
         if (is_defined(scorer, name) && bodies_of(scorer, name).len == 1)
             scorer->sole_evidence[name] = evidence_at(scorer, bodies_of(scorer, name).items[0]);
+        if (bodies_of(scorer, name).len > MANY_BODIES)
+            scorer->sole_evidence[name] = count++;
+    }
+    scorer->evidence_count = count;
+    scorer->result->evidence = scorer->evidence = ARENA_ARRAY(arena, struct evidence, count);
 }
 
 static void credit_name(struct scorer *scorer, uint32_t name, uint32_t node, uint64_t path)
 {
+    /* A vanished function's lines are not those of the function that now holds it. */
+    if (!is_defined(scorer, name))
+        path = hash_combine(path + 1, scorer->profile->names[name].guid);
     if (scorer->sole_evidence[name]) {
         VEC_PUSH(scorer->scratch, scorer->credits, (struct contribution){scorer->sole_evidence[name], node, path});
         return;
     }
-    /* A vanished function's lines are not those of the function that now holds it. */
-    if (!is_defined(scorer, name))
-        path = hash_combine(path + 1, scorer->profile->names[name].guid);
     const struct index_span bodies = bodies_of(scorer, name);
     for (size_t i = 0; i < bodies.len; i++)
         VEC_PUSH(scorer->scratch, scorer->credits,
@@ -154,6 +158,22 @@ static bool score_some(void *context, const struct task *task)
     return true;
 }
 
+static void share_scores(const struct scorer *scorer, uint32_t name)
+{
+    struct evidence *shared = &scorer->evidence[scorer->sole_evidence[name]];
+    const struct index_span bodies = bodies_of(scorer, name);
+    for (size_t i = 0; i < bodies.len && shared->is_sampled; i++) {
+        struct evidence *evidence = &scorer->evidence[evidence_at(scorer, bodies.items[i])];
+        accumulate(&evidence->entry_count, shared->entry_count);
+        accumulate(&evidence->call_sum, shared->call_sum);
+        accumulate(&evidence->total, shared->total);
+        evidence->max_body_count = max_u64(evidence->max_body_count, shared->max_body_count);
+        evidence->score = max_u64(evidence->entry_count, max_u64(evidence->max_body_count, evidence->call_sum));
+        evidence->is_sampled = true;
+    }
+    shared->is_sampled = false;
+}
+
 static void score_all(struct scorer *scorer)
 {
     /* A record whose total is 0 counts as absent, as in clang. */
@@ -164,6 +184,9 @@ static void score_all(struct scorer *scorer)
         BUCKETS_BY(scorer->scratch, scorer->evidence_count, scorer->credits.items, scorer->credits.len, evidence);
     parallel_for(scorer->scratch, &(struct diag){0}, scorer->result->args.jobs,
                  scorer->evidence_count / BODIES_PER_TASK + 1, score_some, scorer);
+    for (uint32_t name = 0; name < scorer->profile->name_count; name++)
+        if (bodies_of(scorer, name).len > MANY_BODIES)
+            share_scores(scorer, name);
     for (size_t i = 0; i < scorer->evidence_count; i++)
         scorer->result->sampled_bodies += scorer->evidence[i].is_sampled;
 }
@@ -227,7 +250,8 @@ static int compare_gone(const void *left, const void *right)
 static void share_out(const struct scorer *scorer, uint32_t name, const uint64_t *by_kind)
 {
     const struct index_span bodies = bodies_of(scorer, name);
-    const uint64_t samples = add_saturating(by_kind[SAMPLES_MATCHED], by_kind[SAMPLES_INLINED]);
+    const uint64_t samples =
+        add_saturating(add_saturating(by_kind[SAMPLES_MATCHED], by_kind[SAMPLES_INLINED]), by_kind[SAMPLES_PRESUMED]);
     for (size_t i = 0; i < bodies.len; i++) {
         struct evidence *evidence = &scorer->evidence[evidence_at(scorer, bodies.items[i])];
         accumulate(&evidence->samples, samples / bodies.len + (i < samples % bodies.len));
@@ -244,7 +268,10 @@ static void account(const struct scorer *scorer, struct arena *arena)
         const struct node_attribution *attributed = &scorer->attribution->nodes[i];
         if (attributed->is_duplicate)
             continue;
-        accumulate(&result->total_samples, result->node_samples[i]);
+        if (attributed->kind != SAMPLES_FOREIGN)
+            accumulate(&result->total_samples, result->node_samples[i]);
+        if (attributed->kind == SAMPLES_PRESUMED)
+            accumulate(&by_name[profile->nodes[i].name][SAMPLES_GONE], result->node_samples[i]);
         accumulate(&result->samples_by_kind[attributed->kind], result->node_samples[i]);
         if (attributed->enclosing != NO_INDEX || attributed->kind == SAMPLES_GONE)
             accumulate(&by_name[attributed->enclosing != NO_INDEX ? attributed->enclosing : profile->nodes[i].name]
@@ -313,4 +340,30 @@ uint64_t section_samples(const struct credits *credits, size_t section)
         if (program->functions[i].body == i)
             accumulate(&samples, evidence_of(credits, i)->samples);
     return samples;
+}
+
+uint64_t missing_samples(const struct credits *credits)
+{
+    return add_saturating(credits->samples_by_kind[SAMPLES_GONE], credits->samples_by_kind[SAMPLES_PRESUMED]);
+}
+
+bool is_stale(const struct credits *credits)
+{
+    /* Ordinary edits explain less than one sample in this many. */
+    enum { STALE_DIVISOR = 10 };
+    const uint64_t gone = credits->samples_by_kind[SAMPLES_GONE];
+    return gone > 0 && gone >= credits->total_samples / STALE_DIVISOR;
+}
+
+bool matches_nothing(const struct credits *credits)
+{
+    const struct profile *profile = credits->args.profile;
+    if (credits->sampled_bodies == 0)
+        return true;
+    /* Any two programs share main. It counts if it is most of the profile. */
+    for (size_t i = 0; i < profile->node_count; i++)
+        if (credits->node_samples[i] && credits->attribution->nodes[i].credits_self &&
+            !is_in_every_program(profile->names[profile->nodes[i].name].guid))
+            return false;
+    return missing_samples(credits) > matched_samples(credits);
 }

@@ -22,6 +22,12 @@ struct evidence {
     bool is_ambiguous;
 };
 
+/* A function that is only ever inlined has no use for its own copy. */
+static inline bool has_run(const struct evidence *evidence)
+{
+    return evidence->is_sampled || evidence->incoming_calls || (evidence->is_named && !evidence->has_record);
+}
+
 struct gone_name {
     uint32_t name;
     uint64_t guid;
@@ -37,7 +43,7 @@ struct credits {
     const uint32_t *evidence_index;  /* by body */
     uint64_t total_samples;
     uint64_t samples_by_kind[SAMPLE_KIND_COUNT];
-    const struct gone_name *gone; /* heaviest first */
+    const struct gone_name *gone; /* heaviest first; with those that are only presumed inlined */
     size_t gone_count;
     size_t sampled_bodies;
 };
@@ -54,6 +60,12 @@ uint64_t matched_samples(const struct credits *credits);
 
 /* Whether those make up this share of all samples. */
 bool matches_share(const struct credits *credits, uint64_t millionths);
+/* The samples whose code is gone, or can only be presumed inlined. */
+uint64_t missing_samples(const struct credits *credits);
+/* Whether more is surely gone than ordinary edits explain. */
+bool is_stale(const struct credits *credits);
+/* Whether the profile must be another program's. */
+bool matches_nothing(const struct credits *credits);
 /* The samples of the bodies that start in this section. */
 uint64_t section_samples(const struct credits *credits, size_t section);
 

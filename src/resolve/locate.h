@@ -22,6 +22,8 @@ enum sample_kind {
     SAMPLES_INLINED,  /* into a caller that is here */
     SAMPLES_EXTERNAL, /* undefined here, so presumably defined elsewhere */
     SAMPLES_GONE,     /* a sign of a stale profile */
+    SAMPLES_PRESUMED, /* gone or inlined; nothing shows which */
+    SAMPLES_FOREIGN,  /* recorded in another program or library, so no part of the total here */
     SAMPLE_KIND_COUNT,
 };
 
@@ -33,6 +35,9 @@ struct node_attribution {
     bool is_inline;      /* the likelier of the two is the parent */
     bool is_duplicate;   /* its counts are also in its function's own record */
 };
+
+/* A name that stands for more bodies than this is worked on once, and not once for each. */
+enum { MANY_BODIES = 16 };
 
 /* Where a name's code is: its matches or, if it has none, the functions that hold inlined copies of it. */
 struct name_body {

@@ -1,16 +1,19 @@
 #include "resolve/match.h"
 
+#include "base/arith.h"
 #include "base/demangle.h"
 #include "base/guid.h"
 #include "base/parallel.h"
 #include "base/str_map.h"
+#include "base/text.h"
+#include "resolve/kin.h"
 #include "resolve/suffix.h"
 
 /* Enough work to be worth handing to a thread. The result does not depend on it. */
 enum { SYMBOLS_PER_TASK = 4096 };
 
 /* How the profile uses a name. One that is only in its symbol list has none of these. */
-enum name_use { USE_MENTIONED = 1, USE_SAMPLED = 2, USE_CLAIMED = 4, USE_LISTED = 8 };
+enum name_use { USE_MENTIONED = 1, USE_SAMPLED = 2, USE_CLAIMED = 4, USE_LISTED = 8, USE_OUT_OF_LINE = 16 };
 
 struct keyed_match {
     struct match match;
@@ -30,6 +33,7 @@ struct matcher {
     struct map exact;
     uint8_t *uses;      /* by name */
     bool *is_external;  /* by name */
+    uint64_t *totals;   /* by name */
     bool *has_own_name; /* by body: its very symbol has samples */
     struct keyed_matches found;
 };
@@ -105,8 +109,13 @@ static void find_uses(struct matcher *matcher)
 {
     const struct profile *profile = matcher->profile;
     matcher->uses = ARENA_ARRAY(matcher->scratch, uint8_t, profile->name_count);
-    for (size_t i = 0; i < profile->node_count; i++)
-        matcher->uses[profile->nodes[i].name] |= profile->nodes[i].total ? USE_MENTIONED | USE_SAMPLED : USE_MENTIONED;
+    matcher->totals = ARENA_ARRAY(matcher->scratch, uint64_t, profile->name_count);
+    for (const struct profile_node *node = profile->nodes; node < profile->nodes + profile->node_count; node++) {
+        const bool was_inlined = node->kind == NODE_INLINEE || (node->attributes & ATTRIBUTE_WAS_INLINED);
+        matcher->uses[node->name] |=
+            (uint8_t)(USE_MENTIONED | (node->total ? USE_SAMPLED : 0) | (was_inlined ? 0 : USE_OUT_OF_LINE));
+        accumulate(&matcher->totals[node->name], node->total);
+    }
     for (size_t i = 0; i < profile->counts[COUNT_CALL].len; i++)
         matcher->uses[profile->counts[COUNT_CALL].items[i].name] |= USE_MENTIONED;
     for (size_t i = 0; i < profile->symbol_list_len; i++)
@@ -121,6 +130,14 @@ static bool is_unclaimed(const struct matcher *matcher, size_t name)
 static bool can_match(const struct function *function)
 {
     return !function->is_overridden && !function->is_ifunc;
+}
+
+/* Only block layout names a section after f.cold. It holds what never ran, whatever an earlier f.cold held. */
+static bool was_just_split(const struct program *program, const struct function *function)
+{
+    const struct section *section = &program->sections[function->section];
+    return function->is_fragment && !program->first_linked && str_ends_with(name_str(function->name), ".cold") &&
+           section->stem && strcmp(section->stem, function->name->text) == 0;
 }
 
 /* A fragment or a resolver has its function's name for a stem, but none of its heat. */
@@ -178,14 +195,65 @@ static void find_external_names(const struct matcher *matcher)
     }
 }
 
+/*
+ * Unclaimed names that have something in common, such as a stem. Matching each with every function that has it too
+ * would grow with the square of their number, so past a few only the heaviest is tried, and the rest share its first
+ * match.
+ */
+struct families {
+    struct str_map by_key;
+    VEC(struct index_vec) members; /* the heaviest first */
+};
+
+enum { MOST_TRIED = 8 };
+
+static void join_family(const struct matcher *matcher, struct families *families, struct str key, uint32_t name)
+{
+    const uint32_t index = str_map_intern(&families->by_key, key, (uint32_t)families->members.len);
+    if (index == families->members.len)
+        VEC_PUSH(matcher->scratch, families->members, (struct index_vec){0});
+    struct index_vec *members = &families->members.items[index];
+    VEC_PUSH(matcher->scratch, *members, name);
+    const uint32_t first = members->items[0];
+    const int order = COMPARE(matcher->totals[name], matcher->totals[first]);
+    if (order > 0 || (order == 0 && matcher->profile->names[name].guid < matcher->profile->names[first].guid)) {
+        members->items[0] = name;
+        members->items[members->len - 1] = first;
+    }
+}
+
+static struct index_span names_to_try(const struct families *families, struct str key)
+{
+    const uint32_t index = str_map_get(&families->by_key, key);
+    const struct index_vec members = index == NO_INDEX ? (struct index_vec){0} : families->members.items[index];
+    return (struct index_span){members.items, members.len > MOST_TRIED ? 1 : members.len};
+}
+
+/* `first_new` is where the matches of the names that were tried begin. */
+static void match_untried(struct matcher *matcher, const struct families *families, size_t first_new)
+{
+    struct map match_by_name = map_in(matcher->scratch);
+    for (size_t i = first_new; i < matcher->found.len; i++)
+        map_intern(&match_by_name, matcher->found.items[i].match.name, (uint32_t)i);
+    for (const struct index_vec *members = families->members.items;
+         members < families->members.items + families->members.len; members++) {
+        const uint32_t first = members->len > MOST_TRIED ? map_get(&match_by_name, members->items[0]) : NO_INDEX;
+        for (size_t i = 1; first != NO_INDEX && i < members->len; i++) {
+            const struct match match = matcher->found.items[first].match;
+            add_match(matcher->scratch, &matcher->found, matcher, members->items[i], match.function, match.kind);
+            matcher->uses[members->items[i]] |= USE_CLAIMED;
+        }
+    }
+}
+
 /* One pass over the functions, shared out among threads, that proposes matches for names still unclaimed. */
 struct sweep {
     const struct matcher *matcher;
     void (*visit)(const struct sweep *sweep, struct arena *arena, struct buffer *scratch, struct keyed_matches *found,
                   size_t function);
-    struct keyed_matches *found;  /* by task */
-    struct str_map first_by_stem; /* the first name that has it */
-    uint32_t *next_with_stem;
+    struct keyed_matches *found; /* by task */
+    struct families families;
+    struct str_map hints; /* of the families that are by path */
     bool has_nameless;
 };
 
@@ -223,8 +291,9 @@ static void visit_stem(const struct sweep *sweep, struct arena *arena, struct bu
     if (!can_match_by_stem(function))
         return;
     const struct str stem = name_stem(name_str(function->name));
-    for (uint32_t name = str_map_get(&sweep->first_by_stem, stem); name != NO_INDEX; name = sweep->next_with_stem[name])
-        add_match(arena, found, matcher, name, index, MATCH_SUFFIX);
+    const struct index_span names = names_to_try(&sweep->families, stem);
+    for (size_t i = 0; i < names.len; i++)
+        add_match(arena, found, matcher, names.items[i], index, MATCH_SUFFIX);
     if (!sweep->has_nameless)
         return;
 
@@ -274,26 +343,25 @@ static void accept_stem_matches(struct matcher *matcher, const struct keyed_matc
     }
 }
 
-/* The profile has f.llvm.111 or f.isra.0, and this build has f.llvm.222 or plain f. */
+/* The profile has f.llvm.111, f.isra.0 or the f.cold of a block layout, and this build has f.llvm.222 or plain f. */
 static void match_by_stem(struct matcher *matcher)
 {
     const struct profile *profile = matcher->profile;
-    struct sweep sweep = {.matcher = matcher, .visit = visit_stem, .first_by_stem = str_map_in(matcher->scratch)};
-    sweep.next_with_stem = ARENA_ARRAY(matcher->scratch, uint32_t, profile->name_count);
+    struct sweep sweep = {.matcher = matcher, .visit = visit_stem, .families.by_key = str_map_in(matcher->scratch)};
     for (uint32_t name = 0; name < profile->name_count; name++) {
         if (!is_unclaimed(matcher, name))
             continue;
         const struct str text = str_of(profile->names[name].text ? profile->names[name].text : "");
         sweep.has_nameless |= !profile->names[name].text;
-        if (name_stem(text).len == text.len || is_fragment_name(text))
-            continue;
-        const struct str stem = name_stem(text);
-        sweep.next_with_stem[name] = str_map_get(&sweep.first_by_stem, stem);
-        str_map_set(&sweep.first_by_stem, stem, name);
+        const struct str stem = name_stem(is_fragment_name(text) ? str_head(text, find_text(text, ".cold")) : text);
+        if (stem.len < text.len)
+            join_family(matcher, &sweep.families, stem, name);
     }
-    if (sweep.has_nameless || str_map_len(&sweep.first_by_stem)) {
+    if (sweep.has_nameless || sweep.families.members.len) {
+        const size_t first_new = matcher->found.len;
         const struct keyed_matches proposed = run_sweep(&sweep);
         accept_stem_matches(matcher, &proposed);
+        match_untried(matcher, &sweep.families, first_new);
     }
 }
 
@@ -334,6 +402,66 @@ static void match_demangled(struct matcher *matcher)
         VEC_PUSH(matcher->scratch, matcher->found, found.items[i]);
 }
 
+static void visit_path(const struct sweep *sweep, struct arena *arena, struct buffer *scratch,
+                       struct keyed_matches *found, size_t index)
+{
+    const struct function *function = &sweep->matcher->program->functions[index];
+    if (function->is_fragment || !str_map_has(&sweep->hints, kin_hint(name_str(function->name))))
+        return;
+    const struct index_span names = names_to_try(&sweep->families, kin_path(scratch, name_str(function->name)));
+    for (size_t i = 0; i < names.len; i++)
+        add_match(arena, found, sweep->matcher, names.items[i], index, MATCH_PATH);
+}
+
+/* Any of a Rust function's instances may be the one. An overload in C++ is another function, so there must be only one.
+ */
+static void accept_path_matches(struct matcher *matcher, const struct keyed_matches *proposed, const bool *is_listed)
+{
+    enum { SEVERAL = NO_INDEX - 1 };
+    uint32_t *bodies = new_index_array(matcher->scratch, matcher->profile->name_count);
+    for (size_t i = 0; i < proposed->len; i++) {
+        const struct match *match = &proposed->items[i].match;
+        if (!matcher->has_own_name[match->body] && !is_listed[match->body])
+            bodies[match->name] =
+                bodies[match->name] == NO_INDEX || bodies[match->name] == match->body ? match->body : SEVERAL;
+    }
+    for (size_t i = 0; i < proposed->len; i++) {
+        const struct match *match = &proposed->items[i].match;
+        const bool is_rust = is_rust_name(str_of(matcher->profile->names[match->name].text));
+        if (is_rust ? !matcher->has_own_name[match->body] : bodies[match->name] == match->body)
+            VEC_PUSH(matcher->scratch, matcher->found, proposed->items[i]);
+    }
+}
+
+/* A name that was only ever inlined had no symbol to lose. */
+static void match_by_path(struct matcher *matcher, const bool *is_listed)
+{
+    const struct profile *profile = matcher->profile;
+    struct sweep sweep = {.matcher = matcher,
+                          .visit = visit_path,
+                          .families.by_key = str_map_copying_in(matcher->scratch),
+                          .hints = str_map_in(matcher->scratch)};
+    struct buffer scratch = buffer_in(matcher->scratch);
+    struct map had_symbol = map_in(matcher->scratch);
+    for (size_t i = 0; i < profile->origins.len; i++)
+        map_set(&had_symbol, profile->origins.items[i].guid, 0);
+    for (uint32_t name = 0; name < profile->name_count; name++) {
+        const char *text = profile->names[name].text;
+        if (!text || !is_unclaimed(matcher, name) || !(matcher->uses[name] & USE_OUT_OF_LINE) ||
+            is_fragment_name(str_of(text)) || (had_symbol.len && !map_has(&had_symbol, profile->names[name].guid)) ||
+            !kin_path(&scratch, str_of(text)).len)
+            continue;
+        join_family(matcher, &sweep.families, buffer_str(&scratch), name);
+        str_map_set(&sweep.hints, kin_hint(str_of(text)), 0);
+    }
+    if (sweep.families.members.len) {
+        const size_t first_new = matcher->found.len;
+        const struct keyed_matches proposed = run_sweep(&sweep);
+        accept_path_matches(matcher, &proposed, is_listed);
+        match_untried(matcher, &sweep.families, first_new);
+    }
+}
+
 static int compare_matches(const void *left, const void *right)
 {
     const struct keyed_match *a = left;
@@ -359,12 +487,13 @@ const struct matches *match_names(struct arena *arena, struct diag *diag, const 
     for (size_t i = 0; i < program->function_count; i++) {
         const struct function *function = &program->functions[i];
         const bool may_match = function->has_suffix || map_has(&matcher.exact, name_key(function->name));
-        if (may_match && can_match(function) && is_first_of_its_name(program, i))
+        if (may_match && can_match(function) && !was_just_split(program, function) && is_first_of_its_name(program, i))
             match_symbol(&matcher, i, is_listed);
     }
     find_external_names(&matcher);
     match_by_stem(&matcher);
     match_demangled(&matcher);
+    match_by_path(&matcher, is_listed);
 
     VEC_SORT(matcher.found, compare_matches);
     struct match *items = ARENA_ARRAY(arena, struct match, matcher.found.len);

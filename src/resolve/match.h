@@ -6,7 +6,7 @@
 #include "input/program.h"
 #include "profile/profile.h"
 
-enum match_kind { MATCH_EXACT, MATCH_SUFFIX, MATCH_DEMANGLED };
+enum match_kind { MATCH_EXACT, MATCH_SUFFIX, MATCH_DEMANGLED, MATCH_PATH };
 
 struct match {
     uint32_t name;

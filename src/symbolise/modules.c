@@ -58,6 +58,11 @@ static bool extends(const char *longer, const char *name)
     return str_starts_with(str_of(longer), name) && strspn(longer + strlen(name), ".") > 0;
 }
 
+static bool is_kernel_image(const struct linked_file *binary)
+{
+    return binary->function_count && binary->functions[binary->function_count - 1].offset >= KERNEL_START;
+}
+
 /* The evidence that a binary is a module's file, weakest first. */
 enum match_strength { NO_MATCH, SAME_STEM, SAME_NAME, SAME_PATH, SAME_BUILD };
 
@@ -69,6 +74,9 @@ static enum match_strength match_strength_of(const struct module_resolver *resol
     if (is_path_of(module->path, binary))
         return resolver->request->origin == ORIGIN_RECORDING ? SAME_BUILD : SAME_PATH;
     const char *ours = path_basename(binary->file->path);
+    if (str_starts_with(str_of(module->path), "[kernel") &&
+        (str_starts_with(str_of(ours), "vmlinux") || is_kernel_image(binary)))
+        return SAME_NAME;
     const char *theirs = path_basename(module->path);
     if (strcmp(ours, theirs) == 0)
         return SAME_NAME;

@@ -22,7 +22,11 @@ uint32_t point_at(struct points *points, const struct linked_file *binary, uint6
     if (!function)
         return known;
     VEC_PUSH(points->arena, *points,
-             (struct point){.binary = binary, .function = function, .address = address, .name = function->name->text});
+             (struct point){.binary = binary,
+                            .function = function,
+                            .address = address,
+                            .name = function->name->text,
+                            .path = binary->file->path});
     return map_intern(&points->index_by_address, key, (uint32_t)points->len - 1);
 }
 
@@ -37,7 +41,9 @@ static uint32_t point_near_frame(struct points *points, uint32_t index, bool is_
         return NO_INDEX;
     const uint32_t point = map_intern(&points->index_by_name, raw->name, (uint32_t)points->len);
     if (point == points->len)
-        VEC_PUSH(points->arena, *points, (struct point){.name = points->trace->names.items[raw->name]});
+        VEC_PUSH(points->arena, *points,
+                 (struct point){.name = points->trace->names.items[raw->name],
+                                .path = points->trace->modules.items[raw->module].path});
     return point;
 }
 
@@ -78,9 +84,12 @@ static void describe_binary(struct points *points, struct diag *diag, const stru
             VEC_PUSH(points->arena, addresses, points->items[i].address);
     struct debug_info *info = debug_info_open(points->arena, diag, binary->file->path, binary->file->bytes);
     const struct inline_stack *stacks = debug_inline_stacks(info, diag, addresses.items, addresses.len, 1);
-    for (size_t i = 0; i < points->len; i++)
-        if (points->items[i].binary == binary)
-            describe_point(points->arena, &points->items[i], stacks ? stacks++ : &(struct inline_stack){0});
+    for (size_t i = 0; i < points->len; i++) {
+        if (points->items[i].binary != binary)
+            continue;
+        describe_point(points->arena, &points->items[i], stacks ? stacks++ : &(struct inline_stack){0});
+        points->items[i].has_dwarf = info != NULL;
+    }
 }
 
 void describe_points(struct points *points, struct diag *diag)

@@ -16,10 +16,12 @@ struct point {
     const struct function *function;
     uint64_t address;
     const char *name;
+    const char *path; /* of the file that has its symbol, or NULL */
     /* Set by describe_points. */
     const struct source_frame *frames; /* outermost first */
     uint32_t depth;                    /* at least 1 */
     uint32_t copies;                   /* of the source line that this code stands for, once unrolled or vectorised */
+    bool has_dwarf;                    /* its file has, whether or not that says anything of it */
     bool has_line;
 };
 

@@ -133,12 +133,18 @@ void add_records(struct profile_builder *builder, const struct points *points, c
 {
     struct record_writer writer = {.builder = builder, .arena = points->arena};
     writer.line_by_site = writer.entry_by_node = map_in(writer.arena);
+    struct map has_origin = map_in(writer.arena);
     struct position *positions = ARENA_ARRAY(writer.arena, struct position, stacks->len);
     for (size_t i = 0; i < stacks->len; i++) {
         const struct stack *stack = &stacks->items[i];
         const struct point *point = &points->items[stack->frame];
         assert(point->depth > 0 && (stack->caller == NO_INDEX || stack->caller < i));
         positions[i] = position_of(builder, stack->caller == NO_INDEX ? NULL : &positions[stack->caller], point);
+        const uint32_t name = builder_node(builder, positions[i].function)->name;
+        const uint64_t key = hash_combine((uintptr_t)point->path, name);
+        if (point->path && !map_has(&has_origin, key))
+            builder_note_origin(builder, point->path, name);
+        map_set(&has_origin, key, 0);
         if (stack->count)
             add_count(&writer, &positions[i], point, stack->count, meaning);
     }

@@ -154,6 +154,7 @@ bool symbolise(struct profile_builder *builder, struct diag *diag, const struct 
         return explain_no_functions(diag, trace, outcome);
 
     for (size_t i = 0; i < points.len; i++) {
+        outcome->has_dwarf |= points.items[i].has_dwarf;
         outcome->has_lines |= points.items[i].has_line;
         builder_flags(builder)->names_may_be_demangled |= !points.items[i].binary;
     }

@@ -21,6 +21,7 @@ struct trace_outcome {
     bool has_branches;
     bool has_stacks;
     bool has_bogus_stacks;
+    bool has_dwarf;
     bool has_lines;
 };
 

@@ -149,19 +149,17 @@ bool lsda_read(struct lsda *lsda, const struct edit *edit, struct place place, c
     return types_can_move(lsda) && take_relocations(lsda, edit, place, order);
 }
 
-const struct call_site *call_site_at(const struct lsda *lsda, uint64_t offset)
+const struct call_site *first_call_site_after(const struct lsda *lsda, uint64_t offset)
 {
-    for (size_t low = 0, high = lsda->sites.len; low < high;) {
+    size_t low = 0;
+    for (size_t high = lsda->sites.len; low < high;) {
         const size_t middle = low + (high - low) / 2;
-        const struct call_site *site = &lsda->sites.items[middle];
-        if (offset < site->start)
-            high = middle;
-        else if (offset >= site->end)
+        if (lsda->sites.items[middle].end <= offset)
             low = middle + 1;
         else
-            return site;
+            high = middle;
     }
-    return NULL;
+    return lsda->sites.items + low;
 }
 
 void lsda_put(struct buffer *out, struct relocation_vec *relocations, const struct lsda *model,

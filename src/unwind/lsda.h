@@ -31,8 +31,8 @@ struct lsda {
 /* `order` is that of the relocations of the section that holds it. False unless all is understood. */
 bool lsda_read(struct lsda *lsda, const struct edit *edit, struct place place, const uint32_t *order);
 
-/* The site that covers `offset`, or NULL. */
-const struct call_site *call_site_at(const struct lsda *lsda, uint64_t offset);
+/* The first site that ends after `offset`, or the end of the sites. */
+const struct call_site *first_call_site_after(const struct lsda *lsda, uint64_t offset);
 
 /*
  * Appends a table like `model` with other call sites. Their landing pads count from what `pad_base` names, a 32-bit

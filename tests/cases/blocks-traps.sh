@@ -198,8 +198,8 @@ gcc -O2 -I"$programs" -c main.c
 
 # Other descriptions of the code stay true, or do not reach the output.
 compiled gcc -g
-expect_kept subject
-compiled gcc -g -fno-asynchronous-unwind-tables
+expect_rewritten subject
+compiled gcc -g -gsplit-dwarf
 expect_kept subject
 if echo | as --gsframe -o probe.o 2>/dev/null; then
     compiled gcc -Wa,--gsframe

@@ -46,3 +46,13 @@ hotcold rename -q -p the.prof --output-dir=renamed -MF rename.d @in=puts.rsp
 expect_match '^renamed/f\\#1.o: ' rename.d
 expect_error '-MF needs -o' hotcold order -p the.prof -MF out.d @in=puts.rsp
 expect_error '-MF names the output itself' hotcold order -p the.prof -o out -MF out @in=puts.rsp
+
+# What no escape gets past Make is refused.
+gcc -xc -c - -o plain.o <<<'int main(void) { return 0; }'
+echo 'main 10' >main.prof
+touch ab
+for name in 'a;b' 'a(b)' '~a' "a\\" 'a ' 'a[b]'; do
+    cp plain.o "./$name"
+    expect_error 'a dependency file cannot hold' hotcold order -p main.prof -MF refused.d -o refused "$name"
+done
+expect_error 'as a target' hotcold order -p main.prof -MF refused.d -o 'a=b' plain.o

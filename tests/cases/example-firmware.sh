@@ -10,8 +10,8 @@ chmod u+w ./*
 for linker in bfd lld; do
     make -s clean
     expect_status 0 timeout 60 make LDFLAGS="-B$work/linkers -fuse-ld=$linker" </dev/null
-    expect_equal "$(for name in low_pass on_overload memmove square_root reset memcpy; do section_of meter.elf $name; done | xargs)" \
-        '.itcm .itcm .itcm .text .text .text'
+    expect_equal "$(for name in low_pass on_overload memmove reset memcpy; do section_of meter.elf $name; done | xargs)" \
+        '.itcm .itcm .itcm .text .text'
 done
 
 # A statement that steals the hot code stops the build.

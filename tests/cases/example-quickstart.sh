@@ -7,3 +7,4 @@ need gcc
 HOTCOLD=$build_dir/hotcold expect_status 0 "$root/scripts/quickstart" here
 expect_equal "$(grep -Eo '^(Scattered|Well placed)' stdout | paste -sd,)" 'Scattered,Well placed'
 expect_lisp_runs here/after
+[ "$(uname -m)" != x86_64 ] || expect_match '^CPU time ' stdout

@@ -41,15 +41,17 @@ for name in first second third; do
     echo "extern \"C\" int puts(const char *); static int ran = puts(\"$name\");" >$name.cc
 done
 echo 'int main() {}' >>second.cc
+echo 'main 1000' >main.prof
+echo 'value 1000' >value.prof
 for compiler in g++ clang++-19; do
     $compiler -O2 -ffunction-sections -c first.cc third.cc
     $compiler -O2 -flto -c second.cc
     for linker in "${linkers[@]}"; do
         [ "$compiler $linker" != 'g++ lld' ] || continue
-        link_twice -p profile --blocks -- $compiler -O2 -flto -fuse-ld="$linker" first.o second.o third.o
+        link_twice -p main.prof --blocks -- $compiler -O2 -flto -fuse-ld="$linker" first.o second.o third.o
         expect_same_run
     done
-    link_twice -p profile -- $compiler -O2 -flto -fuse-ld=mold first.o second.o third.o
+    link_twice -p main.prof -- $compiler -O2 -flto -fuse-ld=mold first.o second.o third.o
     expect_same_run
 done
 
@@ -58,7 +60,7 @@ echo 'int other(void) { return 6; }' | gcc -O2 -flto -fPIC -xc -c - -o other.o
 gcc-ar rcs liblto.a lto.o
 echo 'int value(void); int api(void) { return value(); }' | gcc -O2 -fPIC -xc -c - -o api.o
 for linker in bfd gold mold; do
-    link_twice -p profile --blocks -- gcc -shared -O2 -flto -fuse-ld=$linker api.o other.o liblto.a -Wl,--exclude-libs,ALL
+    link_twice -p value.prof --blocks -- gcc -shared -O2 -flto -fuse-ld=$linker api.o other.o liblto.a -Wl,--exclude-libs,ALL
     expect_same <(nm -D --format=just-symbols plain | sort) <(nm -D --format=just-symbols ordered | sort)
 done
 

@@ -18,11 +18,11 @@ start_of() {
     od -An -tu1 -j"$(section_field "$2" offset)" -N2 "$1" | awk '{ print $1 + 256 * $2 }'
 }
 
-damaged good 9 104 'version 104 is not supported.*llvm-profdata merge'
+damaged good 9 105 'version 105 is not supported.*llvm-profdata merge'
 damaged good 0 131 'unknown kind 3'
 damaged good 17 127 'too many sections'
 damaged good "$(section_field 4 type)" 33 'unknown section type 33'
-damaged good "$(section_field 1 flags)" 8 '\(name table\): unknown flags'
+damaged good "$(section_field 1 flags)" 16 '\(name table\): unknown flags'
 damaged good $(($(section_field 4 size) + 7)) 127 'runs past the end of the file'
 damaged good "$(section_field 0 size)" 255 'two sections overlap'
 damaged good "$(start_of good 1)" 127 '\(name table\): the data ends too soon'

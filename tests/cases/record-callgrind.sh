@@ -28,7 +28,7 @@ expect_llvm_reads app.prof
 link_app app.o ordered hotcold link -q -p app.prof -- gcc -fuse-ld=bfd -pie
 expect_equal "$(section_of ordered in_child)" .text.hot
 record_app ordered.prof -- ./ordered
-expect_same ordered.prof app.prof
+expect_same <(sed 's/ is in ordered$/ is in app/' ordered.prof | sort) <(sort app.prof)
 
 # A script's programs are profiled, wherever it goes and whatever the temporary folder is called.
 build_app other gcc -no-pie

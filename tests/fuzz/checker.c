@@ -28,6 +28,7 @@ static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)
     for (const uint8_t *edit = input.data + object.len; edit < input.data + input.len; edit += EDIT_SIZE)
         edited[load_uint(edit, 2, LITTLE_ENDIAN_ORDER) % shuffled.len] ^= edit[2];
     const struct bytes copy = {edited, shuffled.len};
-    require_one_for_each(arena, check_rewrite(arena, object, copy, false));
-    require_one_for_each(arena, check_rewrite(arena, copy, shuffled, true));
+    require_one_for_each(arena, check_rewrite(arena, object, copy, &(struct check_options){0}));
+    require_one_for_each(arena, check_rewrite(arena, copy, shuffled,
+                                              &(struct check_options){.ignores_debug = true, .allows_probes = true}));
 }

@@ -9,7 +9,7 @@ static bool can_be_checked(struct arena *arena, struct bytes object)
 {
     uint8_t *longer = arena_alloc(arena, 1, object.len + 1);
     memcpy(longer, object.data, object.len);
-    return check_rewrite(arena, object, (struct bytes){longer, object.len + 1}, false).len == 0;
+    return check_rewrite(arena, object, (struct bytes){longer, object.len + 1}, &(struct check_options){0}).len == 0;
 }
 
 static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)
@@ -23,7 +23,7 @@ static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)
     const struct bytes copy = shuffle_object(arena, diag, input, choice, options);
     if (!copy.len)
         return;
-    const struct differences found = check_rewrite(arena, input, copy, options.strips_debug);
+    const struct differences found = check_rewrite(arena, input, copy, &(struct check_options){.ignores_debug = true});
     if (found.len && can_be_checked(arena, input)) {
         fprintf(stderr, "symbol %u: %s\n", (unsigned)found.items[0].symbol, found.items[0].what);
         REQUIRE(found.len == 0);

@@ -35,7 +35,8 @@ static inline bool rewrite(struct arena *arena, struct diag *diag, const struct 
                            const char *const *names, struct bytes *result)
 {
     struct rewritten_input rewritten;
-    if (!rewrite_input(&rewritten, arena, diag, program, program->inputs, names, THIN_STAYS_THIN))
+    if (!rewrite_input(&rewritten, arena, diag, program, program->inputs, (struct new_names){.code = names},
+                       THIN_STAYS_THIN))
         return false;
     *result = pieces_join(arena, &rewritten.whole);
     return true;

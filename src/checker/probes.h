@@ -1,0 +1,15 @@
+/* Recognises instrumentation's probes by their bytes, and proves that the program cannot tell that they are there. */
+#ifndef HOTCOLD_CHECKER_PROBES_H
+#define HOTCOLD_CHECKER_PROBES_H
+
+#include "checker/comparison.h"
+#include "checker/listing.h"
+
+/* Like check_take_instruction, for a whole probe. False, having taken nothing, if none starts there. */
+bool take_probe(const struct side *side, struct section_place *place, uint64_t end, struct relocation_span *relocations,
+                struct located *out);
+
+/* Once the function has been walked. */
+bool probe_is_harmless(struct comparison *c, struct listing *listing, uint32_t index);
+
+#endif

@@ -1,0 +1,22 @@
+/* Describes a function's blocks and calls, before any counter has been chosen. */
+#ifndef HOTCOLD_INSTRUMENT_DESCRIBE_H
+#define HOTCOLD_INSTRUMENT_DESCRIBE_H
+
+#include "blocks/cfg.h"
+#include "counts/description.h"
+#include "input/program.h"
+
+/* Names are numbered by the program's functions. */
+struct describer {
+    const struct program *program;
+    const struct object *object;
+    const struct survey *survey;
+    uint32_t *function_by_symbol; /* for global ones, once they have been looked up */
+};
+
+struct describer describer_for(const struct program *program, const struct object *object, const struct survey *survey);
+
+/* Replaces the blocks and sites of `function`. */
+void describe_function(struct described_function *function, const struct describer *describer, const struct cfg *cfg);
+
+#endif

@@ -1,0 +1,16 @@
+#include "record/instrumented.h"
+
+#include "input/linked_file.h"
+#include "runtime/interface.h"
+
+bool is_instrumented(const char *path)
+{
+    struct arena *scratch = arena_new();
+    struct diag quiet = diag_holding(&(struct diag){0}, scratch);
+    const struct file *file = is_linked_file(path) ? file_open(scratch, &quiet, path) : NULL;
+    struct elf_view view;
+    const bool has_description = file && elf_view_open(&view, scratch, &quiet, path, file->bytes) &&
+                                 elf_find_section(&view, DESCRIPTION_SECTION);
+    arena_free(scratch);
+    return has_description;
+}

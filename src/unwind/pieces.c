@@ -1,0 +1,23 @@
+#include "unwind/pieces.h"
+
+struct bytes rows_for_pieces(struct arena *arena, uint64_t stack_register, const struct cfi *cfi,
+                             const struct piece_vec *pieces)
+{
+    struct cfi_writer writer = cfi_writer_for(arena, cfi);
+    for (const struct piece *piece = pieces->items; piece < pieces->items + pieces->len; piece++) {
+        if (!piece->size)
+            continue;
+        const struct cfi_row *row = cfi_row_at(cfi, piece->like);
+        if (piece->depth && !row->cfa_expression && row->cfa_register == stack_register) {
+            struct cfi_row *lowered = ARENA_NEW(arena, struct cfi_row);
+            *lowered = *row;
+            lowered->cfa_offset += piece->depth;
+            cfi_put_row(&writer, piece->offset, lowered);
+            continue;
+        }
+        cfi_put_row(&writer, piece->offset, row);
+        while (++row < cfi->rows.items + cfi->rows.len && row->start < piece->old + piece->old_size && piece->old_size)
+            cfi_put_row(&writer, piece->offset + row->start - piece->old, row);
+    }
+    return buffer_bytes(&writer.program);
+}
