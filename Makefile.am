@@ -186,9 +186,10 @@ src/runtime/compiled.c: $(srcdir)/src/runtime/runtime.c $(srcdir)/src/runtime/in
 
 dist_man_MANS = man/hotcold.1
 nobase_dist_doc_DATA = \
-	LICENSE README.md docs/architecture.md docs/audit.md docs/audit.png docs/benchmarks.md docs/classes.md \
-	docs/convert.md docs/firmware.md docs/formats.md docs/glossary.md docs/guide.md docs/limits.md docs/link.md \
-	docs/ordering.md docs/outputs.md docs/profiles.md
+	LICENSE README.md docs/architecture.md docs/audit.md docs/audit.png docs/benchmarks.md docs/blocks.md \
+	docs/classes.md docs/compare.md docs/convert.md docs/firmware.md docs/formats.md docs/glossary.md \
+	docs/guide.md docs/instrument.md docs/limits.md docs/link.md docs/ordering.md docs/outputs.md docs/profiles.md \
+	docs/startup.md
 cmakedir = $(datadir)/cmake/hotcold
 dist_cmake_DATA = cmake/hotcold-config.cmake
 bashcompletiondir = $(datadir)/bash-completion/completions

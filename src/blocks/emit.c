@@ -107,6 +107,7 @@ static void copy_function(struct emitter *emitter, const struct code_function *f
 static void add_piece(struct emitter *emitter, struct piece piece, bool is_branch)
 {
     piece.size = (uint32_t)emitter->code.len - piece.offset;
+    assert(emitter->pieces->items || !emitter->pieces->len);
     struct piece *last = emitter->pieces->len ? &emitter->pieces->items[emitter->pieces->len - 1] : NULL;
     /* The first branch stays apart, since a line table may have to end the prologue there. */
     if (last && !(is_branch && emitter->pieces->len == 1) && piece.size && piece.size == piece.old_size &&

@@ -10,8 +10,10 @@
  * - The place of a USDT probe.
  */
 #include "base/buckets.h"
+
 #include "blocks/pointee.h"
 #include "blocks/survey.h"
+#include <assert.h>
 
 enum { TABLE_ENTRY_SIZE = 4 };
 
@@ -225,6 +227,7 @@ static void remember(struct survey *survey, const struct incoming *incoming, str
 /* The end is where compilers send the cases that cannot happen. */
 static void note_label(struct survey *survey, struct function_place target)
 {
+    assert(survey->functions.items);
     struct code_function *function = &survey->functions.items[target.function];
     struct code_instruction *instruction = instruction_at(function, target.offset);
     function->has_table = true;

@@ -219,7 +219,7 @@ bool probe_is_harmless(struct comparison *c, struct listing *listing, uint32_t i
 {
     const struct section_place place = place_of_step(listing, index);
     const uint32_t next = step_after(listing, index);
-    struct probe_match match;
+    struct probe_match match = {0};
     match_probe(&match, listing->side, place, place.offset + listing->steps.items[index].instruction.length,
                 relocations_of_step(listing, index));
     /* Only at an entry and before a call is the red zone known to be free. */

@@ -1,5 +1,7 @@
 #include "compare/copy.h"
 
+#include <assert.h>
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -39,6 +41,7 @@ bool place_copy(struct program_copy *copy, struct arena *arena, struct diag *dia
 {
     const char *found = is_regular_file(program) ? program : find_program(arena, program);
     char resolved[PATH_MAX];
+    assert(program);
     if (!realpath(found ? found : program, resolved))
         return diag_error(diag, "%s: cannot open: %s", program, strerror(errno));
     if (!is_regular_file(resolved))

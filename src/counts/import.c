@@ -1,6 +1,8 @@
 /* A function's record is that of callgrind without DWARF: one location, which counts the instructions that ran. */
 #include "counts/import.h"
 
+#include <assert.h>
+
 #include "base/arith.h"
 #include "base/guid.h"
 #include "counts/solve.h"
@@ -41,6 +43,7 @@ static uint32_t add_record(struct importer *importer, struct str name, uint64_t 
 
 static void add_range(struct importer *importer, uint32_t start, uint32_t end, uint64_t count)
 {
+    assert(importer->ranges.items || !importer->ranges.len);
     struct counted_range *last = importer->ranges.len ? &importer->ranges.items[importer->ranges.len - 1] : NULL;
     if (last && last->end == start && last->count == count)
         last->end = end;

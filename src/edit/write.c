@@ -213,14 +213,15 @@ static void write_contents(const struct writer *writer, const struct edit_sectio
     }
 }
 
-static void write_tables(const struct edit *edit, uint8_t *file, uint64_t table_offset)
+static void write_tables(const struct edit *edit, void *file, uint64_t table_offset)
 {
+    void *table = (uint8_t *)file + table_offset;
     const size_t count = edit->sections.len;
-    GElf_Shdr *headers = (GElf_Shdr *)(void *)(file + table_offset);
+    GElf_Shdr *headers = table;
     for (size_t i = 0; i < count; i++)
         headers[i] = edit->sections.items[i].header;
     headers[0].sh_size = count < SHN_LORESERVE ? 0 : count;
-    GElf_Ehdr *header = (GElf_Ehdr *)(void *)file;
+    GElf_Ehdr *header = file;
     *header = edit->view.header;
     header->e_shoff = table_offset;
     header->e_shnum = count < SHN_LORESERVE ? (uint16_t)count : 0;

@@ -47,6 +47,7 @@ static void guess_frequencies(struct planner *planner)
     static const float most = 1e6F;
     const struct described_function *function = &planner->function;
     VEC_RESERVE(planner->arena, planner->frequencies, function->blocks.len);
+    assert(planner->frequencies.items);
     float *frequencies = memset(planner->frequencies.items, 0, function->blocks.len * sizeof *frequencies);
     bool *starts_loop = ARENA_ARRAY(planner->arena, bool, function->blocks.len);
     for (uint32_t i = 0; i < function->blocks.len; i++) {

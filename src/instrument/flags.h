@@ -17,6 +17,6 @@ struct live_flags find_live_flags(struct arena *arena, const struct survey *surv
 
 /* The first instruction of the block from `from` to `to` before which FLAG_OTHERS is dead; NO_INDEX if there is none.
  */
-uint32_t first_dead_point(const struct live_flags *live, uint32_t block, uint32_t from, uint32_t to);
+uint32_t first_dead_point(const struct live_flags *live, uint32_t index, uint32_t from, uint32_t to);
 
 #endif

@@ -28,7 +28,7 @@ struct line_parser {
     unsigned depth;
 };
 
-static void read_script(struct line_parser *parser, uint32_t script);
+static void read_script(struct line_parser *parser, uint32_t index);
 
 static uint32_t add_file(struct line_parser *parser, const char *path, struct mention mention, bool is_users)
 {

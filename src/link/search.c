@@ -1,5 +1,7 @@
 #include "link/search.h"
 
+#include <assert.h>
+
 #include <elf.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -111,6 +113,7 @@ const char *search_library(struct search *search, const char *name, bool is_stat
 const char *search_script(const struct search *search, const char *name)
 {
     name = expand_sysroot(search, name);
+    assert(name);
     const char *path = existing(name);
     for (size_t i = 0; i < search->folders.len && !path && name[0] != '/'; i++)
         path = find_in(search, i, "", name, "");

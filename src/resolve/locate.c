@@ -171,6 +171,7 @@ static void find_described_names(struct locator *locator)
 {
     const bool *described = locator->args->inlining.is_described;
     const size_t count = locator->args->profile->name_count;
+    assert(locator->attribution->bodies || !locator->attribution->bodies_by_name.starts[count]);
     locator->is_described = memset(ARENA_ARRAY(locator->scratch, bool, count), described != NULL, count);
     for (size_t i = 0; described && i < locator->attribution->bodies_by_name.starts[count]; i++)
         locator->is_described[locator->attribution->bodies[i].name] &= described[locator->attribution->bodies[i].body];

@@ -159,7 +159,8 @@ static void write_description(void)
 static bool copy_counts(long fd, uint64_t size)
 {
     enum { WORDS = COUNTS_PAGE / sizeof(uint64_t) };
-    const uint64_t *page = (const uint64_t *)(const void *)&counts;
+    const void *start = &counts;
+    const uint64_t *page = start;
     for (uint64_t offset = 0; functions_run && offset < size; offset += COUNTS_PAGE, page += WORDS) {
         uint64_t any = 0;
         for (size_t i = 0; i < WORDS; i++)
@@ -252,8 +253,8 @@ void note_first_run(struct first_run_slot *slot, const char *probe_end)
 }
 
 /* Returns what the word holds now. */
-static uint64_t claim(uint64_t *word,
-                      uint64_t value) /* NOLINT(readability-non-const-parameter): the builtin writes it */
+/* NOLINTNEXTLINE(readability-non-const-parameter): the builtin writes it */
+static uint64_t claim(uint64_t *word, uint64_t value)
 {
     uint64_t seen = __atomic_load_n(word, __ATOMIC_RELAXED);
     return !seen && __atomic_compare_exchange_n(word, &seen, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED) ? value

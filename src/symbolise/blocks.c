@@ -11,6 +11,8 @@
  */
 #include "symbolise/blocks.h"
 
+#include <assert.h>
+
 #include "base/arith.h"
 #include "base/guid.h"
 #include "machine/shape.h"
@@ -119,6 +121,7 @@ static void list_sampled_events(struct block_counter *counter)
                 const uint32_t index = map_intern(&stretch_by_ends, pair_key(start, branch), (uint32_t)stretches.len);
                 if (index == stretches.len)
                     VEC_PUSH(counter->arena, stretches, (struct stretch){start, end, 0});
+                assert(stretches.items);
                 stretches.items[index].count++;
             }
             start = end.to;

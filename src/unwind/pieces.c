@@ -16,7 +16,9 @@ struct bytes rows_for_pieces(struct arena *arena, uint64_t stack_register, const
             continue;
         }
         cfi_put_row(&writer, piece->offset, row);
-        while (++row < cfi->rows.items + cfi->rows.len && row->start < piece->old + piece->old_size && piece->old_size)
+        for (row++;
+             row < cfi->rows.items + cfi->rows.len && row->start < piece->old + piece->old_size && piece->old_size;
+             row++)
             cfi_put_row(&writer, piece->offset + row->start - piece->old, row);
     }
     return buffer_bytes(&writer.program);

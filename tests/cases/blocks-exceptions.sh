@@ -1,5 +1,6 @@
 #!/bin/bash
 # Shuffled C++: exceptions, cancellation and backtraces, with COMDAT copies that differ, --gc-sections and --icf.
+# shellcheck disable=SC2154 # link.sh sets linkers
 . "$(dirname "$0")/../harness.sh"
 # shellcheck source=../blocks.sh
 . "$root/tests/blocks.sh"

@@ -1,5 +1,6 @@
 #!/bin/bash
 # Shuffled C: tables, computed gotos, setjmp, TLS, neighbours in one section, and unwinding from every instruction.
+# shellcheck disable=SC2154 # link.sh sets linkers
 . "$(dirname "$0")/../harness.sh"
 # shellcheck source=../blocks.sh
 . "$root/tests/blocks.sh"

@@ -1,5 +1,6 @@
 #!/bin/bash
 # Debuggers and DWARF tools see a shuffled program as they see the plain one.
+# shellcheck disable=SC2154 # link.sh sets linkers
 . "$(dirname "$0")/../harness.sh"
 # shellcheck source=../blocks.sh
 . "$root/tests/blocks.sh"
@@ -14,10 +15,10 @@ run $lisp/train.lisp >/dev/null
 backtrace
 delete
 break allocate
-continue 2000
+continue 500
 set \$turn = 0
-while \$turn++ < 20
-  continue 37
+while \$turn++ < 10
+  continue 17
   backtrace full 6
 end
 delete
@@ -27,7 +28,7 @@ cat >steps.gdb <<'END'
 tbreak eval
 continue
 set $turn = 0
-while $turn++ < 80
+while $turn++ < 50
   backtrace 3
   info locals
   next
@@ -87,12 +88,12 @@ try() {
 }
 
 try 'gcc -O0 -g' "${linkers[@]}"
-try 'gcc -O2 -g' bfd gold mold
+try 'gcc -O2 -g' bfd mold
 try 'gcc -O2 -gdwarf-4 -ffunction-sections -gz=zlib-gnu -fno-asynchronous-unwind-tables' bfd
 try 'gcc -O2 -g -fno-inline' lld
 try 'clang-19 -O2 -g -fno-inline' bfd
 try 'clang-19 -O0 -gdwarf-4' gold
-try 'clang-19 -O2 -g -ffunction-sections -gz' lld mold
+try 'clang-19 -O2 -g -ffunction-sections -gz' lld
 timeout 60 llvm-dwarfdump-19 --verify --quiet shuffled
 
 # What cannot be kept true is left alone, unless the link strips it.

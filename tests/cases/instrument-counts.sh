@@ -1,5 +1,6 @@
 #!/bin/bash
 # An instrumented program does what the plain one does, and its counts are callgrind's, edge for edge.
+# shellcheck disable=SC2154 # link.sh sets linkers
 . "$(dirname "$0")/../harness.sh"
 # shellcheck source=../blocks.sh
 . "$root/tests/blocks.sh"

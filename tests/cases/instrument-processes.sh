@@ -22,7 +22,7 @@ expect_ticks 2000 0 ./counting longjmp
 expect_ticks 1000 0 ./counting _exit
 expect_ticks 1000 139 ./counting crash
 expect_ticks 1000 137 ./counting kill
-expect_ticks 2000 0 sh -c './counting; cd / && "$OLDPWD/counting"'
+expect_ticks 2000 0 sh -c "./counting; cd / && '$PWD/counting'"
 
 gcc -O2 -DSTATIC -c "$root/tests/programs/counted.c" -o static.o
 hotcold link -q --instrument -- gcc -static static.o -pthread -o static

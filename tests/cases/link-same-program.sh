@@ -1,5 +1,6 @@
 #!/bin/bash
 # The files that the linker would choose, the order of initialisers, and what happens when a layout cannot be had.
+# shellcheck disable=SC2119 # these programs need no runner
 . "$(dirname "$0")/../harness.sh"
 . "$root/tests/link.sh"
 . "$root/tests/same_program.sh"

@@ -89,14 +89,14 @@ done
     for name in caml_hot__code_begin caml_hot__code_end; do
         printf '.section .text.caml.%s,"ax"\n.globl %s\n%s:\n' $name $name $name
     done
-    for name in caml_{a,b,c,d}; do section $name ret | sed 's/\.text\./.text.caml./'; done
+    for name in caml_{a,b,c,d}; do section "$name" ret | sed 's/\.text\./.text.caml./'; done
 } | assemble ocaml.o
 printf 'caml_b 1000\nmain 900\ncaml_d 800\n' >ocaml.prof
 for linker in "${linkers[@]}"; do
     link_twice -p ocaml.prof -- gcc -fuse-ld="$linker" ocaml.o named.o main.o
     inside=$(for name in caml_{a,b,c,d} main; do
-        (($(address_of ordered $name) < $(address_of ordered caml_hot__code_begin) ||
-            $(address_of ordered $name) >= $(address_of ordered caml_hot__code_end))) || echo $name
+        (($(address_of ordered "$name") < $(address_of ordered caml_hot__code_begin) ||
+            $(address_of ordered "$name") >= $(address_of ordered caml_hot__code_end))) || echo "$name"
     done | xargs)
     if [ "$linker" = mold ]; then expect_empty "$inside"; else expect_equal "$inside" 'caml_b caml_d'; fi
 done

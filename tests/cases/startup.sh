@@ -9,7 +9,7 @@ need gcc jq
     echo '#include <stdio.h>'
     echo 'volatile int sink;'
     for i in {1..8}; do
-        echo "const int table$i[2000] = {$i, 2}; const int unread$i[4000] = {$i};"
+        echo "const int table${i}[2000] = {$i, 2}; const int unread${i}[4000] = {$i};"
         echo "__attribute__((noinline$([ "$i" != 5 ] || echo ', cold'))) void early$i(void) { sink += table${i}[sink & 1]; }"
         echo "void idle$i(void) { sink += unread${i}[sink]; __asm__(\".fill 9000, 1, 0x90\"); }"
     done
@@ -17,7 +17,7 @@ need gcc jq
     echo '__attribute__((constructor(200))) void first(void) { puts("a"); }'
     echo '__attribute__((noinline)) void busy(void) { sink++; }'
     echo 'int main(int argc, char **argv) { early7(); early2(); early5(); early8(); early1();'
-    echo 'for (int i = 1; i < 100000 * (argc - 1); i++) busy(); printf("%d\n", sink); }'
+    echo 'for (int i = 1; i < 100000 * (argc - 1); i++) busy(); printf("%d", sink); }'
 } >app.c
 gcc -O2 -fno-toplevel-reorder -fno-ipa-icf -ffunction-sections -fdata-sections -c app.c
 gcc app.o -o plain
