@@ -232,8 +232,8 @@ cases = \
 	tests/cases/input-wrong-files.sh tests/cases/install.sh tests/cases/instrument-counts.sh \
 	tests/cases/instrument-processes.sh tests/cases/link-align.sh tests/cases/link-boards.sh \
 	tests/cases/link-cross.sh tests/cases/link-differential.sh tests/cases/link-drivers.sh \
-	tests/cases/link-failures.sh tests/cases/link-forms.sh tests/cases/link-kinds.sh tests/cases/link-libtool.sh \
-	tests/cases/link-linkers.sh tests/cases/link-lto.sh tests/cases/link-namesakes.sh \
+	tests/cases/link-failures.sh tests/cases/link-forms.sh tests/cases/link-kinds.sh tests/cases/link-languages.sh \
+	tests/cases/link-libtool.sh tests/cases/link-linkers.sh tests/cases/link-lto.sh tests/cases/link-namesakes.sh \
 	tests/cases/link-new-tools.sh tests/cases/link-pass-through.sh tests/cases/link-reports.sh \
 	tests/cases/link-same-program.sh tests/cases/link-sources.sh tests/cases/link-ties.sh \
 	tests/cases/link-user-layout.sh tests/cases/ordering-clusters.sh tests/cases/ordering-siblings.sh \

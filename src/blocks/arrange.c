@@ -61,7 +61,7 @@ static const struct function_counts *find_counts(const struct block_counts *all,
         if (counts)
             return counts;
         if (block_counts_have_name(all, names->guids.items[i]))
-            arrangement->obstacle = OBSTACLE_STALE_COUNTS;
+            arrangement->obstacle = names->is_ambiguous ? OBSTACLE_NAMESAKE : OBSTACLE_STALE_COUNTS;
     }
     return NULL;
 }

@@ -10,8 +10,9 @@
 struct function_names {
     struct string_vec symbols;
     VEC(uint64_t) guids;
-    bool is_busy;    /* so it is worth starting a cache line */
-    bool is_sampled; /* so counts from start-up alone would misjudge it */
+    bool is_ambiguous; /* so counts of another shape may be a namesake's */
+    bool is_busy;      /* so it is worth starting a cache line */
+    bool is_sampled;   /* so counts from start-up alone would misjudge it */
 };
 
 struct profile_arranger {

@@ -15,6 +15,7 @@ struct abbreviation {
     uint32_t tag;
     uint32_t at; /* just after its code */
     VEC(struct attribute_spec) specs;
+    uint32_t plain_size; /* of each entry's attributes, if that is fixed and none leads to an address; else NO_INDEX */
 };
 
 struct abbreviation_table {

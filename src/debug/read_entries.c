@@ -20,6 +20,32 @@ struct entry {
     VEC(struct attribute_spec) others; /* with their places in .debug_info */
 };
 
+/* Most entries describe types, in these forms alone. NO_INDEX for any other. */
+static uint32_t plain_size_of(struct attribute_spec spec)
+{
+    if (spec.name == DW_AT_low_pc || spec.name == DW_AT_entry_pc || spec.name == DW_AT_start_scope ||
+        spec.name == DW_AT_dwo_name || spec.name == DW_AT_GNU_dwo_name)
+        return NO_INDEX;
+    switch (spec.form) {
+    case DW_FORM_flag_present:
+    case DW_FORM_implicit_const:
+        return 0;
+    case DW_FORM_data1:
+    case DW_FORM_flag:
+    case DW_FORM_strx1:
+        return 1;
+    case DW_FORM_data2:
+    case DW_FORM_strx2:
+        return 2;
+    case DW_FORM_data4:
+    case DW_FORM_ref4:
+    case DW_FORM_strp:
+        return OFFSET_SIZE;
+    default:
+        return NO_INDEX;
+    }
+}
+
 static bool read_abbreviation(struct arena *arena, struct cursor *cursor, struct abbreviation *abbreviation)
 {
     *abbreviation = (struct abbreviation){.at = (uint32_t)cursor->offset};
@@ -35,6 +61,8 @@ static bool read_abbreviation(struct arena *arena, struct cursor *cursor, struct
         if (!spec.name)
             return !cursor->failed;
         VEC_PUSH(arena, abbreviation->specs, spec);
+        abbreviation->plain_size =
+            (uint32_t)min_u64((uint64_t)abbreviation->plain_size + plain_size_of(spec), NO_INDEX);
     }
 }
 
@@ -271,6 +299,10 @@ static void read_entry(struct entry_reader *reader, struct entry *entry, bool is
     if (index == NO_INDEX)
         return;
     const struct abbreviation *abbreviation = &table->abbreviations.items[index];
+    if (abbreviation->plain_size != NO_INDEX) {
+        cursor_take(cursor, abbreviation->plain_size);
+        return;
+    }
     entry->common = (struct address_attribute){
         .unit = reader->unit, .abbreviation = abbreviation, .entry = at, .attributes = (uint32_t)cursor->offset};
     entry->low.form = entry->high.form = entry->views.form = 0;

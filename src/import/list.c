@@ -218,6 +218,9 @@ static bool read_row(struct list_reader *reader, const struct cell_row *row)
             STR_ARG(str_trim(row->line)));
 
     const struct str name = name_cell ? function_of_section(name_in(name_cell)) : str_of("");
+    if (has_text(row->line, "[.]") && name_cell && !has_text(name_cell->text, "[.] "))
+        return line_error(&header->body, "this looks like a row of perf's report, but its columns are not as perf "
+                                         "prints them; give perf.data itself");
     if (has_text(row->line, ".text") && (has_text(name, ".text") || has_text(name, "*")))
         return line_error(&header->body,
                           "'%.*s' does not name one function's section; a list of sections, or of a linker script's "

@@ -28,20 +28,28 @@ static bool add_row(struct profile_builder *builder, const struct line_reader *l
 bool is_perf_report(struct str text)
 {
     struct line_reader lines = lines_of(NULL, "", text);
-    return take_heading(&lines, "# Overhead  ", " Symbol").len > 0;
+    if (take_heading(&lines, "# Overhead ", " Symbol").len)
+        return true;
+    /* With -q there is no heading. */
+    struct str line;
+    lines = lines_of(NULL, "", text);
+    return next_content_line(&lines, &line) && (has_text(line, " [.] ") || has_text(line, " [k] ")) &&
+           parse_written_count(str_take_word(&line)).form == COUNT_PERCENT;
 }
 
 /* A row starts with its share, and its count if -n asked for that. Columns are two blanks apart. */
 bool read_perf_report(struct profile_builder *builder, struct diag *diag, const char *path, struct str text)
 {
     struct line_reader lines = lines_of(diag, path, text);
-    struct str heading = take_heading(&lines, "# Overhead  ", " Symbol");
-    take_text(&heading, "# Overhead");
+    struct str heading = take_heading(&lines, "# Overhead ", " Symbol");
+    if (!take_text(&heading, "# Overhead"))
+        lines = lines_of(diag, path, text);
     const bool has_samples = str_is(str_take_word(&heading), "Samples");
     const char *mark = has_text(text, " [.] ") ? " [.] " : " [k] ";
     builder_set_format(builder, "perf report");
+    bool has_rows = false;
     for (struct str line; next_line(&lines, &line);) {
-        if (str_starts_with(line, "# Overhead"))
+        if (has_rows && str_starts_with(line, "# Overhead"))
             return line_error(
                 &lines, "perf's report goes on with another event, which cannot be added to the first; keep one table");
         struct str name = str_from(line, find_text(line, mark));
@@ -50,6 +58,11 @@ bool read_perf_report(struct profile_builder *builder, struct diag *diag, const 
         /* The rest are call graphs, the kernel, and addresses without a name. */
         if (share.form != COUNT_PERCENT || !take_text(&name, mark) || str_starts_with(name, "0x"))
             continue;
+        if (str_ends_with(str_take_word(&line), "%"))
+            return line_error(
+                &lines,
+                "this row of perf's report has two shares, so the first may include callees; use --no-children");
+        has_rows = true;
         if (has_samples && count.form != COUNT_WHOLE)
             return line_error(&lines, "expected a number of samples after the share, as perf's heading says");
         if (!add_row(builder, &lines, str_trim(str_head(name, find_text(name, "  "))), count.value))

@@ -94,6 +94,14 @@ static bool finds_gone_name(const struct inlining *inlining, const struct credit
     return false;
 }
 
+static bool is_counted(const struct profile *profile)
+{
+    bool has_only_roots = profile->blocks.first_run_count > 0;
+    for (size_t i = 0; has_only_roots && i < profile->node_count; i++)
+        has_only_roots = profile->nodes[i].kind == NODE_ROOT;
+    return has_only_roots;
+}
+
 /*
  * Only the DWARF of matched functions is read at first. A heavy name that is still missing then may have been inlined
  * into a function that the profile never saw, which is worth reading the rest for.
@@ -105,7 +113,9 @@ static const struct credits *credit_with_dwarf(const struct runtime *runtime, co
     stopwatch_stage(runtime->stopwatch, "reading debug information");
     struct program_debug *debug =
         target->debug ? target->debug : program_debug_new(arena, target->program, NULL, runtime->jobs);
-    args.inlining = read_inlining(debug, runtime->diag, functions_to_read(arena, target, args.matches));
+    /* Counters know only functions that had symbols, so DWARF matters only if one of those is missing. */
+    if (!is_counted(args.profile))
+        args.inlining = read_inlining(debug, runtime->diag, functions_to_read(arena, target, args.matches));
     stopwatch_stage(runtime->stopwatch, "crediting samples");
     const struct credits *credits = credit_samples(arena, &args);
     const bool misses_heavy_name =

@@ -100,6 +100,7 @@ static const struct function_names *list_names(const struct object_work *work)
         const struct index_span matched = first ? (struct index_span){0} : bucket(&matches->by_body, functions[i].body);
         first = first ? first : &names[i];
         first->is_busy |= evidence_of(findings->credits, functions[i].body)->entry_count >= work->pass->busy_entries;
+        first->is_ambiguous |= evidence_of(findings->credits, functions[i].body)->is_ambiguous;
         first->is_sampled |= evidence_of(findings->credits, functions[i].body)->is_sampled;
         VEC_PUSH(work->arena, first->symbols, functions[i].name->text);
         VEC_PUSH(work->arena, first->guids, guid_of(lasting_name(name_str(functions[i].name))));

@@ -417,13 +417,13 @@ static void visit_path(const struct sweep *sweep, struct arena *arena, struct bu
  */
 static void accept_path_matches(struct matcher *matcher, const struct keyed_matches *proposed, const bool *is_listed)
 {
-    enum { SEVERAL = NO_INDEX - 1 };
+    const uint32_t several = NO_INDEX - 1;
     uint32_t *bodies = new_index_array(matcher->scratch, matcher->profile->name_count);
     for (size_t i = 0; i < proposed->len; i++) {
         const struct match *match = &proposed->items[i].match;
         if (!matcher->has_own_name[match->body] && !is_listed[match->body])
             bodies[match->name] =
-                bodies[match->name] == NO_INDEX || bodies[match->name] == match->body ? match->body : SEVERAL;
+                bodies[match->name] == NO_INDEX || bodies[match->name] == match->body ? match->body : several;
     }
     for (size_t i = 0; i < proposed->len; i++) {
         const struct match *match = &proposed->items[i].match;

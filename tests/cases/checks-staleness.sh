@@ -62,3 +62,7 @@ expect_status 1 hotcold audit -q --check -p shared.prof spread shared*.o
 expect_match 'share their sections.*-ffunction-sections' stderr
 expect_status 1 hotcold audit -q --check -p shared.prof spread
 expect_no_match 'link it again' stderr
+
+# No cell starts a formula, or holds a control character.
+as -o odd.o <<<$'.globl "=1\\r\e"\n.type "=1\\r\e",@function\n"=1\\r\e": ret'
+expect_match '^\\x3d1.*\\x1b$' <(hotcold classify -q --format=tsv -p totals.prof odd.o app.o | cut -f5)

@@ -3,7 +3,7 @@
 . "$(dirname "$0")/../harness.sh"
 . "$root/tests/recording.sh"
 . "$root/tests/profiles.sh"
-need gcc gprof jq
+need gcc clang-19 gprof jq
 
 # counts PROFILE: each function with its samples, the hottest first.
 counts() {
@@ -21,6 +21,8 @@ cat >report.txt <<'END'
      5.00%            50  server    server             [.] 0x0000000000001234
 END
 expect_equal "$(counts report.txt)" 'ns::parse<a, 2>=600 reply=100'
+grep -v '^#' report.txt >quiet.txt
+expect_equal "$(counts quiet.txt)" 'ns::parse<a, 2>=6000 reply=1000'
 cat report.txt report.txt >events.txt
 expect_error 'events.txt:9: .*another event' hotcold show events.txt
 
@@ -90,6 +92,16 @@ hotcold link -q --align=4K -p first.txt -- gcc -O1 -ffunction-sections remap.c -
 printf '[call-graph]\norder = caller\n' >.perfconfig
 HOME=$PWD hotcold record -q --with=perf -o remap.prof -- ./remap 2>/dev/null
 expect_match '^busy=' <(counts remap.prof)
+
+perf record -q --threads --event=cpu-clock:u -o threads.data -- ./remap
+expect_match '^busy=' <(counts threads.data)
+
+# Debug information that cannot give lines is not called absent.
+for flag in -gsplit-dwarf -gline-tables-only; do
+    clang-19 -O1 -g $flag timed.c -o thin
+    expect_status 0 hotcold record --with=perf -o thin.prof -- ./thin
+    expect_no_match 'no DWARF' stderr
+done
 
 # Attached to a running process, which goes on.
 echo 'volatile int sink; int main(void) { for (;;) sink++; }' | gcc -O1 -xc - -o endless

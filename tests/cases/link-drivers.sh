@@ -30,6 +30,7 @@ expect_no_match . stderr
 expect_equal "$(grep -c 'checked by address' link.log)" 2
 expect_error 'HOTCOLD_OPTIONS is empty' hotcold-cc app.o
 
+[[ $(LC_ALL=C.UTF-8 LANGUAGE=de gcc -v 2>&1) == *Ziel:* ]] || missing "gcc's German"
 expect_laid_out env LC_ALL=C.UTF-8 LANGUAGE=de hotcold link -p app.prof -- gcc app.o -o app
 expect_laid_out hotcold link -p app.prof -- gfortran app.o -o app
 ln -s "$(command -v ld.lld-22)" rust-lld
