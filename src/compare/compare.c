@@ -193,7 +193,7 @@ bool compare_programs(struct comparison_result *result, struct arena *arena, str
         if (!is_last && (request->rounds || result->rounds != next_look))
             continue;
         next_look *= 2;
-        look(result, &contest, request->rounds ? whole_risk : whole_risk / MOST_LOOKS);
+        look(result, &contest, request->rounds ? whole_risk : whole_risk / (double)MOST_LOOKS);
         if (is_last || is_clear(result))
             break;
     }

@@ -112,9 +112,9 @@ int measure_run(const struct meter *meter, const struct string_vec *argv, const 
     cleanup_set_child(0, false);
     cleanup_unlock();
     values[METRIC_CPU_TIME] = seconds_in(usage.ru_utime) + seconds_in(usage.ru_stime);
-    values[METRIC_PEAK_MEMORY] = (double)usage.ru_maxrss * KIB;
+    values[METRIC_PEAK_MEMORY] = (double)usage.ru_maxrss * (double)KIB;
     values[METRIC_PAGE_FAULTS] = (double)(usage.ru_minflt + usage.ru_majflt);
-    values[METRIC_BYTES_READ] = (double)usage.ru_inblock * BLOCK_SIZE;
+    values[METRIC_BYTES_READ] = (double)usage.ru_inblock * (double)BLOCK_SIZE;
     return !has_ended            ? EXIT_CANNOT_RUN
            : WIFSIGNALED(status) ? EXIT_SIGNAL_BASE + WTERMSIG(status)
                                  : WEXITSTATUS(status);
