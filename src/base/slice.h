@@ -42,7 +42,7 @@ static inline struct str str_head(struct str s, size_t len)
 
 static inline struct str str_from(struct str s, size_t start)
 {
-    return (struct str){s.text + start, s.len - start};
+    return start ? (struct str){s.text + start, s.len - start} : s;
 }
 
 static inline bool str_equal(struct str a, struct str b)
@@ -186,7 +186,7 @@ static inline bool bytes_contain(struct bytes bytes, uint64_t offset, uint64_t s
 
 static inline struct bytes bytes_part(struct bytes bytes, uint64_t offset, uint64_t size)
 {
-    return (struct bytes){bytes.data + offset, (size_t)size};
+    return (struct bytes){offset ? bytes.data + offset : bytes.data, (size_t)size};
 }
 
 #endif

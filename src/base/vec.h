@@ -37,6 +37,10 @@ struct string_vec {
         (vec).len++;                                                                       \
     } while (0)
 
+/* Where item `index` is, or would be. C allows no arithmetic on the null pointer of an empty array, not even + 0. */
+#define VEC_AT(vec, index) ((vec).items ? (vec).items + (index) : (vec).items)
+#define VEC_END(vec) VEC_AT(vec, (vec).len)
+
 #define VEC_SORT(vec, compare) sort_items((vec).items, (vec).len, sizeof *(vec).items, (compare))
 
 /* -1, 0 or 1, for comparison functions. */

@@ -279,7 +279,7 @@ static void emit_moved(struct emitter *emitter, uint32_t function)
 static void emit_remainder(struct emitter *emitter, struct bytes old_code)
 {
     const struct code_section *section = emitter->section;
-    const struct code_function *functions = emitter->moves->survey->functions.items + section->first_function;
+    const struct code_function *functions = VEC_AT(emitter->moves->survey->functions, section->first_function);
     begin_section(emitter, section->index);
     buffer_add(&emitter->code, old_code.data, functions[0].start);
     for (size_t i = 0; i < section->function_count; i++) {

@@ -24,7 +24,7 @@ static void add_site(struct table_writer *writer, uint64_t start, uint64_t end, 
 static void find_sites(struct table_writer *writer, const struct piece *piece)
 {
     const struct lsda *lsda = writer->cfg->function->lsda;
-    const struct call_site *end = lsda->sites.items + lsda->sites.len;
+    const struct call_site *end = VEC_END(lsda->sites);
     const struct call_site *site = first_call_site_after(lsda, piece->like);
     if (piece->size != piece->old_size) {
         if (piece->size && site < end && site->start <= piece->like)

@@ -343,8 +343,8 @@ static void follow_relocations(struct survey *survey, uint32_t index, const stru
     const enum role role = role_of(from);
     if (role == ROLE_DEBUG)
         return;
-    struct jump_table table = {.uses = bases->items + bases->by_section.starts[index]};
-    const struct table_base *bases_end = bases->items + bases->by_section.starts[index + 1];
+    struct jump_table table = {.uses = VEC_AT(*bases, bases->by_section.starts[index])};
+    const struct table_base *bases_end = VEC_AT(*bases, bases->by_section.starts[index + 1]);
     const uint32_t *order = table.uses < bases_end ? relocation_order_of(survey, index) : NULL;
     for (uint32_t i = 0; i < from->relocations.len; i++) {
         struct incoming incoming = {.from_section = index, .index = order ? order[i] : i};

@@ -88,7 +88,7 @@ static void weigh_block(struct arena *arena, struct flow_graph *graph, const str
     }
     if (last->decoded.flow != FLOW_CONDITIONAL)
         taken = 0;
-    for (struct flow_edge *edge = graph->edges.items + first_edge; edge < graph->edges.items + graph->edges.len; edge++)
+    for (struct flow_edge *edge = VEC_AT(graph->edges, first_edge); edge < VEC_END(graph->edges); edge++)
         if (edge->kind != EDGE_INDIRECT)
             edge->count = edge->kind == EDGE_TAKEN ? taken : left - min_u64(left, taken);
 }

@@ -105,8 +105,8 @@ static struct reference entry_reference(const struct side *side, const struct si
 static void compare_run(struct data_reader *reader, uint32_t section, size_t first, size_t len)
 {
     struct comparison *c = reader->c;
-    const struct side_relocation *old = c->old.sections[section].relocations.items + first;
-    const struct side_relocation *new = c->new.sections[section].relocations.items + first;
+    const struct side_relocation *old = VEC_AT(c->old.sections[section].relocations, first);
+    const struct side_relocation *new = VEC_AT(c->new.sections[section].relocations, first);
     const bool names_code = elf_is_code(&c->old.view, place_named(&c->old, old).section);
     const bool is_ordinary = names_code && is_ordinary_data(&c->old, section);
     const bool is_description = names_code && describes_code(&c->old, section);

@@ -80,7 +80,7 @@ static struct reference reference_in_code(const struct side *side, const struct 
 static bool is_followed_in_table(const struct side *side, uint32_t section, const struct side_relocation *relocation)
 {
     const struct relocation_span all = side->sections[section].relocations;
-    return relocation + 1 < all.items + all.len && relocation[1].position == relocation->position + 1;
+    return relocation + 1 < VEC_END(all) && relocation[1].position == relocation->position + 1;
 }
 
 bool check_same_code_relocation(struct comparison *c, struct unit *source, struct section_place old_field,

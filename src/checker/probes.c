@@ -44,7 +44,7 @@ static bool names(const struct side *side, const struct side_relocation *relocat
 static bool match_field(struct probe_match *match, const struct side *side, uint64_t offset,
                         struct relocation_span relocations, char kind)
 {
-    const struct side_relocation *relocation = relocations.items + match->relocation_count;
+    const struct side_relocation *relocation = VEC_AT(relocations, match->relocation_count);
     if (match->relocation_count++ == relocations.len || relocation->offset != offset + match->length)
         return false;
     match->length += FIELD_SIZE;

@@ -73,7 +73,7 @@ static void add_call(struct importer *importer, uint32_t from, const char *calle
 /* Returns how often it jumped within the function. */
 static uint64_t add_targets(struct importer *importer, uint32_t from, uint32_t slot)
 {
-    const struct counted_target *end = importer->module->targets.items + importer->module->targets.len;
+    const struct counted_target *end = VEC_END(importer->module->targets);
     uint64_t within = 0;
     for (; importer->target < end && importer->target->slot <= slot; importer->target++) {
         const struct counted_target *target = importer->target;
@@ -147,7 +147,7 @@ static void add_function(struct importer *importer, struct arena *scratch, const
     importer->node = builder_root(importer->builder, builder_name(importer->builder, name));
     importer->old_by_new = map_in(scratch);
     for (const struct described_block *block = importer->described.blocks.items;
-         block < importer->described.blocks.items + importer->described.blocks.len; block++)
+         block < VEC_END(importer->described.blocks); block++)
         if (block->new_offset)
             map_set(&importer->old_by_new, block->new_offset, block->start);
     memset(&importer->ranges, 0, sizeof importer->ranges);
@@ -180,7 +180,7 @@ void add_counted_run(struct profile_builder *builder, const struct counted_run *
 {
     builder_add_origins(builder, &(struct origins){.are_recorded = true});
     struct importer importer = {.arena = arena_new(), .builder = builder};
-    for (const struct counted_module *module = run->modules.items; module < run->modules.items + run->modules.len;
+    for (const struct counted_module *module = run->modules.items; module < VEC_END(run->modules);
          module++) {
         importer.module = module;
         importer.target = module->targets.items;

@@ -77,7 +77,7 @@ static const struct started_function *started_after(const struct process *proces
         else
             high = middle;
     }
-    return process->started.items + low;
+    return VEC_AT(process->started, low);
 }
 
 static bool name_by_symbols(const struct process *process, uint64_t address, struct counted_target *target)
@@ -100,7 +100,7 @@ static bool name_by_symbols(const struct process *process, uint64_t address, str
 static bool resolve(const struct process *process, uint32_t module, uint64_t address, struct counted_target *target)
 {
     const struct started_function *after = started_after(process, address);
-    const uint64_t lead = after < process->started.items + process->started.len ? after->probe_end - address : 0;
+    const uint64_t lead = after < VEC_END(process->started) ? after->probe_end - address : 0;
     if (lead == process->probe_size || lead == process->probe_size + MARK_SIZE) {
         const struct counted_module *owner = &process->run->modules.items[after->module];
         target->name = owner->names.items[owner->functions.items[after->function].name].text;
@@ -134,14 +134,14 @@ static bool list_branch_slots(struct counted_module *module, struct arena *arena
 {
     struct described_function described = {0};
     for (const struct counted_function *function = module->functions.items;
-         function < module->functions.items + module->functions.len; function++) {
+         function < VEC_END(module->functions); function++) {
         described.slot_count = function->slot_count;
         described.has_first_run = function->has_first_run;
         if (!read_function_body(scratch, function->body, &described, module->names.len))
             return false;
         uint32_t slot = function->first_slot + function->has_first_run;
         for (const struct described_block *block = described.blocks.items;
-             block < described.blocks.items + described.blocks.len; block++) {
+             block < VEC_END(described.blocks); block++) {
             for (uint32_t i = 0; i < block->site_count; i++) {
                 if (described.sites.items[block->first_site + i].callee == NO_INDEX) {
                     VEC_PUSH(arena, module->branch_slots, slot);

@@ -23,7 +23,7 @@ bool rewrite_address_ranges(struct debug_edit *debug)
         if (pairs.failed)
             return false;
         copy_old(debug, section, old_start, old_start + PAIR_SIZE);
-        for (const struct code_range *range = ranges.items; range < ranges.items + ranges.len; range++) {
+        for (const struct code_range *range = ranges.items; range < VEC_END(ranges); range++) {
             put_place(debug, section, ADDRESS_SIZE, (struct place){range->section, range->start});
             put_uint(section, ADDRESS_SIZE, range->end - range->start);
         }

@@ -96,7 +96,7 @@ struct place new_start(const struct code_map *map, struct place old)
     if (old.offset < (uint64_t)copy->old + copy->old_size)
         return within(copy, copy->size == copy->old_size && old.offset > copy->old ? old.offset - copy->old : 0);
     /* Padding leads on to the code after it. */
-    if (copy + 1 < copies->items + copies->len && copy[1].function == copy->function)
+    if (copy + 1 < VEC_END(*copies) && copy[1].function == copy->function)
         return copy[1].place;
     return within(copy, copy->size);
 }
@@ -115,7 +115,7 @@ void segments_of(struct segment_vec *segments, const struct code_map *map, struc
     const struct section_map *section = &map->sections[old.section];
     segments->len = 0;
     for (const struct segment *copy = copy_at(map, (struct place){old.section, old.start});
-         copy < section->copies.items + section->copies.len && copy->old < old.end; copy++) {
+         copy < VEC_END(section->copies) && copy->old < old.end; copy++) {
         const uint64_t start = max_u64(old.start, copy->old);
         const uint64_t end = min_u64(old.end, (uint64_t)copy->old + copy->old_size);
         if (start >= end || copy->size == 0)
@@ -144,7 +144,7 @@ void add_new_ranges(struct code_ranges *ranges, struct segment_vec *scratch, con
     const struct place entry = new_start(map, (struct place){old.section, old.start});
     const size_t first = ranges->len;
     size_t leading = first;
-    for (const struct segment *segment = scratch->items; segment < scratch->items + scratch->len; segment++) {
+    for (const struct segment *segment = scratch->items; segment < VEC_END(*scratch); segment++) {
         struct code_range *last = ranges->len > first ? &ranges->items[ranges->len - 1] : NULL;
         const bool is_entry =
             likeness == BY_SOURCE && segment->place.section == entry.section && segment->place.offset == entry.offset;

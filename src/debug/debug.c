@@ -10,7 +10,7 @@ bool anchor_debug_info(struct edit *edit, const bool *will_move)
         if (!holds_debug_info(&edit->sections.items[i]))
             continue;
         for (struct edit_relocation *relocation = relocations->items;
-             relocation < relocations->items + relocations->len; relocation++) {
+             relocation < VEC_END(*relocations); relocation++) {
             const struct edit_symbol symbol = edit->symbols.items[relocation->symbol];
             if (!will_move[symbol.section])
                 continue;

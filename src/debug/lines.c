@@ -270,7 +270,7 @@ static void write_sequences(struct line_writer *writer)
 {
     struct segment_vec *segments = &writer->debug->scratch;
     segments_of(segments, writer->debug->map, writer->code, BY_SOURCE);
-    for (const struct segment *segment = segments->items; segment < segments->items + segments->len; segment++) {
+    for (const struct segment *segment = segments->items; segment < VEC_END(*segments); segment++) {
         if (segment->place.section != writer->end.section || segment->place.offset != writer->end.offset)
             end_sequence(writer);
         if (writer->last_row == NO_INDEX) {

@@ -122,7 +122,7 @@ static void move_entry(struct list_writer *writer, const struct list_entry *old)
                        writer->has_locations ? BY_STATE : BY_SOURCE);
     else if (writer->has_locations)
         VEC_PUSH(map->arena, writer->ranges, (struct code_range){start.section, start.offset, start.offset});
-    for (const struct code_range *range = writer->ranges.items; range < writer->ranges.items + writer->ranges.len;
+    for (const struct code_range *range = writer->ranges.items; range < VEC_END(writer->ranges);
          range++)
         VEC_PUSH(map->arena, writer->new,
                  (struct list_entry){*range,
@@ -136,7 +136,7 @@ static void put_entries(struct list_writer *writer)
 {
     struct debug_section *section = writer->section;
     struct place base = {NO_INDEX, 0};
-    for (const struct list_entry *entry = writer->new.items; entry < writer->new.items + writer->new.len; entry++) {
+    for (const struct list_entry *entry = writer->new.items; entry < VEC_END(writer->new); entry++) {
         const struct code_range range = entry->range;
         /* In DWARF 4, a pair of zeros would end the list. */
         const uint64_t highest = range.start - (!writer->is_version_5 && range.start == range.end);

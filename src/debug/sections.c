@@ -99,7 +99,7 @@ static struct bytes in_gnu_form(struct arena *arena, struct bytes plain)
 static bool follow_moved_contents(struct debug_edit *debug, const bool *has_new_offsets,
                                   struct relocation_vec *relocations)
 {
-    for (struct edit_relocation *relocation = relocations->items; relocation < relocations->items + relocations->len;
+    for (struct edit_relocation *relocation = relocations->items; relocation < VEC_END(*relocations);
          relocation++) {
         struct place target = target_of(debug, relocation);
         if (!has_new_offsets[target.section])

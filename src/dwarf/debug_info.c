@@ -61,7 +61,7 @@ static void *gather(struct arena *arena, const struct unit_jobs *jobs, size_t co
                     bool (*is_known)(const void *item))
 {
     char *all = arena_alloc(arena, count, size);
-    for (const struct unit_job *job = jobs->items; jobs->len && job < jobs->items + jobs->len; job++)
+    for (const struct unit_job *job = jobs->items; job < VEC_END(*jobs); job++)
         for (size_t i = 0; job->result && i < job->count; i++)
             if (!is_known(all + job->positions[i] * size))
                 memcpy(all + job->positions[i] * size, (const char *)job->result + i * size, size);

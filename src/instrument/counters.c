@@ -156,7 +156,7 @@ static void add_probe(struct planner *planner, uint32_t index, uint32_t before, 
     VEC_PUSH(planner->arena, cfg->probes, (struct probe){before, slot, kind});
     /* One that reads a branch's target lies right before the branch. */
     for (struct probe *at = &cfg->probes.items[cfg->probes.len - 1];
-         at > cfg->probes.items + block->first_probe &&
+         at > VEC_AT(cfg->probes, block->first_probe) &&
          (at[-1].before > at->before || (at[-1].before == at->before && at[-1].kind >= PROBE_CALL));
          at--) {
         const struct probe earlier = at[-1];
@@ -198,7 +198,7 @@ static void add_block_probes(struct planner *planner, uint32_t index)
 {
     struct cfg *cfg = planner->cfg;
     const struct described_block *block = &planner->function.blocks.items[index];
-    for (const struct described_site *site = planner->function.sites.items + block->first_site,
+    for (const struct described_site *site = VEC_AT(planner->function.sites, block->first_site),
                                      *end = site + block->site_count;
          site < end; site++) {
         if (site->callee != NO_INDEX)

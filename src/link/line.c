@@ -228,7 +228,7 @@ static void pin_files_in_statements(struct link_line *line)
             if (str_map_has(&seen, files))
                 continue;
             str_map_set(&seen, files, 0);
-            for (struct link_file *file = line->files.items; file < line->files.items + line->files.len; file++)
+            for (struct link_file *file = line->files.items; file < VEC_END(line->files); file++)
                 file->is_pinned |= file->kind == FILE_CODE && depends_on_folder(scratch, patterns.items[k], file->path);
         }
     }
@@ -240,7 +240,7 @@ static void follow_remapping(struct line_parser *parser, const struct chosen_fil
 {
     struct link_line *line = parser->line;
     struct str_map named = str_map_in(parser->arena);
-    for (struct link_file *file = line->files.items; file < line->files.items + line->files.len; file++) {
+    for (struct link_file *file = line->files.items; file < VEC_END(line->files); file++) {
         if (file->kind == FILE_CODE && !is_chosen(chosen, file->path))
             file->kind = FILE_OTHER;
         else if (file->kind != FILE_OTHER)

@@ -116,7 +116,7 @@ static const bool *choose_marked(struct arena *arena, const struct link_line *li
 {
     struct map runs = map_in(arena);
     bool *is_marked = ARENA_ARRAY(arena, bool, line->statements.len);
-    for (const struct line_statement *at = line->statements.items; at < line->statements.items + line->statements.len;
+    for (const struct line_statement *at = line->statements.items; at < VEC_END(line->statements);
          at++)
         if (may_take_code(at->statement))
             map_set(&runs, pair_key(at->script, at->statement->run), 0);

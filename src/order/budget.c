@@ -292,7 +292,7 @@ static uint64_t room_for_veneers(const struct program *program, const struct ref
     enum { VENEER_PADDING = 8 };
     struct map targets = map_in(arena_new());
     uint64_t room = 0;
-    for (const struct reference *call = references->items; call < references->items + references->len; call++) {
+    for (const struct reference *call = references->items; call < VEC_END(*references); call++) {
         const uint64_t key = call->to == NO_INDEX ? name_key(call->name) : call->to;
         if (!call->is_call || choice_for(program, choices, call->from) != CHOSEN || map_has(&targets, key) ||
             (call->to != NO_INDEX && choice_for(program, choices, call->to) == CHOSEN))

@@ -108,7 +108,7 @@ static const uint32_t *tie_sections(uint8_t *holds, struct arena *arena, const s
         accumulate(&code_size, padded_size(&program->sections[i]));
     struct arena *scratch = arena_new();
     VEC(const struct tie *) binding = {0};
-    for (const struct tie *tie = ties->items; tie < ties->items + ties->len; tie++)
+    for (const struct tie *tie = ties->items; tie < VEC_END(*ties); tie++)
         if (holds[program->sections[tie->from].leader] != HOLD_UNLINKED && !always_reaches(tie, code_size, request))
             VEC_PUSH(scratch, binding, tie);
 

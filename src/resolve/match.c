@@ -236,7 +236,7 @@ static void match_untried(struct matcher *matcher, const struct families *famili
     for (size_t i = first_new; i < matcher->found.len; i++)
         map_intern(&match_by_name, matcher->found.items[i].match.name, (uint32_t)i);
     for (const struct index_vec *members = families->members.items;
-         members < families->members.items + families->members.len; members++) {
+         members < VEC_END(families->members); members++) {
         const uint32_t first = members->len > MOST_TRIED ? map_get(&match_by_name, members->items[0]) : NO_INDEX;
         for (size_t i = 1; first != NO_INDEX && i < members->len; i++) {
             const struct match match = matcher->found.items[first].match;

@@ -78,7 +78,7 @@ const uint8_t *find_ownership(struct arena *arena, const struct profile *profile
     struct arena *scratch = arena_new();
     uint32_t *file_counts = ARENA_ARRAY(scratch, uint32_t, profile->name_count);
     VEC(struct recorded_file) files = {0};
-    for (const struct origin *origin = origins->items; origin < origins->items + origins->len; origin++) {
+    for (const struct origin *origin = origins->items; origin < VEC_END(*origins); origin++) {
         if (origin == origins->items || strcmp(origin->file, origin[-1].file) != 0)
             VEC_PUSH(scratch, files, (struct recorded_file){.first = origin});
         files.items[files.len - 1].end = origin + 1;

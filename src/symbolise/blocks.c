@@ -237,7 +237,7 @@ static void remove_extra_counts(struct block_counter *counter)
 
 static void list_ranges_and_exits(struct block_counter *counter)
 {
-    for (const struct step *step = counter->steps.items; step < counter->steps.items + counter->steps.len; step++) {
+    for (const struct step *step = counter->steps.items; step < VEC_END(counter->steps); step++) {
         const uint32_t end = step->offset + step->instruction.length;
         if (step->count && step->offset && step[-1].count == step->count)
             counter->ranges.items[counter->ranges.len - 1].end = end;

@@ -159,7 +159,7 @@ const struct call_site *first_call_site_after(const struct lsda *lsda, uint64_t 
         else
             high = middle;
     }
-    return lsda->sites.items + low;
+    return VEC_AT(lsda->sites, low);
 }
 
 void lsda_put(struct buffer *out, struct relocation_vec *relocations, const struct lsda *model,

@@ -4,7 +4,7 @@ struct bytes rows_for_pieces(struct arena *arena, uint64_t stack_register, const
                              const struct piece_vec *pieces)
 {
     struct cfi_writer writer = cfi_writer_for(arena, cfi);
-    for (const struct piece *piece = pieces->items; piece < pieces->items + pieces->len; piece++) {
+    for (const struct piece *piece = pieces->items; piece < VEC_END(*pieces); piece++) {
         if (!piece->size)
             continue;
         const struct cfi_row *row = cfi_row_at(cfi, piece->like);
@@ -17,7 +17,7 @@ struct bytes rows_for_pieces(struct arena *arena, uint64_t stack_register, const
         }
         cfi_put_row(&writer, piece->offset, row);
         for (row++;
-             row < cfi->rows.items + cfi->rows.len && row->start < piece->old + piece->old_size && piece->old_size;
+             row < VEC_END(cfi->rows) && row->start < piece->old + piece->old_size && piece->old_size;
              row++)
             cfi_put_row(&writer, piece->offset + row->start - piece->old, row);
     }
