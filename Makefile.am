@@ -199,14 +199,14 @@ dist_zshcompletion_DATA = completions/_hotcold
 
 # Examples are listed by file, since people build them in place.
 EXTRA_DIST = \
-	$(cases) bench fixtures scripts src/audit/page src/runtime tests/audit.sh tests/blocks.sh tests/boards \
-	tests/browser.sh tests/data tests/faults.c tests/fuzz tests/harness.sh tests/layout.sh tests/link.sh \
-	tests/profiles tests/profiles.sh tests/programs tests/recording.sh tests/renaming.sh tests/same_program.sh \
-	examples/README.md examples/automake/Makefile.am examples/automake/configure.ac examples/cargo/Cargo.toml \
-	examples/cargo/build examples/cargo/build.rs examples/cargo/src/main.rs examples/cmake/CMakeLists.txt \
-	examples/firmware/Makefile examples/firmware/board.ld examples/firmware/meter.c examples/firmware/startup.c \
-	examples/huge-pages/Makefile examples/huge-pages/huge_pages.c examples/make/Makefile \
-	examples/meson/meson.build examples/post-link/Makefile
+	$(cases) bench fixtures scripts src/audit/page src/runtime/interface.h src/runtime/runtime.c tests/audit.sh \
+	tests/blocks.sh tests/boards tests/browser.sh tests/data tests/faults.c tests/fuzz tests/harness.sh \
+	tests/layout.sh tests/link.sh tests/profiles tests/profiles.sh tests/programs tests/recording.sh \
+	tests/renaming.sh tests/same_program.sh examples/README.md examples/automake/Makefile.am \
+	examples/automake/configure.ac examples/cargo/Cargo.toml examples/cargo/build examples/cargo/build.rs \
+	examples/cargo/src/main.rs examples/cmake/CMakeLists.txt examples/firmware/Makefile examples/firmware/board.ld \
+	examples/firmware/meter.c examples/firmware/startup.c examples/huge-pages/Makefile \
+	examples/huge-pages/huge_pages.c examples/make/Makefile examples/meson/meson.build examples/post-link/Makefile
 
 cases = \
 	tests/cases/audit-checks.sh tests/cases/audit-html.sh tests/cases/audit-linkers.sh tests/cases/audit-pages.sh \
