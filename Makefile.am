@@ -14,12 +14,12 @@ libhotcold_a_SOURCES = \
 	src/base/arena.c src/base/arena.h src/base/arith.h src/base/bounds.h src/base/buckets.c src/base/buckets.h \
 	src/base/buffer.c src/base/buffer.h src/base/cleanup.c src/base/cleanup.h src/base/cursor.h \
 	src/base/demangle.c src/base/demangle.h src/base/diag.c src/base/diag.h src/base/escape.c src/base/escape.h \
-	src/base/file.c src/base/file.h src/base/guid.c src/base/guid.h src/base/heap.h src/base/inflate.c \
-	src/base/inflate.h src/base/map.c src/base/map.h src/base/outfile.c src/base/outfile.h src/base/parallel.c \
-	src/base/parallel.h src/base/process.c src/base/process.h src/base/response.c src/base/response.h \
-	src/base/slice.h src/base/status.h src/base/stopwatch.c src/base/stopwatch.h src/base/str_map.c \
-	src/base/str_map.h src/base/table.c src/base/table.h src/base/text.c src/base/text.h src/base/union_find.h \
-	src/base/vec.h
+	src/base/file.c src/base/file.h src/base/guid.c src/base/guid.h src/base/guid_lanes.c src/base/guid_lanes.h \
+	src/base/heap.h src/base/inflate.c src/base/inflate.h src/base/map.c src/base/map.h src/base/outfile.c \
+	src/base/outfile.h src/base/parallel.c src/base/parallel.h src/base/process.c src/base/process.h \
+	src/base/response.c src/base/response.h src/base/slice.h src/base/status.h src/base/stopwatch.c \
+	src/base/stopwatch.h src/base/str_map.c src/base/str_map.h src/base/table.c src/base/table.h src/base/text.c \
+	src/base/text.h src/base/union_find.h src/base/vec.h
 libhotcold_a_SOURCES += \
 	src/input/archive.c src/input/archive.h src/input/constants.c src/input/constants.h src/input/copies.c \
 	src/input/copies.h src/input/debug_file.c src/input/debug_file.h src/input/elf_view.c src/input/elf_view.h \
@@ -229,11 +229,12 @@ cases = \
 	tests/cases/import-pc-samples.sh tests/cases/import-perf.sh tests/cases/import-reports.sh \
 	tests/cases/import-text-forms.sh tests/cases/input-limits.sh tests/cases/input-lto.sh \
 	tests/cases/input-many-files.sh tests/cases/input-odd-paths.sh tests/cases/input-text-forms.sh \
-	tests/cases/input-wrong-files.sh tests/cases/install.sh tests/cases/instrument-counts.sh \
-	tests/cases/instrument-processes.sh tests/cases/link-align.sh tests/cases/link-boards.sh \
-	tests/cases/link-cross.sh tests/cases/link-differential.sh tests/cases/link-drivers.sh \
-	tests/cases/link-failures.sh tests/cases/link-forms.sh tests/cases/link-kinds.sh tests/cases/link-languages.sh \
-	tests/cases/link-libtool.sh tests/cases/link-linkers.sh tests/cases/link-lto.sh tests/cases/link-namesakes.sh \
+	tests/cases/input-wrong-files.sh tests/cases/install.sh tests/cases/instrument-checker.sh \
+	tests/cases/instrument-counts.sh tests/cases/instrument-processes.sh tests/cases/link-align.sh \
+	tests/cases/link-boards.sh tests/cases/link-cross.sh tests/cases/link-differential.sh \
+	tests/cases/link-drivers.sh tests/cases/link-failures.sh tests/cases/link-forms.sh tests/cases/link-kinds.sh \
+	tests/cases/link-languages.sh tests/cases/link-large.sh tests/cases/link-libtool.sh \
+	tests/cases/link-linkers.sh tests/cases/link-lto.sh tests/cases/link-namesakes.sh \
 	tests/cases/link-new-tools.sh tests/cases/link-pass-through.sh tests/cases/link-reports.sh \
 	tests/cases/link-same-program.sh tests/cases/link-sources.sh tests/cases/link-ties.sh \
 	tests/cases/link-user-layout.sh tests/cases/ordering-clusters.sh tests/cases/ordering-siblings.sh \

@@ -3,6 +3,7 @@
  *
  *   tamper OBJECT SEED                tries every fault of every kind, and prints "KIND TRIED MISSED" for each kind
  *   tamper OBJECT SEED COUNT FOLDER   flips COUNT random bits, one at a time, and writes each copy that passes
+ *   tamper --probes OBJECT COPY       prints what the checker finds in a copy that may have probes
  */
 #include <stdio.h>
 
@@ -322,11 +323,27 @@ static int flip_bits(struct subject *s, uint64_t seed, uint64_t count, const cha
     return offsets.len ? 0 : 2;
 }
 
+static int check_probes(struct arena *arena, const char *object, const char *copy)
+{
+    struct diag diag = {0};
+    const struct file *old = file_open(arena, &diag, object);
+    const struct file *new = file_open(arena, &diag, copy);
+    if (!old || !new)
+        return 2;
+    const struct differences found =
+        check_rewrite(arena, old->bytes, new->bytes, &(struct check_options){.allows_probes = true});
+    for (size_t i = 0; i < found.len; i++)
+        puts(found.items[i].what);
+    return 0;
+}
+
 static int run(struct arena *arena, int argc, char **argv)
 {
     struct diag diag = {0};
     uint64_t seed = 0;
     uint64_t count = 0;
+    if (argc == 4 && strcmp(argv[1], "--probes") == 0)
+        return check_probes(arena, argv[2], argv[3]);
     if ((argc != 3 && argc != 5) || !parse_decimal(str_of(argv[2]), &seed) ||
         (argc == 5 && !parse_decimal(str_of(argv[3]), &count))) {
         diag_error(&diag, "usage: tamper OBJECT SEED [COUNT FOLDER]");

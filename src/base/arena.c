@@ -123,14 +123,18 @@ static struct block *adopt_mapping(void *address, size_t size)
     return block;
 }
 
-static void *add_block(struct arena *arena, size_t size)
+enum contents { ZEROED, UNDEFINED };
+
+static void *add_block(struct arena *arena, size_t size, enum contents contents)
 {
     const size_t mapped = mapped_size_for(size);
     struct block *block =
         mapped ? adopt_mapping(mmap(NULL, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), mapped)
-               : calloc(1, sizeof *block + size);
+        : contents == ZEROED ? calloc(1, sizeof *block + size)
+                             : malloc(sizeof *block + size);
     if (!block)
         out_of_memory();
+    block->mapped_size = mapped;
     block->previous = &arena->blocks;
     block->next = arena->blocks.next;
     block->previous->next = block->next->previous = block;
@@ -145,11 +149,11 @@ static void add_chunk(struct arena *arena, size_t needed)
         arena->chunked_size < LARGE_ARENA_SIZE ? SMALL_CHUNK_SIZE : HUGE_PAGE_SIZE - sizeof(struct block);
     const size_t wanted = arena->chunked_size + needed + MIN_CHUNK_SIZE;
     arena->unused_size = wanted < largest ? wanted : largest;
-    arena->unused = add_block(arena, arena->unused_size);
+    arena->unused = add_block(arena, arena->unused_size, ZEROED);
     arena->chunked_size += arena->unused_size;
 }
 
-void *arena_alloc(struct arena *arena, size_t count, size_t size)
+static inline void *allocate(struct arena *arena, size_t count, size_t size, enum contents contents)
 {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
@@ -157,7 +161,7 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
     if (bytes == 0)
         bytes = 1;
     if (bytes >= OWN_BLOCK_SIZE)
-        return add_block(arena, bytes);
+        return add_block(arena, bytes, contents);
 
     bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     if (bytes > arena->unused_size)
@@ -168,13 +172,23 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
     return memory;
 }
 
+void *arena_alloc(struct arena *arena, size_t count, size_t size)
+{
+    return allocate(arena, count, size, ZEROED);
+}
+
+void *arena_alloc_raw(struct arena *arena, size_t count, size_t size)
+{
+    return allocate(arena, count, size, UNDEFINED);
+}
+
 void *arena_grow(struct arena *arena, void *memory, size_t old_size, size_t new_size)
 {
     if (new_size > PTRDIFF_MAX / 2 || old_size > new_size)
         out_of_memory();
     const size_t mapped = mapped_size_for(new_size);
     if (old_size < OWN_BLOCK_SIZE || (mapped && !mapped_size_for(old_size))) {
-        void *grown = arena_alloc(arena, 1, new_size);
+        void *grown = arena_alloc_raw(arena, 1, new_size);
         if (old_size)
             memcpy(grown, memory, old_size);
         arena_drop(memory, old_size);

@@ -14,6 +14,9 @@ void arena_free(struct arena *arena);
 
 /* Zeroed room for `count` items. */
 void *arena_alloc(struct arena *arena, size_t count, size_t size);
+/* The same without zeroing, for large tables that are filled at once. */
+void *arena_alloc_raw(struct arena *arena, size_t count, size_t size);
+
 /* Enlarges an allocation of exactly `old_size` bytes. It may move, and the new part is not zeroed. */
 void *arena_grow(struct arena *arena, void *memory, size_t old_size, size_t new_size);
 /* Gives an allocation of exactly `size` bytes back early, if it is large enough to matter. */

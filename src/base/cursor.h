@@ -21,6 +21,11 @@ static inline uint64_t load_uint(const uint8_t *data, size_t width, enum byte_or
         memcpy(&value, data, sizeof value);
         return order == BIG_ENDIAN_ORDER ? be64toh(value) : le64toh(value);
     }
+    if (width == sizeof(uint32_t)) {
+        uint32_t word = 0;
+        memcpy(&word, data, sizeof word);
+        return order == BIG_ENDIAN_ORDER ? be32toh(word) : le32toh(word);
+    }
     for (size_t i = 0; i < width; i++)
         value |= (uint64_t)data[i] << 8 * (order == BIG_ENDIAN_ORDER ? width - 1 - i : i);
     return value;

@@ -29,12 +29,12 @@ struct string_vec {
     VEC_FIELDS(const char *);
 };
 
-#define VEC_PUSH(arena, vec, ...)                                                          \
-    do {                                                                                   \
-        if ((vec).len == (vec).cap)                                                        \
-            (vec).items = vec_grow((arena), (vec).items, &(vec).cap, sizeof *(vec).items); \
-        (vec).items[(vec).len] = (__VA_ARGS__);                                            \
-        (vec).len++;                                                                       \
+#define VEC_PUSH(arena, vec, ...)                                                                         \
+    do {                                                                                                  \
+        if ((vec).len == (vec).cap)                                                                       \
+            (vec).items = vec_grow((arena), (vec).items, &(vec).cap, (vec).len + 1, sizeof *(vec).items); \
+        (vec).items[(vec).len] = (__VA_ARGS__);                                                           \
+        (vec).len++;                                                                                      \
     } while (0)
 
 /* Where item `index` is, or would be. C allows no arithmetic on the null pointer of an empty array, not even + 0. */
@@ -46,20 +46,23 @@ struct string_vec {
 /* -1, 0 or 1, for comparison functions. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-static inline void *vec_grow(struct arena *arena, void *items, size_t *cap, size_t item_size)
+/* Doubles `*cap` until it is at least `wanted`. */
+static inline void *vec_grow(struct arena *arena, void *items, size_t *cap, size_t wanted, size_t item_size)
 {
     const size_t old_cap = *cap;
-    if (old_cap >= NO_INDEX / 2 || old_cap > SIZE_MAX / 4 / item_size)
-        out_of_memory();
-    *cap = old_cap ? 2 * old_cap : 4;
+    while (*cap < wanted) {
+        if (*cap >= NO_INDEX / 2 || *cap > SIZE_MAX / 4 / item_size)
+            out_of_memory();
+        *cap = *cap ? 2 * *cap : 4;
+    }
     return arena_grow(arena, items, old_cap * item_size, *cap * item_size);
 }
 
 /* Makes room for `extra` more items. */
-#define VEC_RESERVE(arena, vec, extra)                                                     \
-    do {                                                                                   \
-        while ((vec).cap - (vec).len < (extra))                                            \
-            (vec).items = vec_grow((arena), (vec).items, &(vec).cap, sizeof *(vec).items); \
+#define VEC_RESERVE(arena, vec, extra)                                                                          \
+    do {                                                                                                        \
+        if ((vec).cap - (vec).len < (extra))                                                                    \
+            (vec).items = vec_grow((arena), (vec).items, &(vec).cap, (vec).len + (extra), sizeof *(vec).items); \
     } while (0)
 
 /* Gives the memory back early. The items must not be used again. */

@@ -171,7 +171,7 @@ enum obstacle cfg_build(struct cfg *cfg, const struct survey *survey, const stru
         return OBSTACLE_UNWIND;
 
     struct cfg_builder builder = {survey, function, cfg,
-                                  ARENA_ARRAY(survey->arena, uint32_t, function->instruction_count)};
+                                  arena_alloc_raw(survey->arena, function->instruction_count, sizeof(uint32_t))};
     read_blocks(&builder);
     renumber_successors(cfg, builder.block_by_leader);
     if (memchr(find_reachable(survey->arena, cfg), false, cfg->blocks.len))

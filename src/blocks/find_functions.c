@@ -110,19 +110,21 @@ static bool decode_function(struct decoder *decoder, struct code_function *funct
     struct arena *arena = decoder->survey->arena;
     decoder->instructions.len = 0;
     for (uint32_t offset = 0; offset < function->size;) {
-        struct code_instruction instruction = {.offset = offset, .first_relocation = decoder->next_relocation};
+        VEC_PUSH(arena, decoder->instructions, (struct code_instruction){0});
+        struct code_instruction *instruction = VEC_END(decoder->instructions) - 1;
+        instruction->offset = offset;
+        instruction->first_relocation = decoder->next_relocation;
         if (!decoder->survey->machine->decode(bytes_part(function->code, offset, function->size - offset),
-                                              &instruction.decoded) ||
-            !take_relocations(decoder, &instruction, function->start + offset))
+                                              &instruction->decoded) ||
+            !take_relocations(decoder, instruction, function->start + offset))
             return false;
-        VEC_PUSH(arena, decoder->instructions, instruction);
-        offset += instruction.decoded.length;
+        offset += instruction->decoded.length;
     }
     function->instruction_count = (uint32_t)decoder->instructions.len;
     VEC_PUSH(arena, decoder->instructions,
              (struct code_instruction){.offset = function->size, .first_relocation = decoder->next_relocation});
     const size_t size = decoder->instructions.len * sizeof *function->instructions;
-    function->instructions = memcpy(arena_alloc(arena, size, 1), decoder->instructions.items, size);
+    function->instructions = memcpy(arena_alloc_raw(arena, size, 1), decoder->instructions.items, size);
     function->instructions[0].is_leader = function->instructions[0].is_named = function->instructions[0].is_entry =
         true;
     return true;

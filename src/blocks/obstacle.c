@@ -7,6 +7,7 @@ const char *obstacle_text(enum obstacle obstacle)
         [OBSTACLE_NO_COUNTS] = "the profile has no counts for its blocks",
         [OBSTACLE_STALE_COUNTS] = "its counts are stale, since its code has changed",
         [OBSTACLE_NAMESAKE] = "the counts are of another function of its name, or stale",
+        [OBSTACLE_RARE] = "it runs too seldom to repay a slower link",
         [OBSTACLE_DEBUG_INFO] = "its debug information is damaged, 64-bit, older than DWARF 4, or in a rare form",
         [OBSTACLE_SPLIT_DWARF] = "its debug information is in a .dwo file (-gsplit-dwarf), which the link does not see",
         [OBSTACLE_MACHINE] = "it is not x86-64 code",

@@ -252,7 +252,9 @@ static size_t count_started(const void *items, size_t len, size_t item_size, uin
 
 struct frame_state frames_look_up(struct frames *frames, struct section_place place)
 {
-    const size_t index = frames_first_after(frames, place);
+    const struct checked_fde *last = frames->last.fde;
+    const size_t index = last && place_within(place, last->start, last->size) ? (size_t)(last - frames->fdes.items)
+                                                                              : frames_first_after(frames, place);
     if (index == frames->fdes.len || frames->fdes.items[index].start.section != place.section)
         return (struct frame_state){.start = place, .size = NO_INDEX};
     struct checked_fde *fde = &frames->fdes.items[index];
@@ -261,11 +263,13 @@ struct frame_state frames_look_up(struct frames *frames, struct section_place pl
 
     const uint64_t offset = place.offset - fde->start.offset;
     struct frame_state state = {.start = place, .fde = fde};
+    uint64_t start = offset;
     uint64_t end = fde->size;
     if (frames_evaluate(frames, fde)) {
         const size_t rows = count_started(fde->rows.items, fde->rows.len, sizeof *fde->rows.items, offset);
         state.parts = &fde->rows.items[rows - 1];
         state.row = state.parts->row;
+        start = fde->sites.len ? offset : state.parts->offset;
         if (rows < fde->rows.len)
             end = min_u64(end, fde->rows.items[rows].offset);
         const size_t sites = count_started(fde->sites.items, fde->sites.len, sizeof *fde->sites.items, offset);
@@ -276,6 +280,7 @@ struct frame_state frames_look_up(struct frames *frames, struct section_place pl
             end = min_u64(end, state.site->offset + state.site->size);
         }
     }
-    state.size = end - offset;
+    state.start = place_plus(fde->start, start);
+    state.size = end - start;
     return state;
 }

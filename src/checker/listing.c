@@ -1,5 +1,6 @@
 #include "checker/listing.h"
 
+#include "base/arith.h"
 #include "checker/comparison.h"
 #include "checker/probes.h"
 
@@ -14,8 +15,8 @@ bool listing_decode(struct listing *listing, struct arena *arena, struct part pa
     struct relocation_span relocations = side_relocations_in(listing->side, part.start, part.size);
     const uint64_t end = part.start.offset + part.size;
     if (is_hot) {
-        listing->steps.cap = (size_t)part.size / USUAL_INSTRUCTION_LENGTH + 1;
-        listing->steps.items = ARENA_ARRAY(arena, struct step, listing->steps.cap);
+        listing->steps.cap = (size_t)max_u64(part.size / USUAL_INSTRUCTION_LENGTH + 1, listing->steps.cap);
+        listing->steps.items = arena_alloc_raw(arena, listing->steps.cap, sizeof(struct step));
     }
     for (struct section_place place = part.start; place.offset < end;) {
         struct located at;
@@ -24,15 +25,17 @@ bool listing_decode(struct listing *listing, struct arena *arena, struct part pa
             return false;
         if (at.relocations.len > UINT8_MAX)
             return false;
-        const struct step step = {.instruction = at.instruction,
-                                  .offset = (uint32_t)at.place.offset,
-                                  .first_relocation = at.relocations.len ? (uint32_t)(at.relocations.items - all) : 0,
-                                  .target = NO_INDEX,
-                                  .onward = (uint32_t)listing->steps.len,
-                                  .partner = NO_INDEX,
-                                  .relocation_count = (uint8_t)at.relocations.len,
-                                  .is_probe = is_probe};
-        VEC_PUSH(arena, listing->steps, step);
+        VEC_RESERVE(arena, listing->steps, 1);
+        struct step *step = &listing->steps.items[listing->steps.len];
+        /* Field by field, since compilers build a literal on the stack, and the copy then waits for it. */
+        memset(step, 0, sizeof *step);
+        step->offset = (uint32_t)at.place.offset;
+        step->first_relocation = at.relocations.len ? (uint32_t)(at.relocations.items - all) : 0;
+        step->target = step->partner = NO_INDEX;
+        step->onward = (uint32_t)listing->steps.len++;
+        step->relocation_count = (uint8_t)at.relocations.len;
+        step->is_probe = is_probe;
+        step->instruction = at.instruction;
     }
     if (is_hot)
         listing->hot_len = (uint32_t)listing->steps.len;

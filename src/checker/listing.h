@@ -35,7 +35,7 @@ struct listing {
     const struct map *probes; /* the places of nops that count as work */
     bool has_probes;          /* of instrumentation */
     struct part parts[2];     /* hot, then cold */
-    VEC(struct step) steps;
+    VEC(struct step) steps;   /* before any are decoded, `cap` may say how many to expect */
     uint32_t hot_len;
     uint32_t searches;
     struct index_vec table_targets; /* that have not been searched */

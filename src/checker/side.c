@@ -51,7 +51,7 @@ static const char *load_relocations(struct side *side, struct arena *arena, uint
         return "a relocation table is damaged, or of an unknown form";
 
     struct side_section *section = &side->sections[header->sh_info];
-    struct side_relocation *items = ARENA_ARRAY(arena, struct side_relocation, header->sh_size / entry_size);
+    struct side_relocation *items = arena_alloc_raw(arena, header->sh_size / entry_size, sizeof *items);
     VEC(struct side_relocation) ties = {0};
     size_t len = 0;
     uint32_t position = 0;

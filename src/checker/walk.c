@@ -53,6 +53,7 @@ static bool start_walk(struct comparison *c, struct unit *unit)
         return check_fail(c, unit, "it has changed, and its old code cannot be decoded");
     if (falls_into_other_code(c, unit))
         return check_fail(c, unit, "it runs on into other code, but one of the two has changed or moved");
+    walk->new.steps.cap = walk->old.steps.len + walk->old.steps.len / 8;
     if (!is_code_range(&c->new, unit->new_start, unit->new_size) ||
         !listing_decode(&walk->new, c->arena, (struct part){unit->new_start, unit->new_size}))
         return check_fail(c, unit, "its new code cannot be decoded");
@@ -119,17 +120,18 @@ static bool same_state(const struct frame_state *a, const struct frame_state *b)
     return a->fde == b->fde && a->row == b->row && a->site == b->site;
 }
 
-static const char *compare_frames_at(struct comparison *c, struct unit *unit, struct section_place old,
-                                     struct section_place new)
+static inline const char *compare_frames_at(struct comparison *c, struct unit *unit, struct section_place old,
+                                            struct section_place new)
 {
     struct frame_state *checked = unit->walk->checked;
+    if (place_within(old, checked[0].start, checked[0].size) && place_within(new, checked[1].start, checked[1].size))
+        return NULL;
     const struct frame_state a = frame_at(&c->old_frames, old);
     const struct frame_state b = frame_at(&c->new_frames, new);
-    if (same_state(&a, &checked[0]) && same_state(&b, &checked[1]))
-        return NULL;
+    const bool is_known = same_state(&a, &checked[0]) && same_state(&b, &checked[1]);
     checked[0] = a;
     checked[1] = b;
-    return check_frame_state(c, unit, a, b);
+    return is_known ? NULL : check_frame_state(c, unit, a, b);
 }
 
 /* A signal finds an instruction by its first byte, and a return address finds its call by the last. */

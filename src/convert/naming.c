@@ -56,7 +56,7 @@ static void offer(const struct object_name_search *object, struct str text)
     if (object->search->source == FROM_GUESSED_SUFFIXES) {
         const struct str stem = name_stem(text);
         uint64_t guids[GUESSED_SUFFIX_COUNT];
-        guids_with_suffixes(stem, guessed_suffixes, GUESSED_SUFFIX_COUNT, guids);
+        guess_guids(guids, stem);
         for (size_t i = 0; i < GUESSED_SUFFIX_COUNT; i++)
             offer_hashed(object, guids[i], stem, guessed_suffixes[i]);
         return;

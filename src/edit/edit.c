@@ -76,7 +76,7 @@ static enum edit_result load_relocations(struct edit *edit, struct diag *diag, u
         return damaged(edit, diag, index, "its size is no whole number of relocations");
     struct relocation_vec *relocations = &target->relocations;
     relocations->cap = table->contents.len / entry_size;
-    relocations->items = ARENA_ARRAY(edit->arena, struct edit_relocation, relocations->cap);
+    relocations->items = arena_alloc_raw(edit->arena, relocations->cap, sizeof *relocations->items);
     /* A compressed section's relocations apply to what it expands to. */
     const bool has_size = (target->header.sh_flags & SHF_ALLOC) != 0;
     struct relocation_reader reader = relocations_of(&edit->view, index);

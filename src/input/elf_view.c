@@ -93,7 +93,7 @@ static void *translate(const struct elf_view *view, struct arena *scratch, Elf_T
     const Elf_Data in_file = {
         .d_buf = (void *)(uintptr_t)bytes.data, .d_type = type, .d_version = EV_CURRENT, .d_size = bytes.len};
     Elf_Data in_memory = in_file;
-    in_memory.d_buf = arena_alloc(scratch, 1, bytes.len);
+    in_memory.d_buf = arena_alloc_raw(scratch, 1, bytes.len);
     return gelf_xlatetom(view->elf, &in_memory, &in_file, view->header.e_ident[EI_DATA]) ? in_memory.d_buf : NULL;
 }
 

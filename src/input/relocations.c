@@ -14,6 +14,8 @@ struct relocation_reader relocations_of(const struct elf_view *view, size_t inde
     struct relocation_reader reader = {
         .view = view, .cursor = cursor_over(elf_section_bytes(view, index)), .encoding = view->sections[index].sh_type};
     reader.current.has_addend = reader.encoding == SHT_RELA;
+    reader.is_usual = reader.encoding == SHT_RELA && view->is_64 && view->order == LITTLE_ENDIAN_ORDER &&
+                      view->header.e_machine != EM_MIPS;
     if (reader.encoding == TYPE_CREL) {
         const uint64_t header = cursor_uleb(&reader.cursor);
         reader.crel_left = header >> 3;
@@ -42,7 +44,7 @@ static void read_compact(struct relocation_reader *reader)
         current->addend += cursor_sleb(cursor);
 }
 
-static inline void read_fixed(struct relocation_reader *reader, size_t width)
+static void read_fixed(struct relocation_reader *reader, size_t width)
 {
     const struct elf_view *view = reader->view;
     struct relocation *current = &reader->current;
@@ -58,13 +60,10 @@ static inline void read_fixed(struct relocation_reader *reader, size_t width)
     }
 }
 
-const struct relocation *next_relocation(struct relocation_reader *reader)
+const struct relocation *next_relocation_of_any_form(struct relocation_reader *reader)
 {
-    /* With a constant width, each field is one load. */
-    if (reader->encoding != TYPE_CREL && reader->view->is_64) {
-        read_fixed(reader, sizeof(Elf64_Addr));
-    } else if (reader->encoding != TYPE_CREL) {
-        read_fixed(reader, sizeof(Elf32_Addr));
+    if (reader->encoding != TYPE_CREL) {
+        read_fixed(reader, reader->view->is_64 ? sizeof(Elf64_Addr) : sizeof(Elf32_Addr));
     } else if (reader->crel_left) {
         reader->crel_left--;
         read_compact(reader);

@@ -219,6 +219,8 @@ bool scan_symbols(struct symbol_scan *scan, const struct scan_memory *memory, st
     *scan = (struct symbol_scan){0};
     struct code_symbols found = {0};
     struct name_requests undefined = {0};
+    VEC_RESERVE(memory->scratch, found, view->symbol_count);
+    VEC_RESERVE(memory->scratch, undefined, view->symbol_count);
     if (!collect(scan, &found, &undefined, memory->scratch, diag, view))
         return false;
     sort_by_place(&found, memory->scratch, view);

@@ -40,7 +40,7 @@ static struct name_groups group_by_name(struct arena *arena, const struct elf_vi
                                 ARENA_ARRAY(arena, uint32_t, count)};
     uint32_t *last = ARENA_ARRAY(arena, uint32_t, count);
     for (uint32_t i = 1; i < count; i++) {
-        if (!elf_is_code(view, i) && strcmp(name_after(view, new_names, i), GATHERED_CONSTANTS) != 0)
+        if (!elf_is_code(view, i) && !is_gathered_constant(name_after(view, new_names, i)))
             continue;
         const uint32_t first = str_map_intern(&found.first_by_name, str_of(name_after(view, new_names, i)), i);
         if (first != i)

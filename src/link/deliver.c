@@ -144,8 +144,8 @@ static bool check_addresses(struct link *link, const struct plan *plan, const st
                             const char *output)
 {
     stopwatch_stage(link->runtime->stopwatch, "checking addresses");
-    const struct verification verification =
-        verify_layout(link->runtime->arena, output, plan, link->options->alignment.value, prepared->users_order);
+    const struct verification verification = verify_layout(link->runtime->arena, output, prepared->plan,
+                                                           link->options->alignment.value, prepared->users_order);
     const char *fault = verification_fault(&link->setup, &verification);
     if (!fault && link->options->must_take && !verification.checked)
         fault = "the layout did not take: no hot function in it could be placed";

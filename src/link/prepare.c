@@ -109,6 +109,14 @@ static void unite_code_statements(const struct preparation *work)
         insert_before(work, run->items[0], buffer_str(&text));
 }
 
+static bool add_order_file(const struct preparation *work, const struct buffer *text)
+{
+    const char *path = workspace_write(&work->setup->workspace, "order.txt", buffer_bytes(text));
+    if (path)
+        add_flag(work, arena_printf(work->arena, "%s%s", work->setup->linker->order_format->option, path));
+    return path != NULL;
+}
+
 static bool use_order_file(const struct preparation *work, const struct plan *plan)
 {
     const struct order_format *format = work->setup->linker->order_format;
@@ -121,11 +129,7 @@ static bool use_order_file(const struct preparation *work, const struct plan *pl
     unite_code_statements(work);
     work->result->text = format->write(work->arena, plan, &options);
     work->result->description = format->description;
-    const char *path = workspace_write(&work->setup->workspace, "order.txt", buffer_bytes(&work->result->text.text));
-    if (!path)
-        return false;
-    add_flag(work, arena_printf(work->arena, "%s%s", format->option, path));
-    return add_marker_object(work);
+    return add_order_file(work, &work->result->text.text) && add_marker_object(work);
 }
 
 /* Without a plan, the script sorts ranked names. */
@@ -268,8 +272,11 @@ const struct prepared_link *prepare_link(struct stand_ins *stand_ins, const stru
     const struct constant_sections *constants = facts.may_copy && !facts.script ? request->plan->constants : NULL;
     struct plan *plan = ARENA_NEW(arena, struct plan);
     *plan = *request->plan;
-    plan->constants = NULL;
+    plan->constants = method.mechanism == BY_ORDER_FILE && !setup->linker->relro_name ? constants : NULL;
+    result->plan = plan;
     if ((method.new_names || constants) && !rename_in_copies(&work, plan, method.new_names, constants))
+        return NULL;
+    if (method.data_order.len && !facts.script && !add_order_file(&work, &method.data_order))
         return NULL;
     return use_mechanism(&work, method.mechanism, plan) ? result : NULL;
 }

@@ -14,6 +14,7 @@ struct layout_request {
 };
 
 struct prepared_link {
+    const struct plan *plan; /* with the names that the copies have */
     struct edits edits;
     const char *description;
     struct layout_text text; /* the script or order file, if it lists sections */

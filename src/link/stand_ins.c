@@ -109,7 +109,9 @@ bool copy_renamed(struct stand_ins *stand_ins, const struct program *program, co
         if (!destinations[i])
             return false;
     }
-    return rename_inputs(workspace->diag, &(struct rename_request){program, {names, constants}, destinations, jobs});
+    return rename_inputs(workspace->diag,
+                         &(struct rename_request){
+                             program, {names, constants, stand_ins->setup->linker->relro_name}, destinations, jobs});
 }
 
 static bool is_within(const struct mention *mention, uint32_t script)

@@ -128,8 +128,17 @@ static void excuse_folded(struct arena *arena, struct output_symbols *found)
             found->items[i].position = UNCERTAIN;
 }
 
-static struct verification compare(struct arena *arena, const struct output_symbols *found, size_t hot_count)
+/* The linker then chooses their order. */
+static bool share_new_name(const struct plan *plan, uint32_t a, uint32_t b)
 {
+    return plan_new_name(plan, a) && plan_new_name(plan, b) &&
+           strcmp(plan_new_name(plan, a), plan_new_name(plan, b)) == 0;
+}
+
+static struct verification compare(struct arena *arena, const struct output_symbols *found, const struct plan *plan)
+{
+    const struct index_span hot = checked_sections(plan);
+    const size_t hot_count = hot.len;
     const struct output_symbol **by_position = ARENA_ARRAY(arena, const struct output_symbol *, hot_count);
     for (size_t i = 0; i < found->len; i++)
         if (found->items[i].position < hot_count)
@@ -139,12 +148,15 @@ static struct verification compare(struct arena *arena, const struct output_symb
     uint64_t lowest = UINT64_MAX;
     uint64_t highest = 0;
     uint64_t previous = 0;
+    uint64_t floor = 0;
     for (size_t i = 0; i < hot_count; i++) {
         const struct output_symbol *symbol = by_position[i];
+        if (i == 0 || !share_new_name(plan, hot.items[i - 1], hot.items[i]))
+            floor = previous;
         if (!symbol)
             continue;
         result.checked++;
-        if (symbol->address < previous && result.out_of_order++ == 0)
+        if (symbol->address < floor && result.out_of_order++ == 0)
             result.example = symbol->name->text;
         previous = symbol->address;
         lowest = min_u64(lowest, previous);
@@ -195,8 +207,7 @@ struct verification verify_layout(struct arena *arena, const char *path, const s
     const struct map positions = hot_positions(arena, plan, exempt);
     struct output_symbols found = find_functions(arena, &view, plan, &positions);
     excuse_folded(arena, &found);
-    const size_t hot_count = checked_sections(plan).len;
-    struct verification result = compare(arena, &found, hot_count);
+    struct verification result = compare(arena, &found, plan);
     result.marks = check_marks(&view, &found, plan_region(plan, REGION_HOT).len, alignment);
     return result;
 }

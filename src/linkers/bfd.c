@@ -12,7 +12,7 @@ static struct layout_text write_order(struct arena *arena, const struct plan *pl
     buffer_put(&out.text, ".text : {\n");
     put_plan_statements(&out, plan);
     buffer_put(&out.text, "}\n");
-    const struct string_vec constants = list_constants(arena, plan, SECTION_NAMES);
+    const struct string_vec constants = list_constants(arena, plan, SECTION_NAMES, PLAIN_CONSTANTS);
     if (constants.len) {
         buffer_put(&out.text, ".rodata : {\n");
         put_constant_statements(&out.text, constants, "  ");
@@ -70,6 +70,7 @@ const struct linker bfd_linker = {
     .has_own_search_paths = true,
     .plugin_compiles_fat_lto = true,
     .puts_lto_in_place = true,
+    .relro_name = GATHERED_RELRO_BY_START,
     .forgiving_flag = "--noinhibit-exec",
     .lto_objects_option = "-plugin-opt=obj-path=",
     .check = check,

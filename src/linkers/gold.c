@@ -56,7 +56,7 @@ static struct layout_text write_order(struct arena *arena, const struct plan *pl
         if (is_marked)
             buffer_put(&out.text, HOT_END_SECTION "\n");
     }
-    const struct string_vec constants = list_constants(arena, plan, SECTION_NAMES);
+    const struct string_vec constants = list_constants(arena, plan, SECTION_NAMES, ALL_CONSTANTS);
     for (size_t i = 0; i < constants.len; i++) {
         put_literal_glob(&out.text, constants.items[i], "");
         buffer_put_char(&out.text, '\n');
@@ -94,6 +94,7 @@ const struct linker gold_linker = {
     .keeps_exception_tables = true,
     .uses_labels = true,
     .puts_lto_in_place = true,
+    .relro_name = GATHERED_RELRO_BY_START,
     .forgiving_flag = "--warn-unresolved-symbols",
     .lto_objects_option = "-plugin-opt=obj-path=",
     .choose_method = choose_method,

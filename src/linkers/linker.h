@@ -41,6 +41,7 @@ struct method {
     enum mechanism mechanism;
     const char *const *new_names; /* by section, for renamed copies of the inputs; NULL if none are needed */
     struct string_vec flags;      /* for the linker itself, without -Wl */
+    struct buffer data_order;     /* an order file to go with a script, or empty */
 };
 
 struct order_options {
@@ -75,16 +76,17 @@ struct linker {
     const char *ranked_flags;  /* after `rename --ranked`, besides the script if it reads one */
 
     /* For `hotcold link`. */
-    const char *forgiving_flag;     /* makes it write its output despite errors */
-    bool uses_labels;               /* as in struct plan */
-    bool has_own_search_paths;      /* that the driver does not know of; --verbose prints them */
-    bool drops_empty_sections;      /* so markers need padding */
-    bool follows_link_order;        /* it collects an exception table with its code only if SHF_LINK_ORDER ties them */
-    bool keeps_exception_tables;    /* and all the code that they name, even with --gc-sections */
-    bool has_builtin_lto;           /* and ignores -plugin */
-    bool plugin_compiles_fat_lto;   /* LLVM's plugin prefers a fat object's bitcode without being asked */
-    bool needs_lto_objects;         /* the second link must be given what the first one compiled */
-    bool puts_lto_in_place;         /* where the first LTO input was, and not after all other inputs */
+    const char *forgiving_flag;   /* makes it write its output despite errors */
+    const char *relro_name;       /* gathers the constants that the loader relocates; NULL if only its order file can */
+    bool uses_labels;             /* as in struct plan */
+    bool has_own_search_paths;    /* that the driver does not know of; --verbose prints them */
+    bool drops_empty_sections;    /* so markers need padding */
+    bool follows_link_order;      /* it collects an exception table with its code only if SHF_LINK_ORDER ties them */
+    bool keeps_exception_tables;  /* and all the code that they name, even with --gc-sections */
+    bool has_builtin_lto;         /* and ignores -plugin */
+    bool plugin_compiles_fat_lto; /* LLVM's plugin prefers a fat object's bitcode without being asked */
+    bool needs_lto_objects;       /* the second link must be given what the first one compiled */
+    bool puts_lto_in_place;       /* where the first LTO input was, and not after all other inputs */
     const char *lto_objects_option; /* makes LLVM's LTO save its objects under the path that follows */
     const char *lto_no_cache_flag;  /* needed if an object that passes through the cache is not saved; or NULL */
 

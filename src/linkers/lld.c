@@ -14,6 +14,9 @@
 /* A script costs its statements times the sections, so with this few even a long one is quick. */
 enum { FEW_SECTIONS = 5000 };
 
+/* A list of so many symbols adds a tenth of a second to the link. */
+enum { MANY_SYMBOLS = 50000 };
+
 struct symbol_writer {
     const struct plan *plan;
     struct layout_text *out;
@@ -100,6 +103,14 @@ static bool holds_by_reach(const struct plan *plan)
     return false;
 }
 
+static void put_constants(struct buffer *out, const struct plan *plan, enum constant_kinds wanted)
+{
+    const struct string_vec constants = list_constants(out->arena, plan, SYMBOL_NAMES, wanted);
+    for (size_t i = 0; i < constants.len; i++)
+        if (!strpbrk(constants.items[i], "\r\n"))
+            buffer_printf(out, "%s\n", constants.items[i]);
+}
+
 static struct layout_text write_order(struct arena *arena, const struct plan *plan, const struct order_options *options)
 {
     const struct program *program = plan->program;
@@ -119,19 +130,21 @@ static struct layout_text write_order(struct arena *arena, const struct plan *pl
         buffer_put_str(&out.text, options->first_symbols);
         buffer_put_char(&out.text, '\n');
     }
-    /* lld puts unlisted code last, so the only way to put cold code there is to list everything else. */
+    /*
+     * lld puts unlisted code last, so the only way to put cold code there is to list everything else. Where that is too
+     * much, cold code is kept apart by listing it before the ordinary code instead.
+     */
     const bool has_cold = plan_region(plan, REGION_COLD).len > 0 && !holds_by_reach(plan);
+    const enum region_side also_listed =
+        plan_region(plan, REGION_ORDINARY).len < MANY_SYMBOLS ? WITHIN_TEXT : AFTER_TEXT;
     for (enum region region = 0; region < REGION_COUNT; region++) {
         const enum region_side side = region_table[region].side;
-        if (side == BEFORE_TEXT || (side == WITHIN_TEXT && has_cold))
+        if (side == BEFORE_TEXT || (side == also_listed && has_cold))
             list_symbols(&writer, region);
         if (region == REGION_HOT && options->marks_hot_code)
             buffer_put(&out.text, HOT_END_SYMBOL "\n");
     }
-    const struct string_vec constants = list_constants(scratch, plan, SYMBOL_NAMES);
-    for (size_t i = 0; i < constants.len; i++)
-        if (!strpbrk(constants.items[i], "\r\n"))
-            buffer_printf(&out.text, "%s\n", constants.items[i]);
+    put_constants(&out.text, plan, ALL_CONSTANTS);
     arena_free(scratch);
     return out;
 }
@@ -160,7 +173,7 @@ static bool orders_large_code(const struct plan *plan)
 
 static struct method choose_method(struct arena *arena, const struct plan *plan, const struct link_facts *facts)
 {
-    struct method method = {.mechanism = BY_ORDER_FILE};
+    struct method method = {.mechanism = BY_ORDER_FILE, .data_order = buffer_in(arena)};
     VEC_PUSH(arena, method.flags, NO_CALL_GRAPH_SORT);
     /* A symbol order works only within each rule of a script. */
     if (can_edit_script(facts) && !facts->has_symbol_order &&
@@ -170,6 +183,10 @@ static struct method choose_method(struct arena *arena, const struct plan *plan,
                (facts->keeps_prefixes || orders_large_code(plan) || find_ambiguous(arena, plan, SYMBOL_NAMES))) {
         method.mechanism = BY_RANKED_SCRIPT;
         method.new_names = choose_section_names(arena, plan, NAMING_RANKED);
+        /* No new name would set these apart and keep them protected. */
+        put_constants(&method.data_order, plan, RELRO_CONSTANTS);
+        if (method.data_order.len)
+            VEC_PUSH(arena, method.flags, NO_ORDER_WARNINGS);
     } else {
         VEC_PUSH(arena, method.flags, NO_ORDER_WARNINGS);
         if (facts->keeps_prefixes)

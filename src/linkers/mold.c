@@ -9,8 +9,11 @@
 /* Older releases obey only one pattern, so this must match every region's rank_prefix. */
 #define UNIQUE_RANKS "--unique=.text.[hs]o*.[0-9]*"
 
-/* Each rank becomes an output section, and a dynamic symbol's section index has 16 bits. */
-enum { MAX_RANKS = 50000 };
+/*
+ * Each rank becomes an output section, and mold's time grows with their number times that of the objects. Past the
+ * first number neighbours share ranks. The second keeps within the 16 bits of a dynamic symbol's section index.
+ */
+enum { FEW_RANKS = 1000, MAX_RANKS = 20000 };
 
 static bool check(struct diag *diag, const struct link_facts *facts)
 {
@@ -24,16 +27,44 @@ static bool check(struct diag *diag, const struct link_facts *facts)
                       facts->unique_option);
 }
 
-/* These become the names of output sections, so they hold only the rank, which neighbours share if need be. */
+/*
+ * Sections of one rank lie in their input order. So a section can join those before it at no cost if it is later in the
+ * input, and at little if together they span a small part of a page. Warm code runs too seldom to need even that.
+ */
+static void rank_region(struct arena *arena, const struct plan *plan, enum region region, const char **by_leader)
+{
+    enum { HOT_SPAN = 3 << 9, WARM_SPAN = 16 << 10 };
+    const struct index_span sections = plan_region(plan, region);
+    const bool shares = plan_ordered_count(plan) > FEW_RANKS;
+    const uint64_t span = region == REGION_HOT ? HOT_SPAN : WARM_SPAN;
+    const char *name = NULL;
+    uint64_t filled = 0;
+    uint32_t latest = 0;
+    for (size_t i = 0, first = 0; i < sections.len; i++) {
+        const uint32_t section = sections.items[i];
+        const uint64_t size = plan->program->sections[section].size;
+        accumulate(&filled, size);
+        if (!name || !shares || (section < latest && filled > span && i - first > sections.len / MAX_RANKS)) {
+            name = arena_printf(arena, "%s%0*zu", region_table[region].rank_prefix, RANK_DIGITS,
+                                plan->region_starts[region] + i);
+            filled = size;
+            first = i;
+            latest = section;
+        }
+        latest = section > latest ? section : latest;
+        by_leader[section] = name;
+    }
+}
+
+/* These become the names of output sections, so they hold only the rank. */
 static const char **short_ranked_names(struct arena *arena, const struct plan *plan)
 {
     const struct program *program = plan->program;
-    const size_t ranked = plan_ordered_count(plan);
     const char **by_leader = ARENA_ARRAY(arena, const char *, program->section_count);
-    for (size_t i = 0; i < ranked; i++) {
-        const char *prefix = region_table[plan->placements[plan->order[i]].region].rank_prefix;
-        by_leader[plan->order[i]] = arena_printf(arena, "%s%0*zu", prefix, RANK_DIGITS, i / (1 + ranked / MAX_RANKS));
-    }
+    for (enum region region = 0; region < REGION_COUNT; region++)
+        if (region_is_ordered(region))
+            rank_region(arena, plan, region, by_leader);
+
     const char **names = choose_section_names(arena, plan, NAMING_RANKED);
     for (size_t i = 0; i < program->section_count; i++)
         if (names[i] && by_leader[program->sections[i].leader])
@@ -60,6 +91,7 @@ const struct linker mold_linker = {
     .ranked_flags = "-Wl,-z," KEEP_PREFIXES " '-Wl," UNIQUE_RANKS "'",
     .drops_empty_sections = true,
     .needs_lto_objects = true,
+    .relro_name = GATHERED_RELRO_BY_END,
     .forgiving_flag = "--noinhibit-exec",
     .lto_objects_option = "-plugin-opt=obj-path=",
     .check = check,

@@ -174,16 +174,17 @@ static bool decode(struct bytes code, struct instruction *out)
             remember(code.data, out);
         return is_valid;
     }
-    *out = trie.answers[entry - IS_ANSWER];
-    if (out->length > code.len)
+    const struct instruction *answer = &trie.answers[entry - IS_ANSWER];
+    if (answer->length > code.len)
         return false;
-    const uint8_t *field = code.data + out->relative_at;
-    if (out->relative_size == sizeof(int32_t))
+    const uint8_t *field = code.data + answer->relative_at;
+    *out = *answer;
+    if (answer->relative_size == sizeof(int32_t))
         out->distance = (int32_t)load_uint(field, sizeof(int32_t), LITTLE_ENDIAN_ORDER);
-    else if (out->relative_size == sizeof(int16_t))
+    else if (answer->relative_size == sizeof(int8_t))
+        out->distance = (*field ^ 0x80) - 0x80;
+    else if (answer->relative_size)
         out->distance = (int16_t)load_uint(field, sizeof(int16_t), LITTLE_ENDIAN_ORDER);
-    else if (out->relative_size)
-        out->distance = *field < 0x80 ? *field : *field - 0x100;
     return true;
 }
 

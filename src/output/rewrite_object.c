@@ -192,7 +192,7 @@ static bool rename_sections(struct pieces *out, struct arena *arena, struct diag
     const struct constant_sections *constants = names.constants ? &names.constants[object - program->objects] : NULL;
     for (size_t i = 0; ok && constants && i < constants->len; i++)
         if (constants->items[i].elf_index < view.section_count)
-            by_index[constants->items[i].elf_index] = GATHERED_CONSTANTS;
+            by_index[constants->items[i].elf_index] = constants->items[i].is_relro ? names.relro : GATHERED_CONSTANTS;
     ok = ok && apply_names(out, arena, diag, &view, by_index, ADD_RECORD);
     arena_free(scratch);
     return ok;

@@ -9,10 +9,11 @@
 #include "input/program.h"
 #include "output/pieces.h"
 
-/* Either may be NULL. */
+/* Any may be NULL. */
 struct new_names {
     const char *const *code;                   /* by the program's section, NULL for none */
     const struct constant_sections *constants; /* by object */
+    const char *relro;                         /* for the constants that the loader relocates */
 };
 
 /* Undoes any earlier renaming, then applies `names`. */

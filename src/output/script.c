@@ -87,7 +87,7 @@ struct layout_text script_for_plan(struct arena *arena, const struct plan *plan,
     const struct script_writer writer = {&out.text, options, &statements};
     if (!options->is_fragment) {
         put_script(&writer);
-        put_constants(&out.text, list_constants(arena, plan, SECTION_NAMES));
+        put_constants(&out.text, list_constants(arena, plan, SECTION_NAMES, PLAIN_CONSTANTS));
         return out;
     }
     buffer_put(&out.text, "/* Written by hotcold. INCLUDE this within an output section, before any *(.text.*). */\n");

@@ -291,7 +291,8 @@ void put_prefix_statement(struct statement_writer *writer, enum region region, c
     buffer_printf(&writer->out->text, "%s*(%s %s.*)\n", indent, prefix, prefix);
 }
 
-struct string_vec list_constants(struct arena *arena, const struct plan *plan, enum name_kind kind)
+struct string_vec list_constants(struct arena *arena, const struct plan *plan, enum name_kind kind,
+                                 enum constant_kinds wanted)
 {
     struct string_vec names = {0};
     struct str_map seen = str_map_in(arena);
@@ -299,7 +300,8 @@ struct string_vec list_constants(struct arena *arena, const struct plan *plan, e
         for (size_t k = 0; k < plan->constants[i].len; k++) {
             const struct constant_section *section = &plan->constants[i].items[k];
             const char *name = kind == SYMBOL_NAMES ? section->symbol : section->name;
-            if (name && str_map_intern(&seen, str_of(name), (uint32_t)names.len) == names.len)
+            if (name && (wanted & (section->is_relro ? RELRO_CONSTANTS : PLAIN_CONSTANTS)) &&
+                str_map_intern(&seen, str_of(name), (uint32_t)names.len) == names.len)
                 VEC_PUSH(arena, names, name);
         }
     }

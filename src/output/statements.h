@@ -48,8 +48,11 @@ void put_region_statements(struct statement_writer *writer, enum region region, 
  */
 void put_prefix_statement(struct statement_writer *writer, enum region region, const char *indent);
 
+enum constant_kinds { PLAIN_CONSTANTS = 1, RELRO_CONSTANTS = 2, ALL_CONSTANTS = 3 };
+
 /* The names of the constants that the plan gathers, each once. */
-struct string_vec list_constants(struct arena *arena, const struct plan *plan, enum name_kind kind);
+struct string_vec list_constants(struct arena *arena, const struct plan *plan, enum name_kind kind,
+                                 enum constant_kinds wanted);
 void put_constant_statements(struct buffer *out, struct string_vec names, const char *indent);
 
 /* lld takes a quoted file pattern literally, so whatever in the path would need quotes becomes a wildcard. */

@@ -13,6 +13,7 @@ struct block_pass {
     const struct function_uses *uses;
     const struct line_index *lines;
     uint64_t busy_entries; /* from which a function is busy */
+    uint64_t rare_samples; /* below which one is rare */
     bool *is_wanted;
     struct function_result *results;
     struct object_counters *counters; /* by object, or NULL */
@@ -44,8 +45,20 @@ static bool is_worth_trying(const struct block_job *job, size_t function)
            startup_rank(job->findings->startup, &job->program->functions[function]) != NO_INDEX;
 }
 
-static enum obstacle obstacle_in_program(const struct block_job *job, size_t function)
+/* It has a section to itself, so the order of functions still gathers it. */
+static bool is_rare(const struct block_pass *pass, size_t index)
 {
+    const struct findings *findings = pass->job->findings;
+    const struct function *function = &pass->job->program->functions[index];
+    const struct section *section = &pass->job->program->sections[function->section];
+    return pass->rare_samples && evidence_of(findings->credits, function->body)->samples < pass->rare_samples &&
+           function->size == section->size && findings->decisions[index].heat != HEAT_HOT &&
+           startup_rank(findings->startup, function) == NO_INDEX;
+}
+
+static enum obstacle obstacle_in_program(const struct block_pass *pass, size_t function)
+{
+    const struct block_job *job = pass->job;
     const struct section *section = &job->program->sections[job->program->functions[function].section];
     if (!machine_for(job->program->objects[section->object].machine, true))
         return OBSTACLE_MACHINE;
@@ -55,7 +68,9 @@ static enum obstacle obstacle_in_program(const struct block_job *job, size_t fun
         return OBSTACLE_USER_SECTION;
     if (job->holds && job->holds[section->leader])
         return OBSTACLE_SCRIPT;
-    return job->findings && job->findings->decisions[function].reason == REASON_KEPT ? OBSTACLE_RULE : OBSTACLE_NONE;
+    if (job->findings && job->findings->decisions[function].reason == REASON_KEPT)
+        return OBSTACLE_RULE;
+    return is_rare(pass, function) ? OBSTACLE_RARE : OBSTACLE_NONE;
 }
 
 /* Returns whether any function may be rewritten. */
@@ -71,7 +86,7 @@ static bool make_requests(const struct object_work *work)
         pass->is_wanted[index] = is_worth_trying(pass->job, index);
         *request = (struct function_request){.section = program->sections[function->section].elf_index,
                                              .offset = function->offset,
-                                             .obstacle = obstacle_in_program(pass->job, index)};
+                                             .obstacle = obstacle_in_program(pass, index)};
         request->is_wanted = pass->is_wanted[index] && !request->obstacle;
         if (!function->is_local && function->name->definition != NO_INDEX) {
             request->is_address_taken = pass->uses[function->name->definition].is_address_taken;
@@ -245,6 +260,23 @@ static uint64_t find_busy_entries(const struct findings *findings)
     return hot_bytes > CACHE_SIZE && entries > ONE_ENTRY_IN ? entries / ONE_ENTRY_IN + 1 : UINT64_MAX;
 }
 
+/* Half the functions that a large program runs share a few samples in ten thousand, and rewriting them saves no miss.
+ */
+static uint64_t find_rare_samples(const struct credits *credits)
+{
+    enum { MANY_FUNCTIONS = 10000, ONE_SAMPLE_IN = 1500, MAGNITUDES = 64 };
+    uint64_t by_magnitude[MAGNITUDES] = {0};
+    for (size_t i = 0; i < credits->args.program->function_count; i++) {
+        const uint64_t samples = credits->args.program->functions[i].body == i ? evidence_of(credits, i)->samples : 0;
+        accumulate(&by_magnitude[MAGNITUDES - 1 - __builtin_clzll(samples | 1)], samples);
+    }
+    unsigned magnitude = 0;
+    for (uint64_t left = credits->total_samples / ONE_SAMPLE_IN;
+         magnitude + 1 < MAGNITUDES && by_magnitude[magnitude] <= left;)
+        left -= by_magnitude[magnitude++];
+    return credits->sampled_bodies > MANY_FUNCTIONS ? UINT64_C(1) << magnitude : 0;
+}
+
 const struct block_outcome *lay_out_blocks(const struct runtime *runtime, const struct block_job *job)
 {
     struct arena *arena = runtime->arena;
@@ -257,6 +289,7 @@ const struct block_outcome *lay_out_blocks(const struct runtime *runtime, const 
     stopwatch_stage(runtime->stopwatch, "rewriting functions");
     if (job->options.mode == BLOCKS_BY_PROFILE) {
         pass.lines = line_index_of(arena, job->findings->profile);
+        pass.rare_samples = find_rare_samples(job->findings->credits);
         pass.busy_entries = find_busy_entries(job->findings);
     }
     if (job->options.mode == BLOCKS_INSTRUMENTED)

@@ -3,6 +3,7 @@
 #include "base/arith.h"
 #include "base/demangle.h"
 #include "base/guid.h"
+#include "base/guid_lanes.h"
 #include "base/parallel.h"
 #include "base/str_map.h"
 #include "base/text.h"
@@ -66,11 +67,25 @@ static bool hash_some(void *context, const struct task *task)
 {
     const struct hashing *hashing = context;
     const struct program *program = hashing->program;
-    const size_t first = task->index * SYMBOLS_PER_TASK;
-    for (size_t i = first; i < first + SYMBOLS_PER_TASK && i < hashing->symbol_count; i++) {
-        const struct symbol_name *symbol = symbol_at(program, i);
-        if (i < program->function_count ? is_first_of_its_name(program, i) : symbol->definition == NO_INDEX)
-            hashing->names[i] = map_get(&hashing->profile->name_by_guid, symbol_guid(symbol));
+    const size_t end = (size_t)min_u64((task->index + 1) * SYMBOLS_PER_TASK, hashing->symbol_count);
+    for (size_t next = task->index * SYMBOLS_PER_TASK; next < end;) {
+        enum { BATCH = 256 };
+        struct joined_name names[BATCH];
+        size_t symbols[BATCH];
+        size_t len = 0;
+        for (; len < BATCH && next < end; next++) {
+            const struct symbol_name *symbol = symbol_at(program, next);
+            if (next + MAP_LOOKAHEAD < end)
+                __builtin_prefetch(symbol_at(program, next + MAP_LOOKAHEAD));
+            names[len] = (struct joined_name){.stem = name_str(symbol)};
+            symbols[len] = next;
+            len +=
+                next < program->function_count ? is_first_of_its_name(program, next) : symbol->definition == NO_INDEX;
+        }
+        uint64_t guids[BATCH];
+        guids_of(guids, names, len, VECTORS_ANY);
+        for (size_t i = 0; i < len; i++)
+            hashing->names[symbols[i]] = map_get(&hashing->profile->name_by_guid, guids[i]);
     }
     return true;
 }
@@ -235,8 +250,7 @@ static void match_untried(struct matcher *matcher, const struct families *famili
     struct map match_by_name = map_in(matcher->scratch);
     for (size_t i = first_new; i < matcher->found.len; i++)
         map_intern(&match_by_name, matcher->found.items[i].match.name, (uint32_t)i);
-    for (const struct index_vec *members = families->members.items;
-         members < VEC_END(families->members); members++) {
+    for (const struct index_vec *members = families->members.items; members < VEC_END(families->members); members++) {
         const uint32_t first = members->len > MOST_TRIED ? map_get(&match_by_name, members->items[0]) : NO_INDEX;
         for (size_t i = 1; first != NO_INDEX && i < members->len; i++) {
             const struct match match = matcher->found.items[first].match;
@@ -298,7 +312,7 @@ static void visit_stem(const struct sweep *sweep, struct arena *arena, struct bu
         return;
 
     uint64_t guids[GUESSED_SUFFIX_COUNT];
-    guids_with_suffixes(stem, guessed_suffixes, GUESSED_SUFFIX_COUNT, guids);
+    guess_guids(guids, stem);
     for (size_t i = 0; i < GUESSED_SUFFIX_COUNT; i++) {
         const uint32_t name = map_get(&matcher->profile->name_by_guid, guids[i]);
         if (name != NO_INDEX && !matcher->profile->names[name].text && is_unclaimed(matcher, name))

@@ -1,5 +1,6 @@
 #include "resolve/suffix.h"
 
+#include "base/guid_lanes.h"
 #include "base/vec.h"
 
 static const char *const suffix_words[] = {".llvm",     ".__uniq",     ".isra",        ".part",  ".constprop",
@@ -9,6 +10,14 @@ const char *const guessed_suffixes[GUESSED_SUFFIX_COUNT] = {
     ".isra.0",      ".part.0",     ".constprop.0", ".lto_priv.0",         ".isra.1",        ".part.1",
     ".constprop.1", ".lto_priv.1", ".constprop.2", ".constprop.0.isra.0", ".part.0.isra.0", ".part.0.constprop.0",
 };
+
+void guess_guids(uint64_t guids[GUESSED_SUFFIX_COUNT], struct str stem)
+{
+    struct joined_name guesses[GUESSED_SUFFIX_COUNT];
+    for (size_t i = 0; i < GUESSED_SUFFIX_COUNT; i++)
+        guesses[i] = (struct joined_name){stem, str_of(guessed_suffixes[i])};
+    guids_of(guids, guesses, GUESSED_SUFFIX_COUNT, VECTORS_ANY);
+}
 
 bool cut_last_suffix(struct str *name)
 {

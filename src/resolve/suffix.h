@@ -17,6 +17,9 @@ struct str unique_tag(struct str name);
 enum { GUESSED_SUFFIX_COUNT = 12 };
 extern const char *const guessed_suffixes[GUESSED_SUFFIX_COUNT];
 
+/* The GUIDs of the stem with each of those. */
+void guess_guids(uint64_t guids[GUESSED_SUFFIX_COUNT], struct str stem);
+
 /* Whether matching this profile name to another build's symbol takes its text, so that its GUID would not do. */
 bool needs_text_to_match(struct str name);
 

@@ -43,6 +43,28 @@ for linker in "${linkers[@]}"; do
     done
 done
 
+# Constants that the loader relocates are gathered too, and stay protected. It writes to `outside` at every start.
+{
+    echo '#include <stdio.h>'
+    for name in read1 idle1 outside idle2 read2 idle3; do
+        echo "const void *const pointers_${name}[1000] = {$([ $name = outside ] && echo '&stdout' || echo "\"$name\"")};"
+    done
+    echo 'static void twin(void) {} void (*volatile keep)(void) = twin;'
+    echo 'int main(int argc, char **argv) { if (argv[1]) *(void *volatile *)pointers_read1 = 0;'
+    echo 'return pointers_read1[argc] != pointers_read2[argc]; }'
+} >pointers.c
+echo 'static void twin(void) {} void (*volatile other)(void) = twin;' >twin.c
+gcc -O2 -fPIE -fno-toplevel-reorder -ffunction-sections -fdata-sections -c pointers.c twin.c
+for linker in gold lld mold; do
+    for list in main 'twin main'; do
+        tr ' ' '\n' <<<"$list" >pointers.txt
+        hotcold link -q --startup=pointers.txt -- gcc -fuse-ld=$linker -Wl,-z,relro pointers.o twin.o -o relro
+        ./relro
+        expect_status 139 ./relro write
+        [ $linker = gold ] || expect_match '^(idle. )*((read.|outside) ?){3}(idle. ?)*$' <(nm -n relro | sed -n 's/.* pointers_//p' | xargs)
+    done
+done
+
 hotcold script -q --startup=start.txt app.o -o layout.ld
 for linker in bfd lld; do
     gcc -fuse-ld=$linker app.o -Wl,-T,layout.ld -o scripted

@@ -1,4 +1,5 @@
 #include "base/guid.h"
+#include "base/guid_lanes.h"
 #include "unit.h"
 
 UNIT_TEST(guid_is_the_low_half_of_md5)
@@ -13,4 +14,27 @@ UNIT_TEST(guids_are_spelled_in_hex_or_decimal)
     CU_ASSERT(parse_guid(str_of("15822663052811949562"), &guid) && guid == UINT64_C(0xdb956436e78dd5fa));
     CU_ASSERT_FALSE(parse_guid(str_of("0xyz"), &guid));
     CU_ASSERT_FALSE(parse_guid(str_of("main"), &guid));
+}
+
+UNIT_TEST(lanes_give_the_guids_that_libmd_does)
+{
+    /* Every length around the ends of five blocks, with the suffix starting at varied places. */
+    enum { COUNT = 330 };
+    char text[COUNT];
+    struct joined_name names[COUNT];
+    for (size_t i = 0; i < COUNT; i++) {
+        text[i] = (char)(i * 37 + 11);
+        const struct str whole = {text, i * 7 % COUNT};
+        const size_t cut = i % 3 ? whole.len * (i % 11) / 10 : whole.len;
+        names[i] = (struct joined_name){str_head(whole, cut), str_from(whole, cut)};
+    }
+    static const size_t counts[] = {1, 15, 16, 17, COUNT};
+    for (enum vector_width width = VECTORS_128; width <= VECTORS_ANY; width++) {
+        for (size_t k = 0; k < sizeof counts / sizeof *counts; k++) {
+            uint64_t guids[COUNT] = {0};
+            guids_of(guids, names, counts[k], width);
+            for (size_t i = 0; i < COUNT; i++)
+                CU_ASSERT_EQUAL(guids[i], i < counts[k] ? guid_of((struct str){text, i * 7 % COUNT}) : 0);
+        }
+    }
 }
