@@ -30,8 +30,8 @@ libhotcold_a_SOURCES += \
 	src/input/ties.h src/input/undo_record.c src/input/undo_record.h
 libhotcold_a_SOURCES += \
 	src/machine/branch.c src/machine/branch.h src/machine/ending.c src/machine/ending.h src/machine/machine.h \
-	src/machine/reach.c src/machine/reach.h src/machine/shape.c src/machine/shape.h src/machine/x86_64.c \
-	src/machine/x86_64_probes.c src/machine/x86_64_probes.h
+	src/machine/reach.c src/machine/reach.h src/machine/shape.h src/machine/x86_64.c src/machine/x86_64_probes.c \
+	src/machine/x86_64_probes.h
 libhotcold_a_SOURCES += \
 	src/dwarf/constants.h src/dwarf/debug_info.c src/dwarf/debug_info.h src/dwarf/declarations.c \
 	src/dwarf/declarations.h src/dwarf/files.c src/dwarf/files.h src/dwarf/line_table.c src/dwarf/line_table.h \

@@ -46,6 +46,20 @@ struct string_vec {
 /* -1, 0 or 1, for comparison functions. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* Binary search: advances `index`, a size_t, towards `end` for as long as `is_before`, an expression in it, holds. */
+#define BISECT(index, end, is_before)               \
+    do {                                            \
+        size_t low_ = (index);                      \
+        for (size_t high_ = (end); low_ < high_;) { \
+            (index) = low_ + (high_ - low_) / 2;    \
+            if (is_before)                          \
+                low_ = (index) + 1;                 \
+            else                                    \
+                high_ = (index);                    \
+        }                                           \
+        (index) = low_;                             \
+    } while (0)
+
 /* Doubles `*cap` until it is at least `wanted`. */
 static inline void *vec_grow(struct arena *arena, void *items, size_t *cap, size_t wanted, size_t item_size)
 {

@@ -184,15 +184,9 @@ enum obstacle cfg_build(struct cfg *cfg, const struct survey *survey, const stru
 
 uint32_t block_at(const struct cfg *cfg, uint64_t offset)
 {
-    uint32_t low = 0;
-    for (uint32_t high = cfg->old_block_count; high - low > 1;) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (block_leader(cfg, middle)->offset <= offset)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
+    size_t after = 1;
+    BISECT(after, cfg->old_block_count, block_leader(cfg, (uint32_t)after)->offset <= offset);
+    return (uint32_t)after - 1;
 }
 
 const struct code_instruction *last_instruction(const struct cfg *cfg, size_t index)

@@ -30,17 +30,11 @@ const uint32_t *relocation_order_of(struct survey *survey, uint32_t index)
 
 struct function_place place_at(const struct survey *survey, const struct code_section *section, uint64_t offset)
 {
-    uint32_t low = section->first_function;
-    for (uint32_t high = low + section->function_count; low < high;) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (survey->functions.items[middle].start <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (low == section->first_function || offset > survey->edit->view.sections[section->index].sh_size)
+    size_t after = section->first_function;
+    BISECT(after, after + section->function_count, survey->functions.items[after].start <= offset);
+    if (after == section->first_function || offset > survey->edit->view.sections[section->index].sh_size)
         return (struct function_place){NO_INDEX, 0};
-    return (struct function_place){low - 1, (uint32_t)offset - survey->functions.items[low - 1].start};
+    return (struct function_place){(uint32_t)after - 1, (uint32_t)offset - survey->functions.items[after - 1].start};
 }
 
 struct code_instruction *instruction_at(const struct code_function *function, uint64_t offset)

@@ -212,19 +212,13 @@ const char *frames_read(struct frames *frames, struct arena *arena, const struct
 
 size_t frames_first_after(const struct frames *frames, struct section_place place)
 {
-    size_t low = 0;
-    for (size_t high = frames->fdes.len; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        const struct checked_fde *fde = &frames->fdes.items[middle];
-        if (compare_places(place_plus(fde->start, fde->size), place) <= 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const struct checked_fde *fdes = frames->fdes.items;
+    size_t at = 0;
+    BISECT(at, frames->fdes.len, compare_places(place_plus(fdes[at].start, fdes[at].size), place) <= 0);
+    return at;
 }
 
-bool frames_evaluate(struct frames *frames, struct checked_fde *fde)
+static bool evaluate(struct frames *frames, struct checked_fde *fde)
 {
     if (!fde->is_evaluated) {
         fde->is_evaluated = true;
@@ -232,22 +226,6 @@ bool frames_evaluate(struct frames *frames, struct checked_fde *fde)
             frames_read_rows(frames, fde) && (!fde->table.section || frames_read_call_sites(frames, fde));
     }
     return fde->is_readable;
-}
-
-/* How many of the items, which each begin with their offset, start at or before `offset`. */
-static size_t count_started(const void *items, size_t len, size_t item_size, uint64_t offset)
-{
-    size_t low = 0;
-    for (size_t high = len; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        uint64_t start = 0;
-        memcpy(&start, (const char *)items + middle * item_size, sizeof start);
-        if (start <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
 }
 
 struct frame_state frames_look_up(struct frames *frames, struct section_place place)
@@ -265,14 +243,16 @@ struct frame_state frames_look_up(struct frames *frames, struct section_place pl
     struct frame_state state = {.start = place, .fde = fde};
     uint64_t start = offset;
     uint64_t end = fde->size;
-    if (frames_evaluate(frames, fde)) {
-        const size_t rows = count_started(fde->rows.items, fde->rows.len, sizeof *fde->rows.items, offset);
+    if (evaluate(frames, fde)) {
+        size_t rows = 0;
+        BISECT(rows, fde->rows.len, fde->rows.items[rows].offset <= offset);
         state.parts = &fde->rows.items[rows - 1];
         state.row = state.parts->row;
         start = fde->sites.len ? offset : state.parts->offset;
         if (rows < fde->rows.len)
             end = min_u64(end, fde->rows.items[rows].offset);
-        const size_t sites = count_started(fde->sites.items, fde->sites.len, sizeof *fde->sites.items, offset);
+        size_t sites = 0;
+        BISECT(sites, fde->sites.len, fde->sites.items[sites].offset <= offset);
         if (sites < fde->sites.len)
             end = min_u64(end, fde->sites.items[sites].offset);
         if (sites && offset - fde->sites.items[sites - 1].offset < fde->sites.items[sites - 1].size) {

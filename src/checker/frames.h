@@ -44,7 +44,7 @@ struct checked_fde {
     const struct checked_cie *cie;
     bool binds_to_place;
 
-    /* Filled by frames_evaluate. */
+    /* Filled when a place in it is first looked up. */
     bool is_evaluated;
     bool is_readable;
     VEC(struct row_start) rows;
@@ -75,7 +75,6 @@ struct frames {
 const char *frames_read(struct frames *frames, struct arena *arena, const struct side *side, struct str_map *numbers);
 /* The index of the first FDE that ends after `place`. */
 size_t frames_first_after(const struct frames *frames, struct section_place place);
-bool frames_evaluate(struct frames *frames, struct checked_fde *fde);
 struct frame_state frames_look_up(struct frames *frames, struct section_place place);
 
 static inline struct frame_state frame_at(struct frames *frames, struct section_place place)

@@ -145,15 +145,9 @@ const char *side_open(struct side *side, struct arena *arena, struct bytes bytes
 
 static size_t count_before(struct relocation_span span, uint64_t offset)
 {
-    size_t low = 0;
-    for (size_t high = span.len; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (span.items[middle].offset < offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t at = 0;
+    BISECT(at, span.len, span.items[at].offset < offset);
+    return at;
 }
 
 struct relocation_span side_relocations_in(const struct side *side, struct section_place start, uint64_t size)

@@ -2,8 +2,6 @@
 #include "checker/comparison.h"
 #include "input/relocations.h"
 
-enum { TYPE_LLVM_ADDRSIG = 0x6fff4c03 };
-
 bool check_is_debug_section(const struct side *side, uint32_t section)
 {
     const struct str name = name_of_section(side, section);
@@ -57,7 +55,7 @@ static bool same_contents(const struct comparison *c, uint32_t section)
     case SHT_GROUP:
         return c->new.symbols[new->sh_info].identity ==
                old->sh_info &&memcmp(old_bytes.data, new_bytes.data, sizeof(Elf64_Word)) == 0;
-    case TYPE_LLVM_ADDRSIG:
+    case SHT_LLVM_ADDRESS_SIGNIFICANCE:
         /* Without a link to the symbol table, it is known to be stale. */
         return old->sh_link == 0 || same_significant_addresses(c, section);
     default:
@@ -143,7 +141,8 @@ bool check_structure(struct comparison *c)
     uint32_t address_lists = 0;
     for (uint32_t i = 1; i < c->new.section_count; i++) {
         const uint64_t alignment = c->new.view.sections[i].sh_addralign;
-        address_lists += c->new.view.sections[i].sh_type == TYPE_LLVM_ADDRSIG && c->new.view.sections[i].sh_link;
+        address_lists +=
+            c->new.view.sections[i].sh_type == SHT_LLVM_ADDRESS_SIGNIFICANCE && c->new.view.sections[i].sh_link;
         const char *problem = alignment & (alignment - 1) ? "has an impossible alignment"
                               : address_lists > 1         ? "is a second .llvm_addrsig"
                               : i < c->old.section_count  ? compare_old_section(c, i)

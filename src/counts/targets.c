@@ -69,15 +69,9 @@ static void note_started(struct process *process, struct arena *scratch, const s
 /* The first function whose probe ends after the address, which may be the end of the list. */
 static const struct started_function *started_after(const struct process *process, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = process->started.len; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (process->started.items[middle].probe_end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return VEC_AT(process->started, low);
+    size_t at = 0;
+    BISECT(at, process->started.len, process->started.items[at].probe_end <= address);
+    return VEC_AT(process->started, at);
 }
 
 static bool name_by_symbols(const struct process *process, uint64_t address, struct counted_target *target)
@@ -133,15 +127,14 @@ static void add_target(const struct process *process, uint32_t index, uint64_t s
 static bool list_branch_slots(struct counted_module *module, struct arena *arena, struct arena *scratch)
 {
     struct described_function described = {0};
-    for (const struct counted_function *function = module->functions.items;
-         function < VEC_END(module->functions); function++) {
+    for (const struct counted_function *function = module->functions.items; function < VEC_END(module->functions);
+         function++) {
         described.slot_count = function->slot_count;
         described.has_first_run = function->has_first_run;
         if (!read_function_body(scratch, function->body, &described, module->names.len))
             return false;
         uint32_t slot = function->first_slot + function->has_first_run;
-        for (const struct described_block *block = described.blocks.items;
-             block < VEC_END(described.blocks); block++) {
+        for (const struct described_block *block = described.blocks.items; block < VEC_END(described.blocks); block++) {
             for (uint32_t i = 0; i < block->site_count; i++) {
                 if (described.sites.items[block->first_site + i].callee == NO_INDEX) {
                     VEC_PUSH(arena, module->branch_slots, slot);

@@ -62,15 +62,9 @@ struct code_map code_map_of(struct arena *arena, const struct moved_code *functi
 
 static size_t count_before(const struct segment_vec *segments, uint64_t offset)
 {
-    size_t low = 0;
-    for (size_t high = segments->len; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (segments->items[middle].old < offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t at = 0;
+    BISECT(at, segments->len, segments->items[at].old < offset);
+    return at;
 }
 
 const struct segment *copy_at(const struct code_map *map, struct place old)

@@ -198,15 +198,9 @@ static void end_sequence(struct line_writer *writer)
 /* The last at or before `address`, which is no lower than the first. */
 static uint32_t row_at(const struct line_writer *writer, uint64_t address)
 {
-    uint32_t low = 0;
-    for (uint32_t high = (uint32_t)writer->rows.len; high - low > 1;) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (writer->rows.items[middle].address <= address)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
+    size_t after = 1;
+    BISECT(after, writer->rows.len, writer->rows.items[after].address <= address);
+    return (uint32_t)after - 1;
 }
 
 /* Where the padding before a copy began. A row there has no other code to its name. */

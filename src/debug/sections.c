@@ -99,8 +99,7 @@ static struct bytes in_gnu_form(struct arena *arena, struct bytes plain)
 static bool follow_moved_contents(struct debug_edit *debug, const bool *has_new_offsets,
                                   struct relocation_vec *relocations)
 {
-    for (struct edit_relocation *relocation = relocations->items; relocation < VEC_END(*relocations);
-         relocation++) {
+    for (struct edit_relocation *relocation = relocations->items; relocation < VEC_END(*relocations); relocation++) {
         struct place target = target_of(debug, relocation);
         if (!has_new_offsets[target.section])
             continue;
@@ -147,15 +146,9 @@ struct cursor take_unit(struct cursor *cursor)
 
 size_t relocation_from(const struct debug_section *section, uint64_t offset)
 {
-    size_t low = 0;
-    for (size_t high = section->relocations.len; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (section->relocations.items[middle].offset < offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t at = 0;
+    BISECT(at, section->relocations.len, section->relocations.items[at].offset < offset);
+    return at;
 }
 
 struct place take_place(const struct debug_edit *debug, const struct debug_section *section, struct cursor *cursor,

@@ -133,13 +133,7 @@ void read_ranges(struct session *session, Dwarf_Die die, struct range_vec *range
 
 size_t count_below(const uint64_t *addresses, size_t count, uint64_t limit)
 {
-    size_t low = 0;
-    for (size_t high = count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (addresses[middle] < limit)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t at = 0;
+    BISECT(at, count, addresses[at] < limit);
+    return at;
 }

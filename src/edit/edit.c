@@ -2,8 +2,6 @@
 
 #include "input/relocations.h"
 
-enum { SHT_LLVM_CALL_GRAPH_PROFILE = 0x6fff4c09 };
-
 bool holds_debug_info(const struct edit_section *section)
 {
     const struct str name = str_of(section->name);
@@ -209,13 +207,7 @@ const uint32_t *relocations_by_offset(struct arena *arena, const struct relocati
 
 size_t first_relocation_from(const struct relocation_vec *relocations, const uint32_t *order, uint64_t offset)
 {
-    size_t low = 0;
-    for (size_t high = relocations->len; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (relocations->items[order[middle]].offset < offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t at = 0;
+    BISECT(at, relocations->len, relocations->items[order[at]].offset < offset);
+    return at;
 }

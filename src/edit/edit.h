@@ -8,8 +8,6 @@
 #include "base/vec.h"
 #include "input/elf_view.h"
 
-enum { SHT_LLVM_ADDRESS_SIGNIFICANCE = 0x6fff4c03 };
-
 struct edit_relocation {
     uint64_t offset;
     uint64_t addend; /* two's complement */

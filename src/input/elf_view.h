@@ -7,6 +7,11 @@
 
 #include "base/diag.h"
 
+enum {
+    SHT_LLVM_ADDRESS_SIGNIFICANCE = 0x6fff4c03,
+    SHT_LLVM_CALL_GRAPH_PROFILE = 0x6fff4c09,
+};
+
 struct elf_view {
     const char *label;
     struct bytes bytes;

@@ -108,15 +108,9 @@ const struct linked_file *linked_file_probe(struct arena *arena, const char *pat
 /* How many functions start below `address`. */
 static size_t count_below(const struct linked_file *binary, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = binary->function_count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (binary->functions[middle].offset < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t at = 0;
+    BISECT(at, binary->function_count, binary->functions[at].offset < address);
+    return at;
 }
 
 const struct function *linked_function_at(const struct linked_file *binary, uint64_t address)

@@ -6,8 +6,6 @@
 #include "input/undo_record.h"
 
 enum {
-    SHT_LLVM_ADDRESS_TABLE = 0x6fff4c03,
-    SHT_LLVM_CALL_GRAPH = 0x6fff4c09,
     LINKED_ALIGNMENT_LOG2 = 4, /* compilers' usual 16 bytes; in a linked file, more is taken for chance */
     MAX_ALIGNMENT_LOG2 = 32,   /* keeps sums of padding from overflowing */
     TELLING_NAME_LENGTH = 32,  /* longer than any section name that read_traits looks for */
@@ -79,7 +77,7 @@ static void read_traits(const struct object_reader *reader, bool has_prefixes)
     struct object *object = reader->object;
     for (size_t i = 1; i < view->section_count; i++) {
         const GElf_Shdr *section = &view->sections[i];
-        object->is_compiled |= section->sh_type == SHT_LLVM_ADDRESS_TABLE;
+        object->is_compiled |= section->sh_type == SHT_LLVM_ADDRESS_SIGNIFICANCE;
         if ((section->sh_flags & SHF_ALLOC) || section->sh_type == SHT_RELA || section->sh_type == SHT_REL ||
             section->sh_type == SHT_GROUP)
             continue;
@@ -91,7 +89,7 @@ static void read_traits(const struct object_reader *reader, bool has_prefixes)
         object->has_debug_info |= str_is(name, ".debug_info") || str_is(name, ".zdebug_info");
         if (has_prefixes && !object->shows_pgo)
             object->shows_pgo =
-                section->sh_type == SHT_LLVM_CALL_GRAPH ||
+                section->sh_type == SHT_LLVM_CALL_GRAPH_PROFILE ||
                 ((str_is(name, ".debug_str") || str_is(name, ".GCC.command.line")) && lists_profile_flag(reader, i));
     }
 }

@@ -29,17 +29,11 @@ struct object_scan {
 uint32_t function_at(const struct program *program, uint32_t section, uint64_t offset)
 {
     const uint32_t first = program->sections[section].first_function;
-    uint32_t low = first;
-    for (uint32_t high = first + program->sections[section].function_count; low < high;) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (program->functions[middle].offset <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (low == first)
+    size_t after = first;
+    BISECT(after, after + program->sections[section].function_count, program->functions[after].offset <= offset);
+    if (after == first)
         return NO_INDEX;
-    uint32_t found = low - 1;
+    uint32_t found = (uint32_t)after - 1;
     while (found > first && program->functions[found - 1].offset == program->functions[found].offset)
         found--;
     return found;

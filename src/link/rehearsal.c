@@ -68,18 +68,12 @@ static int compare_ranges(const void *left, const void *right)
 
 static uint32_t taker_of(const struct mapped_section *section, const struct taken_range *ranges, size_t count)
 {
-    size_t low = 0;
-    for (size_t high = count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (ranges[middle].start <= section->address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t at = 0;
+    BISECT(at, count, ranges[at].start <= section->address);
     /* Overlays share their addresses, as do sections that are not loaded. */
-    while (low-- > 0)
-        if (section->address < ranges[low].end && (!ranges[low].output || str_is(section->output, ranges[low].output)))
-            return ranges[low].statement;
+    while (at-- > 0)
+        if (section->address < ranges[at].end && (!ranges[at].output || str_is(section->output, ranges[at].output)))
+            return ranges[at].statement;
     return NO_INDEX;
 }
 
@@ -116,8 +110,7 @@ static const bool *choose_marked(struct arena *arena, const struct link_line *li
 {
     struct map runs = map_in(arena);
     bool *is_marked = ARENA_ARRAY(arena, bool, line->statements.len);
-    for (const struct line_statement *at = line->statements.items; at < VEC_END(line->statements);
-         at++)
+    for (const struct line_statement *at = line->statements.items; at < VEC_END(line->statements); at++)
         if (may_take_code(at->statement))
             map_set(&runs, pair_key(at->script, at->statement->run), 0);
     for (size_t i = 0; i < line->statements.len; i++)

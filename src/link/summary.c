@@ -40,8 +40,7 @@ const char *verification_fault(const struct link_setup *setup, const struct veri
                "where they lie";
     if (result->marks == MARKS_MAY_SHIFT)
         return "--align did not take: the file may be loaded at a less aligned address; align the output section in "
-               "your "
-               "linker script, or link with -z max-page-size";
+               "your linker script, or link with -z max-page-size";
     return NULL;
 }
 

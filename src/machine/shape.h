@@ -30,7 +30,4 @@ static inline uint64_t shape_add(uint64_t shape, uint64_t size, uint64_t offset,
     return hash_combine(hash_combine(shape, offset << 8 | instruction->condition), target);
 }
 
-/* Of a function in a linked file. False if it cannot be decoded. */
-bool shape_of_linked(const struct machine *machine, struct bytes code, uint64_t *shape);
-
 #endif

@@ -93,15 +93,9 @@ static size_t pick(const double *sums, size_t len, double fraction)
 {
     assert(len > 0);
     const double target = fraction * sums[len - 1];
-    size_t low = 0;
-    for (size_t high = len - 1; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (sums[middle] > target)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    size_t at = 0;
+    BISECT(at, len - 1, !(sums[at] > target));
+    return at;
 }
 
 static bool is_over(const struct walker *walker)

@@ -260,8 +260,7 @@ static uint64_t find_busy_entries(const struct findings *findings)
     return hot_bytes > CACHE_SIZE && entries > ONE_ENTRY_IN ? entries / ONE_ENTRY_IN + 1 : UINT64_MAX;
 }
 
-/* Half the functions that a large program runs share a few samples in ten thousand, and rewriting them saves no miss.
- */
+/* Half the functions that a large program runs share a few samples in 10,000. Rewriting them saves no miss. */
 static uint64_t find_rare_samples(const struct credits *credits)
 {
     enum { MANY_FUNCTIONS = 10000, ONE_SAMPLE_IN = 1500, MAGNITUDES = 64 };

@@ -31,15 +31,9 @@ const struct function_counts *block_counts_find(const struct block_counts *count
 /* How many functions have a lower GUID or, if `or_equal`, no higher a one. */
 static size_t count_before(const struct block_counts *counts, uint64_t guid, bool or_equal)
 {
-    size_t low = 0;
-    for (size_t high = counts->len; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (counts->functions[middle].guid < guid || (or_equal && counts->functions[middle].guid == guid))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t at = 0;
+    BISECT(at, counts->len, counts->functions[at].guid < guid || (or_equal && counts->functions[at].guid == guid));
+    return at;
 }
 
 struct block_counts block_counts_named(const struct block_counts *counts, uint64_t guid)

@@ -110,19 +110,13 @@ static struct index_span in_object_of(const struct credits *credits, struct inde
     const struct program *program = credits->args.program;
     const struct match *matches = credits->args.matches->items;
     const struct object *object = &program->objects[program->sections[program->functions[function].section].object];
-    size_t low = 0;
-    for (size_t high = found.len; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (matches[found.items[middle]].body < object->first_function)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t at = 0;
+    BISECT(at, found.len, matches[found.items[at]].body < object->first_function);
     size_t len = 0;
-    while (len <= MANY_BODIES && low + len < found.len &&
-           matches[found.items[low + len]].body < object->first_function + object->function_count)
+    while (len <= MANY_BODIES && at + len < found.len &&
+           matches[found.items[at + len]].body < object->first_function + object->function_count)
         len++;
-    return (struct index_span){found.items + low, len > MANY_BODIES ? 0 : len};
+    return (struct index_span){found.items + at, len > MANY_BODIES ? 0 : len};
 }
 
 static void spread_over_bodies(struct call_totals *by_body, const struct credits *credits,

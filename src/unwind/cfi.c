@@ -208,15 +208,9 @@ bool cfi_read(struct cfi *cfi, struct arena *arena, const struct cfi_programs *p
 
 const struct cfi_row *cfi_row_at(const struct cfi *cfi, uint64_t offset)
 {
-    size_t low = 0;
-    for (size_t high = cfi->rows.len; high - low > 1;) {
-        const size_t middle = low + (high - low) / 2;
-        if (cfi->rows.items[middle].start <= offset)
-            low = middle;
-        else
-            high = middle;
-    }
-    return &cfi->rows.items[low];
+    size_t after = 1;
+    BISECT(after, cfi->rows.len, cfi->rows.items[after].start <= offset);
+    return &cfi->rows.items[after - 1];
 }
 
 static bool same_rule(const struct cfi *cfi, uint32_t a, uint32_t b)

@@ -151,15 +151,9 @@ bool lsda_read(struct lsda *lsda, const struct edit *edit, struct place place, c
 
 const struct call_site *first_call_site_after(const struct lsda *lsda, uint64_t offset)
 {
-    size_t low = 0;
-    for (size_t high = lsda->sites.len; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (lsda->sites.items[middle].end <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return VEC_AT(lsda->sites, low);
+    size_t at = 0;
+    BISECT(at, lsda->sites.len, lsda->sites.items[at].end <= offset);
+    return VEC_AT(lsda->sites, at);
 }
 
 void lsda_put(struct buffer *out, struct relocation_vec *relocations, const struct lsda *model,

@@ -19,6 +19,23 @@ UNIT_TEST(an_array_keeps_its_items_as_it_grows_from_chunk_to_block_to_mapping)
     VEC_DROP(numbers);
 }
 
+UNIT_TEST(bisecting_stops_where_a_plain_scan_would)
+{
+    static const unsigned sorted[] = {1, 3, 3, 3, 4, 7};
+    for (size_t start = 0; start <= COUNT_OF(sorted); start++) {
+        for (size_t end = 0; end <= COUNT_OF(sorted); end++) {
+            for (unsigned limit = 0; limit <= 8; limit++) {
+                size_t scanned = start;
+                while (scanned < end && sorted[scanned] < limit)
+                    scanned++;
+                size_t found = start;
+                BISECT(found, end, sorted[found] < limit);
+                CU_ASSERT_EQUAL(found, scanned);
+            }
+        }
+    }
+}
+
 UNIT_TEST(a_map_keeps_the_first_value_until_it_is_set)
 {
     struct map map = map_in(unit_arena);
