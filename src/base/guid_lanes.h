@@ -10,7 +10,7 @@ struct joined_name {
     struct str suffix;
 };
 
-enum vector_width { VECTORS_128, VECTORS_256, VECTORS_512, VECTORS_ANY = VECTORS_512 };
+enum vector_width { VECTORS_128, VECTORS_256, VECTORS_512 };
 
 /* Uses the widest vectors that the processor has, up to `widest`. */
 void guids_of(uint64_t *guids, const struct joined_name *names, size_t count, enum vector_width widest);

@@ -230,7 +230,8 @@ void count_by_lines(struct arena *arena, struct diag *diag, const struct line_in
     }
     const struct inline_stack *stacks = debug_inline_stacks(info, diag, list.addresses.items, list.addresses.len, 1);
     for (size_t i = 0; stacks && i < count; i++) {
-        const struct located_code code = {stacks + starts[i], VEC_AT(list.blocks, starts[i]), starts[i + 1] - starts[i]};
+        const struct located_code code = {stacks + starts[i], VEC_AT(list.blocks, starts[i]),
+                                          starts[i + 1] - starts[i]};
         if (code.len && list.blocks.items)
             count_located_code(&counter, &queries[i], &code);
     }

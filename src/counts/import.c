@@ -180,8 +180,7 @@ void add_counted_run(struct profile_builder *builder, const struct counted_run *
 {
     builder_add_origins(builder, &(struct origins){.are_recorded = true});
     struct importer importer = {.arena = arena_new(), .builder = builder};
-    for (const struct counted_module *module = run->modules.items; module < VEC_END(run->modules);
-         module++) {
+    for (const struct counted_module *module = run->modules.items; module < VEC_END(run->modules); module++) {
         importer.module = module;
         importer.target = module->targets.items;
         importer.is_instrumented = ARENA_ARRAY(importer.arena, bool, module->names.len);

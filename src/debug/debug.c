@@ -9,8 +9,8 @@ bool anchor_debug_info(struct edit *edit, const bool *will_move)
         const struct relocation_vec *relocations = &edit->sections.items[i].relocations;
         if (!holds_debug_info(&edit->sections.items[i]))
             continue;
-        for (struct edit_relocation *relocation = relocations->items;
-             relocation < VEC_END(*relocations); relocation++) {
+        for (struct edit_relocation *relocation = relocations->items; relocation < VEC_END(*relocations);
+             relocation++) {
             const struct edit_symbol symbol = edit->symbols.items[relocation->symbol];
             if (!will_move[symbol.section])
                 continue;

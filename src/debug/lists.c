@@ -122,8 +122,7 @@ static void move_entry(struct list_writer *writer, const struct list_entry *old)
                        writer->has_locations ? BY_STATE : BY_SOURCE);
     else if (writer->has_locations)
         VEC_PUSH(map->arena, writer->ranges, (struct code_range){start.section, start.offset, start.offset});
-    for (const struct code_range *range = writer->ranges.items; range < VEC_END(writer->ranges);
-         range++)
+    for (const struct code_range *range = writer->ranges.items; range < VEC_END(writer->ranges); range++)
         VEC_PUSH(map->arena, writer->new,
                  (struct list_entry){*range,
                                      old->expression,

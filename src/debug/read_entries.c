@@ -317,8 +317,7 @@ static void read_entry(struct entry_reader *reader, struct entry *entry, bool is
         reader->unit->base = address_of(reader, entry->low);
     if (entry->low.form)
         note_address(reader, entry, DW_AT_low_pc, entry->low);
-    for (const struct attribute_spec *other = entry->others.items; other < VEC_END(entry->others);
-         other++) {
+    for (const struct attribute_spec *other = entry->others.items; other < VEC_END(entry->others); other++) {
         const struct field field = {other->at, other->end, other->form};
         if (is_address_form(field.form))
             note_address(reader, entry, other->name, field);

@@ -199,7 +199,7 @@ void copy_old(struct debug_edit *debug, struct debug_section *section, size_t fr
             aim_relocation(debug, &relocation, new_start(debug->map, target));
         VEC_PUSH(debug->arena, section->out_relocations, relocation);
     }
-    buffer_add(&section->out, section->bytes.data + from, to - from);
+    buffer_add(&section->out, bytes_part(section->bytes, from, to - from).data, to - from);
 }
 
 void note_new_offset(struct debug_edit *debug, const struct debug_section *section, uint64_t old)

@@ -96,8 +96,7 @@ static uint64_t changed_abbreviation(struct entry_writer *writer, const struct a
     struct buffer *out = &table->additions;
     buffer_put_uleb(out, ++table->last_code);
     buffer_add(out, old + abbreviation->at, abbreviation->specs.items[0].at - abbreviation->at);
-    for (const struct attribute_spec *spec = abbreviation->specs.items;
-         spec < VEC_END(abbreviation->specs); spec++)
+    for (const struct attribute_spec *spec = abbreviation->specs.items; spec < VEC_END(abbreviation->specs); spec++)
         if (spec->name != attribute->name && (spec->name != DW_AT_high_pc || attribute->use != USE_SCOPE))
             buffer_add(out, old + spec->at, spec->end - spec->at);
     if (attribute->use == USE_SCOPE)

@@ -198,9 +198,8 @@ static void add_block_probes(struct planner *planner, uint32_t index)
 {
     struct cfg *cfg = planner->cfg;
     const struct described_block *block = &planner->function.blocks.items[index];
-    for (const struct described_site *site = VEC_AT(planner->function.sites, block->first_site),
-                                     *end = site + block->site_count;
-         site < end; site++) {
+    for (uint32_t i = 0; i < block->site_count; i++) {
+        const struct described_site *site = &planner->function.sites.items[block->first_site + i];
         if (site->callee != NO_INDEX)
             continue;
         const uint32_t branch = index_at(cfg, site->offset);

@@ -51,7 +51,7 @@ static bool is_rare(const struct block_pass *pass, size_t index)
     const struct findings *findings = pass->job->findings;
     const struct function *function = &pass->job->program->functions[index];
     const struct section *section = &pass->job->program->sections[function->section];
-    return pass->rare_samples && evidence_of(findings->credits, function->body)->samples < pass->rare_samples &&
+    return findings && evidence_of(findings->credits, function->body)->samples < pass->rare_samples &&
            function->size == section->size && findings->decisions[index].heat != HEAT_HOT &&
            startup_rank(findings->startup, function) == NO_INDEX;
 }

@@ -83,7 +83,7 @@ static bool hash_some(void *context, const struct task *task)
                 next < program->function_count ? is_first_of_its_name(program, next) : symbol->definition == NO_INDEX;
         }
         uint64_t guids[BATCH];
-        guids_of(guids, names, len, VECTORS_ANY);
+        guids_of(guids, names, len, VECTORS_512);
         for (size_t i = 0; i < len; i++)
             hashing->names[symbols[i]] = map_get(&hashing->profile->name_by_guid, guids[i]);
     }

@@ -16,7 +16,7 @@ void guess_guids(uint64_t guids[GUESSED_SUFFIX_COUNT], struct str stem)
     struct joined_name guesses[GUESSED_SUFFIX_COUNT];
     for (size_t i = 0; i < GUESSED_SUFFIX_COUNT; i++)
         guesses[i] = (struct joined_name){stem, str_of(guessed_suffixes[i])};
-    guids_of(guids, guesses, GUESSED_SUFFIX_COUNT, VECTORS_ANY);
+    guids_of(guids, guesses, GUESSED_SUFFIX_COUNT, VECTORS_512);
 }
 
 bool cut_last_suffix(struct str *name)

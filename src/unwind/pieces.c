@@ -16,9 +16,7 @@ struct bytes rows_for_pieces(struct arena *arena, uint64_t stack_register, const
             continue;
         }
         cfi_put_row(&writer, piece->offset, row);
-        for (row++;
-             row < VEC_END(cfi->rows) && row->start < piece->old + piece->old_size && piece->old_size;
-             row++)
+        for (row++; row < VEC_END(cfi->rows) && row->start < piece->old + piece->old_size && piece->old_size; row++)
             cfi_put_row(&writer, piece->offset + row->start - piece->old, row);
     }
     return buffer_bytes(&writer.program);

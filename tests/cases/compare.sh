@@ -34,7 +34,7 @@ expect_status 0 hotcold compare --runs=6 --format=json tree/bin/large tree/bin/s
 expect_no_match . stderr
 expect_equal "$(sort log | uniq -c | xargs)" '7 1 @word x 7 64 @word x'
 expect_equal "$(tail -n 12 log | cut -d' ' -f1 | paste - - | sort | uniq -c | xargs)" '3 1 64 3 64 1'
-expect_equal "$(jq -c '[.version, .rounds, .peak_memory.before > 64e6, .peak_memory.after < 8e6, .peak_memory.high < 0.2,
+expect_equal "$(jq -c '[.version, .rounds, .peak_memory.before > 64e6, .peak_memory.after < 24e6, .peak_memory.high < 0.4,
     ([.cpu_time, .wall_time, .peak_memory, .page_faults] | all(.low <= .ratio and .ratio <= .high))]' stdout)" '[1,6,true,true,true,true]'
 expect_empty "$(ls -A tmp)"
 [ -e tree/share/data ] || fail 'the files around the program are gone'

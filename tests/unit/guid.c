@@ -29,7 +29,7 @@ UNIT_TEST(lanes_give_the_guids_that_libmd_does)
         names[i] = (struct joined_name){str_head(whole, cut), str_from(whole, cut)};
     }
     static const size_t counts[] = {1, 15, 16, 17, COUNT};
-    for (enum vector_width width = VECTORS_128; width <= VECTORS_ANY; width++) {
+    for (enum vector_width width = VECTORS_128; width <= VECTORS_512; width++) {
         for (size_t k = 0; k < sizeof counts / sizeof *counts; k++) {
             uint64_t guids[COUNT] = {0};
             guids_of(guids, names, counts[k], width);
