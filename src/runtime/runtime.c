@@ -309,10 +309,9 @@ __asm__(BEGIN(BRANCH_SYMBOL)
         "cmp %rax, (%rdi)\n"
         "jne 2f\n"
         "incq 8(%rdi)\n"
-        ".cfi_remember_state\n"
         "1:" POP(rdi) POP(rax) "add $127, %al\nsahf\n" POP(rax)
         "ret $8\n"
-        ".cfi_restore_state\n"
+        ".cfi_def_cfa_offset 32\n"   /* clang 19 loses count after .cfi_restore_state */
         "2:" PUSH(rsi) SAVE_OTHERS "mov %rax, %rsi\ncall __hotcold_count_other_target\n" RESTORE_OTHERS POP(rsi)
         "jmp 1b\n"
         END(BRANCH_SYMBOL));
