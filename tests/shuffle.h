@@ -12,7 +12,7 @@ static inline int compare_requests(const void *left, const void *right)
     return a->section != b->section ? COMPARE(a->section, b->section) : COMPARE(a->offset, b->offset);
 }
 
-/* Empty if the object is damaged, or if nothing in it can change. */
+/* Empty if the object is damaged, or if nothing in it can change. As in a link, users' own sections are left alone. */
 static inline struct bytes shuffle_object(struct arena *arena, struct diag *diag, struct bytes object, uint64_t seed,
                                           struct rewrite_options options)
 {
@@ -22,7 +22,8 @@ static inline struct bytes shuffle_object(struct arena *arena, struct diag *diag
     VEC(struct function_request) functions = {0};
     for (size_t i = 1; i < view.symbol_count; i++) {
         struct elf_symbol symbol;
-        if (elf_get_symbol(&view, i, &symbol) && symbol.type == STT_FUNC && elf_is_code(&view, symbol.section))
+        if (elf_get_symbol(&view, i, &symbol) && symbol.type == STT_FUNC && elf_is_code(&view, symbol.section) &&
+            str_starts_with(str_of(elf_section_name(&view, symbol.section)), ".text"))
             VEC_PUSH(arena, functions,
                      (struct function_request){.section = symbol.section, .offset = symbol.value, .is_wanted = true});
     }

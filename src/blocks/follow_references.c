@@ -9,11 +9,11 @@
  *   code that takes the table's address says where that is.
  * - The place of a USDT probe.
  */
-#include "base/buckets.h"
+#include <assert.h>
 
+#include "base/buckets.h"
 #include "blocks/pointee.h"
 #include "blocks/survey.h"
-#include <assert.h>
 
 enum { TABLE_ENTRY_SIZE = 4 };
 
@@ -52,12 +52,13 @@ static enum role role_of(const struct edit_section *section)
         {"sanmd_", ROLE_PATCHES},
         {".gcc_except_table", ROLE_OFFSETS},
     };
+    const bool is_loaded = (section->header.sh_flags & SHF_ALLOC) != 0;
     if (section->header.sh_flags & SHF_EXECINSTR)
-        return ROLE_CODE;
+        return is_loaded && section->header.sh_type == SHT_PROGBITS ? ROLE_CODE : ROLE_OFFSETS;
     for (size_t i = 0; i < COUNT_OF(roles); i++)
         if (strncmp(section->name, roles[i].prefix, strlen(roles[i].prefix)) == 0)
-            return roles[i].role;
-    if (section->header.sh_flags & SHF_ALLOC)
+            return roles[i].role != ROLE_DATA || is_loaded ? roles[i].role : ROLE_OFFSETS;
+    if (is_loaded)
         return ROLE_POINTERS;
     return holds_debug_info(section) ? ROLE_DEBUG : ROLE_OFFSETS;
 }

@@ -63,7 +63,7 @@ static enum edit_result load_relocations(struct edit *edit, struct diag *diag, u
     struct edit_section *target = &edit->sections.items[target_index];
     const bool is_plain = table->header.sh_type == SHT_RELA ||
                           (table->header.sh_type == SHT_REL && target->header.sh_type == SHT_LLVM_CALL_GRAPH_PROFILE);
-    if (!is_plain || target->relocation_table || (table->header.sh_flags & SHF_COMPRESSED))
+    if (!is_plain || target->relocation_table || (table->header.sh_flags & (SHF_COMPRESSED | SHF_ALLOC)))
         return EDIT_UNSUPPORTED;
     target->relocation_table = index;
     if (is_dropped(target, drop_debug))

@@ -162,7 +162,7 @@ static void renumber_others(const struct writer *writer)
         if (section->header.sh_type == SHT_GROUP)
             section->header.sh_info = renumber(writer, section->header.sh_info);
         /* A tool that did not know this table has cut its link, and then linkers pass over it. */
-        if (section->header.sh_type != SHT_LLVM_ADDRESS_SIGNIFICANCE || section->header.sh_link != edit->symbol_table)
+        if (section->header.sh_type != SHT_LLVM_ADDRESS_SIGNIFICANCE || section->header.sh_link == 0)
             continue;
         struct buffer numbers = buffer_in(edit->arena);
         for (struct cursor cursor = cursor_over(section->contents); cursor_left(&cursor);)
