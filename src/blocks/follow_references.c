@@ -54,7 +54,7 @@ static enum role role_of(const struct edit_section *section)
     };
     const bool is_loaded = (section->header.sh_flags & SHF_ALLOC) != 0;
     if (section->header.sh_flags & SHF_EXECINSTR)
-        return is_loaded && section->header.sh_type == SHT_PROGBITS ? ROLE_CODE : ROLE_OFFSETS;
+        return is_loaded ? ROLE_CODE : ROLE_OFFSETS;
     for (size_t i = 0; i < COUNT_OF(roles); i++)
         if (strncmp(section->name, roles[i].prefix, strlen(roles[i].prefix)) == 0)
             return roles[i].role != ROLE_DATA || is_loaded ? roles[i].role : ROLE_OFFSETS;

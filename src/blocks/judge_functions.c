@@ -50,7 +50,7 @@ static bool may_fall_out(const struct survey *survey, const struct code_function
         (trusts_calls || function->is_fragment || calls_known_dead_end(survey, function, last)))
         return false;
     return !has_open_frame(survey, function, last->offset) ||
-           (next && !next->is_fragment && has_open_frame(survey, next, 0));
+           (next && (last->decoded.flow != FLOW_CALL || (!next->is_fragment && has_open_frame(survey, next, 0))));
 }
 
 static bool has_unreachable_code(const struct code_function *function)

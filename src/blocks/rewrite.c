@@ -32,8 +32,7 @@ static struct code_section *section_of(const struct rewriter *rewriter, size_t f
     return &rewriter->survey.sections.items[function_of(rewriter, function)->section];
 }
 
-/* gold patches the prologues of split-stack code, and __morestack calls back past the instruction after its caller's.
- */
+/* gold patches the prologues of split-stack code, and __morestack re-enters its caller past the next instruction. */
 static enum obstacle object_obstacle(const struct edit *edit)
 {
     for (size_t i = 1; i < edit->sections.len; i++) {

@@ -77,6 +77,9 @@ void survey_object(struct survey *survey, const struct edit *edit, const struct 
         survey->section_by_index[i] = (uint32_t)survey->sections.len;
         VEC_PUSH(arena, survey->sections,
                  (struct code_section){.index = i,
+                                       .obstacle = edit->sections.items[i].header.sh_flags & SHF_LINK_ORDER
+                                                       ? OBSTACLE_METADATA
+                                                       : OBSTACLE_NONE,
                                        .alignment = max_u64(edit->sections.items[i].header.sh_addralign, 1),
                                        .relocation_order = relocation_order_of(survey, i)});
     }

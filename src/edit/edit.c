@@ -107,6 +107,8 @@ static enum edit_result load_section(struct edit *edit, struct diag *diag, uint3
     const GElf_Shdr *header = &section->header;
     if (header->sh_addralign & (header->sh_addralign - 1))
         return damaged(edit, diag, index, "its alignment is no power of two");
+    if ((header->sh_flags & SHF_EXECINSTR) && header->sh_type != SHT_PROGBITS)
+        return EDIT_UNSUPPORTED;
     if (is_relocation_section(&edit->view, index))
         return load_relocations(edit, diag, index, drop_debug);
     if (header->sh_type == SHT_GROUP)
@@ -144,6 +146,9 @@ enum edit_result edit_open(struct edit *edit, struct arena *arena, struct diag *
     enum edit_result result = load_symbols(edit, diag, drop_debug);
     for (uint32_t i = 1; i < view->section_count && result == EDIT_OPEN; i++)
         result = load_section(edit, diag, i, drop_debug);
+    for (uint32_t i = 1; i < view->section_count && result == EDIT_OPEN; i++)
+        if (elf_is_code(view, i) && !(view->sections[i].sh_flags & SHF_GROUP) != !edit->sections.items[i].group)
+            result = EDIT_UNSUPPORTED;
     return result;
 }
 
