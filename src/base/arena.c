@@ -141,8 +141,7 @@ static void *add_block(struct arena *arena, size_t size, enum contents contents)
     return block + 1;
 }
 
-/* Chunks grow, so that thousands of small arenas stay small and a large one gets huge pages, which are slow to clear.
- */
+/* Chunks grow, so that small arenas stay small and only a large one gets huge pages, which are slow to clear. */
 static void add_chunk(struct arena *arena, size_t needed)
 {
     const size_t largest =

@@ -5,8 +5,7 @@
 
 #include "base/inflate.h"
 
-/* UTF-16 starts with a byte-order mark, or with an ASCII character, of which one byte is zero. NULL for anything else.
- */
+/* UTF-16 starts with a byte-order mark, or with an ASCII character, which has a zero byte. NULL for anything else. */
 static const char *encoding_of(struct bytes bytes)
 {
     const uint64_t first = bytes.len < 2 ? 0 : load_uint(bytes.data, 2, LITTLE_ENDIAN_ORDER);

@@ -32,8 +32,7 @@ static const bool *find_preferences(struct arena *arena, const struct flow_graph
     return prefers_taken;
 }
 
-/* Blocks that never ran keep the compiler's order. Landing pads go with them, since a throw costs far more than a miss.
- */
+/* Blocks that never ran keep their order. Landing pads go with them, since a throw costs far more than a miss. */
 static void order_by_counts(struct arena *arena, struct arena *scratch, const struct flow_graph *graph,
                             struct arrangement *arrangement)
 {

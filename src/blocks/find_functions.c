@@ -88,8 +88,10 @@ struct decoder {
 };
 
 /* A relocation that does not fill an operand shows that these bytes are no instruction. */
-static bool take_relocations(struct decoder *decoder, struct code_instruction *instruction, uint64_t start)
+static bool take_relocations(struct decoder *decoder, struct code_function *function,
+                             struct code_instruction *instruction)
 {
+    const uint64_t start = (uint64_t)function->start + instruction->offset;
     const struct instruction *decoded = &instruction->decoded;
     for (; decoder->next_relocation < decoder->relocations->len; decoder->next_relocation++) {
         const struct edit_relocation *relocation =
@@ -97,7 +99,11 @@ static bool take_relocations(struct decoder *decoder, struct code_instruction *i
         if (relocation->offset >= start + decoded->length)
             break;
         const uint64_t at = relocation->offset - start;
-        const uint8_t size = decoder->survey->machine->relocation_type(relocation->type).size;
+        const struct relocation_type type = decoder->survey->machine->relocation_type(relocation->type);
+        const uint8_t size = type.size;
+        /* It keeps its symbol alive for the function's sake, so it must not leave with a cold block. */
+        if (type.kind == RELOCATION_NONE && relocation->symbol && instruction->offset)
+            hinder(function, OBSTACLE_METADATA);
         if (relocation->offset < start || (size && (at < decoded->operands_at || at + size > decoded->length)))
             return false;
         instruction->is_relocated |= size && decoded->relative_size && at == decoded->relative_at;
@@ -116,7 +122,7 @@ static bool decode_function(struct decoder *decoder, struct code_function *funct
         instruction->first_relocation = decoder->next_relocation;
         if (!decoder->survey->machine->decode(bytes_part(function->code, offset, function->size - offset),
                                               &instruction->decoded) ||
-            !take_relocations(decoder, instruction, function->start + offset))
+            !take_relocations(decoder, function, instruction))
             return false;
         offset += instruction->decoded.length;
     }

@@ -326,6 +326,9 @@ static bool extends_table(struct survey *survey, struct jump_table *table, const
         else
             *table = (struct jump_table){next, 1, next->offset};
     }
+    /* Entries that overlap are no table. */
+    if (relocation->offset < table->end)
+        table->end = UINT64_MAX;
     const struct edit_symbol *symbol = &survey->edit->symbols.items[relocation->symbol];
     if (!table->use_count || relocation->offset != table->end || !is_relative(survey, relocation) ||
         survey->machine->relocation_type(relocation->type).size != TABLE_ENTRY_SIZE || symbol->binding != STB_LOCAL ||

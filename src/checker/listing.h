@@ -44,8 +44,7 @@ struct listing {
 
 /* Appends the steps of a part: the hot one first. False if it is not all whole instructions. */
 bool listing_decode(struct listing *listing, struct arena *arena, struct part part);
-/* Joins the steps, once all parts are in. If `end_is_own`, a branch to the end of the hot part is within the function.
- */
+/* Joins the steps, once all parts are in. If `end_is_own`, a branch to the hot part's end stays in the function. */
 void listing_link(struct listing *listing, bool end_is_own);
 
 /* Where the step leads, if it is a plain branch that the linker cannot send elsewhere; otherwise nowhere. */

@@ -169,7 +169,7 @@ static uint64_t value_of(const struct entry_reader *reader, struct field field)
 
 static struct place place_of(struct entry_reader *reader, struct field field)
 {
-    struct cursor cursor = {reader->info->bytes, field.at, false};
+    struct cursor cursor = {reader->info->bytes, field.at, field.end - field.at > ADDRESS_SIZE};
     const struct place place = take_place(reader->debug, reader->info, &cursor, field.end - field.at);
     reader->cursor.failed |= cursor.failed;
     return place;

@@ -43,8 +43,7 @@ uint32_t graph_entry(struct callgrind_graph *graph, uint32_t module, struct str 
     return index;
 }
 
-/* The innermost file around `address`, the first of equals; or NULL. Valgrind maps others into an aligned one's gaps.
- */
+/* The innermost file around `address`, the first of equals; or NULL. Valgrind maps files into each other's gaps. */
 static const struct loaded_file *loaded_file_at(const struct loaded_files *files, uint64_t address)
 {
     const struct loaded_file *nearest = NULL;

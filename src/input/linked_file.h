@@ -36,8 +36,7 @@ bool is_linked_file(const char *path);
 const struct linked_file *linked_file_open(struct arena *arena, struct diag *diag, const char *path,
                                            const char *debug_path);
 
-/* Opens a file that may be anything, and lists its functions. NULL, with no message, unless it is a sound linked file.
- */
+/* Opens any file and lists its functions. NULL, with no message, unless it is a sound linked file. */
 const struct linked_file *linked_file_probe(struct arena *arena, const char *path);
 
 static inline bool is_position_independent(const struct linked_file *binary)

@@ -224,8 +224,7 @@ static bool fits_old_sizes(const struct record_reader *reader)
     return symbols_fit(view, old);
 }
 
-/* strip keeps sections of one name apart and in order; `ld -r` merges them, and then the name is all there is to go by.
- */
+/* strip keeps sections of one name apart and in order; `ld -r` merges them, and leaves only the name to go by. */
 static void match_by_name(struct undo_record *record, const struct record_reader *reader)
 {
     const struct name_groups groups = group_by_name(reader->arena, reader->view, NULL);

@@ -15,8 +15,7 @@ struct live_flags {
 struct live_flags find_live_flags(struct arena *arena, const struct survey *survey, const struct cfg *cfg,
                                   bool cross_calls);
 
-/* The first instruction of the block from `from` to `to` before which FLAG_OTHERS is dead; NO_INDEX if there is none.
- */
+/* The block's first instruction from `from` to `to` before which FLAG_OTHERS is dead; or NO_INDEX. */
 uint32_t first_dead_point(const struct live_flags *live, uint32_t index, uint32_t from, uint32_t to);
 
 #endif

@@ -65,8 +65,7 @@ struct span {
     uint64_t last;
 };
 
-/* From the first function with a hot name to the last. The rest, nine in ten of a large program, need no closer look.
- */
+/* From the first function with a hot name to the last. The rest, most of a large program, need no closer look. */
 static struct span find_hot_span(struct arena *arena, const struct elf_view *view, const struct plan *plan)
 {
     const struct index_span hot = checked_sections(plan);

@@ -8,8 +8,7 @@
 enum { X86_CALL = 0xe8, X86_JUMP = 0xe9, X86_INDIRECT = 0xff, X86_RETURN = 0xc3, X86_DIRECT_SIZE = 5 };
 enum { A64_SIZE = 4, A64_B = 0x05, A64_BL = 0x25, A64_OFFSET_BITS = 26 };
 
-/* Shrink-wrapping can put the frame's set-up after an early exit. Searching further would mostly find chance matches.
- */
+/* Shrink-wrapping can put the frame's set-up after an early exit. Further on, most matches are by chance. */
 enum { MAX_PROLOGUE_SIZE = 256 };
 
 static bool is_x86(uint16_t machine)

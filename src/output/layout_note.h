@@ -9,8 +9,7 @@
 /* Appends it to the ELF file at `path`. No byte that is loaded changes. Any other kind of file is left alone. */
 bool add_layout_note(struct diag *diag, const char *path, const struct findings *findings, const struct plan *plan);
 
-/* The decisions of `linked`, with the hot functions of the note. NULL if there is none, or it is for another profile.
- */
+/* The decisions of `linked`, with the note's hot functions. NULL if there is none, or it is for another profile. */
 const struct decision *decisions_from_note(struct arena *arena, const struct findings *linked);
 
 #endif

@@ -27,8 +27,7 @@ static void warn_about_lto_inputs(struct diag *diag, const struct program *progr
     arena_free(arena);
 }
 
-/* Distributions strip every other trace. People mark a few functions as hot, and a compiler marks them by the hundred.
- */
+/* Distributions strip every other trace. People mark a few functions as hot; a compiler marks hundreds. */
 static void warn_about_many_prefixes(struct diag *diag, const struct findings *findings)
 {
     enum { MANY = 100, ONE_IN = 50 };

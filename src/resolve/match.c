@@ -427,8 +427,7 @@ static void visit_path(const struct sweep *sweep, struct arena *arena, struct bu
         add_match(arena, found, sweep->matcher, names.items[i], index, MATCH_PATH);
 }
 
-/* Any of a Rust function's instances may be the one. An overload in C++ is another function, so there must be only one.
- */
+/* Any instance of a Rust function may be the one. A C++ overload is another function, so only one may match. */
 static void accept_path_matches(struct matcher *matcher, const struct keyed_matches *proposed, const bool *is_listed)
 {
     const uint32_t several = NO_INDEX - 1;

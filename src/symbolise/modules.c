@@ -134,8 +134,7 @@ static bool find_binary(const struct module_resolver *resolver, size_t index)
     return best != NO_MATCH;
 }
 
-/* Keeps the program and its own libraries. If it is a script or a stripped tool, keeps the user's programs that it ran.
- */
+/* Keeps the program and its own libraries; for a script or a stripped tool, the user's programs that it ran. */
 static void keep_recorded_program(const struct module_resolver *resolver)
 {
     const struct trace *trace = resolver->trace;
