@@ -64,6 +64,7 @@ int run_process(int (*run)(struct cli *cli, int argc, char **argv), int argc, ch
      */
     mallopt(M_MMAP_THRESHOLD, 2 << 20);
     mallopt(M_TRIM_THRESHOLD, 16 << 20);
+    mallopt(M_TOP_PAD, 8 << 20);
 #endif
     struct diag diag = {0};
     struct cli cli = {.arena = arena_new(), .diag = &diag};

@@ -177,3 +177,23 @@ bool inputs_open(struct input_list *list, struct arena *arena, struct diag *diag
         ok &= open_input(&opener, paths->items[i]);
     return ok;
 }
+
+void inputs_reorder(struct input_list *list, struct arena *arena, const uint32_t *order)
+{
+    struct object *objects = ARENA_ARRAY(arena, struct object, list->objects.len);
+    uint32_t *new_indices = ARENA_ARRAY(arena, uint32_t, list->objects.len);
+    for (uint32_t i = 0; i < list->objects.len; i++) {
+        objects[i] = list->objects.items[order[i]];
+        new_indices[order[i]] = i;
+    }
+    list->objects.items = objects;
+    list->objects.cap = list->objects.len;
+    for (struct input *input = list->inputs.items; input < VEC_END(list->inputs); input++) {
+        struct member_contents *members = ARENA_ARRAY(arena, struct member_contents, member_count(input));
+        for (size_t i = 0; i < member_count(input); i++) {
+            members[i] = input->members[i];
+            members[i].object = members[i].object == NO_INDEX ? NO_INDEX : new_indices[members[i].object];
+        }
+        input->members = members;
+    }
+}

@@ -13,4 +13,7 @@ struct input_list {
 /* Reports every input that cannot be used, not just the first. */
 bool inputs_open(struct input_list *list, struct arena *arena, struct diag *diag, const struct string_vec *paths);
 
+/* `order` lists every object once. */
+void inputs_reorder(struct input_list *list, struct arena *arena, const uint32_t *order);
+
 #endif

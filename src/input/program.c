@@ -188,16 +188,13 @@ static void attach_stripped_code(struct arena *arena, struct object *object, con
     }
 }
 
-const struct program *program_read(struct arena *arena, struct diag *diag, const struct string_vec *paths, size_t jobs)
-{
-    return program_read_stripped(arena, diag, paths, NULL, jobs);
-}
-
-const struct program *program_read_stripped(struct arena *arena, struct diag *diag, const struct string_vec *paths,
-                                            const struct file *stripped, size_t jobs)
+static const struct program *read_program(struct arena *arena, struct diag *diag, const struct string_vec *paths,
+                                          const struct file *stripped, struct index_span order, size_t jobs)
 {
     struct input_list list;
     const bool opened = inputs_open(&list, arena, diag, paths);
+    if (order.len && order.len == list.objects.len)
+        inputs_reorder(&list, arena, order.items);
     struct program_reader reader = {
         .objects = list.objects.items,
         .object_count = list.objects.len,
@@ -216,4 +213,21 @@ const struct program *program_read_stripped(struct arena *arena, struct diag *di
     program->input_count = list.inputs.len;
     assemble(program, &reader);
     return program;
+}
+
+const struct program *program_read(struct arena *arena, struct diag *diag, const struct string_vec *paths, size_t jobs)
+{
+    return read_program(arena, diag, paths, NULL, (struct index_span){0}, jobs);
+}
+
+const struct program *program_read_stripped(struct arena *arena, struct diag *diag, const struct string_vec *paths,
+                                            const struct file *stripped, size_t jobs)
+{
+    return read_program(arena, diag, paths, stripped, (struct index_span){0}, jobs);
+}
+
+const struct program *program_read_in_order(struct arena *arena, struct diag *diag, const struct string_vec *paths,
+                                            struct index_span order, size_t jobs)
+{
+    return read_program(arena, diag, paths, NULL, order, jobs);
 }

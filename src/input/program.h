@@ -5,6 +5,7 @@
 #ifndef HOTCOLD_INPUT_PROGRAM_H
 #define HOTCOLD_INPUT_PROGRAM_H
 
+#include "base/buckets.h"
 #include "base/file.h"
 #include "base/parallel.h"
 #include "input/archive.h"
@@ -142,6 +143,9 @@ const struct program *program_read(struct arena *arena, struct diag *diag, const
 /* The same, where the first path is the debug file of `stripped`, which supplies the code. `stripped` may be NULL. */
 const struct program *program_read_stripped(struct arena *arena, struct diag *diag, const struct string_vec *paths,
                                             const struct file *stripped, size_t jobs);
+/* The same as program_read, with the objects that it would list put in `order`, if that has as many. */
+const struct program *program_read_in_order(struct arena *arena, struct diag *diag, const struct string_vec *paths,
+                                            struct index_span order, size_t jobs);
 
 /* Like parallel_for, with a task for each object. It keeps little of the objects' files in resident memory. */
 bool for_each_object(struct arena *arena, struct diag *diag, size_t jobs, const struct object *objects, size_t count,
@@ -152,6 +156,11 @@ const char *section_name(const struct section *section, struct buffer *scratch);
 
 /* OCaml's runtime takes the code between two markers for its own. -1 for the first, 1 for the second, else 0. */
 int ocaml_marker(const struct section *section);
+
+static inline size_t member_count(const struct input *input)
+{
+    return input->archive ? input->archive->member_count : 1;
+}
 
 static inline const struct object *object_of(const struct program *program, const struct function *function)
 {

@@ -17,11 +17,6 @@ struct copier {
     const char **input_copies;  /* by input, likewise */
 };
 
-static size_t member_count(const struct input *input)
-{
-    return input->archive ? input->archive->member_count : 1;
-}
-
 static struct rewrite_options rewrite_options_for(const struct link_setup *setup, const struct block_options *options)
 {
     const struct link_line *line = &setup->line;
@@ -144,7 +139,7 @@ static bool add_runtime(const struct runtime *runtime, struct stand_ins *stand_i
 
 struct rewritten_inputs rewrite_inputs(const struct runtime *runtime, struct stand_ins *stand_ins,
                                        const struct block_options *options, const struct program *program,
-                                       const struct findings *findings, const uint8_t *holds)
+                                       const struct findings *findings, const uint8_t *holds, const bool *is_discarded)
 {
     struct arena *arena = runtime->arena;
     struct copier copier = {&stand_ins->setup->workspace, program,
@@ -156,6 +151,7 @@ struct rewritten_inputs rewrite_inputs(const struct runtime *runtime, struct sta
                                   .findings = findings,
                                   .is_fixed = find_fixed_objects(arena, stand_ins, program),
                                   .holds = holds,
+                                  .is_discarded = is_discarded,
                                   .keep = keep_copy,
                                   .context = &copier};
     struct rewritten_inputs result = {.outcome = lay_out_blocks(runtime, &job)};

@@ -13,6 +13,6 @@ struct rewritten_inputs {
 /* `findings` are those of `program`, or NULL if there is no profile. */
 struct rewritten_inputs rewrite_inputs(const struct runtime *runtime, struct stand_ins *stand_ins,
                                        const struct block_options *options, const struct program *program,
-                                       const struct findings *findings, const uint8_t *holds);
+                                       const struct findings *findings, const uint8_t *holds, const bool *is_discarded);
 
 #endif

@@ -11,6 +11,7 @@
 
 #include "link/blocks.h"
 #include "link/deliver.h"
+#include "link/load_order.h"
 #include "link/sources.h"
 #include "link/zig.h"
 #include "output/namesakes.h"
@@ -189,6 +190,17 @@ static bool check_findings(struct link *link, const struct link_code *code, cons
     return true;
 }
 
+/* A shuffle is a test, so it rewrites all that it can. Under a script, the rehearsal has said what is linked. */
+static struct load_order find_load_order(const struct link *link, const struct runtime *runtime,
+                                         const struct stand_ins *stand_ins, const struct link_code *code)
+{
+    if (link->options->blocks.mode == BLOCKS_SHUFFLED || link->options->is_dry_run || code->places.holds ||
+        code->compiles_lto)
+        return (struct load_order){0};
+    stopwatch_stage(runtime->stopwatch, "asking which objects are loaded");
+    return ask_load_order(runtime->arena, stand_ins, code->target.program);
+}
+
 /* The findings on the old code serve only to choose and arrange its blocks, so their memory is given back. */
 static bool rewrite_code(struct link *link, const struct runtime *passing, struct stand_ins *stand_ins,
                          struct link_code *code)
@@ -199,8 +211,9 @@ static bool rewrite_code(struct link *link, const struct runtime *passing, struc
     if (findings && !check_findings(link, code, findings))
         return false;
     const struct program *old = code->target.program;
-    const struct rewritten_inputs rewritten =
-        rewrite_inputs(passing, stand_ins, &link->options->blocks, old, findings, code->places.holds);
+    const struct load_order order = find_load_order(link, passing, stand_ins, code);
+    const struct rewritten_inputs rewritten = rewrite_inputs(passing, stand_ins, &link->options->blocks, old, findings,
+                                                             code->places.holds, order.is_discarded);
     if (!rewritten.outcome)
         return stop(link, STATUS_ERROR);
     if (!rewritten.outcome->counters)
@@ -214,7 +227,10 @@ static bool rewrite_code(struct link *link, const struct runtime *passing, struc
         return true;
 
     stopwatch_stage(runtime->stopwatch, "reading the copies");
-    code->target.program = program_read(runtime->arena, runtime->diag, &rewritten.paths, runtime->jobs);
+    /* In that order, the first copy of each function is the one that was rewritten. */
+    code->target.program =
+        program_read_in_order(runtime->arena, runtime->diag, &rewritten.paths,
+                              (struct index_span){order.objects, order.objects ? old->object_count : 0}, runtime->jobs);
     if (!code->target.program)
         return stop(link, STATUS_ERROR);
     code->places.holds = holds_after_rewriting(runtime->arena, code->places.holds, old, code->target.program);

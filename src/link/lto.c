@@ -42,7 +42,7 @@ struct lto_inputs find_lto_inputs(const struct stand_ins *stand_ins, const struc
         const struct input *input = &program->inputs[i];
         bool has_lto = false;
         bool has_code = false;
-        for (size_t k = 0; k < (input->archive ? input->archive->member_count : 1); k++)
+        for (size_t k = 0; k < member_count(input); k++)
             if (input->members[k].object != NO_INDEX)
                 *(is_compiled_at_link(setup, &program->objects[input->members[k].object]) ? &has_lto : &has_code) =
                     true;

@@ -21,13 +21,14 @@ bool needs_rehearsal(const struct link_line *line)
     return line->has_section_rules || line->is_in_doubt || line->fixes_text_address;
 }
 
-static bool link_aside(struct link_run *run, const struct stand_ins *stand_ins, const char *name, const char *flag)
+bool link_aside(struct link_run *run, const struct stand_ins *stand_ins, const char *name, const char *const *flags)
 {
     struct link_setup *setup = stand_ins->setup;
     struct edits edits = edits_in(setup->workspace.arena);
     add_lto_flags(setup, &edits);
     divert_link(setup, &edits, name, true);
-    VEC_PUSH(setup->workspace.arena, edits.linker_flags, flag);
+    for (; *flags; flags++)
+        VEC_PUSH(setup->workspace.arena, edits.linker_flags, *flags);
     struct string_vec argv = {0};
     if (!use_stand_ins(stand_ins, &edits) || !edits_apply(&edits, &setup->command, &setup->workspace, &argv))
         return false;
@@ -137,7 +138,7 @@ static bool link_with_markers(struct rehearsal *rehearsal, struct link_setup *se
     }
     /* A program may link only with the layout: it may need __hot_start, or not fit its flash. */
     struct link_run run;
-    if (!link_aside(&run, &stand_ins, MARKED_OUTPUT, setup->linker->forgiving_flag))
+    if (!link_aside(&run, &stand_ins, MARKED_OUTPUT, (const char *[]){setup->linker->forgiving_flag, NULL}))
         return false;
     read_map(rehearsal, &setup->workspace, MARKED_OUTPUT);
     if (rehearsal->mapped)
@@ -150,7 +151,7 @@ bool rehearse(struct rehearsal *rehearsal, struct link_setup *setup)
     struct arena *arena = setup->workspace.arena;
     const struct stand_ins none = stand_ins_for(setup);
     struct link_run run;
-    if (!link_aside(&run, &none, PLAIN_OUTPUT, "--trace"))
+    if (!link_aside(&run, &none, PLAIN_OUTPUT, (const char *[]){"--trace", NULL}))
         return false;
     rehearsal->plain = run.status == 0 ? image_open(arena, workspace_path(&setup->workspace, PLAIN_OUTPUT)) : NULL;
     if (setup->line.is_in_doubt) {

@@ -4,7 +4,8 @@
 
 #include "link/image.h"
 #include "link/map_file.h"
-#include "link/setup.h"
+#include "link/run.h"
+#include "link/stand_ins.h"
 
 struct rehearsal {
     const struct image *plain;  /* NULL if there was no need for one, or it failed */
@@ -12,6 +13,9 @@ struct rehearsal {
     struct link_map map;
     const uint32_t *takers; /* by entry of the map: the index of the line's statement that took it, or NO_INDEX */
 };
+
+/* Links to `name` in the workspace, with more flags, which NULL ends. False after an error of our own. */
+bool link_aside(struct link_run *run, const struct stand_ins *stand_ins, const char *name, const char *const *flags);
 
 bool needs_rehearsal(const struct link_line *line);
 

@@ -81,7 +81,7 @@ static bool settle_names(const struct program *program, const struct input *inpu
                          const struct constant_sections *constants, bool can_copy)
 {
     bool differs = false;
-    for (size_t i = 0; i < (input->archive ? input->archive->member_count : 1); i++) {
+    for (size_t i = 0; i < member_count(input); i++) {
         if (input->members[i].object == NO_INDEX)
             continue;
         const struct object *object = &program->objects[input->members[i].object];

@@ -77,6 +77,7 @@ struct linker {
 
     /* For `hotcold link`. */
     const char *forgiving_flag;   /* makes it write its output despite errors */
+    const char *resolving_flag;   /* makes it stop once it has resolved the symbols; or NULL */
     const char *relro_name;       /* gathers the constants that the loader relocates; NULL if only its order file can */
     bool uses_labels;             /* as in struct plan */
     bool has_own_search_paths;    /* that the driver does not know of; --verbose prints them */

@@ -218,6 +218,7 @@ const struct linker lld_linker = {
     .follows_link_order = true,
     .has_builtin_lto = true,
     .forgiving_flag = "--noinhibit-exec",
+    .resolving_flag = "--plugin-opt=emit-llvm",
     .lto_objects_option = "--plugin-opt=obj-path=",
     .lto_no_cache_flag = "--thinlto-cache-dir=",
     .choose_method = choose_method,

@@ -9,7 +9,7 @@
 bool rewrite_input(struct rewritten_input *out, struct arena *arena, struct diag *diag, const struct program *program,
                    const struct input *input, struct new_names names, enum thin_handling thin)
 {
-    const size_t count = input->archive ? input->archive->member_count : 1;
+    const size_t count = member_count(input);
     out->members = ARENA_ARRAY(arena, struct pieces, count);
     for (size_t i = 0; i < count; i++) {
         const struct member_contents *member = &input->members[i];

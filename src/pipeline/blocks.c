@@ -33,6 +33,8 @@ struct object_work {
 /* Code that ran, or that the user has given a class, gains by a section of its own even without counts. */
 static bool is_worth_trying(const struct block_job *job, size_t function)
 {
+    if (job->is_discarded && job->is_discarded[function])
+        return false;
     if (job->holds &&
         job->holds[job->program->sections[job->program->functions[function].section].leader] == HOLD_UNLINKED)
         return false;
@@ -276,6 +278,20 @@ static uint64_t find_rare_samples(const struct credits *credits)
     return credits->sampled_bodies > MANY_FUNCTIONS ? UINT64_C(1) << magnitude : 0;
 }
 
+/* Reports go by the first copy of a function. The link may use another, which may also be the one that was counted. */
+static void report_by_best_copy(const struct block_pass *pass)
+{
+    const struct program *program = pass->job->program;
+    for (size_t i = 0; i < program->function_count; i++) {
+        const uint32_t body = program->functions[i].body;
+        const bool fits_better = pass->results[body].obstacle == OBSTACLE_STALE_COUNTS && !pass->results[i].obstacle;
+        if (pass->is_wanted[i] && (!pass->is_wanted[body] || fits_better)) {
+            pass->is_wanted[body] = true;
+            pass->results[body] = pass->results[i];
+        }
+    }
+}
+
 const struct block_outcome *lay_out_blocks(const struct runtime *runtime, const struct block_job *job)
 {
     struct arena *arena = runtime->arena;
@@ -296,6 +312,7 @@ const struct block_outcome *lay_out_blocks(const struct runtime *runtime, const 
     if (!for_each_object(arena, runtime->diag, runtime->jobs, program->objects, program->object_count, visit_object,
                          &pass))
         return NULL;
+    report_by_best_copy(&pass);
     struct block_outcome *outcome = ARENA_NEW(arena, struct block_outcome);
     *outcome = (struct block_outcome){program, pass.is_wanted, pass.results, pass.counters};
     return outcome;
