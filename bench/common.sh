@@ -127,10 +127,13 @@ profile_by_counters() {
     keep counted.prof counting train.args -- with_args train logged counted.log hotcold record -o counted.prof -- ./counting
 }
 
-# cpu_seconds COMMAND...: of it and its children. Its messages are left in last.log.
+# cpu_seconds COMMAND...: of it and its children, as the median of three runs. Its messages are left in last.log.
 cpu_seconds() {
-    logged last.log command time -f '%U %S' -o cpu.txt "$@"
-    awk '{ print $1 + $2 }' cpu.txt
+    rm -f cpu.txt
+    for _ in 1 2 3; do
+        logged last.log command time -f '%U %S' -a -o cpu.txt "$@" || return
+    done
+    awk '{ print $1 + $2 }' cpu.txt | sort -g | sed -n 2p
 }
 
 # Prints hotcold's own peak from last.log, which needs --time-report.
