@@ -5,6 +5,7 @@
 #include "compare/compare.h"
 
 #include <assert.h>
+#include <math.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -19,6 +20,8 @@ static_assert(FIRST_LOOK << (MOST_LOOKS - 1) == MAX_ROUNDS, "the last look is at
 
 /* Of a wrong verdict by one of the two times. */
 static const double whole_risk = 0.01;
+/* Two copies of one program can differ by less than this in every round, which no number of rounds would reveal. */
+static const double negligible = 0.01;
 
 struct contender {
     struct program_copy copy;
@@ -130,6 +133,8 @@ static bool outputs_differ(const struct contest *contest)
 
 static enum speed_verdict verdict_of(struct estimate estimate)
 {
+    if (fabs(estimate.ratio - 1) < negligible)
+        return VERDICT_NO_DIFFERENCE;
     return estimate.high < 1 ? VERDICT_FASTER : estimate.low > 1 ? VERDICT_SLOWER : VERDICT_NO_DIFFERENCE;
 }
 
@@ -153,7 +158,6 @@ static void look(struct comparison_result *result, const struct contest *contest
 /* Either the difference is known to within its own size, or it is known to be too small to matter. */
 static bool is_clear(const struct comparison_result *result)
 {
-    static const double negligible = 0.01;
     const struct estimate estimate = result->estimates[result->basis];
     if (estimate.low > 1 - negligible && estimate.high < 1 + negligible)
         return true;

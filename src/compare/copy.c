@@ -63,6 +63,8 @@ bool place_copy(struct program_copy *copy, struct arena *arena, struct diag *dia
 bool renew_copy(const struct program_copy *copy, struct diag *diag)
 {
     struct stat status;
+    /* The kernel would hand the old copy's pages straight back, so that is held until the new one has its own. */
+    const int old = open(copy->path, O_RDONLY | O_CLOEXEC);
     unlink(copy->path);
     const int from = open(copy->original, O_RDONLY | O_CLOEXEC);
     const int to = from >= 0 && fstat(from, &status) == 0
@@ -73,6 +75,8 @@ bool renew_copy(const struct program_copy *copy, struct diag *diag)
         sent = sendfile(to, from, NULL, INT_MAX);
     if (sent < 0)
         diag_error(diag, "%s: cannot copy it to %s: %s", copy->label, copy->path, strerror(errno));
+    if (old >= 0)
+        close(old);
     if (from >= 0)
         close(from);
     if (to >= 0)
