@@ -53,16 +53,15 @@ static bool open_sides(struct comparison *c, struct bytes original, struct bytes
     return !problem || check_fail(c, NULL, "the rewritten object cannot be read: %s", problem);
 }
 
-struct differences check_rewrite(struct arena *arena, struct bytes original, struct bytes rewritten,
-                                 const struct check_options *options)
+static struct differences attempt_proof(struct arena *arena, struct bytes original, struct bytes rewritten,
+                                        const struct check_options *options, bool doubts_lookalikes)
 {
-    if (same_bytes(original, rewritten))
-        return (struct differences){0};
     struct arena *scratch = arena_new();
     struct comparison c = {.arena = scratch,
                            .result_arena = arena,
                            .debug_is_stripped = options->ignores_debug,
                            .allows_probes = options->allows_probes,
+                           .doubts_lookalikes = doubts_lookalikes,
                            .visit_pair = options->visit_pair,
                            .context = options->context,
                            .numbers = str_map_copying_in(scratch),
@@ -75,9 +74,22 @@ struct differences check_rewrite(struct arena *arena, struct bytes original, str
         for (size_t i = 0; i < c.units.len; i++)
             check_walk_finish(&c, &c.units.items[i]);
         check_ties(&c);
-        for (size_t i = 0; i < c.units.len && c.visit_pair; i++)
+        for (size_t i = 0; i < c.units.len && c.visit_pair && !c.differences.len; i++)
             check_visit_pairs(&c, &c.units.items[i]);
     }
     arena_free(scratch);
     return c.differences;
+}
+
+/*
+ * Blocks of gcc's f.cold may differ only in where they jump back into f. If two of them change places, f.cold looks
+ * rigid, and its claims are then false. Walking it proves it too, and either proof will do.
+ */
+struct differences check_rewrite(struct arena *arena, struct bytes original, struct bytes rewritten,
+                                 const struct check_options *options)
+{
+    if (same_bytes(original, rewritten))
+        return (struct differences){0};
+    const struct differences found = attempt_proof(arena, original, rewritten, options, false);
+    return found.len && attempt_proof(arena, original, rewritten, options, true).len ? found : (struct differences){0};
 }

@@ -71,6 +71,7 @@ struct comparison {
     bool has_unblamed; /* a difference with no function to blame */
     bool debug_is_stripped;
     bool allows_probes;
+    bool doubts_lookalikes; /* no function that leads into another at several places is taken for rigid */
     pair_visitor *visit_pair;
     void *context;
 

@@ -137,6 +137,7 @@ static bool same_frames(struct comparison *c, struct unit *unit, const struct ch
 static bool sift_claims(struct comparison *c, const struct unit *unit, size_t first)
 {
     size_t kept = first;
+    size_t into_others = 0;
     for (size_t i = first; i < c->claims.len; i++) {
         const struct claim claim = c->claims.items[i];
         const bool is_own = place_within(claim.old, unit->old_start, unit->old_size);
@@ -147,9 +148,10 @@ static bool sift_claims(struct comparison *c, const struct unit *unit, size_t fi
             return false;
         if (!is_own)
             c->claims.items[kept++] = claim;
+        into_others += target && target->symbol && !is_own && !is_start;
     }
     c->claims.len = kept;
-    return true;
+    return !c->doubts_lookalikes || !unit->symbol || into_others < 2;
 }
 
 static bool is_rigid(struct comparison *c, struct unit *unit)

@@ -58,6 +58,24 @@ function subject; branchy; ret
 EOF
 expect_rewritten subject
 
+assembly <<'EOF' # a cold part whose blocks differ only in where they lead back
+function subject
+.irp bit, 1, 2, 4, 8
+test $\bit, %dil; jz .Lcold\bit; add $\bit, %eax
+.Lback\bit: lea \bit(%rax,%rax,2), %eax
+.endr
+ret
+.size subject, . - subject
+.section .text.unlikely, "ax"
+.type subject.cold, @function
+subject.cold:
+.irp bit, 1, 2, 4, 8
+.Lcold\bit: not %eax; jmp .Lback\bit
+.endr
+.size subject.cold, . - subject.cold
+EOF
+expect_rewritten subject
+
 assembly <<'EOF' # data among code, which happens to decode
 function subject; branchy; add 1f(%rip), %eax; ret
 1: .long 0xc3909090
