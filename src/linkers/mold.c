@@ -27,27 +27,18 @@ static bool check(struct diag *diag, const struct link_facts *facts)
                       facts->unique_option);
 }
 
-/*
- * Sections of one rank lie in their input order. So a section can join those before it at no cost if it is later in the
- * input, and at little if together they span a small part of a page. Warm code runs too seldom to need even that.
- */
+/* Sections of one rank lie in their input order, so one can join those before it if it is later in the input. */
 static void rank_region(struct arena *arena, const struct plan *plan, enum region region, const char **by_leader)
 {
-    enum { HOT_SPAN = 3 << 9, WARM_SPAN = 16 << 10 };
     const struct index_span sections = plan_region(plan, region);
     const bool shares = plan_ordered_count(plan) > FEW_RANKS;
-    const uint64_t span = region == REGION_HOT ? HOT_SPAN : WARM_SPAN;
     const char *name = NULL;
-    uint64_t filled = 0;
     uint32_t latest = 0;
     for (size_t i = 0, first = 0; i < sections.len; i++) {
         const uint32_t section = sections.items[i];
-        const uint64_t size = plan->program->sections[section].size;
-        accumulate(&filled, size);
-        if (!name || !shares || (section < latest && filled > span && i - first > sections.len / MAX_RANKS)) {
+        if (!name || !shares || (section < latest && i - first > sections.len / MAX_RANKS)) {
             name = arena_printf(arena, "%s%0*zu", region_table[region].rank_prefix, RANK_DIGITS,
                                 plan->region_starts[region] + i);
-            filled = size;
             first = i;
             latest = section;
         }

@@ -1,5 +1,5 @@
 #!/bin/bash
-# In a large program, lld gets a short list, mold gets few output sections, and the rarest functions keep their bytes.
+# In a large program, lld gets a short list, mold gets fewer output sections, and the rarest functions keep their bytes.
 . "$(dirname "$0")/../harness.sh"
 need gcc ld.lld ld.mold
 [ "$(uname -m)" = x86_64 ] || skip 'the program is x86-64 assembly'
@@ -39,7 +39,8 @@ hotcold link -q --check -p large.prof -- gcc -fuse-ld=mold large.o -o by-mold
 ./by-mold
 expect_equal "$(kinds by-mold | grep -o h)" h
 ranks=$(readelf -SW by-mold | grep -c '\.text\.hot\.')
-[ "$ranks" -gt 20 ] && [ "$ranks" -lt 200 ] || fail "mold made $ranks hot sections"
+[ "$ranks" -lt 2000 ] || fail "mold made $ranks hot sections"
+expect_same <(nm -nj by-lld | grep '^h[0-9]') <(nm -nj by-mold | grep '^h[0-9]')
 hotcold audit -q --check -p large.prof by-mold >/dev/null
 
 expect_status 0 hotcold link --check --blocks -p large.prof -- gcc -fuse-ld=lld large.o -o blocks
