@@ -1,5 +1,5 @@
 #!/bin/bash
-# Rust panics unwind through shuffled code, the standard library's included.
+# Rust panics unwind through shuffled code, the standard library's included, and rustc's DWARF stays true.
 . "$(dirname "$0")/../harness.sh"
 # shellcheck source=../blocks.sh
 . "$root/tests/blocks.sh"
@@ -36,9 +36,16 @@ pub extern "C" fn main() -> i32 {
 }
 EOF
 rustc -O --crate-type=staticlib panics.rs
-# The standard library has debug information, which would keep it as it is.
 for linker in bfd lld; do
-    same_results gcc -fuse-ld=$linker -Wl,-S,--gc-sections libpanics.a
+    same_results gcc -fuse-ld=$linker -Wl,--gc-sections libpanics.a
     expect_rewritten may_panic rust_eh_personality
     expect_match '^None$' shuffled.out
+done
+
+checker=$build_dir/tests/debug_checker
+need "$checker"
+for level in 0 3; do
+    rustc -g -Copt-level=$level --crate-type=staticlib --emit=obj panics.rs -o panics.o
+    "$checker" panics.o 1
+    expect_status 1 "$checker" panics.o 1 stale
 done
