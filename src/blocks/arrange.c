@@ -119,6 +119,18 @@ static void arrange_by_lines(const struct profile_arranger *profile, const struc
 
 enum { CACHE_LINE = 64 };
 
+/* A function of under two lines is better off sharing them with its neighbours. */
+static bool is_worth_aligning(const struct arrangement *arrangement)
+{
+    enum { USUAL_BRANCH_SIZE = 3 };
+    uint64_t size = 0;
+    for (size_t i = 0; i < arrangement->order.hot_count; i++) {
+        const struct basic_block *block = &arrangement->cfg->blocks.items[arrangement->order.blocks[i]];
+        size += block->size + (block->taken == NO_INDEX ? 0U : USUAL_BRANCH_SIZE);
+    }
+    return size / CACHE_LINE >= 2;
+}
+
 void arrange_by_profile(void *context, const struct survey *survey, struct arrangement *arrangements, size_t count)
 {
     const struct profile_arranger *profile = context;
@@ -131,6 +143,7 @@ void arrange_by_profile(void *context, const struct survey *survey, struct arran
     if (profile->lines && uncounted.len)
         arrange_by_lines(profile, survey, uncounted.items, uncounted.len);
     for (size_t i = 0; i < count; i++)
-        if (!arrangements[i].obstacle && profile->names[arrangements[i].request].is_busy)
+        if (!arrangements[i].obstacle && profile->names[arrangements[i].request].is_busy &&
+            is_worth_aligning(&arrangements[i]))
             arrangements[i].order.alignment = CACHE_LINE;
 }

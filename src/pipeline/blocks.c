@@ -250,7 +250,7 @@ static bool visit_object(void *context, const struct task *task)
  */
 static uint64_t find_busy_entries(const struct findings *findings)
 {
-    enum { ONE_ENTRY_IN = 3200, CACHE_SIZE = 64 << 10 };
+    enum { ONE_ENTRY_IN = 2000, CACHE_SIZE = 64 << 10 };
     uint64_t entries = 0;
     uint64_t hot_bytes = 0;
     for (size_t i = 0; i < findings->program->function_count; i++) {
