@@ -111,6 +111,7 @@ peak_megabytes() {
 # The same samples as LLVM's context-sensitive profile, in three forms. PROFILE names one to use instead.
 profile_by_lines() {
     if [ -n "${PROFILE:-}" ]; then
+        rm -f train.extbinary.recipe
         hotcold convert -q --compress "$PROFILE" -o train.extbinary
     else
         sample_branches
