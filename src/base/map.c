@@ -45,7 +45,7 @@ uint32_t map_get(const struct map *map, uint64_t key)
 void map_prefetch(const struct map *map, uint64_t key)
 {
     if (map->cap)
-        __builtin_prefetch(&map->slots[(size_t)hash_combine(0, key) & (map->cap - 1)]);
+        prefetch(&map->slots[(size_t)hash_combine(0, key) & (map->cap - 1)]);
 }
 
 static struct map_slot *claim_slot(struct map *map, uint64_t key, uint32_t value)
@@ -82,18 +82,26 @@ void map_clear(struct map *map)
     }
 }
 
+static uint64_t absorb_word(uint64_t lane, const char *text)
+{
+    uint64_t word = 0;
+    memcpy(&word, text, sizeof word);
+    lane = (lane ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return lane ^ lane >> 32;
+}
+
 uint64_t hash_str(struct str text)
 {
-    /* Two independent lanes keep the multiplier busy. */
-    uint64_t lanes[2] = {text.len, UINT64_C(0x243f6a8885a308d3)};
-    uint64_t words[2];
-    for (; text.len > sizeof words; text = str_from(text, sizeof words)) {
-        memcpy(words, text.text, sizeof words);
-        lanes[0] = hash_combine(lanes[0], words[0]);
-        lanes[1] = hash_combine(lanes[1], words[1]);
+    /* Two independent lanes keep the multiplier busy. The last step may overlap the one before. */
+    enum { STEP = 16 };
+    uint64_t lanes[2] = {hash_combine(1, text.len), UINT64_C(0x243f6a8885a308d3)};
+    char padded[STEP] = {0};
+    if (text.len && text.len < STEP)
+        memcpy(padded, text.text, text.len);
+    for (size_t i = 0; i + STEP < text.len; i += STEP) {
+        lanes[0] = absorb_word(lanes[0], text.text + i);
+        lanes[1] = absorb_word(lanes[1], text.text + i + STEP / 2);
     }
-    words[0] = words[1] = 0;
-    if (text.len)
-        memcpy(words, text.text, text.len);
-    return hash_combine(hash_combine(lanes[0], words[0]), hash_combine(lanes[1], words[1]) + 1);
+    const char *last = text.len < STEP ? padded : text.text + text.len - STEP;
+    return hash_combine(absorb_word(lanes[0], last), absorb_word(lanes[1], last + STEP / 2) * 3);
 }

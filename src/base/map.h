@@ -8,6 +8,13 @@
 /* Enough turns of a short loop to cover one cache miss. */
 enum { MAP_LOOKAHEAD = 16 };
 
+/* gcc deletes calls to a function that does nothing but prefetch. The empty asm prevents that. */
+static inline void prefetch(const void *address)
+{
+    __builtin_prefetch(address);
+    __asm__ volatile("");
+}
+
 struct map {
     struct arena *arena;
     struct map_slot *slots;

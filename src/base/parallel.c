@@ -86,6 +86,27 @@ void parallel_steps(struct arena *arena, size_t jobs, step_function *const *step
     parallel_for(arena, &(struct diag){0}, jobs, count, take_step, &(struct steps){steps, context});
 }
 
+struct range_loop {
+    struct ranges ranges;
+    range_function *run;
+    void *context;
+};
+
+static bool take_range(void *context, const struct task *task)
+{
+    const struct range_loop *loop = context;
+    const size_t first = task->index * loop->ranges.per_range;
+    const size_t end = (size_t)min_u64(first + loop->ranges.per_range, loop->ranges.total);
+    loop->run(loop->context, &(struct index_range){task->index, first, end, task->arena});
+    return true;
+}
+
+void parallel_ranges(struct arena *arena, size_t jobs, struct ranges ranges, range_function *run, void *context)
+{
+    parallel_for(arena, &(struct diag){0}, jobs, range_count(ranges), take_range,
+                 &(struct range_loop){ranges, run, context});
+}
+
 size_t available_cores(void)
 {
     cpu_set_t cores;

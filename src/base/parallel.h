@@ -19,6 +19,27 @@ bool parallel_for(struct arena *arena, struct diag *diag, size_t jobs, size_t co
 typedef void step_function(void *context, struct arena *arena);
 void parallel_steps(struct arena *arena, size_t jobs, step_function *const *steps, size_t count, void *context);
 
+/* For a long loop that neither fails nor prints. A range should be enough work to be worth handing to a thread. */
+struct ranges {
+    size_t total;
+    size_t per_range;
+};
+
+struct index_range {
+    size_t index;
+    size_t first;
+    size_t end;
+    struct arena *arena;
+};
+
+static inline size_t range_count(struct ranges ranges)
+{
+    return (ranges.total + ranges.per_range - 1) / ranges.per_range;
+}
+
+typedef void range_function(void *context, const struct index_range *range);
+void parallel_ranges(struct arena *arena, size_t jobs, struct ranges ranges, range_function *run, void *context);
+
 size_t available_cores(void);
 /* As many as `wanted`, but few enough that each can have a file open. */
 size_t affordable_jobs(uint64_t wanted);

@@ -143,7 +143,7 @@ static bool has_long_offsets(const struct profile *profile)
 {
     for (size_t i = 0; i < profile->node_count; i++) {
         const struct body_span body = profile->bodies[i];
-        if (body.len && body.items[body.len - 1].at.line > UINT16_MAX)
+        if (body.len && body_item(body, body.len - 1).at.line > UINT16_MAX)
             return true;
     }
     return false;

@@ -88,7 +88,7 @@ static void copy_counts(const struct copier *copier, uint32_t from, uint32_t to)
 {
     const struct body_span body = copier->profile->bodies[from];
     for (size_t i = 0; i < body.len; i++)
-        builder_add_body(copier->builder, to, body.items[i].at, body.items[i].count);
+        builder_add_body(copier->builder, to, body_item(body, i).at, body_item(body, i).count);
     for (size_t kind = 0; kind < COUNT_KINDS; kind++) {
         const struct count_span counts = node_counts(copier->profile, from, (enum count_kind)kind);
         for (size_t i = 0; i < counts.len; i++) {

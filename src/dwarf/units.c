@@ -40,7 +40,7 @@ static int compare_ranges(const void *left, const void *right)
     return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->end, b->end);
 }
 
-static struct unit_filter chooser_for(struct arena *arena, const uint64_t *addresses, size_t count)
+static struct unit_filter filter_for(struct arena *arena, const uint64_t *addresses, size_t count)
 {
     struct unit_filter filter = {arena, ARENA_ARRAY(arena, uint64_t, count), ARENA_ARRAY(arena, uint32_t, count),
                                  ARENA_ARRAY(arena, bool, count), count};
@@ -109,7 +109,7 @@ static bool run_jobs(void *context, const struct task *task)
 struct unit_jobs read_units(struct arena *arena, const struct unit_search *search)
 {
     struct unit_jobs jobs = {0};
-    struct unit_filter filter = chooser_for(arena, search->addresses, search->count);
+    struct unit_filter filter = filter_for(arena, search->addresses, search->count);
     struct session *session = session_open(arena, search->sections);
     for (size_t ordinal = 0; session_next_unit(session); ordinal++) {
         struct unit_job job = {.ordinal = ordinal, .context = search->context};

@@ -33,10 +33,18 @@ static bool overrides_weak(const struct code_tables *tables, const struct functi
     return !function->is_weak && !section->is_comdat && !tables->objects[section->object].archive;
 }
 
+/* Names lie all over memory, and waiting for them would take most of the time of these passes. */
+static void prefetch_name(const struct code_tables *tables, size_t index)
+{
+    if (index + MAP_LOOKAHEAD < tables->function_count)
+        prefetch(definition_of(&tables->functions[index + MAP_LOOKAHEAD]));
+}
+
 static void choose_definitions(const struct code_tables *tables)
 {
     for (uint32_t i = 0; i < tables->function_count; i++) {
         const struct function *function = &tables->functions[i];
+        prefetch_name(tables, i);
         uint32_t *definition = definition_of(function);
         if (!function->is_local &&
             (*definition == NO_INDEX || (tables->functions[*definition].is_weak && overrides_weak(tables, function))))
@@ -47,6 +55,7 @@ static void choose_definitions(const struct code_tables *tables)
 static void join_with_definition(const struct code_tables *tables, uint32_t index)
 {
     struct function *function = &tables->functions[index];
+    prefetch_name(tables, index);
     const uint32_t chosen = function->name->definition;
     if (function->is_local || chosen == index)
         return;

@@ -66,8 +66,7 @@ static bool open_header(struct elf_view *view, struct arena *scratch, struct dia
     pthread_once(&once, start_libelf);
     /*
      * libelf keeps 200 bytes of state for each section, and an object has several for each function. So it is shown
-     * only an object's header, and translates the tables whole. It asks for a writable pointer, but only reads through
-     * it.
+     * only an object's header, and translates the tables whole. It only reads through the writable pointer.
      */
     const bool is_object = view->bytes.len >= sizeof(Elf64_Ehdr) && elf_file_type(view->bytes) == ET_REL;
     view->elf = elf_memory((char *)(uintptr_t)view->bytes.data, is_object ? sizeof(Elf64_Ehdr) : view->bytes.len);

@@ -67,11 +67,11 @@ void names_intern(struct name_pool *pool, struct arena *arena, struct name_reque
 {
     for (size_t i = 0; i < count; i++) {
         requests[i].hash = hash_str(requests[i].text);
-        __builtin_prefetch(chain_of(pool, requests[i].hash));
+        prefetch(chain_of(pool, requests[i].hash));
     }
     for (size_t i = 0; i < count; i++) {
         if (i + LOOKAHEAD < count)
-            __builtin_prefetch(atomic_load(chain_of(pool, requests[i + LOOKAHEAD].hash)));
+            prefetch(atomic_load(chain_of(pool, requests[i + LOOKAHEAD].hash)));
         requests[i].name = intern(chain_of(pool, requests[i].hash), arena, requests[i].text);
     }
 }

@@ -54,7 +54,7 @@ struct section {
     uint32_t first_function;
     uint32_t function_count;
     uint32_t leader; /* the first copy of a COMDAT section, which the linker keeps; else the section itself */
-    enum section_kind kind;
+    enum section_kind kind : 8; /* so that a section takes one cache line */
     uint8_t alignment_log2;
     bool is_comdat;
     bool names_its_group; /* its name is its group's signature, so it must not be renamed */

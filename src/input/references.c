@@ -23,6 +23,7 @@ struct object_scan {
     struct arena *arena;
     struct reference_vec *found;
     const struct symbol_name **names; /* by symbol, once looked up */
+    const uint32_t *sections;         /* the program's, by ELF index */
     bool finds_calls;
 };
 
@@ -55,7 +56,7 @@ uint32_t section_by_index(const struct program *program, const struct object *ob
 static uint32_t local_target(const struct object_scan *search, const struct section *from,
                              const struct relocation *relocation, const struct elf_symbol *symbol)
 {
-    const uint32_t section = section_by_index(search->program, search->object, symbol->section);
+    const uint32_t section = search->sections[symbol->section];
     if (section == NO_INDEX)
         return NO_INDEX;
     uint64_t offset = symbol->value;
@@ -113,10 +114,15 @@ static void read_relocations(const struct object_scan *search, uint32_t section,
 static void search_relocatable(struct object_scan *search, struct arena *scratch, const bool *wanted)
 {
     search->names = ARENA_ARRAY(scratch, const struct symbol_name *, search->view.symbol_count);
+    uint32_t *sections = new_index_array(scratch, search->view.section_count);
+    for (uint32_t i = 0; i < search->object->section_count; i++)
+        sections[search->program->sections[search->object->first_section + i].elf_index] =
+            search->object->first_section + i;
+    search->sections = sections;
     for (size_t i = 1; i < search->view.section_count; i++) {
-        if (!is_relocation_section(&search->view, i))
+        if (!is_relocation_section(&search->view, i) || search->view.sections[i].sh_info >= search->view.section_count)
             continue;
-        const uint32_t section = section_by_index(search->program, search->object, search->view.sections[i].sh_info);
+        const uint32_t section = sections[search->view.sections[i].sh_info];
         if (section != NO_INDEX && (!wanted || wanted[section]))
             read_relocations(search, section, i);
     }

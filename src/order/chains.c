@@ -25,8 +25,7 @@
 enum {
     /* A chain inherits the partners of all its nodes. Keeping only the best bounds the time that a join takes. */
     MAX_PARTNERS = 24,
-    /* Enough work to be worth handing to a thread. The result does not depend on it. */
-    NODES_PER_TASK = 512,
+    NODES_PER_RANGE = 512,
     /* A version that no chain has. */
     UNSCORED = 0,
 };
@@ -95,9 +94,9 @@ static void prefetch_ends(const struct chain_shape *chain)
 {
     for (size_t side = 0; side < SIDE_COUNT; side++) {
         for (size_t k = 0; k < DEPTH_COUNT; k++) {
-            __builtin_prefetch(&chain->ends[side].within[k]->words[0]);
-            __builtin_prefetch(&chain->ends[side].within[k]->words[EPISODE_WORDS / 2]);
-            __builtin_prefetch(&chain->ends[side].within[k]->words[EPISODE_WORDS - 1]);
+            prefetch(&chain->ends[side].within[k]->words[0]);
+            prefetch(&chain->ends[side].within[k]->words[EPISODE_WORDS / 2]);
+            prefetch(&chain->ends[side].within[k]->words[EPISODE_WORDS - 1]);
         }
     }
 }
@@ -221,8 +220,8 @@ static void rescore_joins(const struct chainer *chainer, uint32_t index)
         if (is_current(chainer, &joins[i]))
             continue;
         joins[i] = (struct join){.partner = chain_of(chainer, joins[i].partner), .partner_version = UNSCORED};
-        __builtin_prefetch(&chainer->chains[joins[i].partner].shape);
-        __builtin_prefetch(&chainer->chains[joins[i].partner].shape.size);
+        prefetch(&chainer->chains[joins[i].partner].shape);
+        prefetch(&chainer->chains[joins[i].partner].shape.size);
     }
     for (size_t i = 0; i < chain->join_count; i++)
         if (joins[i].partner_version == UNSCORED)
@@ -277,19 +276,17 @@ static void make_best_join(const struct chainer *chainer, struct arena *arena, u
     chainer->states[best.partner].merged_into = index;
 }
 
-static bool score_first_joins(void *context, const struct task *task)
+static void score_first_joins(void *context, const struct index_range *range)
 {
     const struct chainer *chainer = context;
-    const size_t first = task->index * NODES_PER_TASK;
-    for (size_t node = first; node < first + NODES_PER_TASK && node < chainer->count; node++) {
+    for (size_t node = range->first; node < range->end; node++) {
         const struct index_span partners = bucket(&chainer->partners->by_node, node);
         struct chain *chain = &chainer->chains[node];
-        chain->joins = ARENA_ARRAY(task->arena, struct join, partners.len);
+        chain->joins = ARENA_ARRAY(range->arena, struct join, partners.len);
         for (size_t i = 0; i < partners.len; i++)
             chain->joins[chain->join_count++].partner = partners.items[i];
         rescore_joins(chainer, (uint32_t)node);
     }
-    return true;
 }
 
 static void queue_best_join(const struct chainer *chainer, struct arena *arena, struct heap *heap, uint32_t index)
@@ -371,7 +368,7 @@ const uint32_t *chain_nodes(struct arena *arena, const struct graph *graph, cons
         measure_ends(&chain->shape, &chainer.linked, NULL);
         chainer.states[i] = (struct chain_state){NO_INDEX, UNSCORED + 1};
     }
-    parallel_for(arena, &(struct diag){0}, jobs, count / NODES_PER_TASK + 1, score_first_joins, &chainer);
+    parallel_ranges(arena, jobs, (struct ranges){count, NODES_PER_RANGE}, score_first_joins, &chainer);
     parallel_for(arena, &(struct diag){0}, jobs, partners->groups.count, join_group, &chainer);
     return list_nodes(arena, &chainer);
 }

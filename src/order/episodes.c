@@ -49,6 +49,7 @@ struct function_calls {
     uint32_t first_site;
     uint32_t first_loop_site;
     uint32_t end_site;
+    bool is_synthetic;
     double iterations;
 };
 
@@ -106,7 +107,7 @@ static bool is_over(const struct walker *walker)
 static void touch(struct walker *walker, uint32_t node)
 {
     walker->steps_left -= SITES_PER_CALL;
-    if ((walker->words[node] & walker->bit) || walker->model->graph->nodes.items[node].section == NO_INDEX)
+    if ((walker->words[node] & walker->bit) || walker->model->functions[node].is_synthetic)
         return;
     walker->words[node] |= walker->bit;
     walker->nodes_left--;
@@ -119,9 +120,10 @@ static void call(struct walker *walker, uint32_t node, uint32_t depth);
 
 static void run_sites(struct walker *walker, uint32_t first, uint32_t end, uint32_t depth)
 {
+    const struct call_site *sites = walker->model->sites;
     uint32_t roll = 0;
     for (uint32_t i = first; i < end; i++) {
-        const struct call_site *site = &walker->model->sites[i];
+        const struct call_site *site = &sites[i];
         /* A site on the same path reuses the last number. A mask does that without an unpredictable branch. */
         const uint32_t kept_bits = -(uint32_t)(site->on_same_path & (i != first));
         roll = (roll & kept_bits) | (draw(walker) & ~kept_bits);
@@ -239,6 +241,7 @@ static void list_call_sites(struct walk_model *model, struct arena *arena)
         for (size_t i = 0; i < edges.len; i++)
             most = fmax(most, graph->edges.items[edges.items[i]].count / graph->nodes.items[node].entries);
         struct function_calls *function = &model->functions[node];
+        function->is_synthetic = graph->nodes.items[node].section == NO_INDEX;
         function->first_site = by_caller.starts[node];
         function->first_loop_site = function->end_site = add_sites(model, edges, 1, function->first_site);
         if (most > 1) {

@@ -6,10 +6,15 @@
 #include <assert.h>
 #include <math.h>
 
-/* The calls that the code could make. */
+/* A call that the code could make. */
+struct static_call {
+    uint32_t caller;
+    uint32_t callee;
+    uint64_t offset;
+};
+
 struct static_calls {
-    const struct graph_edge *items;
-    size_t len;
+    VEC_FIELDS(struct static_call);
 };
 
 struct graph_builder {
@@ -69,20 +74,21 @@ static void add_profiled_calls(const struct graph_builder *builder)
     }
 }
 
-/* In the order of their offsets. A callee that never ran is NO_INDEX. */
-static struct static_calls find_static_calls(const struct graph_builder *builder, const struct references *references)
+/* Between nodes, in the order of their offsets. */
+static struct static_calls find_static_calls(struct arena *arena, const struct graph_builder *builder,
+                                             const struct references *references)
 {
-    struct graph_edge *items = ARENA_ARRAY(builder->graph->arena, struct graph_edge, references->len);
-    size_t len = 0;
+    struct static_calls calls = {0};
     for (size_t i = 0; i < references->len; i++) {
         const struct reference *reference = &references->items[i];
         if (reference->to == NO_INDEX)
             continue;
-        items[len] = (struct graph_edge){node_of(builder, reference->from), node_of(builder, reference->to), 0,
-                                         UNKNOWN_PLACE, reference->offset};
-        len += items[len].caller != NO_INDEX && items[len].caller != items[len].callee;
+        const struct static_call call = {node_of(builder, reference->from), node_of(builder, reference->to),
+                                         reference->offset};
+        if (call.caller != NO_INDEX && call.callee != NO_INDEX && call.caller != call.callee)
+            VEC_PUSH(arena, calls, call);
     }
-    return (struct static_calls){items, len};
+    return calls;
 }
 
 static double *incoming_counts(const struct graph *graph)
@@ -154,10 +160,11 @@ static void estimate_missing_calls(struct graph *graph, const struct program *pr
     }
     const size_t first_estimated = counts_calls ? graph->edges.len : 0;
     for (size_t i = 0; i < static_calls.len; i++) {
-        struct graph_edge call = static_calls.items[i];
-        call.count = graph->nodes.items[call.caller].entries;
-        if (call.callee != NO_INDEX && incoming[call.callee] == 0)
-            VEC_PUSH(graph->arena, graph->edges, call);
+        const struct static_call call = static_calls.items[i];
+        if (incoming[call.callee] == 0)
+            VEC_PUSH(graph->arena, graph->edges,
+                     (struct graph_edge){call.caller, call.callee, graph->nodes.items[call.caller].entries,
+                                         UNKNOWN_PLACE, call.offset});
     }
     share_entries(graph, first_estimated);
     add_synthetic_callers(graph, program);
@@ -175,14 +182,12 @@ static int compare_edges(const void *left, const void *right)
     return a->count != b->count ? COMPARE(b->count, a->count) : COMPARE(a->callee, b->callee);
 }
 
-static void sort_edges(struct graph *graph)
+static void sort_edges(struct graph *graph, struct arena *arena)
 {
     const size_t count = graph->nodes.len;
     const struct buckets by_caller = BUCKETS_BY(graph->arena, count, graph->edges.items, graph->edges.len, caller);
-    struct graph_edge *sorted =
-        sorted_by_bucket(graph->arena, &by_caller, count, graph->edges.items, sizeof *sorted, compare_edges);
-    VEC_DROP(graph->edges);
-    graph->edges.items = sorted;
+    graph->edges.items =
+        sorted_by_bucket(arena, &by_caller, count, graph->edges.items, sizeof *graph->edges.items, compare_edges);
     graph->edges.cap = graph->edges.len;
 }
 
@@ -210,7 +215,7 @@ static void locate_calls(struct graph *graph, struct static_calls calls, const s
         graph->nodes.items[i].before_calls = graph->nodes.items[i].after_calls = graph->nodes.items[i].size;
     uint64_t line = 0;
     for (size_t i = 0; i < calls.len; i++) {
-        const struct graph_edge *call = &calls.items[i];
+        const struct static_call *call = &calls.items[i];
         struct graph_node *node = &graph->nodes.items[call->caller];
         const uint32_t index = map_get(edge_by_pair, pair_key(call->caller, call->callee));
         if (i > 0 && call->caller != call[-1].caller)
@@ -245,7 +250,7 @@ static void gather_static_calls(void *context, struct arena *arena)
     builder->graph->arena = arena;
     builder->node_by_section = new_index_array(arena, builder->program->section_count);
     add_nodes(builder, builder->plan, builder->credits);
-    builder->static_calls = find_static_calls(builder, &builder->credits->args.references);
+    builder->static_calls = find_static_calls(arena, builder, &builder->credits->args.references);
 }
 
 static void gather_profiled_calls(void *context, struct arena *arena)
@@ -259,7 +264,8 @@ const struct graph *graph_build(struct arena *arena, const struct plan *plan, co
     struct graph *graph = ARENA_NEW(arena, struct graph);
     struct graph_builder builder = {.program = plan->program, .graph = graph, .plan = plan, .credits = credits};
     static step_function *const steps[] = {gather_profiled_calls, gather_static_calls};
-    parallel_steps(arena, credits->args.jobs, steps, COUNT_OF(steps), &builder);
+    struct arena *scratch = arena_new();
+    parallel_steps(scratch, credits->args.jobs, steps, COUNT_OF(steps), &builder);
     add_profiled_calls(&builder);
 
     const struct static_calls static_calls = builder.static_calls;
@@ -267,6 +273,13 @@ const struct graph *graph_build(struct arena *arena, const struct plan *plan, co
     estimate_missing_calls(graph, plan->program, static_calls, counts_calls);
     const struct map edge_by_pair = merge_edges(graph);
     locate_calls(graph, static_calls, &edge_by_pair);
-    sort_edges(graph);
+
+    /* Building takes several times the memory of the result, which is therefore moved out. */
+    sort_edges(graph, arena);
+    graph->nodes.items = memcpy(ARENA_ARRAY(arena, struct graph_node, graph->nodes.len), graph->nodes.items,
+                                graph->nodes.len * sizeof *graph->nodes.items);
+    graph->nodes.cap = graph->nodes.len;
+    graph->arena = arena;
+    arena_free(scratch);
     return graph;
 }

@@ -5,8 +5,8 @@
 enum {
     /* A node can lie beside only two. The rest are for when its favourites have been joined to others first. */
     MAX_CHOICES = 8,
-    /* Enough work to pay for a task's table of seen nodes. The result does not depend on it. */
-    NODES_PER_TASK = 1024,
+    /* Enough work to pay for a range's table of seen nodes. */
+    NODES_PER_RANGE = 1024,
 };
 
 struct choice {
@@ -92,14 +92,13 @@ static void consider(const struct partner_search *search, uint32_t node, uint32_
     best->len += best->len < MAX_CHOICES;
 }
 
-static bool choose_for_some(void *context, const struct task *task)
+static void choose_for_some(void *context, const struct index_range *range)
 {
     const struct partner_search *search = context;
     const struct neighbour_table *neighbours = &search->neighbours;
     struct arena *scratch = arena_new();
     bool *is_seen = ARENA_ARRAY(scratch, bool, search->node_count);
-    const size_t first = task->index * NODES_PER_TASK;
-    for (size_t node = first; node < first + NODES_PER_TASK && node < search->node_count; node++) {
+    for (size_t node = range->first; node < range->end; node++) {
         const size_t start = node ? neighbours->ends[node - 1] : 0;
         for (size_t i = start; i < neighbours->ends[node]; i++) {
             if (!is_seen[neighbours->items[i]])
@@ -110,7 +109,6 @@ static bool choose_for_some(void *context, const struct task *task)
             is_seen[neighbours->items[i]] = false;
     }
     arena_free(scratch);
-    return true;
 }
 
 static struct buckets make_mutual(struct arena *arena, struct arena *scratch, const struct partner_search *search)
@@ -140,7 +138,7 @@ struct partners choose_partners(struct arena *arena, const struct graph *graph, 
                                     ARENA_ARRAY(scratch, struct choices, node_count)};
     for (size_t node = 0; node < node_count; node++)
         search.counts[node] = episodes_count(&episodes->by_node[node]);
-    parallel_for(scratch, &(struct diag){0}, jobs, node_count / NODES_PER_TASK + 1, choose_for_some, &search);
+    parallel_ranges(scratch, jobs, (struct ranges){node_count, NODES_PER_RANGE}, choose_for_some, &search);
     const struct partners partners = {make_mutual(arena, scratch, &search), groups};
     arena_free(scratch);
     return partners;

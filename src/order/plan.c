@@ -144,15 +144,18 @@ const struct plan *plan_regions(struct arena *arena, const struct plan_request *
 static inline bool is_permutation_within_regions(const struct plan *plan, const uint32_t *order)
 {
     struct arena *scratch = arena_new();
-    bool *is_seen = ARENA_ARRAY(scratch, bool, plan->program->section_count);
+    bool *is_displaced = ARENA_ARRAY(scratch, bool, plan->program->section_count);
+    for (size_t i = 0; i < plan_length(plan); i++)
+        is_displaced[plan->order[i]] = order[i] != plan->order[i];
     bool is_valid = true;
     for (size_t i = 0; is_valid && i < plan_length(plan); i++) {
         const uint32_t section = order[i];
-        is_valid = section < plan->program->section_count && !is_seen[section] &&
-                   plan->program->sections[section].leader == section &&
+        if (section == plan->order[i])
+            continue;
+        is_valid = section < plan->program->section_count && is_displaced[section] &&
                    plan->placements[section].region == plan->placements[plan->order[i]].region;
         if (is_valid)
-            is_seen[section] = true;
+            is_displaced[section] = false;
     }
     arena_free(scratch);
     return is_valid;

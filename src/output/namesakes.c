@@ -29,6 +29,8 @@ static const uint32_t *group_functions(struct arena *arena, struct arena *scratc
     uint32_t *group = ARENA_ARRAY(arena, uint32_t, program->function_count);
     struct map first_by_name = map_in(scratch);
     for (uint32_t i = 0; i < program->function_count; i++) {
+        if (i + MAP_LOOKAHEAD < program->function_count)
+            prefetch(&program->functions[i + MAP_LOOKAHEAD].name->definition);
         const struct symbol_name *name = program->functions[i].name;
         group[i] = name->definition != NO_INDEX ? name->definition : map_intern(&first_by_name, name_key(name), i);
     }

@@ -181,8 +181,7 @@ static bool takes_a_namesake(struct statement_writer *writer, struct arena *aren
     return false;
 }
 
-/* Ways to name the object by the last `depth` parts of its path. Each has a wildcard, or GNU ld would open it as an
- * input. */
+/* Ways to name the object by the last `depth` parts of its path. GNU ld would open one with no wildcard as an input. */
 static struct string_vec file_patterns(struct arena *arena, const struct object *object, size_t depth, bool uses_labels)
 {
     struct string_vec patterns = {0};

@@ -140,7 +140,7 @@ static const struct credits *credit_profile(const struct runtime *runtime, const
     stopwatch_stage(runtime->stopwatch, "matching names");
     struct resolver_args args = {
         .program = program, .profile = profile, .inlining = target->inlining, .jobs = runtime->jobs};
-    args.matches = match_names(arena, runtime->diag, program, profile, runtime->jobs);
+    args.matches = match_names(arena, program, profile, runtime->jobs);
 
     stopwatch_stage(runtime->stopwatch, "reading references");
     const bool *matched = matched_sections(arena, program, args.matches);

@@ -1,5 +1,6 @@
 #include "profile/binary_parts.h"
 
+#include "base/arith.h"
 #include "base/bounds.h"
 #include "profile/binary_format.h"
 #include "profile/context.h"
@@ -179,16 +180,41 @@ static void read_named_counts(struct binary_reader *reader, enum count_kind kind
     }
 }
 
-/* A short cut for most body counts: a byte each for line, discriminator and count, and no call targets. */
-static bool take_short_body_count(struct binary_reader *reader, uint32_t node)
+/* Of one or two bytes. */
+static inline bool take_short_uleb(const uint8_t **next, uint32_t *value)
 {
+    const uint8_t *bytes = *next;
+    if (bytes[0] < 0x80) {
+        *value = bytes[0];
+        *next += 1;
+        return true;
+    }
+    *value = (bytes[0] & 0x7fU) | (uint32_t)bytes[1] << 7;
+    *next += 2;
+    return bytes[1] < 0x80;
+}
+
+/* A short cut for most body counts, which have small numbers and no call targets. Returns how many it took. */
+static size_t take_short_body_counts(struct binary_reader *reader, uint32_t node, size_t limit)
+{
+    enum { BATCH = 64, LONGEST = 7 };
     struct cursor *cursor = &reader->cursor;
-    const uint8_t *bytes = cursor->bytes.data + cursor->offset;
-    if (cursor_left(cursor) < 4 || (bytes[0] | bytes[1] | bytes[2]) >= 0x80 || bytes[3] != 0)
-        return false;
-    builder_add_body(reader->builder, node, (struct location){bytes[0], bytes[1]}, bytes[2]);
-    cursor->offset += 4;
-    return true;
+    struct body_count counts[BATCH];
+    const uint8_t *taken = cursor->bytes.data + cursor->offset;
+    const size_t most = (size_t)min_u64(min_u64(limit, BATCH), cursor_left(cursor) / LONGEST);
+    size_t len = 0;
+    for (; len < most; len++) {
+        const uint8_t *next = taken;
+        uint32_t count = 0;
+        if (!take_short_uleb(&next, &counts[len].at.line) || !take_short_uleb(&next, &counts[len].at.discriminator) ||
+            !take_short_uleb(&next, &count) || *next != 0)
+            break;
+        counts[len].count = count;
+        taken = next + 1;
+    }
+    cursor->offset = (size_t)(taken - cursor->bytes.data);
+    builder_add_bodies(reader->builder, node, counts, len);
+    return len;
 }
 
 static void read_node(struct binary_reader *reader, uint32_t node, uint64_t head)
@@ -198,8 +224,9 @@ static void read_node(struct binary_reader *reader, uint32_t node, uint64_t head
         return;
     const uint64_t total = cursor_uleb(cursor);
     for (size_t left = cursor_count(cursor, 4); left && !cursor->failed; left--) {
-        if (take_short_body_count(reader, node))
-            continue;
+        left -= take_short_body_counts(reader, node, left);
+        if (!left)
+            break;
         const struct location at = read_location(reader);
         builder_add_body(reader->builder, node, at, cursor_uleb(cursor));
         read_named_counts(reader, COUNT_CALL, (struct profile_count){.node = node, .at = at});

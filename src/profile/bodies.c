@@ -3,7 +3,7 @@
 #include "base/buckets.h"
 
 /* Blocks grow until one just fits a huge page. */
-enum { FIRST_BLOCK_LEN = 64, LARGEST_BLOCK_LEN = (2 << 20) / sizeof(struct body_count) - 16 };
+enum { FIRST_BLOCK_LEN = 64, LARGEST_BLOCK_LEN = (2 << 20) / sizeof(packed_count) - 16 };
 
 static struct arena *arena_of(struct body_store *store)
 {
@@ -21,24 +21,53 @@ void bodies_free(struct body_store *store)
 void bodies_prepare(struct body_store *store, uint32_t node, bool continues_run)
 {
     if (!continues_run)
-        VEC_PUSH(arena_of(store), store->runs, (struct body_run){.items = store->unused, .node = node});
+        VEC_PUSH(arena_of(store), store->runs, (struct body_run){.packed = store->unused, .node = node});
+    struct body_run *run = store->open = &store->runs.items[store->runs.len - 1];
     if (store->unused_len)
         return;
-    struct body_run *run = &store->runs.items[store->runs.len - 1];
     if (run->len >= NO_INDEX / 4)
         out_of_memory();
     const size_t block_len =
         (size_t)max_u64(2 * (uint64_t)run->len, min_u64(FIRST_BLOCK_LEN + store->len, LARGEST_BLOCK_LEN));
-    struct body_count *block = ARENA_ARRAY(store->arena, struct body_count, block_len);
+    packed_count *block = ARENA_ARRAY(store->arena, packed_count, block_len);
     for (size_t i = 0; i < run->len; i++)
-        block[i] = run->items[i];
-    run->items = block;
+        block[i] = run->packed[i];
+    run->packed = block;
     store->unused = block + run->len;
     store->unused_len = block_len - run->len;
 }
 
+packed_count pack_large_count(struct body_store *store, struct body_count count)
+{
+    struct body_count *whole = ARENA_NEW(store->arena, struct body_count);
+    *whole = count;
+    return (uintptr_t)whole;
+}
+
+size_t bodies_extend(struct body_store *store, const struct body_count *counts, size_t len)
+{
+    const size_t most = (size_t)min_u64(len, store->unused_len);
+    packed_count *packed = store->unused;
+    uint64_t last_key = store->last_key;
+    uint64_t sum = 0;
+    size_t taken = 0;
+    for (; taken < most && last_key < location_key(counts[taken].at) && fits_one_word(counts[taken]); taken++) {
+        last_key = location_key(counts[taken].at);
+        sum += counts[taken].count;
+        packed[taken] = pack_small_count(counts[taken]);
+    }
+    store->unused += taken;
+    store->unused_len -= taken;
+    store->len += taken;
+    store->last_key = last_key;
+    accumulate(&store->open->sum, sum);
+    store->open->len += (uint32_t)taken;
+    return taken;
+}
+
 static void drop_runs(struct body_store *store)
 {
+    store->open = NULL;
     VEC_DROP(store->runs);
     memset(&store->runs, 0, sizeof store->runs);
 }
@@ -56,7 +85,7 @@ void bodies_absorb(struct body_store *store, struct body_store *part, const uint
         VEC_PUSH(arena_of(store), store->runs, run);
     }
     store->len += part->len;
-    store->unused_len = 0;
+    store->open = NULL;
     drop_runs(part);
     arena_defer(arena_of(store), free_arena, part->arena);
     *part = (struct body_store){0};
@@ -104,7 +133,7 @@ static struct body_store merged_copy(struct arena *scratch, const struct body_st
         gathered.len = 0;
         for (size_t i = 0; i < runs.len; i++)
             for (size_t k = 0; k < store->runs.items[runs.items[i]].len; k++)
-                VEC_PUSH(scratch, gathered, store->runs.items[runs.items[i]].items[k]);
+                VEC_PUSH(scratch, gathered, unpack_count(store->runs.items[runs.items[i]].packed[k]));
         if (runs.len > 1)
             VEC_SORT(gathered, compare_locations);
         add_sums(&merged, node, &gathered, saturated);
@@ -129,7 +158,7 @@ const struct body_span *bodies_finish(struct body_store *store, size_t node_coun
     struct body_span *spans = ARENA_ARRAY(arena_of(store), struct body_span, node_count);
     for (size_t i = 0; i < store->runs.len; i++) {
         const struct body_run *run = &store->runs.items[i];
-        spans[run->node] = (struct body_span){run->items, run->len, run->sum};
+        spans[run->node] = (struct body_span){run->packed, run->len, run->sum};
     }
     drop_runs(store);
     return spans;

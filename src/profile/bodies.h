@@ -7,7 +7,7 @@
 
 /* Counts of one node, at strictly rising locations. */
 struct body_run {
-    struct body_count *items;
+    packed_count *packed;
     uint64_t sum;
     uint32_t len;
     uint32_t node;
@@ -17,7 +17,9 @@ struct body_run {
 struct body_store {
     struct arena *arena; /* its own, so that merging can give memory back */
     VEC(struct body_run) runs;
-    struct body_count *unused; /* follows the last run */
+    struct body_run *open; /* the last run, if it may be continued */
+    uint64_t last_key;     /* the location of its last count */
+    packed_count *unused;  /* follows it */
     size_t unused_len;
     size_t len; /* of all runs */
 };
@@ -27,27 +29,39 @@ void bodies_free(struct body_store *store);
 /* Leaves an empty or open run for `node` at the end, with space for one count more. */
 void bodies_prepare(struct body_store *store, uint32_t node, bool continues_run);
 
-static inline const struct body_count *last_body_count(const struct body_store *store, uint32_t node)
+static inline bool fits_one_word(struct body_count count)
 {
-    if (store->runs.len == 0)
-        return NULL;
-    const struct body_run *run = &store->runs.items[store->runs.len - 1];
-    return run->node == node ? &run->items[run->len - 1] : NULL;
+    return (count.at.line | count.at.discriminator) <= UINT16_MAX && count.count <= INT32_MAX;
+}
+
+static inline packed_count pack_small_count(struct body_count count)
+{
+    return pair_key(count.at.line << 16 | count.at.discriminator, (uint32_t)count.count << 1 | 1);
+}
+
+packed_count pack_large_count(struct body_store *store, struct body_count count);
+
+static inline bool bodies_end_at(const struct body_store *store, uint32_t node, struct location at)
+{
+    return store->open && store->open->node == node && store->last_key == location_key(at);
 }
 
 static inline void bodies_add(struct body_store *store, uint32_t node, struct body_count count)
 {
-    const struct body_count *last = last_body_count(store, node);
-    const bool continues_run = last && location_key(last->at) < location_key(count.at);
+    const bool continues_run = store->open && store->open->node == node && store->last_key < location_key(count.at);
     if (!continues_run || store->unused_len == 0)
         bodies_prepare(store, node, continues_run);
-    *store->unused++ = count;
+    *store->unused++ = fits_one_word(count) ? pack_small_count(count) : pack_large_count(store, count);
     store->unused_len--;
     store->len++;
-    struct body_run *run = &store->runs.items[store->runs.len - 1];
-    accumulate(&run->sum, count.count);
-    run->len++;
+    store->last_key = location_key(count.at);
+    accumulate(&store->open->sum, count.count);
+    store->open->len++;
 }
+
+/* Right after bodies_add: adds to the same node as many counts as need no more than packing, and returns that number.
+ */
+size_t bodies_extend(struct body_store *store, const struct body_count *counts, size_t len);
 
 /* Takes over `part`, whose node i is nodes[i] here. */
 void bodies_absorb(struct body_store *store, struct body_store *part, const uint32_t *nodes);

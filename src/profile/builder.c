@@ -250,6 +250,16 @@ void builder_add_body(struct profile_builder *builder, uint32_t node, struct loc
     bodies_add(&builder->bodies, node, (struct body_count){at, weighted(builder, count)});
 }
 
+void builder_add_bodies(struct profile_builder *builder, uint32_t node, const struct body_count *counts, size_t len)
+{
+    for (size_t i = 0; i < len;) {
+        builder_add_body(builder, node, counts[i].at, counts[i].count);
+        i++;
+        if (builder->weight == 1)
+            i += bodies_extend(&builder->bodies, counts + i, len - i);
+    }
+}
+
 void builder_add_function(struct profile_builder *builder, uint32_t name, uint64_t count)
 {
     const uint32_t node = builder_root(builder, name);
@@ -275,8 +285,7 @@ void builder_count_totals(struct profile_builder *builder)
 
 void builder_add_count(struct profile_builder *builder, enum count_kind kind, struct profile_count count)
 {
-    const struct body_count *last = last_body_count(&builder->bodies, count.node);
-    if (kind == COUNT_CALL && (!last || location_key(last->at) != location_key(count.at)))
+    if (kind == COUNT_CALL && !bodies_end_at(&builder->bodies, count.node, count.at))
         builder_add_body(builder, count.node, count.at, 0);
     if (kind == COUNT_VTABLE)
         builder->nodes.items[count.node].has_data = true;

@@ -45,6 +45,7 @@ const struct profile_node *builder_node(const struct profile_builder *builder, u
 
 void builder_add_totals(struct profile_builder *builder, uint32_t node, uint64_t total, uint64_t head);
 void builder_add_body(struct profile_builder *builder, uint32_t node, struct location at, uint64_t count);
+void builder_add_bodies(struct profile_builder *builder, uint32_t node, const struct body_count *counts, size_t len);
 void builder_add_count(struct profile_builder *builder, enum count_kind kind, struct profile_count count);
 /* They are copied, and need only be as orderly as block_counts_add asks. */
 void builder_add_blocks(struct profile_builder *builder, const struct block_counts *counts);

@@ -14,7 +14,7 @@ static bool has_idle_line(const struct line_index *index, uint32_t node)
     const struct body_span body = index->profile->bodies[node];
     size_t zeros = 0;
     for (size_t i = 0; i < body.len; i++)
-        zeros += body.items[i].count == 0;
+        zeros += body_item(body, i).count == 0;
     return zeros > bucket(&index->children, node).len + node_counts(index->profile, node, COUNT_CALL).len;
 }
 
@@ -31,7 +31,7 @@ const struct line_index *line_index_of(struct arena *arena, const struct profile
 {
     bool has_lines = false;
     for (size_t i = 0; i < profile->node_count && !has_lines; i++)
-        has_lines = profile->bodies[i].len && profile->bodies[i].items[profile->bodies[i].len - 1].at.line > 0;
+        has_lines = profile->bodies[i].len && body_item(profile->bodies[i], profile->bodies[i].len - 1).at.line > 0;
     if (!has_lines || profile->flags.has_probes)
         return NULL;
 
@@ -90,14 +90,14 @@ static void sum_node(struct line_records *records, struct line_record *record, u
     const struct body_span body = profile->bodies[node];
     accumulate(&record->entries, records->index->entries[node]);
     for (size_t i = 0; i < body.len; i++) {
-        const struct body_count *count = &body.items[i];
-        record->has_lines |= count->at.line > 0;
+        const struct body_count count = body_item(body, i);
+        record->has_lines |= count.at.line > 0;
         const uint32_t slot =
-            map_intern(&records->count_by_key, count_key(record, count->at), (uint32_t)record->counts.len);
+            map_intern(&records->count_by_key, count_key(record, count.at), (uint32_t)record->counts.len);
         if (slot == record->counts.len)
-            VEC_PUSH(records->arena, record->counts, *count);
+            VEC_PUSH(records->arena, record->counts, count);
         else
-            accumulate(&record->counts.items[slot].count, count->count);
+            accumulate(&record->counts.items[slot].count, count.count);
     }
     const struct index_span children = bucket(&records->index->children, node);
     for (size_t i = 0; i < children.len; i++) {

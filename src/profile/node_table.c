@@ -64,9 +64,9 @@ static void fetch_node(const struct node_table *table, uint32_t node)
 {
     if (node == NO_INDEX)
         return;
-    __builtin_prefetch(&table->items[node]);
-    __builtin_prefetch(&table->items[node].kind);
-    __builtin_prefetch(&table->keys.items[node]);
+    prefetch(&table->items[node]);
+    prefetch(&table->items[node].kind);
+    prefetch(&table->keys.items[node]);
 }
 
 void node_table_rekey(struct node_table *part, const uint32_t *names)

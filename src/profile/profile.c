@@ -39,8 +39,8 @@ uint64_t *profile_node_entries(struct arena *arena, const struct profile *profil
         const struct body_span body = profile->bodies[i];
         if (node->head)
             entries[i] = node->head;
-        else if (body.len && location_key(body.items[0].at) < lowest_site[i])
-            entries[i] = body.items[0].count;
+        else if (body.len && location_key(body_item(body, 0).at) < lowest_site[i])
+            entries[i] = body_item(body, 0).count;
         if (!entries[i] && node->total)
             entries[i] = 1;
 

@@ -52,12 +52,30 @@ struct body_count {
     uint64_t count;
 };
 
+/*
+ * Body counts are most of a profile, so each is kept in one word. If its lowest bit is set, the word holds 16 bits of
+ * line, 16 of discriminator and 31 of count. Otherwise it is the address of a struct body_count that was too large.
+ */
+typedef uint64_t packed_count;
+
 /* Ordered by location, with no duplicates. */
 struct body_span {
-    const struct body_count *items;
+    const packed_count *packed;
     size_t len;
     uint64_t sum;
 };
+
+static inline struct body_count unpack_count(packed_count word)
+{
+    if (!(word & 1))
+        return *(const struct body_count *)(uintptr_t)word;
+    return (struct body_count){{(uint16_t)(word >> 48), (uint16_t)(word >> 32)}, (uint32_t)word >> 1};
+}
+
+static inline struct body_count body_item(struct body_span body, size_t index)
+{
+    return unpack_count(body.packed[index]);
+}
 
 enum count_kind {
     COUNT_CALL,   /* calls from a location to `name`; the location has a body count too */

@@ -10,11 +10,11 @@ void site_sums_clear(struct site_sums *sums)
 
 void site_sums_prefetch(const struct profile *profile, uint32_t node)
 {
-    enum { COUNTS_PER_LINE = 64 / sizeof(struct body_count), MAX_COUNTS = 8 * COUNTS_PER_LINE };
+    enum { COUNTS_PER_LINE = 64 / sizeof(packed_count), MAX_COUNTS = 8 * COUNTS_PER_LINE };
     const struct body_span body = profile->bodies[node];
     for (size_t i = 0; i < body.len && i < MAX_COUNTS; i += COUNTS_PER_LINE)
-        __builtin_prefetch(&body.items[i]);
-    __builtin_prefetch(node_counts(profile, node, COUNT_CALL).items);
+        prefetch(&body.packed[i]);
+    prefetch(node_counts(profile, node, COUNT_CALL).items);
 }
 
 static size_t quick_index(uint64_t path, struct location at)
@@ -52,8 +52,10 @@ static inline struct site_sum *sum_at(struct site_sums *sums, uint64_t path, str
 void site_sums_add(struct site_sums *sums, const struct profile *profile, uint32_t node, uint64_t path)
 {
     const struct body_span body = profile->bodies[node];
-    for (size_t i = 0; i < body.len; i++)
-        accumulate(&sum_at(sums, path, body.items[i].at)->count, body.items[i].count);
+    for (size_t i = 0; i < body.len; i++) {
+        const struct body_count item = body_item(body, i);
+        accumulate(&sum_at(sums, path, item.at)->count, item.count);
+    }
     const struct count_span calls = node_counts(profile, node, COUNT_CALL);
     for (size_t i = 0; i < calls.len; i++)
         sum_at(sums, path, calls.items[i].at)->has_calls = true;

@@ -238,9 +238,9 @@ static void put_node(const struct binary_writer *writer, struct buffer *out, uin
     buffer_put_uleb(out, profile->nodes[node].total);
     buffer_put_uleb(out, body.len);
     for (size_t i = 0; i < body.len; i++) {
-        put_location(out, body.items[i].at);
-        buffer_put_uleb(out, body.items[i].count);
-        put_targets(writer, out, take_counts_at(&calls, body.items[i].at));
+        put_location(out, body_item(body, i).at);
+        buffer_put_uleb(out, body_item(body, i).count);
+        put_targets(writer, out, take_counts_at(&calls, body_item(body, i).at));
     }
     put_inlinees(writer, out, node, put_node);
     if (profile->counts[COUNT_VTABLE].len)

@@ -113,9 +113,9 @@ static void put_counts(struct text_writer *writer, uint32_t node, size_t indent)
     const struct body_span body = writer->profile->bodies[node];
     struct count_span calls = node_counts(writer->profile, node, COUNT_CALL);
     for (size_t i = 0; i < body.len; i++) {
-        start_line(writer->out, indent, body.items[i].at);
-        buffer_put_decimal(writer->out, body.items[i].count);
-        end_line_with_targets(writer, take_counts_at(&calls, body.items[i].at));
+        start_line(writer->out, indent, body_item(body, i).at);
+        buffer_put_decimal(writer->out, body_item(body, i).count);
+        end_line_with_targets(writer, take_counts_at(&calls, body_item(body, i).at));
     }
     for (struct count_span vtables = node_counts(writer->profile, node, COUNT_VTABLE); vtables.len;) {
         start_line(writer->out, indent, vtables.items[0].at);

@@ -119,7 +119,11 @@ static struct index_span in_object_of(const struct credits *credits, struct inde
     return (struct index_span){found.items + at, len > MANY_BODIES ? 0 : len};
 }
 
-static void spread_over_bodies(struct call_totals *by_body, const struct credits *credits,
+struct call_vec {
+    VEC_FIELDS(struct call);
+};
+
+static void spread_over_bodies(struct arena *arena, struct call_vec *by_body, const struct credits *credits,
                                const struct call_total *call)
 {
     const struct matches *matches = credits->args.matches;
@@ -139,32 +143,45 @@ static void spread_over_bodies(struct call_totals *by_body, const struct credits
                 continue;
             const uint64_t count = max_u64(call->counts[AS_TARGET], call->counts[AS_CHILD]) /
                                    (callers.len * (reachable ? reachable : callees.len));
-            add_call(by_body, (struct recorded_call){caller, callee, call->line, AS_TARGET, max_u64(count, 1)});
+            VEC_PUSH(arena, *by_body, (struct call){caller, callee, max_u64(count, 1), call->line});
         }
     }
 }
 
-static int compare_calls(const void *left, const void *right)
+static int compare_callees(const void *left, const void *right)
 {
-    const struct call *a = left;
-    const struct call *b = right;
-    return COMPARE(pair_key(a->caller, a->callee), pair_key(b->caller, b->callee));
+    return COMPARE(((const struct call *)left)->callee, ((const struct call *)right)->callee);
+}
+
+/* Several names can stand for one body. */
+static size_t merge_equal_pairs(struct call *calls, size_t count)
+{
+    size_t len = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (len == 0 || calls[len - 1].caller != calls[i].caller || calls[len - 1].callee != calls[i].callee) {
+            calls[len++] = calls[i];
+            continue;
+        }
+        accumulate(&calls[len - 1].count, calls[i].count);
+        if (calls[i].line < calls[len - 1].line)
+            calls[len - 1].line = calls[i].line;
+    }
+    return len;
 }
 
 struct calls profiled_calls(struct arena *arena, const struct credits *credits)
 {
     struct arena *scratch = arena_new();
     const struct call_totals by_name = total_by_name(scratch, credits);
-    struct call_totals by_body = {.slot_by_pair = map_in(scratch)};
+    struct call_vec by_body = {0};
     for (size_t i = 0; i < by_name.all.len; i++)
-        spread_over_bodies(&by_body, credits, &by_name.all.items[i]);
+        spread_over_bodies(scratch, &by_body, credits, &by_name.all.items[i]);
 
-    struct call *items = ARENA_ARRAY(arena, struct call, by_body.all.len);
-    for (size_t i = 0; i < by_body.all.len; i++)
-        items[i] = (struct call){by_body.all.items[i].caller, by_body.all.items[i].callee,
-                                 by_body.all.items[i].counts[AS_TARGET], by_body.all.items[i].line};
-    sort_items(items, by_body.all.len, sizeof *items, compare_calls);
-    const struct calls calls = {items, by_body.all.len};
+    const size_t function_count = credits->args.program->function_count;
+    const struct buckets by_caller = BUCKETS_BY(scratch, function_count, by_body.items, by_body.len, caller);
+    struct call *items =
+        sorted_by_bucket(arena, &by_caller, function_count, by_body.items, sizeof *items, compare_callees);
+    const struct calls calls = {items, merge_equal_pairs(items, by_body.len)};
     arena_free(scratch);
     return calls;
 }

@@ -109,9 +109,9 @@ static void prefetch_counts(const struct scorer *scorer, const uint32_t *positio
         return;
     const struct profile *profile = scorer->profile;
     const struct contribution *credits = scorer->credits.items;
-    __builtin_prefetch(&credits[position[FAR]]);
-    __builtin_prefetch(&profile->nodes[credits[position[MIDDLE]].node]);
-    __builtin_prefetch(&profile->bodies[credits[position[MIDDLE]].node]);
+    prefetch(&credits[position[FAR]]);
+    prefetch(&profile->nodes[credits[position[MIDDLE]].node]);
+    prefetch(&profile->bodies[credits[position[MIDDLE]].node]);
     site_sums_prefetch(profile, credits[position[NEAR]].node);
 }
 
@@ -144,18 +144,15 @@ static void score(const struct scorer *scorer, struct evidence *evidence, struct
     evidence->is_sampled = true;
 }
 
-/* Enough work to be worth handing to a thread. The result does not depend on it. */
-enum { BODIES_PER_TASK = 256 };
+enum { BODIES_PER_RANGE = 256 };
 
-static bool score_some(void *context, const struct task *task)
+static void score_some(void *context, const struct index_range *range)
 {
     const struct scorer *scorer = context;
-    struct site_sums sums = site_sums_in(task->arena);
-    const size_t first = task->index * BODIES_PER_TASK;
-    for (size_t i = first; i < first + BODIES_PER_TASK && i < scorer->evidence_count; i++)
+    struct site_sums sums = site_sums_in(range->arena);
+    for (size_t i = range->first; i < range->end; i++)
         if (bucket(&scorer->credits_by_body, i).len)
             score(scorer, &scorer->evidence[i], bucket(&scorer->credits_by_body, i), &sums);
-    return true;
 }
 
 static void share_scores(const struct scorer *scorer, uint32_t name)
@@ -182,8 +179,8 @@ static void score_all(struct scorer *scorer)
             credit_node(scorer, node);
     scorer->credits_by_body =
         BUCKETS_BY(scorer->scratch, scorer->evidence_count, scorer->credits.items, scorer->credits.len, evidence);
-    parallel_for(scorer->scratch, &(struct diag){0}, scorer->result->args.jobs,
-                 scorer->evidence_count / BODIES_PER_TASK + 1, score_some, scorer);
+    parallel_ranges(scorer->scratch, scorer->result->args.jobs,
+                    (struct ranges){scorer->evidence_count, BODIES_PER_RANGE}, score_some, scorer);
     for (uint32_t name = 0; name < scorer->profile->name_count; name++)
         if (bodies_of(scorer, name).len > MANY_BODIES)
             share_scores(scorer, name);
@@ -215,7 +212,7 @@ static struct evidence *find_mentions(const struct scorer *scorer)
         }
         const struct body_span body = profile->bodies[i];
         for (size_t k = 0; k < body.len && !scorer->attribution->nodes[i].credits_self; k++)
-            mention->count_elsewhere = max_u64(mention->count_elsewhere, body.items[k].count);
+            mention->count_elsewhere = max_u64(mention->count_elsewhere, body_item(body, k).count);
     }
     return mentions;
 }

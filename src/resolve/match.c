@@ -8,10 +8,10 @@
 #include "base/str_map.h"
 #include "base/text.h"
 #include "resolve/kin.h"
+#include "resolve/ownership.h"
 #include "resolve/suffix.h"
 
-/* Enough work to be worth handing to a thread. The result does not depend on it. */
-enum { SYMBOLS_PER_TASK = 4096 };
+enum { SYMBOLS_PER_RANGE = 4096 };
 
 /* How the profile uses a name. One that is only in its symbol list has none of these. */
 enum name_use { USE_MENTIONED = 1, USE_SAMPLED = 2, USE_CLAIMED = 4, USE_LISTED = 8, USE_OUT_OF_LINE = 16 };
@@ -29,7 +29,6 @@ struct matcher {
     const struct program *program;
     const struct profile *profile;
     struct arena *scratch;
-    struct diag *diag;
     size_t jobs;
     struct map exact;
     uint8_t *uses;      /* by name */
@@ -53,7 +52,6 @@ static bool is_first_of_its_name(const struct program *program, size_t index)
 struct hashing {
     const struct program *program;
     const struct profile *profile;
-    size_t symbol_count;
     uint32_t *names; /* by symbol */
 };
 
@@ -63,21 +61,21 @@ static const struct symbol_name *symbol_at(const struct program *program, size_t
                                            : program->referenced[index - program->function_count];
 }
 
-static bool hash_some(void *context, const struct task *task)
+static void hash_some(void *context, const struct index_range *range)
 {
     const struct hashing *hashing = context;
     const struct program *program = hashing->program;
-    const size_t end = (size_t)min_u64((task->index + 1) * SYMBOLS_PER_TASK, hashing->symbol_count);
-    for (size_t next = task->index * SYMBOLS_PER_TASK; next < end;) {
+    const size_t end = range->end;
+    for (size_t next = range->first; next < end;) {
         enum { BATCH = 256 };
-        struct joined_name names[BATCH];
+        struct str names[BATCH];
         size_t symbols[BATCH];
         size_t len = 0;
         for (; len < BATCH && next < end; next++) {
             const struct symbol_name *symbol = symbol_at(program, next);
             if (next + MAP_LOOKAHEAD < end)
-                __builtin_prefetch(symbol_at(program, next + MAP_LOOKAHEAD));
-            names[len] = (struct joined_name){.stem = name_str(symbol)};
+                prefetch(symbol_at(program, next + MAP_LOOKAHEAD));
+            names[len] = name_str(symbol);
             symbols[len] = next;
             len +=
                 next < program->function_count ? is_first_of_its_name(program, next) : symbol->definition == NO_INDEX;
@@ -87,15 +85,14 @@ static bool hash_some(void *context, const struct task *task)
         for (size_t i = 0; i < len; i++)
             hashing->names[symbols[i]] = map_get(&hashing->profile->name_by_guid, guids[i]);
     }
-    return true;
 }
 
 static void find_by_guid(struct map *found, const struct program *program, const struct profile *profile, size_t jobs)
 {
     struct arena *scratch = arena_new();
     const size_t count = program->function_count + program->referenced_count;
-    struct hashing hashing = {program, profile, count, new_index_array(scratch, count)};
-    parallel_for(scratch, &(struct diag){0}, jobs, count / SYMBOLS_PER_TASK + 1, hash_some, &hashing);
+    struct hashing hashing = {program, profile, new_index_array(scratch, count)};
+    parallel_ranges(scratch, jobs, (struct ranges){count, SYMBOLS_PER_RANGE}, hash_some, &hashing);
     for (size_t i = 0; i < count; i++)
         if (hashing.names[i] != NO_INDEX)
             map_set(found, name_key(symbol_at(program, i)), hashing.names[i]);
@@ -265,34 +262,32 @@ struct sweep {
     const struct matcher *matcher;
     void (*visit)(const struct sweep *sweep, struct arena *arena, struct buffer *scratch, struct keyed_matches *found,
                   size_t function);
-    struct keyed_matches *found; /* by task */
+    struct keyed_matches *found; /* by range */
     struct families families;
     struct str_map hints; /* of the families that are by path */
-    bool has_nameless;
+    struct map nameless;  /* by GUID: the names without text that may have a suffix */
 };
 
-static bool sweep_part(void *context, const struct task *task)
+static void sweep_part(void *context, const struct index_range *range)
 {
     const struct sweep *sweep = context;
     const struct program *program = sweep->matcher->program;
-    struct buffer scratch = buffer_in(task->arena);
-    const size_t start = task->index * SYMBOLS_PER_TASK;
-    for (size_t i = start; i < start + SYMBOLS_PER_TASK && i < program->function_count; i++)
+    struct buffer scratch = buffer_in(range->arena);
+    for (size_t i = range->first; i < range->end; i++)
         if (can_match(&program->functions[i]) && is_first_of_its_name(program, i))
-            sweep->visit(sweep, task->arena, &scratch, &sweep->found[task->index], i);
-    return true;
+            sweep->visit(sweep, range->arena, &scratch, &sweep->found[range->index], i);
 }
 
 static struct keyed_matches run_sweep(struct sweep *sweep)
 {
     const struct matcher *matcher = sweep->matcher;
-    const size_t tasks = matcher->program->function_count / SYMBOLS_PER_TASK + 1;
-    sweep->found = ARENA_ARRAY(matcher->scratch, struct keyed_matches, tasks);
-    parallel_for(matcher->scratch, matcher->diag, matcher->jobs, tasks, sweep_part, sweep);
+    const struct ranges ranges = {matcher->program->function_count, SYMBOLS_PER_RANGE};
+    sweep->found = ARENA_ARRAY(matcher->scratch, struct keyed_matches, range_count(ranges));
+    parallel_ranges(matcher->scratch, matcher->jobs, ranges, sweep_part, sweep);
     struct keyed_matches all = {0};
-    for (size_t task = 0; task < tasks; task++)
-        for (size_t i = 0; i < sweep->found[task].len; i++)
-            VEC_PUSH(matcher->scratch, all, sweep->found[task].items[i]);
+    for (size_t range = 0; range < range_count(ranges); range++)
+        for (size_t i = 0; i < sweep->found[range].len; i++)
+            VEC_PUSH(matcher->scratch, all, sweep->found[range].items[i]);
     return all;
 }
 
@@ -308,14 +303,14 @@ static void visit_stem(const struct sweep *sweep, struct arena *arena, struct bu
     const struct index_span names = names_to_try(&sweep->families, stem);
     for (size_t i = 0; i < names.len; i++)
         add_match(arena, found, matcher, names.items[i], index, MATCH_SUFFIX);
-    if (!sweep->has_nameless)
+    if (!sweep->nameless.len)
         return;
 
     uint64_t guids[GUESSED_SUFFIX_COUNT];
     guess_guids(guids, stem);
     for (size_t i = 0; i < GUESSED_SUFFIX_COUNT; i++) {
-        const uint32_t name = map_get(&matcher->profile->name_by_guid, guids[i]);
-        if (name != NO_INDEX && !matcher->profile->names[name].text && is_unclaimed(matcher, name))
+        const uint32_t name = map_get(&sweep->nameless, guids[i]);
+        if (name != NO_INDEX)
             add_match(arena, found, matcher, name, index, MATCH_SUFFIX);
     }
 }
@@ -361,17 +356,23 @@ static void accept_stem_matches(struct matcher *matcher, const struct keyed_matc
 static void match_by_stem(struct matcher *matcher)
 {
     const struct profile *profile = matcher->profile;
-    struct sweep sweep = {.matcher = matcher, .visit = visit_stem, .families.by_key = str_map_in(matcher->scratch)};
+    struct sweep sweep = {.matcher = matcher,
+                          .visit = visit_stem,
+                          .families.by_key = str_map_in(matcher->scratch),
+                          .nameless = map_in(matcher->scratch)};
     for (uint32_t name = 0; name < profile->name_count; name++) {
         if (!is_unclaimed(matcher, name))
             continue;
         const struct str text = str_of(profile->names[name].text ? profile->names[name].text : "");
-        sweep.has_nameless |= !profile->names[name].text;
+        if (!profile->names[name].text && !is_in_every_program(profile->names[name].guid))
+            map_set(&sweep.nameless, profile->names[name].guid, name);
         const struct str stem = name_stem(is_fragment_name(text) ? str_head(text, find_text(text, ".cold")) : text);
         if (stem.len < text.len)
             join_family(matcher, &sweep.families, stem, name);
     }
-    if (sweep.has_nameless || sweep.families.members.len) {
+    /* Nearly every guess is wrong, and a sparse table says so soonest. */
+    map_reserve(&sweep.nameless, sweep.nameless.len * 8);
+    if (sweep.nameless.len || sweep.families.members.len) {
         const size_t first_new = matcher->found.len;
         const struct keyed_matches proposed = run_sweep(&sweep);
         accept_stem_matches(matcher, &proposed);
@@ -487,11 +488,10 @@ static int compare_matches(const void *left, const void *right)
                                           : COMPARE(a->match.function, b->match.function);
 }
 
-const struct matches *match_names(struct arena *arena, struct diag *diag, const struct program *program,
-                                  const struct profile *profile, size_t jobs)
+const struct matches *match_names(struct arena *arena, const struct program *program, const struct profile *profile,
+                                  size_t jobs)
 {
-    struct matcher matcher = {
-        .program = program, .profile = profile, .scratch = arena_new(), .diag = diag, .jobs = jobs};
+    struct matcher matcher = {.program = program, .profile = profile, .scratch = arena_new(), .jobs = jobs};
     matcher.is_external = ARENA_ARRAY(arena, bool, profile->name_count);
     matcher.has_own_name = ARENA_ARRAY(matcher.scratch, bool, program->function_count);
     bool *is_listed = ARENA_ARRAY(arena, bool, program->function_count);

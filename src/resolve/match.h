@@ -25,8 +25,8 @@ struct matches {
     const bool *is_listed;   /* by body: the profile's symbol list names it */
 };
 
-const struct matches *match_names(struct arena *arena, struct diag *diag, const struct program *program,
-                                  const struct profile *profile, size_t jobs);
+const struct matches *match_names(struct arena *arena, const struct program *program, const struct profile *profile,
+                                  size_t jobs);
 
 /* The profile's name for an undefined symbol, or NO_INDEX. */
 uint32_t match_undefined(const struct profile *profile, const struct map *exact, const struct symbol_name *symbol);

@@ -1,5 +1,7 @@
 #include "resolve/suffix.h"
 
+#include <pthread.h>
+
 #include "base/guid_lanes.h"
 #include "base/vec.h"
 
@@ -11,12 +13,18 @@ const char *const guessed_suffixes[GUESSED_SUFFIX_COUNT] = {
     ".constprop.1", ".lto_priv.1", ".constprop.2", ".constprop.0.isra.0", ".part.0.isra.0", ".part.0.constprop.0",
 };
 
+static struct lane_suffixes guesses;
+
+static void prepare_guesses(void)
+{
+    prepare_suffixes(&guesses, guessed_suffixes, GUESSED_SUFFIX_COUNT);
+}
+
 void guess_guids(uint64_t guids[GUESSED_SUFFIX_COUNT], struct str stem)
 {
-    struct joined_name guesses[GUESSED_SUFFIX_COUNT];
-    for (size_t i = 0; i < GUESSED_SUFFIX_COUNT; i++)
-        guesses[i] = (struct joined_name){stem, str_of(guessed_suffixes[i])};
-    guids_of(guids, guesses, GUESSED_SUFFIX_COUNT, VECTORS_512);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, prepare_guesses);
+    guids_with_suffixes(guids, stem, &guesses, VECTORS_512);
 }
 
 bool cut_last_suffix(struct str *name)

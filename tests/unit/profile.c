@@ -11,6 +11,17 @@ static const char *as_text(const struct profile *profile)
     return buffer_text(&out);
 }
 
+static const struct profile *through_extbinary(const struct profile *profile)
+{
+    struct buffer out = buffer_in(unit_arena);
+    put_binary_profile(&out, profile, (struct binary_options){.compress = true});
+    struct profile_builder *builder = builder_new(unit_arena);
+    builder_begin_file(builder, "binary", 1);
+    CU_ASSERT(read_binary_profile(builder, unit_diag,
+                                  &(struct profile_source){.path = "binary", .bytes = buffer_bytes(&out)}));
+    return builder_finish(builder);
+}
+
 UNIT_TEST(contexts_share_their_leading_frames)
 {
     const struct profile *profile = profile_from("[main:3 @ f:1.2 @ g]:5:1\n 1: 5\n[main:3 @ f]:7:1\n 1: 7\n");
@@ -46,8 +57,29 @@ UNIT_TEST(sums_saturate_and_say_so)
 {
     const struct profile *profile = profile_from("f:1:0\n 1: 18446744073709551615\n 1: 2\n");
     CU_ASSERT(profile->flags.saturated);
-    CU_ASSERT_EQUAL(profile->bodies[0].items[0].count, UINT64_MAX);
+    CU_ASSERT_EQUAL(body_item(profile->bodies[0], 0).count, UINT64_MAX);
     CU_ASSERT_FALSE(profile_from("f:1:0\n 1: 18446744073709551615\n")->flags.saturated);
+}
+
+UNIT_TEST(counts_keep_their_values_on_both_sides_of_each_packing_limit)
+{
+    static const char text[] = "f:1:0\n 0: 0\n 1: 127\n 2: 128\n 3: 16383\n 4: 16384\n 5: 2147483647\n 6: 2147483648\n"
+                               " 7.65535: 1\n 7.65536: 2\n 8: 3\n 16383: 4\n 16384: 5\n 65535: 6\n 65536: 7\n";
+    const struct profile *profile = profile_from(text);
+    CU_ASSERT_STRING_EQUAL(as_text(profile), text);
+    CU_ASSERT_STRING_EQUAL(as_text(through_extbinary(profile)), text);
+}
+
+UNIT_TEST(a_long_record_survives_extbinary)
+{
+    enum { LINES = 1000 };
+    struct buffer text = buffer_in(unit_arena);
+    buffer_put(&text, "f:1:0\n");
+    for (unsigned line = 0; line < LINES; line++)
+        buffer_printf(&text, " %u: %u%s\n", line, line, line % 300 ? "" : " g:1");
+    const struct profile *profile = through_extbinary(profile_from(buffer_text(&text)));
+    CU_ASSERT_STRING_EQUAL(as_text(profile), buffer_text(&text));
+    CU_ASSERT_EQUAL(profile->bodies[0].sum, LINES * (LINES - 1) / 2);
 }
 
 UNIT_TEST(a_cutoff_gives_the_least_count_that_it_needs)
@@ -72,13 +104,7 @@ UNIT_TEST(the_summary_adds_up_a_functions_contexts)
 UNIT_TEST(extbinary_keeps_every_record)
 {
     static const char text[] = "f:30:2\n 1: 10 h:10\n 2.1: g:20\n  1: 20\nh:10:10\n 1: 10\n";
-    struct buffer out = buffer_in(unit_arena);
-    put_binary_profile(&out, profile_from(text), (struct binary_options){.compress = true});
-    struct profile_builder *builder = builder_new(unit_arena);
-    builder_begin_file(builder, "binary", 1);
-    CU_ASSERT_FATAL(read_binary_profile(builder, unit_diag,
-                                        &(struct profile_source){.path = "binary", .bytes = buffer_bytes(&out)}));
-    CU_ASSERT_STRING_EQUAL(as_text(builder_finish(builder)), text);
+    CU_ASSERT_STRING_EQUAL(as_text(through_extbinary(profile_from(text))), text);
 }
 
 UNIT_TEST(a_bad_count_names_its_line)

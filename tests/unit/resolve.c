@@ -46,7 +46,7 @@ static const struct program *program_of(const char *symbols)
 static struct resolver_args matched(const char *symbols, const char *profile)
 {
     struct resolver_args args = {.program = program_of(symbols), .profile = profile_from(profile), .jobs = 1};
-    args.matches = match_names(unit_arena, unit_diag, args.program, args.profile, 1);
+    args.matches = match_names(unit_arena, args.program, args.profile, 1);
     return args;
 }
 
