@@ -64,7 +64,7 @@ UNIT_TEST(sums_saturate_and_say_so)
 UNIT_TEST(counts_keep_their_values_on_both_sides_of_each_packing_limit)
 {
     static const char text[] = "f:1:0\n 0: 0\n 1: 127\n 2: 128\n 3: 16383\n 4: 16384\n 5: 2147483647\n 6: 2147483648\n"
-                               " 7.65535: 1\n 7.65536: 2\n 8: 3\n 16383: 4\n 16384: 5\n 65535: 6\n 65536: 7\n";
+                               " 7.65535: 1\n 7.65536: 2\n 8: 3\n 16383: 4\n 16384: 5\n 65535: 6\n 65536.0: 7\n";
     const struct profile *profile = profile_from(text);
     CU_ASSERT_STRING_EQUAL(as_text(profile), text);
     CU_ASSERT_STRING_EQUAL(as_text(through_extbinary(profile)), text);
