@@ -207,7 +207,7 @@ static const char *fragment_name(struct rewriter *rewriter, const struct code_fu
     if (!taken->arena) {
         *taken = str_map_in(rewriter->arena);
         for (size_t i = 1; i < rewriter->edit.symbols.len; i++)
-            if (strstr(rewriter->edit.symbols.items[i].name, ".cold"))
+            if (strchr(rewriter->edit.symbols.items[i].name, '.'))
                 str_map_set(taken, str_of(rewriter->edit.symbols.items[i].name), 0);
     }
     const char *parent = rewriter->edit.symbols.items[function->symbol].name;
