@@ -212,29 +212,30 @@ cases = \
 	tests/cases/audit-checks.sh tests/cases/audit-html.sh tests/cases/audit-linkers.sh tests/cases/audit-pages.sh \
 	tests/cases/audit-report.sh tests/cases/audit-schema.sh tests/cases/blocks-checker.sh \
 	tests/cases/blocks-copies.sh tests/cases/blocks-exceptions.sh tests/cases/blocks-flow.sh \
-	tests/cases/blocks-profiles.sh tests/cases/blocks-random.sh tests/cases/blocks-rust.sh \
-	tests/cases/blocks-traps.sh tests/cases/budget-choice.sh tests/cases/budget-firmware.sh \
-	tests/cases/checks-staleness.sh tests/cases/classify-against-clang.sh tests/cases/classify-explain.sh \
-	tests/cases/classify-formats.sh tests/cases/classify-matching.sh tests/cases/classify-options.sh \
-	tests/cases/classify-prefixes.sh tests/cases/cli-depfile.sh tests/cases/cli-usage.sh tests/cases/compare.sh \
-	tests/cases/convert-fold.sh tests/cases/convert-llvm.sh tests/cases/convert-merge.sh \
-	tests/cases/convert-names.sh tests/cases/debug-gdb.sh tests/cases/debug-objects.sh tests/cases/docs-options.sh \
-	tests/cases/docs-ordering.sh tests/cases/docs-readme.sh tests/cases/duktape-profiles.sh \
-	tests/cases/dwarf-damage.sh tests/cases/dwarf-debug-files.sh tests/cases/dwarf-forms.sh \
-	tests/cases/dwarf-many-units.sh tests/cases/example-automake.sh tests/cases/example-cargo.sh \
-	tests/cases/example-cmake.sh tests/cases/example-firmware.sh tests/cases/example-huge-pages.sh \
-	tests/cases/example-make.sh tests/cases/example-meson.sh tests/cases/example-post-link.sh \
-	tests/cases/example-quickstart.sh tests/cases/harness.sh tests/cases/import-afdo.sh \
-	tests/cases/import-branches.sh tests/cases/import-callgrind.sh tests/cases/import-demangled.sh \
-	tests/cases/import-lists.sh tests/cases/import-pc-samples.sh tests/cases/import-perf.sh \
-	tests/cases/import-reports.sh tests/cases/import-text-forms.sh tests/cases/input-limits.sh \
-	tests/cases/input-lto.sh tests/cases/input-many-files.sh tests/cases/input-odd-paths.sh \
-	tests/cases/input-text-forms.sh tests/cases/input-wrong-files.sh tests/cases/install.sh \
-	tests/cases/instrument-checker.sh tests/cases/instrument-counts.sh tests/cases/instrument-processes.sh \
-	tests/cases/link-align.sh tests/cases/link-boards.sh tests/cases/link-cross.sh \
-	tests/cases/link-differential.sh tests/cases/link-drivers.sh tests/cases/link-failures.sh \
-	tests/cases/link-forms.sh tests/cases/link-kinds.sh tests/cases/link-languages.sh tests/cases/link-large.sh \
-	tests/cases/link-libtool.sh tests/cases/link-linkers.sh tests/cases/link-lto.sh tests/cases/link-namesakes.sh \
+	tests/cases/blocks-large.sh tests/cases/blocks-profiles.sh tests/cases/blocks-random.sh \
+	tests/cases/blocks-rust.sh tests/cases/blocks-traps.sh tests/cases/budget-choice.sh \
+	tests/cases/budget-firmware.sh tests/cases/checks-staleness.sh tests/cases/classify-against-clang.sh \
+	tests/cases/classify-explain.sh tests/cases/classify-formats.sh tests/cases/classify-matching.sh \
+	tests/cases/classify-options.sh tests/cases/classify-prefixes.sh tests/cases/cli-depfile.sh \
+	tests/cases/cli-usage.sh tests/cases/compare.sh tests/cases/convert-fold.sh tests/cases/convert-llvm.sh \
+	tests/cases/convert-merge.sh tests/cases/convert-names.sh tests/cases/debug-gdb.sh \
+	tests/cases/debug-objects.sh tests/cases/docs-options.sh tests/cases/docs-ordering.sh \
+	tests/cases/docs-readme.sh tests/cases/duktape-profiles.sh tests/cases/dwarf-damage.sh \
+	tests/cases/dwarf-debug-files.sh tests/cases/dwarf-forms.sh tests/cases/dwarf-many-units.sh \
+	tests/cases/example-automake.sh tests/cases/example-cargo.sh tests/cases/example-cmake.sh \
+	tests/cases/example-firmware.sh tests/cases/example-huge-pages.sh tests/cases/example-make.sh \
+	tests/cases/example-meson.sh tests/cases/example-post-link.sh tests/cases/example-quickstart.sh \
+	tests/cases/harness.sh tests/cases/import-afdo.sh tests/cases/import-branches.sh \
+	tests/cases/import-callgrind.sh tests/cases/import-demangled.sh tests/cases/import-lists.sh \
+	tests/cases/import-pc-samples.sh tests/cases/import-perf.sh tests/cases/import-reports.sh \
+	tests/cases/import-text-forms.sh tests/cases/input-limits.sh tests/cases/input-lto.sh \
+	tests/cases/input-many-files.sh tests/cases/input-odd-paths.sh tests/cases/input-text-forms.sh \
+	tests/cases/input-wrong-files.sh tests/cases/install.sh tests/cases/instrument-checker.sh \
+	tests/cases/instrument-counts.sh tests/cases/instrument-processes.sh tests/cases/link-align.sh \
+	tests/cases/link-boards.sh tests/cases/link-cross.sh tests/cases/link-differential.sh \
+	tests/cases/link-drivers.sh tests/cases/link-failures.sh tests/cases/link-forms.sh tests/cases/link-kinds.sh \
+	tests/cases/link-languages.sh tests/cases/link-large.sh tests/cases/link-libtool.sh \
+	tests/cases/link-linkers.sh tests/cases/link-lto.sh tests/cases/link-namesakes.sh \
 	tests/cases/link-new-tools.sh tests/cases/link-pass-through.sh tests/cases/link-reports.sh \
 	tests/cases/link-same-program.sh tests/cases/link-sources.sh tests/cases/link-ties.sh \
 	tests/cases/link-user-layout.sh tests/cases/ordering-clusters.sh tests/cases/ordering-siblings.sh \

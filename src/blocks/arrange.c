@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "base/arith.h"
 #include "blocks/ext_tsp.h"
 #include "blocks/infer.h"
 #include "blocks/line_counts.h"
@@ -32,14 +33,34 @@ static const bool *find_preferences(struct arena *arena, const struct flow_graph
     return prefers_taken;
 }
 
-/* Blocks that never ran keep their order. Landing pads go with them, since a throw costs far more than a miss. */
-static void order_by_counts(struct arena *arena, struct arena *scratch, const struct flow_graph *graph,
-                            struct arrangement *arrangement)
+/* Landing pads go with the blocks that never ran, since a throw costs far more than a miss. */
+static bool *blocks_that_ran(struct arena *arena, const struct flow_graph *graph)
+{
+    bool *is_hot = ARENA_ARRAY(arena, bool, graph->blocks.len);
+    for (size_t i = 0; i < graph->blocks.len; i++)
+        is_hot[i] = i == 0 || (graph->blocks.items[i].count && !graph->blocks.items[i].is_landing_pad);
+    return is_hot;
+}
+
+/*
+ * A block costs a miss each time that it runs from the cold part, but in the hot part it takes room whenever its
+ * function runs. What start-up ran stays, since there the miss is a page read from the disk. `early` may be NULL.
+ */
+static void drop_negligible_blocks(bool *is_hot, const struct flow_graph *graph, const struct flow_graph *early,
+                                   uint64_t negligible_count)
+{
+    /* From 32 to 256, the benchmarks' misses are much the same. */
+    enum { ONE_ENTRY_IN = 64 };
+    const uint64_t limit = min_u64(negligible_count, graph->blocks.items[0].count / ONE_ENTRY_IN);
+    for (size_t i = 1; i < graph->blocks.len; i++)
+        is_hot[i] &= graph->blocks.items[i].count > limit || (early && early->blocks.items[i].count);
+}
+
+/* The other blocks keep their order. */
+static void order_hot_blocks(struct arena *arena, struct arena *scratch, const struct flow_graph *graph,
+                             const bool *is_hot, struct arrangement *arrangement)
 {
     const size_t count = graph->blocks.len;
-    bool *is_hot = ARENA_ARRAY(scratch, bool, count);
-    for (size_t i = 0; i < count; i++)
-        is_hot[i] = i == 0 || (graph->blocks.items[i].count && !graph->blocks.items[i].is_landing_pad);
     uint32_t *blocks = ARENA_ARRAY(arena, uint32_t, count);
     const size_t hot_count = ext_tsp_order(blocks, scratch, graph, is_hot);
     size_t len = hot_count;
@@ -85,7 +106,11 @@ static void arrange_by_blocks(const struct profile_arranger *profile, struct are
                      .functions;
     }
     const struct flow_graph graph = weighed_flow_graph(scratch, arrangement->cfg, counts ? counts : early);
-    order_by_counts(arena, scratch, &graph, arrangement);
+    const struct flow_graph at_start =
+        early ? weighed_flow_graph(scratch, arrangement->cfg, early) : (struct flow_graph){0};
+    bool *is_hot = blocks_that_ran(scratch, &graph);
+    drop_negligible_blocks(is_hot, &graph, early ? &at_start : NULL, profile->negligible_count);
+    order_hot_blocks(arena, scratch, &graph, is_hot, arrangement);
     arena_free(scratch);
 }
 
@@ -112,7 +137,7 @@ static void arrange_by_lines(const struct profile_arranger *profile, const struc
         if (queries[i].fit != LINES_FIT)
             continue;
         infer_counts(scratch, &graphs[i], queries[i].is_known);
-        order_by_counts(survey->arena, scratch, &graphs[i], arrangements[i]);
+        order_hot_blocks(survey->arena, scratch, &graphs[i], blocks_that_ran(scratch, &graphs[i]), arrangements[i]);
     }
     arena_free(scratch);
 }

@@ -21,6 +21,7 @@ struct profile_arranger {
     const struct block_counts *startup; /* or NULL */
     const struct line_index *lines;     /* or NULL */
     const struct function_names *names; /* by request */
+    uint64_t negligible_count;          /* a block that ran no more often may be split off too */
 };
 
 /* An arranger, whose context is a struct profile_arranger. */

@@ -13,6 +13,7 @@ struct block_pass {
     const struct function_uses *uses;
     const struct line_index *lines;
     uint64_t busy_entries; /* from which a function is busy */
+    uint64_t negligible_count;
     uint64_t rare_samples; /* below which one is rare */
     bool *is_wanted;
     struct function_result *results;
@@ -206,9 +207,12 @@ static struct bytes rewrite_wanted(const struct object_work *work)
         request.context = &counters;
     }
     if (job->options.mode == BLOCKS_BY_PROFILE) {
-        by_profile = (struct profile_arranger){work->diag, &job->findings->profile->blocks,
+        by_profile = (struct profile_arranger){work->diag,
+                                               &job->findings->profile->blocks,
                                                job->findings->startup ? &job->findings->startup->profile->blocks : NULL,
-                                               object->has_debug_info ? work->pass->lines : NULL, list_names(work)};
+                                               object->has_debug_info ? work->pass->lines : NULL,
+                                               list_names(work),
+                                               work->pass->negligible_count};
         request.arrange = arrange_by_profile;
         request.context = &by_profile;
     }
@@ -244,13 +248,10 @@ static bool visit_object(void *context, const struct task *task)
     return ok;
 }
 
-/*
- * Starting a function on a cache line saves L1 misses, and the padding costs iTLB misses. The share is where the two
- * balance on the benchmarks. Hot code that fits in the cache has nothing to gain.
- */
-static uint64_t find_busy_entries(const struct findings *findings)
+/* Of all functions; or 0 if the hot code fits in the L1 cache, and so has nothing to gain from finer choices. */
+static uint64_t count_entries(const struct findings *findings)
 {
-    enum { ONE_ENTRY_IN = 2000, CACHE_SIZE = 64 << 10 };
+    enum { CACHE_SIZE = 64 << 10 };
     uint64_t entries = 0;
     uint64_t hot_bytes = 0;
     for (size_t i = 0; i < findings->program->function_count; i++) {
@@ -259,7 +260,22 @@ static uint64_t find_busy_entries(const struct findings *findings)
         accumulate(&entries, evidence_of(findings->credits, i)->entry_count);
         accumulate(&hot_bytes, findings->decisions[i].heat == HEAT_HOT ? findings->program->functions[i].size : 0);
     }
-    return hot_bytes > CACHE_SIZE && entries > ONE_ENTRY_IN ? entries / ONE_ENTRY_IN + 1 : UINT64_MAX;
+    return hot_bytes > CACHE_SIZE ? entries : 0;
+}
+
+/* A cache line's start saves L1 misses, and the padding costs iTLB misses. This is where the benchmarks balance them.
+ */
+static uint64_t find_busy_entries(uint64_t entries)
+{
+    enum { ONE_ENTRY_IN = 2000 };
+    return entries > ONE_ENTRY_IN ? entries / ONE_ENTRY_IN + 1 : UINT64_MAX;
+}
+
+/* So few that a miss for each is lost among the rest. A start-up profile without blocks cannot say which must stay. */
+static uint64_t find_negligible_count(const struct findings *findings, uint64_t entries)
+{
+    enum { ONE_ENTRY_IN = 500000 };
+    return findings->startup && !findings->startup->profile->blocks.len ? 0 : entries / ONE_ENTRY_IN;
 }
 
 /* Half the functions that a large program runs share a few samples in 10,000. Rewriting them saves no miss. */
@@ -305,7 +321,9 @@ const struct block_outcome *lay_out_blocks(const struct runtime *runtime, const 
     if (job->options.mode == BLOCKS_BY_PROFILE) {
         pass.lines = line_index_of(arena, job->findings->profile);
         pass.rare_samples = find_rare_samples(job->findings->credits);
-        pass.busy_entries = find_busy_entries(job->findings);
+        const uint64_t entries = count_entries(job->findings);
+        pass.busy_entries = find_busy_entries(entries);
+        pass.negligible_count = find_negligible_count(job->findings, entries);
     }
     if (job->options.mode == BLOCKS_INSTRUMENTED)
         pass.counters = ARENA_ARRAY(arena, struct object_counters, program->object_count);

@@ -144,7 +144,7 @@ static bool can_match(const struct function *function)
     return !function->is_overridden && !function->is_ifunc;
 }
 
-/* Only block layout names a section after f.cold. It holds what never ran, whatever an earlier f.cold held. */
+/* Only block layout names a section after f.cold. It is cold, whatever an earlier f.cold held. */
 static bool was_just_split(const struct program *program, const struct function *function)
 {
     const struct section *section = &program->sections[function->section];
