@@ -36,7 +36,7 @@ struct callgrind_reader {
     struct graph_call call;
     struct transfer jump; /* its source is on the next line */
     bool follows_call;
-    struct graph_cost after_call; /* at the last call's address: a PLT stub's, unless another call follows */
+    struct graph_cost after_call; /* at the last call's address: a PLT stub's, unless that call comes again */
 };
 
 static bool parse_number(struct str word, uint64_t *value)
@@ -122,6 +122,10 @@ static bool read_cost_line(struct callgrind_reader *reader, struct str line)
 
     /* A call's line gives the callee's costs, which its own lines give again. */
     const struct graph_place place = graph_place(&reader->graph, reader->entry, address);
+    const struct graph_cost held = reader->after_call;
+    if (reader->next == NEXT_IS_CALL_SITE && held.count && held.place.entry == place.entry &&
+        held.place.raw == place.raw)
+        VEC_PUSH(reader->scratch, reader->graph.costs, held);
     reader->call.from = place;
     reader->after_call = (struct graph_cost){place, repeats_call && reader->next == NEXT_IS_COST ? cost : 0};
     if (reader->next == NEXT_IS_CALL_SITE && reader->call.count)
@@ -145,8 +149,6 @@ static bool read_call(struct callgrind_reader *reader, struct str rest)
         return line_error(&reader->lines, "expected a count after 'calls=', found '%.*s'", STR_ARG(count));
     if (reader->has_addresses && str_trim(rest).len && !take_positions(reader, &rest, &target))
         return false;
-    if (reader->after_call.count)
-        VEC_PUSH(reader->scratch, reader->graph.costs, reader->after_call);
     const uint32_t module = reader->callee_module == NO_INDEX ? reader->module : reader->callee_module;
     reader->call.to = graph_place(&reader->graph, entry_named(reader, module, reader->callee), target);
     reader->callee_module = NO_INDEX;

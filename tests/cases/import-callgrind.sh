@@ -46,3 +46,9 @@ expect_error 'damaged:4: .*cut short' hotcold convert damaged
 printf '%s\n' 'positions: instr' 'events: Ir' fn=f '0x10 2' cfn=g 'calls=2 0x80' '* 9' '* 3' cfn=g 'calls=3 0x80' '* 9' \
     '* 100' '+5 5' >stubs
 expect_equal "$(record_of stubs f)" '[f]:10:0| 0: 10 g:5'
+# A call that was under way when counting began has no cost before it, in this function or the next.
+for next in '' fn=h; do
+    printf '%s\n' 'positions: instr' 'events: Ir' fn=f '0x10 2' cfn=g 'calls=2 0x80' '* 9' '* 100' \
+        "$next" cfn=g 'calls=0 0x80' '0x20 9' >stubs
+    expect_equal "$(record_of stubs f)" '[f]:2:0| 0: 2 g:2'
+done
