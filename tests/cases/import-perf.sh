@@ -56,7 +56,11 @@ expect_equal "$(busy_functions rebuilt.prof)" "$all_busy"
 expect_equal "$(samples_of spin rebuilt.prof)" "$(samples_of spin stacks.prof)"
 
 # Stacks unwound by DWARF need no frame pointers. Those walked without them are dropped.
-build_app bare gcc -fomit-frame-pointer
+# One short function keeps its frame, or perf may find no caller to drop. A sample in a PLT stub would have an @ in its name.
+echo "__attribute__((constructor)) void framed(void) { for (volatile long i = 0; i < $long_run / 10; i++) {} }" >framed.c
+gcc -O0 -fno-omit-frame-pointer -c framed.c
+build_app bare gcc -fomit-frame-pointer -fno-plt
+link_app bare.o bare gcc framed.o
 perf_record --call-graph=dwarf,1024 --freq=2000 -o dwarf.data ./bare "$long_run"
 expect_status 0 hotcold convert dwarf.data
 expect_match '^\[main:0 @ middle:0 @ leaf\]' stdout
