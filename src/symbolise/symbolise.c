@@ -59,6 +59,15 @@ static bool has_callers(const struct trace *trace)
     return false;
 }
 
+/* Without frame pointers, every stack may end before its first caller. */
+static bool was_recorded_with_stacks(const struct trace *trace)
+{
+    for (size_t i = 0; i < trace->raw_frames.len; i++)
+        if (trace->raw_frames.items[i].is_in_stack)
+            return true;
+    return has_callers(trace);
+}
+
 static void count_modules(const struct trace *trace, struct trace_outcome *outcome)
 {
     for (size_t i = 0; i < trace->modules.len; i++) {
@@ -138,7 +147,7 @@ bool symbolise(struct profile_builder *builder, struct diag *diag, const struct 
                           trace->label, doubtful->file->path);
     outcome->has_branches = quality == BRANCHES_SOUND;
     outcome->has_stacks = has_sound_stacks(&points);
-    outcome->has_bogus_stacks = !outcome->has_stacks && !trace->is_exact && has_callers(trace);
+    outcome->has_bogus_stacks = !outcome->has_stacks && !trace->is_exact && was_recorded_with_stacks(trace);
 
     if (!max_depth)
         max_depth = outcome->has_branches ? DEFAULT_BRANCH_DEPTH : DEFAULT_STACK_DEPTH;

@@ -9,6 +9,14 @@ for caller in main main main '' ''; do
 done >text
 expect_text '[main:0 @ lex]:3:0\n 0: 3\n[lex]:2:0\n 0: 2\n' text
 
+# Stacks that all end at once get the advice on frame pointers. Samples taken without stacks do not.
+printf 'app 1 1.000000: 1 cpu-clock:\n\t11af lex (/opt/app)\n\n' >text
+expect_status 0 hotcold convert text
+expect_match 'stacks are unusable.*-fno-omit-frame-pointer' stderr
+printf 'app 1 1.000000: 1 cpu-clock: 11af lex (/opt/app)\n' >text
+expect_status 0 hotcold convert text
+expect_no_match 'stacks are unusable' stderr
+
 need_perf
 build_app app gcc -g -fno-omit-frame-pointer -Wl,--build-id
 perf_record -g -o stacks.data ./app "$long_run"
@@ -56,11 +64,8 @@ expect_equal "$(busy_functions rebuilt.prof)" "$all_busy"
 expect_equal "$(samples_of spin rebuilt.prof)" "$(samples_of spin stacks.prof)"
 
 # Stacks unwound by DWARF need no frame pointers. Those walked without them are dropped.
-# One short function keeps its frame, or perf may find no caller to drop. A sample in a PLT stub would have an @ in its name.
-echo "__attribute__((constructor)) void framed(void) { for (volatile long i = 0; i < $long_run / 10; i++) {} }" >framed.c
-gcc -O0 -fno-omit-frame-pointer -c framed.c
+# A sample in a PLT stub would have an @ in its name.
 build_app bare gcc -fomit-frame-pointer -fno-plt
-link_app bare.o bare gcc framed.o
 perf_record --call-graph=dwarf,1024 --freq=2000 -o dwarf.data ./bare "$long_run"
 expect_status 0 hotcold convert dwarf.data
 expect_match '^\[main:0 @ middle:0 @ leaf\]' stdout
