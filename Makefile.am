@@ -23,14 +23,17 @@ libhotcold_a_SOURCES = \
 libhotcold_a_SOURCES += \
 	src/input/archive.c src/input/archive.h src/input/constants.c src/input/constants.h src/input/copies.c \
 	src/input/copies.h src/input/debug_file.c src/input/debug_file.h src/input/elf_view.c src/input/elf_view.h \
+	src/input/exposure.h \
 	src/input/inputs.c src/input/inputs.h src/input/linked_file.c src/input/linked_file.h src/input/names.c \
-	src/input/names.h src/input/object.c src/input/object.h src/input/program.c src/input/program.h \
+	src/input/names.h src/input/object.c src/input/object.h src/input/producer.c src/input/producer.h \
+	src/input/program.c src/input/program.h \
 	src/input/references.c src/input/references.h src/input/relocations.c src/input/relocations.h \
 	src/input/section_name.c src/input/section_name.h src/input/symbols.c src/input/symbols.h src/input/ties.c \
 	src/input/ties.h src/input/undo_record.c src/input/undo_record.h
 libhotcold_a_SOURCES += \
 	src/machine/branch.c src/machine/branch.h src/machine/ending.c src/machine/ending.h src/machine/machine.h \
-	src/machine/reach.c src/machine/reach.h src/machine/shape.h src/machine/x86_64.c src/machine/x86_64_probes.c \
+	src/machine/reach.c src/machine/reach.h src/machine/shape.h src/machine/x86_64.c src/machine/x86_64_decode.c \
+	src/machine/x86_64_decode.h src/machine/x86_64_probes.c \
 	src/machine/x86_64_probes.h
 libhotcold_a_SOURCES += \
 	src/dwarf/constants.h src/dwarf/debug_info.c src/dwarf/debug_info.h src/dwarf/declarations.c \
@@ -98,17 +101,19 @@ libhotcold_a_SOURCES += \
 	src/blocks/follow_references.c src/blocks/infer.c src/blocks/infer.h src/blocks/judge_functions.c \
 	src/blocks/line_counts.c src/blocks/line_counts.h src/blocks/moves.h src/blocks/obstacle.c \
 	src/blocks/obstacle.h src/blocks/outcome.h src/blocks/pointee.h src/blocks/rewrite.c src/blocks/rewrite.h \
-	src/blocks/shuffle.c src/blocks/shuffle.h src/blocks/survey.c src/blocks/survey.h src/blocks/uses.c \
-	src/blocks/uses.h src/blocks/weigh.c src/blocks/weigh.h
+	src/blocks/roles.c src/blocks/roles.h src/blocks/shuffle.c src/blocks/shuffle.h src/blocks/survey.c \
+	src/blocks/survey.h src/blocks/tables.c src/blocks/tables.h src/blocks/trace.c src/blocks/uses.c \
+	src/blocks/uses.h src/blocks/values.c src/blocks/values.h src/blocks/weigh.c src/blocks/weigh.h
 libhotcold_a_SOURCES += \
 	src/instrument/counters.c src/instrument/counters.h src/instrument/describe.c src/instrument/describe.h \
 	src/instrument/flags.c src/instrument/flags.h src/instrument/runtime_object.c src/instrument/runtime_object.h
 libhotcold_a_SOURCES += \
 	src/checker/call_sites.c src/checker/checker.c src/checker/checker.h src/checker/claims.c \
-	src/checker/comparison.h src/checker/data.c src/checker/frames.c src/checker/frames.h \
+	src/checker/comparison.h src/checker/data.c src/checker/exposure.c src/checker/frames.c src/checker/frames.h \
 	src/checker/instructions.c src/checker/listing.c src/checker/listing.h src/checker/probes.c \
 	src/checker/probes.h src/checker/rigid.c src/checker/rows.c src/checker/side.c src/checker/side.h \
-	src/checker/structure.c src/checker/units.c src/checker/walk.c src/checker/x86_64.h
+	src/checker/structure.c src/checker/tables.c src/checker/trails.c src/checker/trails.h \
+	src/checker/units.c src/checker/walk.c src/checker/x86_64.h
 libhotcold_a_SOURCES += \
 	src/pipeline/analysis.c src/pipeline/analysis.h src/pipeline/blocks.c src/pipeline/blocks.h \
 	src/pipeline/layout.c src/pipeline/layout.h src/pipeline/runtime.h
@@ -147,7 +152,8 @@ libhotcold_a_SOURCES += \
 	src/link/driver.c src/link/driver.h src/link/edits.c src/link/edits.h src/link/image.c src/link/image.h \
 	src/link/jobs.c src/link/jobs.h src/link/ld_script.c src/link/ld_script.h src/link/line.c src/link/line.h \
 	src/link/link.c src/link/link.h src/link/load_order.c src/link/load_order.h src/link/lto.c src/link/lto.h \
-	src/link/map_file.c src/link/map_file.h src/link/prepare.c src/link/prepare.h src/link/rehearsal.c \
+	src/link/map_file.c src/link/map_file.h src/link/outside_uses.c src/link/outside_uses.h \
+	src/link/prepare.c src/link/prepare.h src/link/rehearsal.c \
 	src/link/rehearsal.h src/link/run.c src/link/run.h src/link/script_places.c src/link/script_places.h \
 	src/link/search.c src/link/search.h src/link/setup.c src/link/setup.h src/link/sources.c src/link/sources.h \
 	src/link/stand_ins.c src/link/stand_ins.h src/link/state.h src/link/summary.c src/link/summary.h \

@@ -12,6 +12,8 @@ struct emitter {
     struct buffer code;
     struct relocation_vec relocations;
     struct piece_vec *pieces;
+    bool awaits_got_distance;
+    uint64_t got_base_shift; /* how far the label that it counts from has moved */
 };
 
 struct place new_place(const struct moves *moves, struct function_place place)
@@ -71,6 +73,10 @@ static void copy_relocations(struct emitter *emitter, const struct code_instruct
         struct edit_relocation *relocation = &emitter->relocations.items[emitter->relocations.len++];
         *relocation = emitter->old_relocations.items[emitter->section->relocation_order[i]];
         relocation->offset += shift;
+        if (emitter->awaits_got_distance && emitter->machine->relocation_type(relocation->type).kind == RELOCATION_GOT) {
+            relocation->addend += shift - emitter->got_base_shift;
+            emitter->awaits_got_distance = false;
+        }
     }
 }
 
@@ -88,11 +94,16 @@ static void copy_instructions(struct emitter *emitter, const struct code_functio
         const struct code_instruction *last = first;
         while (last + 1 < end && !needs_aiming(function, last, keeps_distances))
             last++;
-        copy_relocations(emitter, first, last + 1, emitter->code.len - function->start - first->offset);
+        const uint64_t shift = emitter->code.len - function->start - first->offset;
+        copy_relocations(emitter, first, last + 1, shift);
         buffer_add(&emitter->code, function->code.data + first->offset, last[1].offset - first->offset);
-        if (needs_aiming(function, last, keeps_distances))
+        if (last->is_got_base && !keeps_distances) {
+            emitter->awaits_got_distance = true;
+            emitter->got_base_shift = shift;
+        } else if (needs_aiming(function, last, keeps_distances)) {
             aim_field(emitter, emitter->code.len - last->decoded.length + last->decoded.relative_at,
                       last->decoded.relative_size, new_target(emitter, function, last));
+        }
         first = last + 1;
     }
 }
@@ -253,6 +264,13 @@ static void tie_to_origin(struct emitter *emitter, uint32_t function, enum part 
         add_relocation(emitter, 0, emitter->machine->no_relocation, origin);
 }
 
+static void keep_room(struct emitter *emitter, const struct move *move)
+{
+    const uint64_t end = move->parts[PART_HOT].offset + move->room;
+    if (emitter->code.len < end)
+        emitter->machine->put_nops(&emitter->code, (size_t)(end - emitter->code.len));
+}
+
 static void emit_moved(struct emitter *emitter, uint32_t function)
 {
     struct move *move = &emitter->moves->by_function[function];
@@ -269,6 +287,8 @@ static void emit_moved(struct emitter *emitter, uint32_t function)
             for (size_t i = part == PART_HOT ? 0 : order->hot_count; i < end; i++)
                 put_block(emitter, move, order->blocks[i]);
         }
+        if (part == PART_HOT)
+            keep_room(emitter, move);
         end_section(emitter);
     }
     if (move->treatment == TREATMENT_REWRITTEN)
@@ -291,6 +311,7 @@ static void emit_remainder(struct emitter *emitter, struct bytes old_code)
         const size_t end = functions[i].start + functions[i].size;
         const size_t next = i + 1 < section->function_count ? functions[i + 1].start : old_code.len;
         buffer_add(&emitter->code, old_code.data + end, next - end);
+        keep_room(emitter, move);
     }
     end_section(emitter);
 }

@@ -61,6 +61,7 @@ static void add_functions(struct survey *survey, uint32_t index, struct section_
                                         .size = (uint32_t)symbol->size,
                                         .symbol = symbols.items[i].index,
                                         .fde = NO_INDEX,
+                                        .parent = NO_INDEX,
                                         .code = bytes_part(code, start, symbol->size),
                                         .is_fragment = is_fragment_name(str_of(symbol->name))});
         section->function_count++;
@@ -106,7 +107,9 @@ static bool take_relocations(struct decoder *decoder, struct code_function *func
             hinder(function, OBSTACLE_METADATA);
         if (relocation->offset < start || (size && (at < decoded->operands_at || at + size > decoded->length)))
             return false;
-        instruction->is_relocated |= size && decoded->relative_size && at == decoded->relative_at;
+        const bool is_relative_field = size && decoded->relative_size && at == decoded->relative_at;
+        instruction->is_relocated |= is_relative_field;
+        instruction->holds_distance |= type.from_field && !is_relative_field;
     }
     return true;
 }
@@ -164,7 +167,10 @@ static bool is_private_label(const struct edit_symbol *symbol)
            (str_starts_with(name, ".L") || str_starts_with(name, ".annobin"));
 }
 
-/* Programs measure and copy the code between two labels, so all from the first label to the last is pinned. */
+/*
+ * Programs measure and copy the code between two labels, so all from the first label to the last is pinned. A label
+ * between functions is of none of them, and may be the base from which all are found.
+ */
 static void place_symbols(struct survey *survey, struct code_section *section, struct section_symbols symbols)
 {
     uint32_t first_marked = NO_INDEX;
@@ -177,20 +183,24 @@ static void place_symbols(struct survey *survey, struct code_section *section, s
             return;
         }
         VEC_PUSH(survey->arena, survey->symbols, (struct placed_symbol){symbols.items[i].index, place});
-        const struct code_function *function = &survey->functions.items[place.function];
-        const bool is_at_edge = place.offset == 0 || place.offset == function->size;
+        struct code_function *function = &survey->functions.items[place.function];
+        const bool is_at_edge = place.offset == 0 || place.offset >= function->size;
         struct code_instruction *instruction = instruction_at(function, place.offset);
+        function->is_referenced |= symbol->binding != STB_LOCAL && place.offset == 0;
         if (is_private_label(symbol) && instruction)
             instruction->is_leader = instruction->is_named = true;
-        /* A function may be empty, if all that it did was undefined. */
-        if (spans_a_function(symbol) || (symbol->type == STT_FUNC && is_at_edge) ||
-            (is_private_label(symbol) && (instruction || is_at_edge)))
+        /* A compiler's function may be empty, if all that it did was undefined. */
+        const bool is_empty_function = symbol->type == STT_FUNC && survey->producer && place.offset <= function->size;
+        if (spans_a_function(symbol) || (is_empty_function && is_at_edge) ||
+            (is_private_label(symbol) && (instruction || place.offset == function->size)))
             continue;
+        if (is_at_edge)
+            freeze(section, OBSTACLE_LABELS);
         if (first_marked == NO_INDEX)
             first_marked = place.function;
-        last_marked = place.function + (place.offset > function->size);
+        last_marked = place.function;
     }
-    for (uint32_t i = first_marked; i <= last_marked && i < section->first_function + section->function_count; i++)
+    for (uint32_t i = first_marked; i <= last_marked; i++)
         pin(&survey->functions.items[i], OBSTACLE_LABELS);
 }
 
@@ -235,7 +245,7 @@ static void attach_fde(struct survey *survey, uint32_t index)
     if (survey->section_by_index[fde->code.section] == NO_INDEX)
         return;
     struct code_section *section = &survey->sections.items[survey->section_by_index[fde->code.section]];
-    if (section->obstacle)
+    if (!section->is_decoded)
         return;
     const struct function_place place = place_at(survey, section, fde->code.offset);
     struct code_function *function = place.function == NO_INDEX ? NULL : &survey->functions.items[place.function];
@@ -254,6 +264,20 @@ static void attach_fde(struct survey *survey, uint32_t index)
     function->fde = index;
     if (fde->lsda.section && !read_exception_table(survey, function, fde))
         pin(function, OBSTACLE_EXCEPTIONS);
+}
+
+/*
+ * Assembly at the top level of a C file shows by having no unwind table where the rest has. The entries of clang's
+ * tables for control-flow integrity are found by their distance from the first, and show by the traps that fill them.
+ */
+static bool is_compiled(const struct survey *survey, const struct code_function *function)
+{
+    const size_t count = function->instruction_count;
+    if (count > 2 && function->size <= survey->machine->usual_alignment &&
+        function->instructions[count - 1].decoded.is_filler && function->instructions[count - 2].decoded.is_filler)
+        return false;
+    return function->fde != NO_INDEX ? survey->producer != PRODUCER_UNKNOWN
+                                     : survey->producer == PRODUCER_COMPILER && !survey->frame->fdes.len;
 }
 
 void find_functions(struct survey *survey)
@@ -275,11 +299,14 @@ void find_functions(struct survey *survey)
         struct code_section *section = &survey->sections.items[i];
         const struct section_symbols symbols = {sorted + buckets.starts[i], bucket(&buckets, i).len};
         add_functions(survey, i, symbols);
-        if (!section->obstacle && !decode_section(&decoder, section))
-            freeze(section, OBSTACLE_NOT_CODE);
-        if (!section->obstacle)
+        section->is_decoded = !section->obstacle && decode_section(&decoder, section);
+        if (section->is_decoded)
             place_symbols(survey, section, symbols);
+        else
+            freeze(section, OBSTACLE_NOT_CODE);
     }
     for (uint32_t i = 0; i < survey->frame->fdes.len; i++)
         attach_fde(survey, i);
+    for (struct code_function *function = survey->functions.items; function < VEC_END(survey->functions); function++)
+        function->is_compiled = is_compiled(survey, function);
 }

@@ -9,48 +9,68 @@ static const struct code_instruction *last_real_instruction(const struct code_fu
     return last;
 }
 
-static bool calls_known_dead_end(const struct survey *survey, const struct code_function *function,
-                                 const struct code_instruction *call)
-{
-    static const char *const names[] = {
-        "abort",   "exit",          "_exit",          "__assert_fail", "__stack_chk_fail", "__stack_chk_fail_local",
-        "longjmp", "__longjmp_chk", "_Unwind_Resume", "__cxa_throw",   "__cxa_rethrow"};
-    if (!call->is_relocated)
-        return false;
-    const struct edit_relocation *relocation = relocation_in(survey, function, call);
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strcmp(survey->edit->symbols.items[relocation->symbol].name, names[i]) == 0)
-            return true;
-    return false;
-}
-
-/* Whether the function's frame is still open at this instruction. Code that follows it could then not return. */
-static bool has_open_frame(const struct survey *survey, const struct code_function *function, uint32_t offset)
-{
+/* A function, and its unwind rows once they are needed. */
+struct subject {
+    struct survey *survey;
+    struct code_function *function;
     struct cfi cfi;
-    return read_function_cfi(&cfi, survey, function) && !same_cfa(&cfi, &cfi.initial, cfi_row_at(&cfi, offset));
+    bool has_read_cfi;
+    bool has_cfi;
+};
+
+/* Whether the function's frame is known to be open at this instruction. */
+static bool has_open_frame(struct subject *subject, uint32_t offset)
+{
+    if (!subject->has_read_cfi)
+        subject->has_cfi = read_function_cfi(&subject->cfi, subject->survey, subject->function);
+    subject->has_read_cfi = true;
+    return subject->has_cfi && !same_cfa(&subject->cfi, &subject->cfi.initial, cfi_row_at(&subject->cfi, offset));
 }
 
-static bool is_compiled_without_unwind_tables(const struct survey *survey)
+static bool has_exit(const struct survey *survey, const struct code_function *function)
 {
-    for (size_t i = 1; !survey->frame->fdes.len && i < survey->edit->sections.len; i++)
-        if (strcmp(survey->edit->sections.items[i].name, ".comment") == 0)
+    const struct code_instruction *last = last_real_instruction(function);
+    for (const struct code_instruction *at = function->instructions; at <= last; at++) {
+        const enum flow flow = at->decoded.flow;
+        if (flow == FLOW_RETURN || ((flow == FLOW_JUMP || flow == FLOW_CONDITIONAL) && !is_inner_branch(function, at)))
             return true;
-    return false;
+    }
+    return falls_through(&last->decoded) &&
+           !(last->decoded.flow == FLOW_CALL && calls_known_dead_end(survey, function, last));
 }
 
-/* Compilers end a function with a call that never returns. Hand-written code may go on into the next. */
-static bool may_fall_out(const struct survey *survey, const struct code_function *function,
-                         const struct code_function *next, bool trusts_calls)
+static bool never_returns(const struct survey *survey, const struct code_function *function,
+                          const struct code_instruction *call, const bool *is_dead_end)
 {
+    if (calls_known_dead_end(survey, function, call))
+        return true;
+    if (!is_direct(&call->decoded))
+        return false;
+    const struct function_place callee = decoded_place_at(survey, direct_target(survey, function, call));
+    return callee.function != NO_INDEX && callee.offset == 0 && is_dead_end[callee.function];
+}
+
+/*
+ * Compilers end a function with a call that never returns, or with nothing where control cannot come. Hand-written code
+ * may go on into the next. That cannot be if it would take an open frame into a function that is also called.
+ */
+static bool may_fall_out(struct subject *subject, struct code_function *next, const bool *is_dead_end)
+{
+    const struct code_function *function = subject->function;
     const struct code_instruction *last = last_real_instruction(function);
     if (!falls_through(&last->decoded))
         return false;
-    if (last->decoded.flow == FLOW_CALL &&
-        (trusts_calls || function->is_fragment || calls_known_dead_end(survey, function, last)))
+    const bool is_call = last->decoded.flow == FLOW_CALL;
+    if (is_call && ((function->is_compiled && (function->is_fragment || !next)) ||
+                    never_returns(subject->survey, function, last, is_dead_end)))
         return false;
-    return !has_open_frame(survey, function, last->offset) ||
-           (next && (last->decoded.flow != FLOW_CALL || (!next->is_fragment && has_open_frame(survey, next, 0))));
+    if (!has_open_frame(subject, last->offset))
+        return true;
+    if (!next || !is_call)
+        return next != NULL;
+    return !function->is_compiled || !next->is_compiled ||
+           (!next->is_fragment &&
+            (!next->is_referenced || has_open_frame(&(struct subject){subject->survey, next}, 0)));
 }
 
 static bool has_unreachable_code(const struct code_function *function)
@@ -66,35 +86,84 @@ static bool has_unreachable_code(const struct code_function *function)
     return false;
 }
 
-/* The straight-line code that ends with this instruction. */
-static struct bytes code_up_to(const struct code_function *function, const struct code_instruction *last)
+/*
+ * A jump that is no dispatch is a tail call, unless it comes back by some address of its function and a distance that
+ * no relocation shows. Hand-written code may so reach any function of its section.
+ */
+static void judge_indirect_jump(struct subject *subject, const struct code_instruction *jump)
 {
-    /* Compilers add a table's address to its entry just before they jump. */
-    enum { WINDOW = 32 };
-    const struct code_instruction *first = last;
-    while (first > function->instructions && falls_through(&first[-1].decoded) && last - first < WINDOW)
-        first--;
-    return bytes_part(function->code, first->offset, last[1].offset - first->offset);
+    struct survey *survey = subject->survey;
+    struct code_function *function = subject->function;
+    struct code_function *whole = function->parent == NO_INDEX ? function : &survey->functions.items[function->parent];
+    if (jump->is_computed && !function->is_compiled) {
+        freeze(&survey->sections.items[function->section], OBSTACLE_COMPUTED_JUMP);
+    } else if (whole->takes_own_address || (!jump->is_dispatch && ((jump->is_computed && whole->is_address_seen) ||
+                                                                   has_open_frame(subject, jump->offset)))) {
+        hinder(function, OBSTACLE_INDIRECT_JUMP);
+        hinder(whole, OBSTACLE_INDIRECT_JUMP);
+    }
 }
 
-static void judge_indirect_jumps(struct survey *survey, struct code_function *function)
+/* The place from which the instruction's constant gives the distance to the GOT; otherwise beyond its function. */
+static uint64_t got_base_of(const struct subject *subject, const struct code_instruction *instruction)
 {
-    const struct machine *machine = survey->machine;
-    struct code_section *section = &survey->sections.items[function->section];
-    for (size_t i = 0; i < function->instruction_count; i++) {
-        if (!is_indirect_jump(&function->instructions[i]))
-            continue;
-        if (function->takes_own_address && !function->has_table)
-            hinder(function, OBSTACLE_INNER_ADDRESS);
-        const struct bytes code = code_up_to(function, &function->instructions[i]);
-        if (function->has_relative_table && machine->indexes_words(code))
-            return;
-        if (!function->has_relative_table && !function->takes_inner_address && machine->jumps_to_sum(code))
-            freeze(section, OBSTACLE_COMPUTED_JUMP);
+    const struct edit_relocation *relocation = relocation_in(subject->survey, subject->function, instruction);
+    return subject->survey->machine->relocation_type(relocation->type).kind == RELOCATION_GOT
+               ? relocation->offset - relocation->addend - subject->function->start
+               : UINT64_MAX;
+}
+
+/*
+ * The large code model finds the GOT by a label and a constant, and the two can be kept true if they share a block:
+ *
+ *     1: lea 1b(%rip), %rax;  movabs $_GLOBAL_OFFSET_TABLE_-1b, %r11;  add %r11, %rax
+ *
+ * Returns the instruction with the constant, or NULL if the label is put to any other use.
+ */
+static const struct code_instruction *find_got_distance(const struct subject *subject,
+                                                        const struct code_instruction *base)
+{
+    enum { WINDOW = 32 };
+    const struct code_instruction *end = subject->function->instructions + subject->function->instruction_count;
+    const struct code_instruction *distance = NULL;
+    struct operation operation;
+    describe_instruction(subject->survey, subject->function, base, &operation);
+    uint32_t terms = operation.writes;
+    for (const struct code_instruction *at = base + 1;
+         at < end && at - base < WINDOW && !at->is_leader && !at->is_got_base && at->decoded.flow == FLOW_NEXT; at++) {
+        describe_instruction(subject->survey, subject->function, at, &operation);
+        if (operation.reads & terms)
+            return operation.kind == OPERATION_ADD && operation.reads == terms ? distance : NULL;
+        if (at->holds_distance && !distance && got_base_of(subject, at) == base->offset) {
+            distance = at;
+            terms |= operation.writes;
+        } else if (at->holds_distance || (operation.writes & terms)) {
+            break;
+        }
     }
-    /* Its entries may count from themselves, or from anywhere. */
-    if (function->has_relative_table && !machine->indexes_words(function->code))
-        freeze(section, OBSTACLE_COMPUTED_JUMP);
+    return NULL;
+}
+
+static void judge_instructions(struct subject *subject)
+{
+    struct code_function *function = subject->function;
+    const struct code_instruction *explained = NULL;
+    for (struct code_instruction *at = function->instructions; at->offset < function->size; at++) {
+        if (at->is_got_base) {
+            explained = find_got_distance(subject, at);
+            function->is_address_seen |= !explained;
+            if (!explained)
+                hinder(function, OBSTACLE_INNER_ADDRESS);
+        } else if (at->holds_distance && at != explained) {
+            hinder(function, OBSTACLE_DISTANCE);
+            if (got_base_of(subject, at) >= function->size)
+                freeze(&subject->survey->sections.items[function->section], OBSTACLE_DISTANCE);
+        } else if (at->may_leave && is_indirect_jump(at)) {
+            judge_indirect_jump(subject, at);
+        } else if (at->decoded.flow == FLOW_CALL && !function->is_compiled && function->fde == NO_INDEX) {
+            hinder(function, OBSTACLE_RETURN_ADDRESS); /* its callee may count from there */
+        }
+    }
 }
 
 /* Data among code can throw the decoder out of step, and so hide a field that leads to another function's entry. */
@@ -119,24 +188,57 @@ static bool may_hide_reference(const struct survey *survey, uint32_t index)
     return false;
 }
 
+/*
+ * A program that has one function's address can reach its neighbours by their distances, which the assembler works out
+ * and no relocation shows. No compiler does that. So it is suspected of hand-written functions that lie side by side,
+ * and of any function that there is no other way to reach.
+ */
+static void pin_what_may_be_counted_to(struct survey *survey, const struct code_section *section)
+{
+    struct code_function *functions = VEC_AT(survey->functions, section->first_function);
+    for (uint32_t first = 0, end = 0; first < section->function_count; first = end + 1) {
+        bool is_seen = false;
+        for (end = first; end < section->function_count && !functions[end].is_compiled; end++)
+            is_seen |= functions[end].is_address_seen;
+        for (uint32_t i = first; i < end && is_seen; i++)
+            pin(&functions[i], OBSTACLE_HAND_WRITTEN);
+    }
+    for (uint32_t i = 0, base = NO_INDEX; i < section->function_count; i++) {
+        if (functions[i].is_address_taken)
+            base = i;
+        else if (!functions[i].is_referenced && !functions[i].is_fragment)
+            for (; base <= i; base++)
+                pin(&functions[base], OBSTACLE_UNNAMED_NEIGHBOUR);
+    }
+}
+
 void judge_functions(struct survey *survey)
 {
-    const bool trusts_calls = is_compiled_without_unwind_tables(survey);
+    bool *is_dead_end = ARENA_ARRAY(survey->arena, bool, survey->functions.len);
     for (uint32_t i = 0; i < survey->functions.len; i++) {
-        struct code_function *function = &survey->functions.items[i];
+        const struct code_function *function = &survey->functions.items[i];
+        is_dead_end[i] = survey->sections.items[function->section].is_decoded && function->fde == NO_INDEX &&
+                         !has_exit(survey, function);
+    }
+    for (uint32_t i = 0; i < survey->functions.len; i++) {
+        struct subject subject = {survey, &survey->functions.items[i]};
+        struct code_function *function = subject.function;
         struct code_section *section = &survey->sections.items[function->section];
-        if (section->obstacle)
+        if (!section->is_decoded)
             continue;
         struct code_function *next = i + 1 < section->first_function + section->function_count ? function + 1 : NULL;
-        if (may_fall_out(survey, function, next, trusts_calls)) {
+        if (may_fall_out(&subject, next, is_dead_end)) {
             pin(function, OBSTACLE_FALLS_THROUGH);
             if (next)
                 pin(next, OBSTACLE_FALLS_THROUGH);
         }
-        judge_indirect_jumps(survey, function);
+        judge_instructions(&subject);
         if (has_unreachable_code(function))
             hinder(function, OBSTACLE_UNREACHABLE);
-        if (function->obstacle && section->function_count > 1 && may_hide_reference(survey, i))
+        if (function->obstacle && !section->obstacle && section->function_count > 1 && may_hide_reference(survey, i))
             freeze(section, OBSTACLE_NOT_CODE);
     }
+    for (const struct code_section *section = survey->sections.items; section < VEC_END(survey->sections); section++)
+        if (!section->obstacle)
+            pin_what_may_be_counted_to(survey, section);
 }

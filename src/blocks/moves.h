@@ -13,6 +13,7 @@ enum treatment {
 
 struct move {
     enum treatment treatment;
+    uint32_t room;                  /* from its entry, that no other code may take */
     struct place parts[PART_COUNT]; /* the cold one is in section 0 unless it was split */
     struct assembly assembly;       /* these two if it is rewritten */
     struct piece_vec pieces[PART_COUNT];

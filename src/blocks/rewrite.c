@@ -19,6 +19,7 @@ struct rewriter {
     struct block_order *orders;
     enum obstacle *unordered; /* by function: why the arranger gave no order */
     struct str_map fragment_names;
+    bool has_cold_part;
     struct probe_symbols probe_symbols;
 };
 
@@ -52,6 +53,31 @@ static bool is_exportable(const struct edit_symbol *symbol)
     return symbol->binding != STB_LOCAL && (visibility == STV_DEFAULT || visibility == STV_PROTECTED);
 }
 
+static void expose(struct code_function *function, unsigned exposure)
+{
+    function->is_address_seen |= (exposure & EXPOSURE_SEEN) != 0;
+    function->is_address_taken |= (exposure & EXPOSURE_TAKEN) != 0;
+    function->may_give_flags |= (exposure & EXPOSURE_GIVES_FLAGS) != 0;
+}
+
+static void take_request(struct rewriter *rewriter, uint32_t index)
+{
+    const struct survey *survey = &rewriter->survey;
+    const struct function_request *asked = &rewriter->request->functions[index];
+    struct code_section *section = &survey->sections.items[survey->section_by_index[asked->section]];
+    if (asked->exposure & EXPOSURE_POINTED_INTO)
+        freeze(section, OBSTACLE_POINTED_INTO);
+    const struct function_place place = place_at(survey, section, asked->offset);
+    if (place.function == NO_INDEX || place.offset)
+        return;
+    rewriter->function_by_request[index] = place.function;
+    if (asked->is_wanted && rewriter->request_by_function[place.function] == NO_INDEX)
+        rewriter->request_by_function[place.function] = index;
+    expose(function_of(rewriter, place.function), asked->exposure);
+    if (asked->obstacle)
+        pin(function_of(rewriter, place.function), asked->obstacle);
+}
+
 static void survey_wanted(struct rewriter *rewriter, const struct machine *machine)
 {
     const struct rewrite_request *request = rewriter->request;
@@ -59,30 +85,19 @@ static void survey_wanted(struct rewriter *rewriter, const struct machine *machi
     bool *is_wanted = ARENA_ARRAY(rewriter->arena, bool, rewriter->edit.sections.len);
     for (size_t i = 0; i < request->function_count; i++)
         is_wanted[request->functions[i].section] |= request->functions[i].is_wanted;
-    survey_object(survey, &rewriter->edit, &rewriter->frame, machine, is_wanted);
+    *survey = survey_of(&rewriter->edit, &rewriter->frame, machine, is_wanted);
+    find_functions(survey);
 
     rewriter->function_by_request = new_index_array(rewriter->arena, request->function_count);
     rewriter->request_by_function = new_index_array(rewriter->arena, survey->functions.len);
-    for (uint32_t i = 0; i < request->function_count; i++) {
-        const struct function_request *asked = &request->functions[i];
-        if (!is_wanted[asked->section])
-            continue;
-        struct code_section *section = &survey->sections.items[survey->section_by_index[asked->section]];
-        if (asked->is_pointed_into)
-            freeze(section, OBSTACLE_REFERENCE);
-        const struct function_place place = place_at(survey, section, asked->offset);
-        if (place.function == NO_INDEX || place.offset)
-            continue;
-        rewriter->function_by_request[i] = place.function;
-        if (asked->is_wanted && rewriter->request_by_function[place.function] == NO_INDEX)
-            rewriter->request_by_function[place.function] = i;
-        function_of(rewriter, place.function)->is_address_taken |= asked->is_address_taken;
-        if (asked->obstacle)
-            pin(function_of(rewriter, place.function), asked->obstacle);
-    }
+    for (uint32_t i = 0; i < request->function_count; i++)
+        if (survey->section_by_index[request->functions[i].section] != NO_INDEX)
+            take_request(rewriter, i);
     for (size_t i = 0; request->options.exports_symbols && i < survey->symbols.len; i++)
-        function_of(rewriter, survey->symbols.items[i].place.function)->is_address_taken |=
-            is_exportable(&rewriter->edit.symbols.items[survey->symbols.items[i].symbol]);
+        if (is_exportable(&rewriter->edit.symbols.items[survey->symbols.items[i].symbol]))
+            expose(function_of(rewriter, survey->symbols.items[i].place.function), EXPOSURE_ADDRESS);
+    follow_references(survey);
+    judge_functions(survey);
 }
 
 static void build_cfg(struct rewriter *rewriter, uint32_t index)
@@ -165,13 +180,31 @@ static void arrange_functions(struct rewriter *rewriter)
     }
 }
 
+/*
+ * A program that can see a function's address may write a jump over its entry, and so over the padding after a small
+ * one. This is how much it may count on.
+ */
+static uint32_t room_of(const struct rewriter *rewriter, uint32_t index)
+{
+    const struct code_function *function = function_of(rewriter, index);
+    const struct code_section *section = section_of(rewriter, index);
+    const uint64_t most = rewriter->survey.machine->usual_alignment;
+    const uint64_t next = index + 1 < section->first_function + section->function_count
+                              ? function[1].start
+                              : align_up(rewriter->edit.view.sections[section->index].sh_size,
+                                         min_u64(section->alignment, most));
+    return function->is_address_seen ? (uint32_t)min_u64(next - function->start, most) : 0;
+}
+
 static enum treatment choose_treatment(const struct rewriter *rewriter, uint32_t index)
 {
     if (!may_move(rewriter, index))
         return TREATMENT_STAYS;
     if (rewriter->orders[index].blocks)
         return TREATMENT_REWRITTEN;
-    return is_alone(rewriter, index) ? TREATMENT_STAYS : TREATMENT_LIFTED;
+    return is_alone(rewriter, index) && room_of(rewriter, index) <= function_of(rewriter, index)->size
+               ? TREATMENT_STAYS
+               : TREATMENT_LIFTED;
 }
 
 static void choose_treatments(struct rewriter *rewriter)
@@ -188,7 +221,8 @@ static void choose_treatments(struct rewriter *rewriter)
     settle_short_jumps(rewriter, pin_ends);
     arrange_functions(rewriter);
     for (uint32_t i = 0; i < count; i++)
-        rewriter->moves.by_function[i].treatment = choose_treatment(rewriter, i);
+        rewriter->moves.by_function[i] =
+            (struct move){.treatment = choose_treatment(rewriter, i), .room = room_of(rewriter, i)};
     settle_short_jumps(rewriter, grow_jump);
 }
 
@@ -231,7 +265,7 @@ static uint64_t new_alignment(const struct rewriter *rewriter, uint32_t index)
     const uint64_t bits = function->start | section_of(rewriter, index)->alignment;
     const uint64_t alignment = bits & -bits;
     if (rewriter->moves.by_function[index].treatment == TREATMENT_LIFTED || function->is_address_taken ||
-        alignment > machine->usual_alignment)
+        !rewriter->request->options.packs_functions ||        alignment > machine->usual_alignment)
         return alignment;
     return min_u64(alignment, machine->function_alignment);
 }
@@ -268,8 +302,11 @@ static void place_moved(struct rewriter *rewriter, uint32_t index)
     if (move->assembly.order.hot_count == cfg->blocks.len)
         return;
     const char *name = fragment_name(rewriter, function);
-    const uint32_t cold = add_code_section(
-        rewriter, origin, str_of(rewriter->request->options.is_unordered ? ".text" : ".text.unlikely"), name, 1);
+    /* The first may follow a small function that counts on the next to be aligned. */
+    const uint32_t cold =
+        add_code_section(rewriter, origin, str_of(rewriter->request->options.is_unordered ? ".text" : ".text.unlikely"),
+                         name, rewriter->has_cold_part ? 1 : rewriter->survey.machine->usual_alignment);
+    rewriter->has_cold_part = true;
     move->parts[PART_COLD].section = cold;
     edit_add_symbol(
         edit,

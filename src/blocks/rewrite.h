@@ -3,14 +3,14 @@
 #define HOTCOLD_BLOCKS_REWRITE_H
 
 #include "blocks/moves.h"
+#include "input/exposure.h"
 
 /* What the rest of the program says of one function symbol. */
 struct function_request {
     uint32_t section; /* in the object */
     uint64_t offset;
     bool is_wanted;
-    bool is_address_taken;
-    bool is_pointed_into;   /* from another object, which freezes its section */
+    unsigned exposure;      /* a set of enum exposure */
     enum obstacle obstacle; /* pins it */
 };
 
@@ -26,6 +26,7 @@ struct rewrite_options {
     /* No layout will follow, and linkers put .text.unlikely first. gdb 13 takes code below an entry for its prologue.
      */
     bool is_unordered;
+    bool packs_functions; /* those whose address the program does not take may lose their alignment */
     bool strips_debug;
     bool folds_code;
     bool exports_symbols;

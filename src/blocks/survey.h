@@ -10,6 +10,7 @@
 #define HOTCOLD_BLOCKS_SURVEY_H
 
 #include "blocks/obstacle.h"
+#include "input/producer.h"
 #include "machine/machine.h"
 #include "unwind/cfi.h"
 #include "unwind/lsda.h"
@@ -24,6 +25,12 @@ struct code_instruction {
     bool is_entry : 1;         /* control comes here from outside the function */
     bool is_landing_pad : 1;
     bool is_table_target : 1;
+    bool is_got_base : 1; /* it takes its own address, to which a later one adds the distance to the GOT */
+    bool holds_distance : 1; /* from some place in the code, in a field that is not PC-relative */
+    bool is_traced : 1;
+    bool is_dispatch : 1; /* these three are of an indirect jump: it goes to a label from a table; */
+    bool may_leave : 1;   /* it may go elsewhere; */
+    bool is_computed : 1; /* that place may be a sum */
 };
 
 struct code_function {
@@ -37,13 +44,17 @@ struct code_function {
     uint32_t instruction_count;
     const struct lsda *lsda; /* or NULL */
     enum obstacle obstacle;
+    uint32_t parent; /* of a fragment: the function that jumps to it, or it to; or NO_INDEX */
     bool is_pinned;
     bool is_fragment;
-    bool is_address_taken;
+    bool is_compiled;      /* by gcc or LLVM, whose habits may be relied on */
+    bool is_referenced;    /* by the program, or by a global name */
+    bool is_address_seen;  /* in any way but by a call */
+    bool is_address_taken; /* and not only by a vtable */
     bool takes_own_address;
-    bool takes_inner_address;
-    bool has_table;
-    bool has_relative_table;
+    bool may_give_flags; /* to a caller that is not surveyed */
+    bool names_table;
+    bool has_table; /* that holds a label of it */
 };
 
 struct code_section {
@@ -53,6 +64,7 @@ struct code_section {
     uint64_t alignment;
     const uint32_t *relocation_order;
     enum obstacle obstacle; /* if it is frozen */
+    bool is_decoded;
 };
 
 /* `offset` may be the function's size, for its end; or more, in the padding after a pinned one. */
@@ -84,6 +96,7 @@ struct survey {
     const struct machine *machine;
     const struct edit *edit;
     const struct eh_frame *frame;
+    enum producer producer;
     uint32_t *section_by_index;         /* NO_INDEX for those that are not surveyed */
     const uint32_t **relocation_orders; /* by index, made on demand */
     VEC(struct code_section) sections;
@@ -93,11 +106,11 @@ struct survey {
     VEC(struct short_jump) short_jumps;
 };
 
-/* Surveys the sections whose entry in `is_wanted` is set. */
-void survey_object(struct survey *survey, const struct edit *edit, const struct eh_frame *frame,
-                   const struct machine *machine, const bool *is_wanted);
+/* Starts on the sections whose entry in `is_wanted` is set, and those that hold other parts of their functions. */
+struct survey survey_of(const struct edit *edit, const struct eh_frame *frame, const struct machine *machine,
+                        const bool *is_wanted);
 
-/* The steps of that, in order. */
+/* The steps, in order. After the first, the caller adds what the rest of the link does with each function. */
 void find_functions(struct survey *survey);
 void follow_references(struct survey *survey);
 void judge_functions(struct survey *survey);
@@ -110,6 +123,10 @@ const uint32_t *relocation_order_of(struct survey *survey, uint32_t index);
 
 /* The last function that starts at or before `offset`; NO_INDEX if there is none, or the offset is out of range. */
 struct function_place place_at(const struct survey *survey, const struct code_section *section, uint64_t offset);
+/* The same for any place in the object. NO_INDEX unless its section is decoded. */
+struct function_place decoded_place_at(const struct survey *survey, struct place place);
+/* The last that starts at or before `offset`. */
+struct code_instruction *instruction_holding(const struct code_function *function, uint64_t offset);
 /* NULL unless one starts exactly there. */
 struct code_instruction *instruction_at(const struct code_function *function, uint64_t offset);
 /* The instruction's first relocation, or NULL. */
@@ -123,6 +140,32 @@ static inline const struct edit_relocation *relocation_in(const struct survey *s
     return &survey->edit->sections.items[section->index]
                 .relocations.items[section->relocation_order[instruction->first_relocation]];
 }
+
+/* The relocation of the field that starts `at` bytes into the instruction, or NULL. */
+const struct edit_relocation *relocation_at(const struct survey *survey, const struct code_function *function,
+                                            const struct code_instruction *instruction, size_t at);
+/* What one of the instruction's absolute or relative relocations makes it name. */
+struct place place_named_in(const struct survey *survey, const struct code_function *function,
+                            const struct code_instruction *instruction, const struct edit_relocation *relocation);
+/* Where a direct branch leads, if that is in this object; otherwise section 0. */
+struct place direct_target(const struct survey *survey, const struct code_function *function,
+                           const struct code_instruction *branch);
+
+static inline void describe_instruction(const struct survey *survey, const struct code_function *function,
+                                        const struct code_instruction *instruction, struct operation *operation)
+{
+    survey->machine->describe(bytes_part(function->code, instruction->offset, instruction->decoded.length), operation);
+}
+
+/* The function itself, unless it is a fragment of a known one. */
+static inline uint32_t family_of(const struct survey *survey, uint32_t function)
+{
+    return survey->functions.items[function].parent == NO_INDEX ? function : survey->functions.items[function].parent;
+}
+
+/* Whether the callee is one of the C and C++ libraries' that never return. */
+bool calls_known_dead_end(const struct survey *survey, const struct code_function *function,
+                          const struct code_instruction *call);
 
 /* False if it has no FDE, or one that is not understood. */
 bool read_function_cfi(struct cfi *cfi, const struct survey *survey, const struct code_function *function);

@@ -1,16 +1,23 @@
-/* What a program's objects do with one another's functions, besides calling them. */
+/* What the rest of a link does with each global function, besides calling it as the ABI says. */
 #ifndef HOTCOLD_BLOCKS_USES_H
 #define HOTCOLD_BLOCKS_USES_H
 
+#include "input/exposure.h"
 #include "input/program.h"
 
-struct function_uses {
-    atomic_bool is_address_taken;
-    atomic_bool is_pointed_into; /* at some distance from its entry, or to read its bytes */
+/* A use of a name that no object shows: a shared library's, a linker script's or an option's. */
+struct outside_use {
+    const char *name;
+    const char *alias; /* a name whose uses are this one's too; or NULL */
+    unsigned exposure;
 };
 
-/* By function, and set only for the definition that each global name reaches. */
-const struct function_uses *find_uses(struct arena *arena, struct diag *diag, const struct program *program,
-                                      size_t jobs);
+struct outside_uses {
+    VEC_FIELDS(struct outside_use);
+};
+
+/* A set of enum exposure by function, filled in only for the definition that each global name reaches. */
+const atomic_uchar *find_uses(struct arena *arena, struct diag *diag, const struct program *program,
+                              struct outside_uses outside, bool looks_at_flags, size_t jobs);
 
 #endif

@@ -7,7 +7,7 @@
  * A function that moved whole, or not at all, is "rigid". It is compared once from end to end, and any claim that
  * keeps its distance from the start is then true, however the place is reached. Any other function is walked as a
  * graph, in which jumps and nops are only edges. That is sound only if all ways into it are known, so it must have no
- * code that the walk misses, and nothing may take an address inside it but a table.
+ * code that the walk misses, and nothing may take an address inside it but a table that is only jumped through.
  */
 #include "checker/checker.h"
 
@@ -60,19 +60,28 @@ static struct differences attempt_proof(struct arena *arena, struct bytes origin
     struct comparison c = {.arena = scratch,
                            .result_arena = arena,
                            .debug_is_stripped = options->ignores_debug,
-                           .allows_probes = options->allows_probes,
+                           .slots_symbol = options->slots_symbol,
+.slot_count = options->slot_count,
                            .doubts_lookalikes = doubts_lookalikes,
                            .visit_pair = options->visit_pair,
                            .context = options->context,
                            .numbers = str_map_copying_in(scratch),
-                           .probes = {map_in(scratch), map_in(scratch)}};
+                           .table_by_start = map_in(scratch),
+.trail_places = map_in(scratch),
+.used_slots = map_in(scratch),
+.probes = {map_in(scratch), map_in(scratch)}};
     if (open_sides(&c, original, rewritten) && check_structure(&c) && check_find_units(&c)) {
+        check_note_exposures(&c, options);
+        check_find_tables(&c);
         check_find_rigid_units(&c);
         check_symbols_in_code(&c);
         check_data(&c);
         check_prove_claims(&c);
+        for (size_t i = 0; i < c.units.len && c.slots_symbol; i++)
+            check_walk_calls(&c, &c.units.items[i]);
         for (size_t i = 0; i < c.units.len; i++)
             check_walk_finish(&c, &c.units.items[i]);
+        check_exposed_units(&c);
         check_ties(&c);
         for (size_t i = 0; i < c.units.len && c.visit_pair && !c.differences.len; i++)
             check_visit_pairs(&c, &c.units.items[i]);

@@ -1,6 +1,6 @@
 /*
- * Proves that a rewritten object holds the same program as the original. It is told nothing but the two files, and
- * shares no logic with the rewriter beyond the instruction decoder.
+ * Proves that a rewritten object holds the same program as the original. It is told nothing but the two files and what
+ * the rest of the link does with their functions. It shares no logic with the rewriter beyond the instruction decoder.
  */
 #ifndef HOTCOLD_CHECKER_CHECKER_H
 #define HOTCOLD_CHECKER_CHECKER_H
@@ -25,9 +25,20 @@ struct instruction_pair {
 
 typedef void pair_visitor(void *context, const struct instruction_pair *pair);
 
+/* A function of the original. */
+struct exposed_function {
+    uint32_t section;
+    uint64_t offset;
+    unsigned exposure; /* a set of enum exposure */
+};
+
 struct check_options {
-    bool ignores_debug;       /* debug sections need not be true, or even there */
-    bool allows_probes;       /* of instrumentation, wherever they change nothing that the program uses */
+    bool ignores_debug; /* debug sections need not be true, or even there */
+    bool exports_symbols;
+    const struct exposed_function *exposed;
+    size_t exposed_count;
+    const char *slots_symbol; /* if set, probes may count there, wherever they change nothing that the program uses */
+    uint32_t slot_count;
     pair_visitor *visit_pair; /* if set, it is shown every instruction that does some work */
     void *context;
 };

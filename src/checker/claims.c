@@ -1,5 +1,6 @@
 /* Decides, from how a place is reached, what would prove a claim about it. */
 #include "checker/comparison.h"
+#include "input/exposure.h"
 
 /* A label or a table entry may mean the end of a function, even where the next one starts. */
 static bool is_end_of_function(const struct comparison *c, const struct claim *claim, const struct unit *unit)
@@ -23,6 +24,7 @@ static bool starts_with_nop(const struct comparison *c, const struct unit *unit)
 static bool can_be_walked(const struct claim *claim, bool is_start)
 {
     switch (claim->access) {
+    case ACCESS_ANCHOR:
     case ACCESS_JUMP:
     case ACCESS_PAD:
     case ACCESS_TABLE:
@@ -40,6 +42,8 @@ static void prove(struct comparison *c, const struct claim *claim)
 {
     struct unit *unit = check_unit_at(c, claim->old);
     const bool is_translated = unit && same_place(claim->new, translated(unit, claim->old));
+    if (claim->access == ACCESS_ADDRESS && unit && same_place(claim->old, unit->old_start))
+        unit->exposure |= EXPOSURE_ADDRESS;
     if (is_translated && unit->is_rigid)
         return;
     if (!unit && c->keeps_layout[claim->old.section] && same_place(claim->old, claim->new))

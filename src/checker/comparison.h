@@ -17,6 +17,7 @@ struct unit {
     const struct cold_part *claimed_part; /* one of its name that a table leads to */
     uint32_t symbol;                      /* 0 for a gap */
     uint32_t last_table;                  /* the last run of data entries that pointed inside it */
+    unsigned exposure;                    /* a set of enum exposure: what the link does with it, and its own object */
     bool is_rigid;                        /* every byte is as far from its start as before */
     bool is_padding;                      /* a gap that holds nothing else */
     bool has_failed;
@@ -30,9 +31,20 @@ struct cold_part {
     const struct unit *owner;
 };
 
+/* An array in data that may hold labels. */
+struct data_table {
+    struct section_place start;
+    uint64_t size; /* 0 unless a symbol gives it */
+    bool is_relative;
+    bool is_dispatched;
+    bool is_leaked;
+};
+
 /* How a place is reached, which decides what it may become. */
 enum access {
-    ACCESS_ADDRESS, /* called, or taken as a value */
+    ACCESS_CALL,
+    ACCESS_ADDRESS, /* taken as a value */
+    ACCESS_ANCHOR,  /* by a constant that counts from this very instruction */
     ACCESS_BYTES,   /* read or written */
     ACCESS_JUMP,
     ACCESS_PAD,
@@ -70,7 +82,8 @@ struct comparison {
     struct differences differences;
     bool has_unblamed; /* a difference with no function to blame */
     bool debug_is_stripped;
-    bool allows_probes;
+    const char *slots_symbol;
+    uint32_t slot_count;
     bool doubts_lookalikes; /* no function that leads into another at several places is taken for rigid */
     pair_visitor *visit_pair;
     void *context;
@@ -86,6 +99,11 @@ struct comparison {
     struct str_map cold_part_by_owner; /* by name; an index beyond them if the name is not one function's alone */
     uint32_t *next_alias;              /* by symbol, from a unit's own; 0 at the end */
     bool *keeps_layout;                /* by section: the same bytes, and the same functions in the same places */
+    VEC(struct data_table) tables;
+    struct map table_by_start;
+    struct map trail_places;
+    uint64_t trail_steps_left;
+    struct map used_slots;
     VEC(struct claim) claims;
     struct map probes[2];                    /* their places, old and new */
     const struct checked_fde *equal_fdes[2]; /* the last pair found equal throughout */
@@ -101,6 +119,7 @@ bool check_fail_at(struct comparison *c, struct unit *unit, const char *what, st
 bool check_structure(struct comparison *c);
 bool check_is_stripped(const struct comparison *c, uint32_t section);
 bool check_is_debug_section(const struct side *side, uint32_t section);
+bool check_is_ordinary_data(const struct side *side, uint32_t section);
 /* Whether a part of `unit` may lie in this section of the new object. */
 bool check_home(struct comparison *c, struct unit *unit, uint32_t section);
 
@@ -109,6 +128,8 @@ bool check_find_units(struct comparison *c);
 struct unit *check_unit_at(const struct comparison *c, struct section_place old);
 /* The function that ends at `old`, if there is one. */
 struct unit *check_function_before(const struct comparison *c, struct section_place old);
+/* Whether a compiler split it off another function. */
+bool check_is_fragment(const struct comparison *c, const struct unit *unit);
 /* The cold part that holds `new`, if it is this unit's. */
 const struct cold_part *check_cold_part_at(struct comparison *c, const struct unit *unit, struct section_place new);
 /* The cold part that is named after this unit, if no other function that has changed has the same name. */
@@ -126,6 +147,8 @@ bool check_same_reference(struct comparison *c, struct unit *source, struct refe
 /* For relocations in code that has not been decoded, or outside an instruction's PC-relative field. */
 bool check_same_code_relocation(struct comparison *c, struct unit *source, struct section_place old_field,
                                 const struct side_relocation *old, const struct side_relocation *new);
+/* Whether the instruction takes its own address, from which a later constant counts to the GOT. */
+bool check_is_anchor(const struct side *side, const struct located *at, struct reference field);
 /* Each returns NULL, or what differs. */
 const char *check_instruction(struct comparison *c, struct unit *unit, const struct located *old,
                               const struct located *new);
@@ -133,8 +156,21 @@ const char *check_frame_state(struct comparison *c, struct unit *unit, struct fr
 bool check_same_personality(struct comparison *c, struct unit *unit, const struct checked_fde *old,
                             const struct checked_fde *new);
 
+/* Whether control can run on from the last instruction of a unit. */
+bool check_runs_on(struct comparison *c, const struct unit *unit, const struct located *last);
+
 /* rigid.c */
+/* Moves past nops, and past fillers and zeros too if `any_padding`. */
+struct section_place check_skip_padding(const struct side *side, struct section_place place, uint64_t end,
+                                        bool any_padding);
 void check_find_rigid_units(struct comparison *c);
+
+/* tables.c */
+void check_find_tables(struct comparison *c);
+
+/* exposure.c */
+void check_note_exposures(struct comparison *c, const struct check_options *options);
+void check_exposed_units(struct comparison *c);
 
 /* data.c */
 void check_data(struct comparison *c);
@@ -144,7 +180,9 @@ void check_prove_claims(struct comparison *c);
 
 /* walk.c */
 void check_walk_from(struct comparison *c, struct unit *unit, const struct claim *claim);
-/* Once every claim is proved: nothing is left over on either side. */
+/* Once every claim is proved: marks the functions whose flags this one reads. */
+void check_walk_calls(struct comparison *c, const struct unit *unit);
+/* After that: nothing is left over on either side. */
 void check_walk_finish(struct comparison *c, struct unit *unit);
 
 void check_visit_pairs(struct comparison *c, const struct unit *unit);

@@ -2,55 +2,45 @@
  * Compares the relocations of all sections but code and .eh_frame, and claims the places in code that they name.
  *
  * An entry of a position-independent jump table holds its target's distance from the table's start. Its relocation
- * measures from the entry, so the addend is too large by the entry's own distance from that start. Nothing marks the
- * start but the code that takes its address.
+ * measures from the entry, so the addend is too large by the entry's own distance from that start.
  */
 #include "checker/comparison.h"
-#include "checker/x86_64.h"
+#include "input/exposure.h"
 
 enum { TYPE_LLVM_BB_ADDR_MAP = 0x6fff4c0a };
 
 struct data_reader {
     struct comparison *c;
-    struct map table_starts; /* by section and offset */
+    const struct data_table *variable; /* the last that was met */
     bool *is_described;      /* by code section */
     uint32_t tables;
 };
-
-static void find_table_starts(struct data_reader *reader)
-{
-    const struct side *old = &reader->c->old;
-    for (uint32_t section = 1; section < old->section_count; section++) {
-        const struct relocation_span all = old->sections[section].relocations;
-        for (size_t i = 0; i < all.len && elf_is_code(&old->view, section); i++) {
-            const struct side_relocation *relocation = &all.items[i];
-            struct section_place start = place_named(old, relocation);
-            if (!start.section || !old->sections[start.section].relocations.len)
-                continue;
-            if (relocation->kind == RELOCATION_RELATIVE &&
-                use_by_opcode(old->sections[section].bytes, relocation->offset) == USE_ADDRESS)
-                start.offset += relocation->size;
-            else if (relocation->kind != RELOCATION_ABSOLUTE || relocation->size != sizeof(uint64_t))
-                continue;
-            if (start.offset < NO_INDEX)
-                map_set(&reader->table_starts, pair_key(start.section, (uint32_t)start.offset), 0);
-        }
-    }
-}
-
-static bool is_ordinary_data(const struct side *side, uint32_t section)
-{
-    const struct str name = name_of_section(side, section);
-    return (side->view.sections[section].sh_flags & SHF_ALLOC) &&
-           (str_starts_with(name, ".rodata") || str_starts_with(name, ".data") || str_starts_with(name, ".lrodata") ||
-            str_starts_with(name, ".ldata") || str_starts_with(name, ".tdata"));
-}
 
 /* Such a section names a function's start, and goes on by offsets that have no relocations. */
 static bool describes_code(const struct side *side, uint32_t section)
 {
     return check_is_debug_section(side, section) || str_is(name_of_section(side, section), ".sframe") ||
            side->view.sections[section].sh_type == TYPE_LLVM_BB_ADDR_MAP;
+}
+
+/* NULL unless code jumps through a table that starts here. */
+static const struct data_table *dispatched_table(const struct comparison *c, struct section_place start)
+{
+    const uint32_t index = map_get(&c->table_by_start, place_key(start));
+    return index != NO_INDEX && c->tables.items[index].is_dispatched ? &c->tables.items[index] : NULL;
+}
+
+/* Whether an absolute entry, of a run that starts at `run`, is in a table that is only ever jumped through. */
+static bool is_jump_target(struct data_reader *reader, struct section_place run, struct section_place entry)
+{
+    const struct comparison *c = reader->c;
+    while (reader->variable < VEC_END(c->tables) && reader->variable->size &&
+           compare_places(place_plus(reader->variable->start, reader->variable->size), entry) <= 0)
+        reader->variable++;
+    const bool is_in_variable =
+        reader->variable < VEC_END(c->tables) && place_within(entry, reader->variable->start, reader->variable->size);
+    const struct data_table *table = is_in_variable ? reader->variable : dispatched_table(c, run);
+    return table && table->is_dispatched && !table->is_leaked && (is_in_variable || !table->size);
 }
 
 /* How many entries of one kind, all naming code, lie side by side from `first`. */
@@ -65,8 +55,7 @@ static size_t run_length(const struct data_reader *reader, uint32_t section, siz
         if (next->kind != last->kind || next->offset != last->offset + last->size ||
             !elf_is_code(&old->view, place_named(old, last).section) ||
             !elf_is_code(&old->view, place_named(old, next).section) ||
-            (next->kind == RELOCATION_RELATIVE &&
-             map_has(&reader->table_starts, pair_key(section, (uint32_t)next->offset))))
+            dispatched_table(reader->c, (struct section_place){section, next->offset}))
             break;
     }
     return end - first;
@@ -84,12 +73,20 @@ static void mark_table(struct data_reader *reader, const struct side_relocation 
     }
 }
 
-static enum access pointer_access(const struct data_reader *reader, struct section_place place)
+static enum access pointer_access(const struct data_reader *reader, uint32_t section, struct section_place place,
+                                  bool is_jumped_to)
 {
     if (!elf_is_code(&reader->c->old.view, place.section))
         return ACCESS_POINTER;
     const struct unit *before = check_function_before(reader->c, place);
-    return before && before->last_table == reader->tables ? ACCESS_TABLE : ACCESS_POINTER;
+    if (is_jumped_to && before && before->last_table == reader->tables)
+        return ACCESS_TABLE;
+    struct unit *unit = check_unit_at(reader->c, place);
+    if (!unit || !unit->symbol || !same_place(place, unit->old_start) || check_is_fragment(reader->c, unit))
+        return is_jumped_to ? ACCESS_POINTER : ACCESS_NOTE;
+    const char *name = elf_section_name(&reader->c->old.view, section);
+    unit->exposure |= strstr(name, "._ZTV") || strstr(name, "._ZTC") ? EXPOSURE_SEEN : EXPOSURE_ADDRESS;
+    return ACCESS_POINTER;
 }
 
 static struct reference entry_reference(const struct side *side, const struct side_relocation *entry, uint64_t distance)
@@ -108,10 +105,10 @@ static void compare_run(struct data_reader *reader, uint32_t section, size_t fir
     const struct side_relocation *old = VEC_AT(c->old.sections[section].relocations, first);
     const struct side_relocation *new = VEC_AT(c->new.sections[section].relocations, first);
     const bool names_code = elf_is_code(&c->old.view, place_named(&c->old, old).section);
-    const bool is_ordinary = names_code && is_ordinary_data(&c->old, section);
+    const bool is_ordinary = names_code && check_is_ordinary_data(&c->old, section);
     const bool is_description = names_code && describes_code(&c->old, section);
-    const bool is_relative_table = is_ordinary && old->kind == RELOCATION_RELATIVE &&
-                                   map_has(&reader->table_starts, pair_key(section, (uint32_t)old->offset));
+    const struct section_place start = {section, old->offset};
+    const bool is_relative_table = is_ordinary && old->kind == RELOCATION_RELATIVE && dispatched_table(c, start);
     const bool is_absolute = is_ordinary && old->kind == RELOCATION_ABSOLUTE;
     const bool is_probe = names_code && str_is(name_of_section(&c->old, section), ".note.stapsdt");
     if (is_absolute)
@@ -120,8 +117,10 @@ static void compare_run(struct data_reader *reader, uint32_t section, size_t fir
         const uint64_t distance = is_relative_table ? old[i].offset - old->offset : 0;
         const struct reference a = entry_reference(&c->old, &old[i], distance);
         const struct reference b = entry_reference(&c->new, &new[i], distance);
+        const struct section_place entry = {section, old[i].offset};
+        const bool is_jumped_to = is_absolute && is_jump_target(reader, start, entry);
         const enum access access = is_relative_table ? ACCESS_TABLE
-                                   : is_absolute     ? pointer_access(reader, a.place)
+                                   : is_absolute     ? pointer_access(reader, section, a.place, is_jumped_to)
                                    : is_probe        ? ACCESS_PROBE
                                                      : ACCESS_NOTE;
         if (is_probe) {
@@ -132,8 +131,7 @@ static void compare_run(struct data_reader *reader, uint32_t section, size_t fir
             reader->is_described[place_named(&c->old, &old[i]).section] = true;
         if (old[i].offset != new[i].offset || old[i].position != new[i].position ||
             !check_same_reference(c, NULL, a, b, access))
-            check_fail_at(c, check_unit_at(c, a.place), "the relocation",
-                          (struct section_place){section, old[i].offset}, "differs");
+            check_fail_at(c, check_unit_at(c, a.place), "the relocation", entry, "differs");
     }
 }
 
@@ -178,8 +176,7 @@ static bool relocates_past_end(const struct side *side, uint32_t section)
 
 void check_data(struct comparison *c)
 {
-    struct data_reader reader = {c, map_in(c->arena), ARENA_ARRAY(c->arena, bool, c->old.section_count)};
-    find_table_starts(&reader);
+    struct data_reader reader = {c, c->tables.items, ARENA_ARRAY(c->arena, bool, c->old.section_count)};
     for (uint32_t i = 1; i < c->old.section_count; i++)
         if (!elf_is_code(&c->old.view, i) && !is_frame_section(&c->old, i) && !check_is_stripped(c, i))
             compare_section(&reader, i);

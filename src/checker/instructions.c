@@ -64,7 +64,7 @@ bool check_same_reference(struct comparison *c, struct unit *source, struct refe
 
 static enum access access_of(enum address_use use)
 {
-    return use == USE_JUMP ? ACCESS_JUMP : use == USE_ACCESS ? ACCESS_BYTES : ACCESS_ADDRESS;
+    return use == USE_JUMP ? ACCESS_JUMP : use == USE_CALL ? ACCESS_CALL : use == USE_ACCESS ? ACCESS_BYTES : ACCESS_ADDRESS;
 }
 
 static struct reference reference_in_code(const struct side *side, const struct side_relocation *relocation)
@@ -93,6 +93,24 @@ bool check_same_code_relocation(struct comparison *c, struct unit *source, struc
                                 access_of(use));
 }
 
+/* The place from which a constant gives the distance to the GOT. */
+static struct section_place anchor_of(uint32_t section, const struct side_relocation *relocation)
+{
+    return (struct section_place){section, relocation->offset - relocation->addend};
+}
+
+bool check_is_anchor(const struct side *side, const struct located *at, struct reference field)
+{
+    enum { REACH = 512 };
+    if (field.relocation || at->instruction.use != USE_ADDRESS || !same_place(field.place, at->place))
+        return false;
+    const struct relocation_span near = side_relocations_in(side, at->place, REACH);
+    for (size_t i = 0; i < near.len; i++)
+        if (near.items[i].kind == RELOCATION_GOT && same_place(anchor_of(at->place.section, &near.items[i]), at->place))
+            return true;
+    return false;
+}
+
 /* `old_field` and `new_field` are the relocations of the PC-relative field, if any. */
 static bool same_other_relocations(struct comparison *c, struct unit *unit, const struct located *old,
                                    const struct located *new, const struct side_relocation *old_field,
@@ -106,8 +124,16 @@ static bool same_other_relocations(struct comparison *c, struct unit *unit, cons
             continue;
         j += &new->relocations.items[j] == new_field;
         const struct side_relocation *b = &new->relocations.items[j++];
-        if (old->instruction.is_plain_branch || a->offset - old->place.offset != b->offset - new->place.offset ||
-            !check_same_code_relocation(c, unit, (struct section_place){old->place.section, a->offset}, a, b))
+        if (old->instruction.is_plain_branch || a->offset - old->place.offset != b->offset - new->place.offset)
+            return false;
+        if (a->kind == RELOCATION_GOT && a->type == b->type && a->symbol == c->new.symbols[b->symbol].identity) {
+            add_claim(c, unit, anchor_of(old->place.section, a), anchor_of(new->place.section, b), ACCESS_ANCHOR);
+            continue;
+        }
+        /* Any other that counts from its own place is a distance from somewhere that nothing names. */
+        if (c->old.machine->relocation_type(a->type).from_field)
+            add_claim(c, unit, old->place, new->place, ACCESS_BYTES);
+        if (!check_same_code_relocation(c, unit, (struct section_place){old->place.section, a->offset}, a, b))
             return false;
     }
     return true;
@@ -136,6 +162,8 @@ const char *check_instruction(struct comparison *c, struct unit *unit, const str
     if (old->instruction.relative_size) {
         a = check_relative_field(&c->old, old);
         b = check_relative_field(&c->new, new);
+        if (check_is_anchor(&c->old, old, a))
+            return check_is_anchor(&c->new, new, b) ? NULL : "the base of the GOT";
         if (!check_same_reference(c, unit, a, b, access_of(old->instruction.use)) ||
             (b.relocation && b.relocation->size > new->instruction.relative_size))
             return "the target of the instruction";
@@ -147,6 +175,29 @@ const char *check_instruction(struct comparison *c, struct unit *unit, const str
     return same_other_relocations(c, unit, old, new, a.relocation, b.relocation) ? NULL : "the relocation";
 }
 
+static bool has_return(struct comparison *c, const struct unit *unit)
+{
+    struct instruction instruction;
+    for (uint64_t offset = 0; offset < unit->old_size && c->trail_steps_left; offset += instruction.length) {
+        c->trail_steps_left--;
+        if (!c->old.machine->decode(bytes_at(&c->old, place_plus(unit->old_start, offset), unit->old_size - offset),
+                                    &instruction))
+            return false;
+        if (instruction.flow == FLOW_RETURN)
+            return true;
+    }
+    return false;
+}
+
+/* A last call is believed never to return, unless its callee is seen to, and no compiler vouches for it. */
+bool check_runs_on(struct comparison *c, const struct unit *unit, const struct located *last)
+{
+    if (last->instruction.use != USE_CALL)
+        return last->instruction.flow == FLOW_NEXT || last->instruction.flow == FLOW_CONDITIONAL;
+    const struct unit *callee = check_unit_at(c, check_relative_field(&c->old, last).place);
+    return callee && !check_is_fragment(c, unit) && !frame_at(&c->old_frames, last->place).fde && has_return(c, callee);
+}
+
 bool check_same_personality(struct comparison *c, struct unit *unit, const struct checked_fde *old,
                             const struct checked_fde *new)
 {
@@ -155,7 +206,7 @@ bool check_same_personality(struct comparison *c, struct unit *unit, const struc
     if (!a || !b)
         return !a && !b;
     return check_same_reference(c, unit, (struct reference){a, place_named(&c->old, a)},
-                                (struct reference){b, place_named(&c->new, b)}, ACCESS_ADDRESS);
+                                (struct reference){b, place_named(&c->new, b)}, ACCESS_CALL);
 }
 
 /* A table must be kept for as long as its code is, and must not outlive the code that it names. */

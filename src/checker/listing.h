@@ -2,7 +2,7 @@
 #ifndef HOTCOLD_CHECKER_LISTING_H
 #define HOTCOLD_CHECKER_LISTING_H
 
-#include "checker/side.h"
+#include "checker/comparison.h"
 
 /* In place of a step's index. */
 #define STEP_END (NO_INDEX - 1)  /* the end of the function, or of its hot part */
@@ -38,6 +38,8 @@ struct listing {
     VEC(struct step) steps;   /* before any are decoded, `cap` may say how many to expect */
     uint32_t hot_len;
     uint32_t searches;
+    const struct listing *original; /* of the new side */
+    bool gives_flags;               /* a caller reads those that the function leaves */
     struct index_vec table_targets; /* that have not been searched */
     unsigned table_flags;           /* that the others read */
 };
@@ -76,6 +78,12 @@ static inline struct relocation_span relocations_of_step(const struct listing *l
     const struct side_section *section = &listing->side->sections[place_of_step(listing, index).section];
     return (struct relocation_span){step->relocation_count ? section->relocations.items + step->first_relocation : NULL,
                                     step->relocation_count};
+}
+
+static inline struct located locate(const struct listing *listing, uint32_t index)
+{
+    return (struct located){place_of_step(listing, index), listing->steps.items[index].instruction,
+                            relocations_of_step(listing, index)};
 }
 
 #endif

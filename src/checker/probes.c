@@ -1,5 +1,7 @@
 #include "checker/probes.h"
 
+#include "input/exposure.h"
+
 /*
  * In a pattern, S is a field that names a slot, R one that names the runtime, and P a push of the operand of the
  * branch that follows. Two digits are a byte. Before a mark, the stack pointer moves: down or up by a word with 'v'
@@ -25,6 +27,8 @@ struct probe_match {
     const struct probe_form *form;
     size_t length;
     size_t relocation_count;
+    const struct side_relocation *slots;
+    uint64_t slot; /* in bytes from there */
     struct bytes push;
     size_t depth_count;
     struct {
@@ -48,8 +52,14 @@ static bool match_field(struct probe_match *match, const struct side *side, uint
     if (match->relocation_count++ == relocations.len || relocation->offset != offset + match->length)
         return false;
     match->length += FIELD_SIZE;
-    if (kind == 'S')
-        return names(side, relocation, "__hotcold_slots_");
+    if (kind == 'S') {
+        /* The field counts from the end of its instruction, which in this one form has a byte more. */
+        const uint64_t slot = relocation->addend + FIELD_SIZE + (match->form->place == ON_ENTRY);
+        const bool is_same = !match->slots || (match->slots->symbol == relocation->symbol && match->slot == slot);
+        match->slots = relocation;
+        match->slot = slot;
+        return is_same && names(side, relocation, "__hotcold_slots_");
+    }
     return relocation->addend + FIELD_SIZE == 0 &&
            names(side, relocation, match->form->place == ON_ENTRY ? "__hotcold_first_run" : "__hotcold_branch");
 }
@@ -107,6 +117,7 @@ static bool match_probe(struct probe_match *match, const struct side *side, stru
     const struct bytes code = bytes_at(side, place, end - place.offset);
     for (size_t i = 0; i < COUNT_OF(forms); i++) {
         match->form = &forms[i];
+        match->slots = NULL;
         match->length = match->relocation_count = match->depth_count = 0;
         if (match_form(match, side, code, place.offset, relocations))
             return true;
@@ -151,7 +162,52 @@ struct flag_path {
 
 static unsigned flags_read_by_tables(struct comparison *c, struct listing *listing);
 
-/* Which of the flags some path from `start` reads before it sets them. Calls and returns keep none. */
+/* Which flags the original reads from here up to its next jump, call or return, before it sets them. */
+static unsigned flags_read_ahead(const struct comparison *c, struct section_place place)
+{
+    enum { WINDOW = 16 };
+    const struct unit *unit = check_unit_at(c, place);
+    unsigned read = 0;
+    struct instruction instruction = {.flow = FLOW_NEXT};
+    for (unsigned i = 0, unset = ALL_FLAGS; unit && i < WINDOW && unset && instruction.flow == FLOW_NEXT; i++) {
+        const uint64_t left = unit->old_start.offset + unit->old_size - place.offset;
+        if (!c->old.machine->decode(bytes_at(&c->old, place, left), &instruction))
+            break;
+        read |= unset & instruction.flags_read;
+        unset &= ~(unsigned)instruction.flags_set;
+        place.offset += instruction.length;
+    }
+    return read;
+}
+
+static struct section_place callee_of(const struct comparison *c, const struct listing *old, uint32_t index)
+{
+    if (!is_step(index) || old->steps.items[index].instruction.use != USE_CALL)
+        return (struct section_place){0};
+    const struct located call = locate(old, index);
+    return check_relative_field(&c->old, &call).place;
+}
+
+void find_flag_givers(struct comparison *c, const struct listing *listing)
+{
+    for (uint32_t i = 0; i + 1 < listing->steps.len; i++) {
+        const struct section_place place = callee_of(c, listing, i);
+        struct unit *callee = place.section ? check_unit_at(c, place) : NULL;
+        if (callee && flags_read_ahead(c, place_of_step(listing, i + 1)))
+            callee->exposure |= EXPOSURE_GIVES_FLAGS;
+    }
+}
+
+static unsigned flags_read_by_step(const struct comparison *c, const struct listing *listing, const struct step *step)
+{
+    if (step->instruction.flow == FLOW_RETURN && listing->gives_flags)
+        return ALL_FLAGS;
+    const struct section_place callee =
+        step->instruction.flow == FLOW_CALL ? callee_of(c, listing->original, step->partner) : (struct section_place){0};
+    return step->instruction.flags_read | (callee.section ? flags_read_ahead(c, callee) : 0);
+}
+
+/* Which of the flags some path from `start` reads before it sets them. A callee may leave them as they were. */
 static unsigned flags_read_from(struct comparison *c, struct listing *listing, uint32_t start, unsigned flags,
                                 bool follows_tables)
 {
@@ -165,14 +221,13 @@ static unsigned flags_read_from(struct comparison *c, struct listing *listing, u
             path.flags &= ~seen;
             step->search = search;
             step->flags_searched = (seen | path.flags) & ALL_FLAGS;
-            read |= path.flags & step->instruction.flags_read;
+            read |= path.flags & flags_read_by_step(c, listing, step);
             path.flags &= ~(unsigned)step->instruction.flags_set;
             if (step->target != NO_INDEX && path.flags)
                 VEC_PUSH(c->arena, pending, (struct flag_path){step->target, path.flags});
             if (step->instruction.flow == FLOW_JUMP && step->instruction.use == USE_NONE && follows_tables)
                 read |= path.flags & flags_read_by_tables(c, listing);
-            const bool goes_on = step->instruction.flow == FLOW_NEXT || step->instruction.flow == FLOW_CONDITIONAL;
-            path.step = goes_on ? step_after(listing, path.step) : STEP_END;
+            path.step = falls_through(&step->instruction) ? step_after(listing, path.step) : STEP_END;
         }
         if (!pending.len)
             return read;
@@ -215,13 +270,35 @@ static bool pushes_operand_of(const struct listing *listing, struct bytes push, 
            memcmp(code + modrm + 1, push.data + modrm + 1, push.len - modrm - 1) == 0;
 }
 
+static struct probe_match match_step(const struct listing *listing, uint32_t index)
+{
+    const struct section_place place = place_of_step(listing, index);
+    struct probe_match match = {0};
+    match_probe(&match, listing->side, place, place.offset + listing->steps.items[index].instruction.length,
+                relocations_of_step(listing, index));
+    return match;
+}
+
+/* One that reads a branch's target has two. */
+bool probe_has_own_slot(struct comparison *c, const struct listing *listing, uint32_t index)
+{
+    const struct probe_match match = match_step(listing, index);
+    const uint64_t first = match.slot / sizeof(uint64_t);
+    const uint64_t end = first + (match.form->place >= BEFORE_CALL ? 2 : 1);
+    if (!match.slots || strcmp(c->new.symbols[match.slots->symbol].elf.name, c->slots_symbol) != 0 ||
+        match.slot % sizeof(uint64_t) || end > c->slot_count)
+        return false;
+    const size_t known = c->used_slots.len;
+    for (uint64_t slot = first; slot < end; slot++)
+        map_set(&c->used_slots, slot, 0);
+    return c->used_slots.len == known + end - first;
+}
+
 bool probe_is_harmless(struct comparison *c, struct listing *listing, uint32_t index)
 {
     const struct section_place place = place_of_step(listing, index);
     const uint32_t next = step_after(listing, index);
-    struct probe_match match = {0};
-    match_probe(&match, listing->side, place, place.offset + listing->steps.items[index].instruction.length,
-                relocations_of_step(listing, index));
+    const struct probe_match match = match_step(listing, index);
     /* Only at an entry and before a call is the red zone known to be free. */
     const bool is_at_entry = index == 0 || (index == 1 && listing->steps.items[0].instruction.is_landing_mark);
     const bool is_in_place =

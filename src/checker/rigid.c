@@ -5,8 +5,7 @@
 #include "base/arith.h"
 #include "checker/comparison.h"
 
-/* Moves past nops, and past fillers and zeros too if `any_padding`. */
-static struct section_place skip_padding(const struct side *side, struct section_place place, uint64_t end,
+struct section_place check_skip_padding(const struct side *side, struct section_place place, uint64_t end,
                                          bool any_padding)
 {
     while (place.offset < end) {
@@ -23,7 +22,7 @@ static struct section_place skip_padding(const struct side *side, struct section
 static bool is_padding(const struct comparison *c, const struct unit *gap)
 {
     const uint64_t end = gap->old_start.offset + gap->old_size;
-    return skip_padding(&c->old, gap->old_start, end, true).offset == end &&
+    return check_skip_padding(&c->old, gap->old_start, end, true).offset == end &&
            !side_relocations_in(&c->old, gap->old_start, gap->old_size).len;
 }
 
@@ -34,7 +33,7 @@ static bool runs_into_the_same(struct comparison *c, struct unit *unit)
     const struct unit *next = check_unit_at(c, end);
     struct section_place old = end;
     if (next && !next->symbol)
-        old = skip_padding(&c->old, end, end.offset + next->old_size, false);
+        old = check_skip_padding(&c->old, end, end.offset + next->old_size, false);
     const struct unit *reached = check_unit_at(c, old);
     if (!reached || (reached == next && !next->symbol && is_padding(c, next)))
         return true;
@@ -43,7 +42,7 @@ static bool runs_into_the_same(struct comparison *c, struct unit *unit)
     if (new.section != new_end.section || new.offset < new_end.offset || !is_code_range(&c->new, new, 0) ||
         !take_steps(&c->new_frames, new.offset - new_end.offset))
         return false;
-    return skip_padding(&c->new, new_end, new.offset, false).offset == new.offset;
+    return check_skip_padding(&c->new, new_end, new.offset, false).offset == new.offset;
 }
 
 static bool same_decoded(struct comparison *c, struct unit *unit)
@@ -54,7 +53,7 @@ static bool same_decoded(struct comparison *c, struct unit *unit)
     const uint64_t new_end = new_place.offset + unit->new_size;
     struct relocation_span old_relocations = side_relocations_in(&c->old, old_place, unit->old_size);
     struct relocation_span new_relocations = side_relocations_in(&c->new, new_place, unit->new_size);
-    bool runs_on = true;
+    struct located last = {.instruction.flow = FLOW_NEXT};
     while (old_place.offset < old_end) {
         struct located old;
         struct located new;
@@ -63,9 +62,9 @@ static bool same_decoded(struct comparison *c, struct unit *unit)
             old.instruction.length != new.instruction.length || check_instruction(c, unit, &old, &new))
             return false;
         if (!old.instruction.is_nop)
-            runs_on = old.instruction.flow == FLOW_NEXT || old.instruction.flow == FLOW_CONDITIONAL;
+            last = old;
     }
-    return !runs_on || runs_into_the_same(c, unit);
+    return !check_runs_on(c, unit, &last) || runs_into_the_same(c, unit);
 }
 
 /* Where a whole section has its old bytes, so has every distance in it, and only the relocations are left. */

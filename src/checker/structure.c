@@ -9,6 +9,14 @@ bool check_is_debug_section(const struct side *side, uint32_t section)
            (str_starts_with(name, ".debug") || str_starts_with(name, ".zdebug"));
 }
 
+bool check_is_ordinary_data(const struct side *side, uint32_t section)
+{
+    const struct str name = name_of_section(side, section);
+    return (side->view.sections[section].sh_flags & SHF_ALLOC) &&
+           (str_starts_with(name, ".rodata") || str_starts_with(name, ".data") || str_starts_with(name, ".lrodata") ||
+            str_starts_with(name, ".ldata") || str_starts_with(name, ".tdata"));
+}
+
 bool check_is_stripped(const struct comparison *c, uint32_t section)
 {
     if (is_relocation_section(&c->old.view, section))
@@ -132,7 +140,7 @@ bool check_structure(struct comparison *c)
         c->new.symbol_count - c->new.local_count < c->old.symbol_count - c->old.local_count)
         return check_fail(c, NULL, "a symbol is missing");
     for (uint32_t i = c->new.local_count + c->old.symbol_count - c->old.local_count; i < c->new.symbol_count; i++)
-        if (!c->allows_probes || !c->new.symbols[i].elf.is_undefined ||
+        if (!c->slots_symbol || !c->new.symbols[i].elf.is_undefined ||
             !str_starts_with(str_of(c->new.symbols[i].elf.name), "__hotcold_"))
             return check_fail(c, NULL, "a global symbol is new");
     if (c->old_frames.terminators != c->new_frames.terminators)

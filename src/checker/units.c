@@ -1,6 +1,5 @@
 /* Cuts the original's code into functions and gaps, and follows their symbols into the new object. */
 #include "checker/comparison.h"
-#include "checker/x86_64.h"
 
 struct function_symbol {
     struct section_place start;
@@ -143,6 +142,11 @@ struct unit *check_function_before(const struct comparison *c, struct section_pl
     return unit && unit->symbol && unit->old_start.offset + unit->old_size == old.offset ? unit : NULL;
 }
 
+bool check_is_fragment(const struct comparison *c, const struct unit *unit)
+{
+    return unit->symbol && strstr(c->old.symbols[unit->symbol].elf.name, ".cold");
+}
+
 const struct cold_part *check_cold_part_at(struct comparison *c, const struct unit *unit, struct section_place new)
 {
     for (size_t low = 0, high = c->cold_parts.len; low < high;) {
@@ -191,12 +195,6 @@ const struct cold_part *check_cold_part_named(struct comparison *c, const struct
     return NULL;
 }
 
-static bool is_aligned(const struct side *side, struct section_place place)
-{
-    return side->view.sections[place.section].sh_addralign >= LEAST_FUNCTION_ALIGNMENT &&
-           place.offset % LEAST_FUNCTION_ALIGNMENT == 0;
-}
-
 static void check_symbol(struct comparison *c, uint32_t symbol)
 {
     const struct section_place old = place_of_symbol(&c->old, symbol);
@@ -224,8 +222,6 @@ void check_symbols_in_code(struct comparison *c)
         struct unit *unit = &c->units.items[i];
         if (!unit->symbol || !check_home(c, unit, unit->new_start.section))
             continue;
-        if (is_aligned(&c->old, unit->old_start) && !is_aligned(&c->new, unit->new_start))
-            check_fail(c, unit, "it may now start at an odd address");
         if (!unit->is_rigid)
             add_claim(c, NULL, unit->old_start, unit->new_start, ACCESS_LABEL);
     }

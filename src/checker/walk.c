@@ -2,7 +2,9 @@
 #include "checker/comparison.h"
 #include "checker/listing.h"
 #include "checker/probes.h"
+#include "checker/trails.h"
 #include "checker/x86_64.h"
+#include "input/exposure.h"
 
 struct walk {
     struct listing old;
@@ -27,17 +29,17 @@ static const struct cold_part *find_cold_part(struct comparison *c, const struct
     return part ? part : unit->claimed_part;
 }
 
-static bool falls_into_other_code(const struct comparison *c, const struct unit *unit)
+static bool falls_into_other_code(struct comparison *c, const struct unit *unit)
 {
     const struct listing *old = &unit->walk->old;
-    size_t len = old->steps.len;
+    uint32_t len = (uint32_t)old->steps.len;
     while (len && old->steps.items[len - 1].instruction.is_nop)
         len--;
-    const enum flow flow = len ? old->steps.items[len - 1].instruction.flow : FLOW_NEXT;
+    const struct located last = len ? locate(old, len - 1) : (struct located){.instruction.flow = FLOW_NEXT};
     const struct unit *next = check_unit_at(c, place_plus(unit->old_start, unit->old_size));
     if (next && next->is_padding)
         next = check_unit_at(c, place_plus(next->old_start, next->old_size));
-    return next && (flow == FLOW_NEXT || flow == FLOW_CONDITIONAL);
+    return next && check_runs_on(c, unit, &last);
 }
 
 static bool start_walk(struct comparison *c, struct unit *unit)
@@ -47,7 +49,8 @@ static bool start_walk(struct comparison *c, struct unit *unit)
     walk->new.side = &c->new;
     walk->old.probes = &c->probes[0];
     walk->new.probes = &c->probes[1];
-    walk->new.has_probes = c->allows_probes;
+    walk->new.has_probes = c->slots_symbol != NULL;
+    walk->new.original = &walk->old;
     walk->edge_rows = map_in(c->arena);
     if (!listing_decode(&walk->old, c->arena, (struct part){unit->old_start, unit->old_size}))
         return check_fail(c, unit, "it has changed, and its old code cannot be decoded");
@@ -107,12 +110,6 @@ static bool pair(struct comparison *c, struct walk *walk, uint32_t old, uint32_t
         VEC_PUSH(c->arena, walk->pending, new);
     }
     return step->partner == old;
-}
-
-static struct located locate(const struct listing *listing, uint32_t index)
-{
-    return (struct located){place_of_step(listing, index), listing->steps.items[index].instruction,
-                            relocations_of_step(listing, index)};
 }
 
 static bool same_state(const struct frame_state *a, const struct frame_state *b)
@@ -216,9 +213,10 @@ void check_walk_from(struct comparison *c, struct unit *unit, const struct claim
     const uint32_t new = listing_find(&walk->new, claim->new);
     if (is_step(old))
         walk->old.steps.items[old].is_target = true;
-    if (c->allows_probes && (claim->access == ACCESS_TABLE || claim->access == ACCESS_POINTER))
+    if (c->slots_symbol && (claim->access == ACCESS_TABLE || claim->access == ACCESS_POINTER))
         VEC_PUSH(c->arena, walk->new.table_targets, new);
     if (new == NO_INDEX || !pair(c, walk, old, new) ||
+        (claim->access == ACCESS_ANCHOR && (!is_step(new) || walk->new.steps.items[new].partner != old)) ||
         (claim->access != ACCESS_JUMP && is_marked(&walk->old, old) && !is_marked(&walk->new, new))) {
         check_fail_at(c, unit, claim->access == ACCESS_PAD ? "the landing pad" : "a reference to the place", claim->old,
                       "leads elsewhere");
@@ -274,6 +272,14 @@ static bool fde_fits(struct comparison *c, struct part part)
            (!last || last->start.offset + last->size == part.start.offset + part.size);
 }
 
+static bool jumps_from_own_address(struct comparison *c, const struct unit *unit, uint32_t index)
+{
+    const struct located at = locate(&unit->walk->old, index);
+    const struct reference field = check_relative_field(&c->old, &at);
+    return same_place(field.place, unit->old_start) && !check_is_anchor(&c->old, &at, field) &&
+           follow_trail(c, at.place, at.instruction.relative_at, FROM_CODE, true).at_jump;
+}
+
 static bool finish_old_side(struct comparison *c, struct unit *unit)
 {
     const struct walk *walk = unit->walk;
@@ -287,8 +293,17 @@ static bool finish_old_side(struct comparison *c, struct unit *unit)
         if (step->instruction.flow == FLOW_CALL && is_marked(&walk->old, after) &&
             !walk->old.steps.items[after].is_target && !is_marked(&walk->new, step_after(&walk->new, step->partner)))
             return check_fail_at(c, unit, "the call", place_of_step(&walk->old, i), "is parted from its endbr64");
+        if (step->instruction.use == USE_ADDRESS && jumps_from_own_address(c, unit, i))
+            return check_fail_at(c, unit, "the address", place_of_step(&walk->old, i),
+                                 "is the base of a computed jump, but the function was rewritten");
     }
     return true;
+}
+
+void check_walk_calls(struct comparison *c, const struct unit *unit)
+{
+    if (unit->walk && !unit->has_failed)
+        find_flag_givers(c, &unit->walk->old);
 }
 
 void check_walk_finish(struct comparison *c, struct unit *unit)
@@ -296,6 +311,7 @@ void check_walk_finish(struct comparison *c, struct unit *unit)
     struct walk *walk = unit->walk;
     if (!walk || unit->has_failed || unit->is_rigid || !finish_old_side(c, unit))
         return;
+    walk->new.gives_flags = (unit->exposure & EXPOSURE_GIVES_FLAGS) != 0;
     for (uint32_t i = 0; i < walk->new.steps.len && !unit->has_failed; i++) {
         const struct step *step = &walk->new.steps.items[i];
         if (step->onward == i && step->partner == NO_INDEX && !step->instruction.is_filler)
@@ -304,6 +320,8 @@ void check_walk_finish(struct comparison *c, struct unit *unit)
             check_fail(c, unit, "a jump or a nop has the wrong unwind row");
         else if (step->is_probe && !probe_is_harmless(c, &walk->new, i))
             check_fail(c, unit, "a probe would change the program's flags, its stack or the way it unwinds");
+        else if (step->is_probe && !probe_has_own_slot(c, &walk->new, i))
+            check_fail(c, unit, "a probe would count outside its own slot");
     }
     for (size_t i = 0; i < COUNT_OF(walk->new.parts); i++)
         if (walk->new.parts[i].size && !fde_fits(c, walk->new.parts[i]))

@@ -9,7 +9,11 @@
 enum {
     LONGEST_TLS_SEQUENCE = 4, /* instructions, in the large code model */
     LEAST_FUNCTION_ALIGNMENT = 2,
+    USUAL_FUNCTION_ALIGNMENT = 16,
+    FRAME_COLUMN = 6,
     STACK_COLUMN = 7,
+    RESULT_REGISTER = 1 << 0,                               /* these two are masks: %rax; */
+    ARGUMENT_REGISTERS = 1 << 5 | 1 << 4 | 1 << 1 | 1 << 2, /* %rdi, %rsi, %rdx and %rcx */
 };
 
 static inline bool are_opposite_conditions(uint8_t a, uint8_t b)

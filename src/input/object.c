@@ -1,6 +1,7 @@
 #include "input/object.h"
 
 #include "base/arith.h"
+#include "input/producer.h"
 #include "input/section_name.h"
 #include "input/symbols.h"
 #include "input/undo_record.h"
@@ -75,9 +76,9 @@ static void read_traits(const struct object_reader *reader, bool has_prefixes)
 {
     const struct elf_view *view = &reader->view;
     struct object *object = reader->object;
+    object->is_compiled = is_signed_by_compiler(view);
     for (size_t i = 1; i < view->section_count; i++) {
         const GElf_Shdr *section = &view->sections[i];
-        object->is_compiled |= section->sh_type == SHT_LLVM_ADDRESS_SIGNIFICANCE;
         if ((section->sh_flags & SHF_ALLOC) || section->sh_type == SHT_RELA || section->sh_type == SHT_REL ||
             section->sh_type == SHT_GROUP)
             continue;
@@ -85,7 +86,6 @@ static void read_traits(const struct object_reader *reader, bool has_prefixes)
         const struct str name = {text, strnlen(text, TELLING_NAME_LENGTH)};
         if (!object->is_linked && (str_starts_with(name, ".gnu.lto_") || str_is(name, ".llvm.lto")))
             object->lto = reader->scan.is_slim_lto ? LTO_ONLY : LTO_FAT;
-        object->is_compiled |= str_is(name, ".comment");
         object->has_debug_info |= str_is(name, ".debug_info") || str_is(name, ".zdebug_info");
         if (has_prefixes && !object->shows_pgo)
             object->shows_pgo =

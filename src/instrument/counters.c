@@ -22,11 +22,11 @@ struct planner {
     const struct survey *survey;
     struct object_counters *result;
     struct describer describer;
-    bool is_hand_written;
+    uint8_t *const *live_by_function;
     /* These are of the function at hand, and are reused. */
     struct cfg *cfg;
     struct described_function function;
-    struct live_flags live;
+    const uint8_t *live; /* the flags before each instruction */
     struct flow_links links;
     VEC(float) frequencies;
     struct index_vec ranks;
@@ -76,16 +76,19 @@ static uint32_t after_marks(const struct cfg *cfg, const struct basic_block *blo
                                 (at == block->first && at && instruction->is_named && instruction->decoded.is_nop)));
 }
 
+static bool must_spare_flags(const struct planner *planner, uint32_t block)
+{
+    return (planner->live[planner->cfg->blocks.items[block].first] & FLAG_OTHERS) != 0;
+}
+
 /* Where a counter can go between `from` and the block's next call or its end, without saving the flags; or NO_INDEX. */
 static uint32_t free_point(const struct planner *planner, uint32_t index, uint32_t from)
 {
     const struct basic_block *block = &planner->cfg->blocks.items[index];
-    if (from == block->first && !(planner->live.at_start[index] & FLAG_OTHERS))
-        return from;
-    uint32_t to = from;
-    while (to < block->end && planner->cfg->function->instructions[to].decoded.flow == FLOW_NEXT)
-        to++;
-    return first_dead_point(&planner->live, index, from, to);
+    for (; planner->live[from] & FLAG_OTHERS; from++)
+        if (from == block->end || planner->cfg->function->instructions[from].decoded.flow != FLOW_NEXT)
+            return NO_INDEX;
+    return from;
 }
 
 static uint32_t body_point(const struct planner *planner, uint32_t index)
@@ -112,8 +115,7 @@ static uint32_t rank_of(const struct planner *planner, const struct flow_link *l
         cost *= body_point(planner, link->block) == NO_INDEX ? flags_cost : 0.8F;
     } else {
         cost *= link->kind == LINK_TAKEN ? taken * jump_cost : 1 - taken;
-        cost *= planner->live.at_start[link->kind == LINK_TAKEN ? block->taken : block->next] & FLAG_OTHERS ? flags_cost
-                                                                                                            : 1.0F;
+        cost *= must_spare_flags(planner, link->kind == LINK_TAKEN ? block->taken : block->next) ? flags_cost : 1.0F;
     }
     /* Two ranks for each doubling. */
     int exponent = 0;
@@ -175,7 +177,7 @@ static void count_within(struct planner *planner, uint32_t index, uint32_t from)
 
 static enum probe_kind counter_before(const struct planner *planner, uint32_t target)
 {
-    return planner->live.at_start[target] & FLAG_OTHERS ? PROBE_COUNT_SPARING_FLAGS : PROBE_COUNT;
+    return must_spare_flags(planner, target) ? PROBE_COUNT_SPARING_FLAGS : PROBE_COUNT;
 }
 
 /* Returns a new block that counts, and goes on to `target`. */
@@ -275,11 +277,11 @@ static void instrument_function(struct planner *planner, struct arrangement *arr
     struct described_function *function = &planner->function;
     struct cfg *cfg = planner->cfg = arrangement->cfg;
     describe_function(function, &planner->describer, cfg);
-    planner->live = find_live_flags(planner->arena, planner->survey, cfg, planner->is_hand_written);
+    planner->live = planner->live_by_function[cfg->function - planner->survey->functions.items];
     choose_counted_edges(planner);
 
     planner->next_slot = result->slot_count;
-    function->has_first_run = !cfg->function->is_fragment && !planner->live.at_start[0];
+    function->has_first_run = !cfg->function->is_fragment && !planner->live[0];
     if (function->has_first_run)
         add_probe(planner, 0, after_marks(cfg, &cfg->blocks.items[0], 0), PROBE_FIRST_RUN, planner->next_slot++);
     for (uint32_t i = 0; i < cfg->old_block_count; i++)
@@ -295,6 +297,18 @@ static void instrument_function(struct planner *planner, struct arrangement *arr
     result->function_count++;
 }
 
+static const bool *find_flag_takers(struct planner *planner)
+{
+    const struct edit *edit = planner->survey->edit;
+    bool *takes_flags = ARENA_ARRAY(planner->arena, bool, edit->symbols.len);
+    for (uint32_t i = 1; i < edit->symbols.len; i++) {
+        const uint32_t callee =
+            edit->symbols.items[i].binding == STB_LOCAL ? NO_INDEX : global_function(&planner->describer, i);
+        takes_flags[i] = callee != NO_INDEX && (planner->result->exposures[callee] & EXPOSURE_TAKES_FLAGS);
+    }
+    return takes_flags;
+}
+
 void arrange_with_counters(void *context, const struct survey *survey, struct arrangement *arrangements, size_t count)
 {
     struct object_counters *result = context;
@@ -304,9 +318,8 @@ void arrange_with_counters(void *context, const struct survey *survey, struct ar
                               .result = result,
                               .describer = describer_for(result->program, result->object, survey),
                               .scratch = buffer_in(survey->arena)};
+    planner.live_by_function = find_live_flags(survey, find_flag_takers(&planner));
     for (size_t i = 0; i < count; i++) {
-        /* Distributions strip the compiler's marks, but compiled code that has none still has unwind tables. */
-        planner.is_hand_written = !result->object->is_compiled && arrangements[i].cfg->function->fde == NO_INDEX;
         if (finds_frame_by_stack_expression(arrangements[i].cfg, survey->machine))
             arrangements[i].obstacle = OBSTACLE_UNWIND;
         else

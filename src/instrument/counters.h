@@ -8,6 +8,7 @@
 struct object_counters {
     const struct program *program;
     const struct object *object;
+    const atomic_uchar *exposures; /* of the program's functions */
     /* Results. The functions' slots follow one another. */
     struct buffer description;
     uint32_t function_count;

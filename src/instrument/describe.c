@@ -23,6 +23,19 @@ static uint32_t function_starting_at(const struct describer *describer, uint32_t
                : NO_INDEX;
 }
 
+uint32_t global_function(const struct describer *describer, uint32_t symbol)
+{
+    uint32_t *known = &describer->function_by_symbol[symbol];
+    if (*known == NOT_LOOKED_UP) {
+        const struct symbol_name *name =
+            name_find(describer->program->names, str_of(describer->survey->edit->symbols.items[symbol].name));
+        *known = name && name->definition != NO_INDEX && !describer->program->functions[name->definition].is_ifunc
+                     ? name->definition
+                     : NO_INDEX;
+    }
+    return *known;
+}
+
 /* NO_INDEX unless it is a function of the program. */
 static uint32_t direct_callee(const struct describer *describer, const struct code_function *function,
                               const struct code_instruction *call)
@@ -36,14 +49,7 @@ static uint32_t direct_callee(const struct describer *describer, const struct co
     if (symbol->binding == STB_LOCAL)
         return function_starting_at(describer, symbol->section,
                                     symbol->value + relocation->addend + survey->machine->relative_size);
-    uint32_t *known = &describer->function_by_symbol[relocation->symbol];
-    if (*known == NOT_LOOKED_UP) {
-        const struct symbol_name *name = name_find(describer->program->names, str_of(symbol->name));
-        *known = name && name->definition != NO_INDEX && !describer->program->functions[name->definition].is_ifunc
-                     ? name->definition
-                     : NO_INDEX;
-    }
-    return *known;
+    return global_function(describer, relocation->symbol);
 }
 
 static bool goes_through_got(const struct survey *survey, const struct edit_relocation *relocation)

@@ -19,4 +19,7 @@ struct describer describer_for(const struct program *program, const struct objec
 /* Replaces the blocks and sites of `function`. */
 void describe_function(struct described_function *function, const struct describer *describer, const struct cfg *cfg);
 
+/* The function of the program that a call to this global symbol reaches, or NO_INDEX. */
+uint32_t global_function(const struct describer *describer, uint32_t symbol);
+
 #endif

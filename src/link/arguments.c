@@ -6,11 +6,11 @@
 /* Names are separated by blanks, and a trailing '=' marks one that takes a value. */
 static const char *const names_by_role[] = {
     [ARG_OTHER] = "a= A= c= f= F= G= h= I= m= O= P= R= u= y= Y= Tbss= Tdata= Tldata-segment= Trodata-segment= "
-                  "Ttext-segment= assert= audit= auxiliary= compress-debug-sections= defsym= depaudit= "
+                  "Ttext-segment= assert= audit= auxiliary= compress-debug-sections= depaudit= "
                   "dynamic-linker= error-handling-script= filter= fini= flavor= hash-style= image-base= "
                   "in-implib= init= just-symbols= keep-unique= mllvm= orphan-handling= out-implib= reproduce= "
                   "require-defined= retain-symbols-file= rpath= rpath-link= soname= sort-section= trace-symbol= "
-                  "undefined= undefined-glob= version-script= wrap=",
+                  "undefined= undefined-glob= version-script=",
     [ARG_LIBRARY] = "l= library=",
     [ARG_SEARCH_PATH] = "L= library-path=",
     [ARG_SYSROOT] = "sysroot=",
@@ -42,6 +42,8 @@ static const char *const names_by_role[] = {
     [ARG_EXPORT] =
         "Bshareable E dynamic-list= export-dynamic export-dynamic-symbol= export-dynamic-symbol-list= shared",
     [ARG_EXCLUDE_LIBRARIES] = "exclude-libs=",
+    [ARG_DEFINITION] = "defsym=",
+    [ARG_WRAP] = "wrap=",
     [ARG_UNIQUE] = "unique",
     [ARG_SYMBOL_ORDER] = "symbol-ordering-file=",
     [ARG_OTHER_ORDER] =

@@ -8,6 +8,7 @@
 
 #include "base/outfile.h"
 #include "instrument/runtime_object.h"
+#include "link/outside_uses.h"
 #include "output/rewrite_archive.h"
 
 struct copier {
@@ -25,6 +26,7 @@ static struct rewrite_options rewrite_options_for(const struct link_setup *setup
                    : options->mode == BLOCKS_INSTRUMENTED ? TIDY_PADDING
                                                           : TIDY_ALL,
         .is_unordered = options->mode == BLOCKS_SHUFFLED,
+        .packs_functions = options->mode == BLOCKS_BY_PROFILE,
         .strips_debug = line->strips_debug,
         .folds_code = line->folds_code,
         .exports_symbols = line->exports_symbols,
@@ -137,23 +139,18 @@ static bool add_runtime(const struct runtime *runtime, struct stand_ins *stand_i
     return stand_ins->runtime != NULL;
 }
 
-struct rewritten_inputs rewrite_inputs(const struct runtime *runtime, struct stand_ins *stand_ins,
-                                       const struct block_options *options, const struct program *program,
-                                       const struct findings *findings, const uint8_t *holds, const bool *is_discarded)
+struct rewritten_inputs rewrite_inputs(const struct runtime *runtime, struct stand_ins *stand_ins, struct block_job job)
 {
     struct arena *arena = runtime->arena;
+    const struct program *program = job.program;
     struct copier copier = {&stand_ins->setup->workspace, program,
                             ARENA_ARRAY(arena, const char *, program->object_count),
                             ARENA_ARRAY(arena, const char *, program->input_count)};
-    const struct block_job job = {.options = *options,
-                                  .rewrite = rewrite_options_for(stand_ins->setup, options),
-                                  .program = program,
-                                  .findings = findings,
-                                  .is_fixed = find_fixed_objects(arena, stand_ins, program),
-                                  .holds = holds,
-                                  .is_discarded = is_discarded,
-                                  .keep = keep_copy,
-                                  .context = &copier};
+    job.rewrite = rewrite_options_for(stand_ins->setup, &job.options);
+    job.rewrite.exports_symbols |= !find_outside_uses(&job.outside, arena, stand_ins->setup);
+    job.is_fixed = find_fixed_objects(arena, stand_ins, program);
+    job.keep = keep_copy;
+    job.context = &copier;
     struct rewritten_inputs result = {.outcome = lay_out_blocks(runtime, &job)};
     stopwatch_stage(runtime->stopwatch, "writing the copies");
     if (!result.outcome || (result.outcome->counters && !add_runtime(runtime, stand_ins, result.outcome)) ||

@@ -10,9 +10,7 @@ struct rewritten_inputs {
     struct string_vec paths;             /* of the program's inputs, with each copy in place of its original */
 };
 
-/* `findings` are those of `program`, or NULL if there is no profile. */
-struct rewritten_inputs rewrite_inputs(const struct runtime *runtime, struct stand_ins *stand_ins,
-                                       const struct block_options *options, const struct program *program,
-                                       const struct findings *findings, const uint8_t *holds, const bool *is_discarded);
+/* Fills in what the job needs to know of the link's command, and runs it. */
+struct rewritten_inputs rewrite_inputs(const struct runtime *runtime, struct stand_ins *stand_ins, struct block_job job);
 
 #endif

@@ -176,6 +176,10 @@ static void read_global_argument(struct line_parser *parser, struct argument arg
         *texts[argument.role] = argument.value;
     else if (argument.role == ARG_SEARCH_PATH)
         search_add(&parser->search, argument.value);
+    else if (argument.role == ARG_DEFINITION)
+        VEC_PUSH(parser->arena, line->definitions, argument.value);
+    else if (argument.role == ARG_WRAP)
+        VEC_PUSH(parser->arena, line->wrapped, argument.value);
     else if (argument.role == ARG_OTHER_ORDER)
         line->other_order = argument.option;
     else if (argument.role == ARG_UNIQUE)

@@ -48,6 +48,8 @@ struct link_line {
     VEC(struct link_file) files; /* each path once, in link order */
     VEC(struct mention) mentions;
     VEC(struct line_statement) statements; /* in the order in which the linker reads them */
+    struct string_vec definitions;         /* the values of --defsym */
+    struct string_vec wrapped;             /* and of --wrap */
     const char *output;
     const char *entry; /* or NULL */
     const char *map_file;

@@ -212,8 +212,14 @@ static bool rewrite_code(struct link *link, const struct runtime *passing, struc
         return false;
     const struct program *old = code->target.program;
     const struct load_order order = find_load_order(link, passing, stand_ins, code);
-    const struct rewritten_inputs rewritten = rewrite_inputs(passing, stand_ins, &link->options->blocks, old, findings,
-                                                             code->places.holds, order.is_discarded);
+    struct block_job job = {.options = link->options->blocks,
+                            .program = old,
+                            .findings = findings,
+                            .holds = code->places.holds,
+                            .is_discarded = order.is_discarded};
+    if (!findings && !read_rules(&job.rules, passing, &link->options->analysis))
+        return stop(link, STATUS_ERROR);
+    const struct rewritten_inputs rewritten = rewrite_inputs(passing, stand_ins, job);
     if (!rewritten.outcome)
         return stop(link, STATUS_ERROR);
     if (!rewritten.outcome->counters)

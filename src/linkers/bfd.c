@@ -68,6 +68,7 @@ const struct linker bfd_linker = {
     .order_format = &order_format,
     .reads_insert_scripts = true,
     .has_own_search_paths = true,
+    .reads_needed_libraries = true,
     .plugin_compiles_fat_lto = true,
     .puts_lto_in_place = true,
     .relro_name = GATHERED_RELRO_BY_START,

@@ -81,6 +81,7 @@ struct linker {
     const char *relro_name;       /* gathers the constants that the loader relocates; NULL if only its order file can */
     bool uses_labels;             /* as in struct plan */
     bool has_own_search_paths;    /* that the driver does not know of; --verbose prints them */
+    bool reads_needed_libraries;  /* those of the shared libraries, and exports what they use */
     bool drops_empty_sections;    /* so markers need padding */
     bool follows_link_order;      /* it collects an exception table with its code only if SHF_LINK_ORDER ties them */
     bool keeps_exception_tables;  /* and all the code that they name, even with --gc-sections */

@@ -49,6 +49,44 @@ struct instruction {
     unsigned flags_set : 2; /* wholly, whatever its operands are */
 };
 
+/* General registers have DWARF's numbers. A set of them is a mask. */
+enum { MAX_REGISTERS = 16, NO_REGISTER = 0xff };
+
+enum operand_kind { OPERAND_NONE, OPERAND_REGISTER, OPERAND_CONSTANT, OPERAND_MEMORY };
+
+struct operand {
+    int64_t number; /* the constant, or the displacement */
+    uint8_t kind;   /* enum operand_kind */
+    uint8_t size;
+    uint8_t base; /* the register; or that of an address, which has none if it is PC-relative */
+    uint8_t index;
+    uint8_t scale;
+    uint8_t field_at; /* where the instruction holds `number`, and so where a relocation would apply */
+    uint8_t field_size;
+};
+
+enum operation_kind {
+    OPERATION_OTHER,
+    OPERATION_MOVE,    /* with any extension. A pop has no input. */
+    OPERATION_SELECT,  /* one input or the other */
+    OPERATION_ADDRESS, /* that of its input */
+    OPERATION_ADD,
+    OPERATION_SUBTRACT,
+    OPERATION_MASK,
+    OPERATION_COMPARE,
+    OPERATION_PUSH,
+    OPERATION_BRANCH, /* a jump or a call. An indirect one has an input. */
+};
+
+/* What an instruction does with general registers and memory: enough to follow an address from place to place. */
+struct operation {
+    struct operand result;
+    struct operand inputs[2];
+    uint32_t reads; /* all the registers whose values it uses, other than to form an address */
+    uint32_t writes;
+    uint8_t kind; /* enum operation_kind */
+};
+
 enum branch_form { BRANCH_SHORT, BRANCH_LONG };
 
 /* What a relocation that names a place in code says about that place. */
@@ -57,12 +95,15 @@ enum relocation_kind {
     RELOCATION_ABSOLUTE, /* symbol + addend, or that less some fixed base */
     RELOCATION_RELATIVE, /* symbol + addend - the field's own address */
     RELOCATION_INDIRECT, /* the symbol's slot in the GOT or the PLT; the addend is not added to the symbol */
+    RELOCATION_GOT,      /* the GOT's own address + addend - the field's own address */
     RELOCATION_OTHER,
 };
 
 struct relocation_type {
     enum relocation_kind kind;
-    uint8_t size; /* of the field */
+    uint8_t size;    /* of the field */
+    bool from_field; /* the value counts from the field's own address */
+    bool from_got;   /* it counts from the GOT */
 };
 
 /* The code that instrumentation adds. None changes a register, or the stack that the program can be using. */
@@ -96,16 +137,18 @@ struct probe_code {
 struct machine {
     /* False if `code` does not start with a whole, valid instruction. */
     bool (*decode)(struct bytes code, struct instruction *instruction);
+    /* Of an instruction that `decode` accepts. */
+    void (*describe)(struct bytes code, struct operation *operation);
+    /* Both of those, with no cache. */
+    bool (*decode_afresh)(struct bytes code, struct instruction *instruction, struct operation *operation);
 
     struct relocation_type (*relocation_type)(uint32_t type);
     /* Whether linkers rewrite the code from this relocation up to the next call. */
     bool (*starts_sequence)(uint32_t type);
     /* What the instruction does whose relocated PC-relative field lies at `offset`, without decoding up to it. */
     enum address_use (*use_of_field)(struct bytes code, uint64_t offset);
-    /* Whether the indirect jump that ends the straight-line `code` goes to a sum, rather than to a loaded address. */
-    bool (*jumps_to_sum)(struct bytes code);
-    /* Whether `code` loads from an array of signed words, as compilers' relative jump tables are read. */
-    bool (*indexes_words)(struct bytes code);
+    /* After a comparison with `limit`, how many unsigned values fall through this branch; 0 if it is no such test. */
+    uint64_t (*values_passing)(uint8_t condition, uint64_t limit);
 
     uint8_t (*invert)(uint8_t condition);
     uint8_t (*branch_length)(uint8_t condition, enum branch_form form);
@@ -118,7 +161,11 @@ struct machine {
     /* `branch` is for the last two kinds. False if its target cannot be read from there. */
     bool (*make_probe)(struct probe_code *probe, enum probe_kind kind, struct bytes branch);
 
-    uint32_t stack_register;      /* in DWARF's numbering */
+    uint32_t argument_registers; /* these three are masks */
+    uint32_t result_registers;
+    uint32_t saved_registers; /* by a callee */
+    uint32_t stack_register;
+    uint32_t frame_register;
     uint32_t address_relocation;  /* of a whole address */
     uint32_t offset_relocation;   /* of a 32-bit offset into a debug section */
     uint32_t no_relocation;       /* ties two sections, and writes nothing */
@@ -126,7 +173,7 @@ struct machine {
     uint8_t relative_size;        /* of that field */
     uint8_t filler_length;
     uint8_t function_alignment; /* the least that a function may have */
-    uint8_t usual_alignment;    /* what compilers give functions unasked */
+    uint8_t usual_alignment;    /* what compilers give functions unasked, and so room for a patch at the entry */
 };
 
 /* NULL if blocks cannot be laid out on this machine. */

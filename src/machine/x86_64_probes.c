@@ -5,10 +5,10 @@ enum { RED_ZONE = 128, WORD = 8, FIELD = 4 };
 
 enum {
     OPCODE_GROUP_5 = 0xff,
-    OPERATION_MASK = 0x38,
-    OPERATION_CALL = 0x10,
-    OPERATION_JUMP = 0x20,
-    OPERATION_PUSH = 0x30
+    GROUP_MASK = 0x38,
+    GROUP_CALL = 0x10,
+    GROUP_JUMP = 0x20,
+    GROUP_PUSH = 0x30
 };
 
 #define PUT(probe, text) put(probe, text, sizeof(text) - 1)
@@ -67,8 +67,8 @@ static size_t find_modrm(struct bytes branch)
         at++;
     if (at + 1 >= branch.len || branch.data[at] != OPCODE_GROUP_5)
         return 0;
-    const unsigned operation = branch.data[at + 1] & OPERATION_MASK;
-    return operation == OPERATION_CALL || operation == OPERATION_JUMP ? at + 1 : 0;
+    const unsigned operation = branch.data[at + 1] & GROUP_MASK;
+    return operation == GROUP_CALL || operation == GROUP_JUMP ? at + 1 : 0;
 }
 
 static bool is_based_on_stack(struct bytes branch, size_t modrm)
@@ -89,7 +89,7 @@ static bool count_target(struct probe_code *probe, struct bytes branch, bool is_
         skip_red_zone(probe);
     probe->operand_at = probe->length;
     put(probe, branch.data, branch.len);
-    probe->bytes[probe->operand_at + modrm] = (uint8_t)((branch.data[modrm] & ~OPERATION_MASK) | OPERATION_PUSH);
+    probe->bytes[probe->operand_at + modrm] = (uint8_t)((branch.data[modrm] & ~GROUP_MASK) | GROUP_PUSH);
     set_depth(probe, depth + WORD);
     PUT(probe, "\xe8");
     put_field(probe, TARGET_RUNTIME, 0);

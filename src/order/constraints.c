@@ -127,6 +127,15 @@ static const uint32_t *tie_sections(uint8_t *holds, struct arena *arena, const s
     return roots;
 }
 
+/* A library that clang built for cross-DSO CFI accepts only the call targets that lie above its __cfi_check. */
+bool is_held_for_cfi(const struct program *program, const struct section *section)
+{
+    const struct symbol_name *check = name_find(program->names, str_of("__cfi_check"));
+    return check && check->definition != NO_INDEX &&
+           (section == &program->sections[program->functions[check->definition].section] ||
+            strstr(section->stem, ".L.cfi.jumptable"));
+}
+
 struct constraints constraints_from_ties(struct arena *arena, const struct program *program, const struct ties *ties,
                                          const struct constraint_request *request)
 {
@@ -134,6 +143,8 @@ struct constraints constraints_from_ties(struct arena *arena, const struct progr
     size_t markers = 0;
     for (size_t i = 0; i < program->section_count; i++) {
         holds[i] = request->holds ? request->holds[i] : HOLD_NONE;
+        if (!holds[i] && is_held_for_cfi(program, &program->sections[i]))
+            holds[i] = HOLD_FOR_CFI;
         markers += !holds[i] && ocaml_marker(&program->sections[i]) != 0;
     }
     struct constraints constraints = {.holds = holds, .has_ocaml_markers = markers == 2 && !request->cannot_mark};
@@ -155,6 +166,7 @@ const char *hold_text(enum hold hold)
         [HOLD_BY_TIE] = "it runs on into a neighbour, or uses its constants, and the two cannot be moved together",
         [HOLD_BY_REACH] = "a short branch ties it to code that cannot move with it",
         [HOLD_BY_MARKERS] = "OCaml's runtime must find it between two markers, which cannot be placed here",
+        [HOLD_FOR_CFI] = "control-flow integrity needs __cfi_check below the targets of indirect calls",
     };
     return texts[hold];
 }

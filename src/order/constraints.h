@@ -13,6 +13,7 @@ enum hold {
     HOLD_BY_TIE,
     HOLD_BY_REACH,
     HOLD_BY_MARKERS,
+    HOLD_FOR_CFI,
     HOLD_COUNT,
 };
 
@@ -32,6 +33,8 @@ struct constraint_request {
 
 struct constraints constraints_from_ties(struct arena *arena, const struct program *program, const struct ties *ties,
                                          const struct constraint_request *request);
+
+bool is_held_for_cfi(const struct program *program, const struct section *section);
 
 static inline uint32_t group_of(const struct constraints *constraints, uint32_t section)
 {

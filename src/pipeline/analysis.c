@@ -44,14 +44,21 @@ static void append_paths(struct arena *arena, struct string_vec *paths, const st
         VEC_PUSH(arena, *paths, more->items[i]);
 }
 
+bool read_rules(struct rules *rules, const struct runtime *runtime, const struct analysis_options *options)
+{
+    for (size_t i = 0; i < options->rules_files.len; i++)
+        if (!rules_read(rules, runtime->arena, runtime->diag, options->rules_files.items[i]))
+            return false;
+    return true;
+}
+
 struct loaded_inputs load_inputs(const struct runtime *runtime, const struct analysis_options *options,
                                  const struct string_vec *paths)
 {
     stopwatch_stage(runtime->stopwatch, "reading the profile and inputs");
     struct guidance *guidance = ARENA_NEW(runtime->arena, struct guidance);
-    for (size_t i = 0; i < options->rules_files.len; i++)
-        if (!rules_read(&guidance->rules, runtime->arena, runtime->diag, options->rules_files.items[i]))
-            return (struct loaded_inputs){0};
+    if (!read_rules(&guidance->rules, runtime, options))
+        return (struct loaded_inputs){0};
     struct input_loader loader = {
         {.paths = options->profiles, .jobs = runtime->jobs, .counts_totals = true}, paths, options, guidance, NULL};
     append_paths(runtime->arena, &loader.request.inputs, paths);

@@ -68,6 +68,8 @@ struct findings {
     const struct budget_outcome *budget; /* NULL without one; `decisions` then follow from it */
 };
 
+bool read_rules(struct rules *rules, const struct runtime *runtime, const struct analysis_options *options);
+
 /* Reads the rules, and then the profile and the files at `paths` side by side. */
 struct loaded_inputs load_inputs(const struct runtime *runtime, const struct analysis_options *options,
                                  const struct string_vec *paths);

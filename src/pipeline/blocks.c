@@ -3,14 +3,13 @@
 #include "base/demangle.h"
 #include "blocks/arrange.h"
 #include "blocks/shuffle.h"
-#include "blocks/uses.h"
 #include "checker/checker.h"
 #include "instrument/runtime_object.h"
 #include "order/constraints.h"
 
 struct block_pass {
     const struct block_job *job;
-    const struct function_uses *uses;
+    const atomic_uchar *exposures;
     const struct line_index *lines;
     uint64_t busy_entries; /* from which a function is busy */
     uint64_t negligible_count;
@@ -48,18 +47,29 @@ static bool is_worth_trying(const struct block_job *job, size_t function)
            startup_rank(job->findings->startup, &job->program->functions[function]) != NO_INDEX;
 }
 
-/* It has a section to itself, so the order of functions still gathers it. */
+/* It has a section to itself, so the order of functions still gathers it. A tiny one may need padding there. */
 static bool is_rare(const struct block_pass *pass, size_t index)
 {
+    enum { TINY_SIZE = 16 };
     const struct findings *findings = pass->job->findings;
     const struct function *function = &pass->job->program->functions[index];
     const struct section *section = &pass->job->program->sections[function->section];
     return findings && evidence_of(findings->credits, function->body)->samples < pass->rare_samples &&
-           function->size == section->size && findings->decisions[index].heat != HEAT_HOT &&
+           function->size == section->size && function->size >= TINY_SIZE && findings->decisions[index].heat != HEAT_HOT &&
            startup_rank(findings->startup, function) == NO_INDEX;
 }
 
-static enum obstacle obstacle_in_program(const struct block_pass *pass, size_t function)
+static bool is_kept_by_rule(const struct block_job *job, size_t index, struct buffer *scratch)
+{
+    if (job->findings)
+        return job->findings->decisions[index].reason == REASON_KEPT;
+    const struct function *function = &job->program->functions[index];
+    const uint32_t rule =
+        job->rules.len ? rules_match(&job->rules, function->name->text, function->is_fragment, scratch) : NO_INDEX;
+    return rule != NO_INDEX && job->rules.items[rule].action == RULE_KEEP;
+}
+
+static enum obstacle obstacle_in_program(const struct block_pass *pass, size_t function, struct buffer *scratch)
 {
     const struct block_job *job = pass->job;
     const struct section *section = &job->program->sections[job->program->functions[function].section];
@@ -71,9 +81,17 @@ static enum obstacle obstacle_in_program(const struct block_pass *pass, size_t f
         return OBSTACLE_USER_SECTION;
     if (job->holds && job->holds[section->leader])
         return OBSTACLE_SCRIPT;
-    if (job->findings && job->findings->decisions[function].reason == REASON_KEPT)
+    if (is_held_for_cfi(job->program, section))
+        return OBSTACLE_PLACE;
+    if (is_kept_by_rule(job, function, scratch))
         return OBSTACLE_RULE;
     return is_rare(pass, function) ? OBSTACLE_RARE : OBSTACLE_NONE;
+}
+
+static unsigned exposure_of(const struct block_pass *pass, const struct function *function)
+{
+    return function->is_local || function->name->definition == NO_INDEX ? 0U
+                                                                        : pass->exposures[function->name->definition];
 }
 
 /* Returns whether any function may be rewritten. */
@@ -81,6 +99,7 @@ static bool make_requests(const struct object_work *work)
 {
     const struct block_pass *pass = work->pass;
     const struct program *program = pass->job->program;
+    struct buffer scratch = buffer_in(work->arena);
     bool wants_any = false;
     for (size_t i = 0; i < work->object->function_count; i++) {
         const size_t index = work->object->first_function + i;
@@ -89,12 +108,9 @@ static bool make_requests(const struct object_work *work)
         pass->is_wanted[index] = is_worth_trying(pass->job, index);
         *request = (struct function_request){.section = program->sections[function->section].elf_index,
                                              .offset = function->offset,
-                                             .obstacle = obstacle_in_program(pass, index)};
+                                             .exposure = exposure_of(pass, function),
+                                             .obstacle = obstacle_in_program(pass, index, &scratch)};
         request->is_wanted = pass->is_wanted[index] && !request->obstacle;
-        if (!function->is_local && function->name->definition != NO_INDEX) {
-            request->is_address_taken = pass->uses[function->name->definition].is_address_taken;
-            request->is_pointed_into = pass->uses[function->name->definition].is_pointed_into;
-        }
         work->results[i].obstacle = request->obstacle;
         wants_any |= request->is_wanted;
     }
@@ -161,12 +177,26 @@ static bool pin_culprits(const struct object_work *work, struct differences diff
     return true;
 }
 
+static struct check_options check_options_for(const struct object_work *work, const struct rewrite_request *request)
+{
+    VEC(struct exposed_function) exposed = {0};
+    for (const struct function_request *asked = work->requests; asked < work->requests + request->function_count; asked++)
+        if (asked->exposure)
+            VEC_PUSH(work->arena, exposed, (struct exposed_function){asked->section, asked->offset, asked->exposure});
+    return (struct check_options){.ignores_debug = true,
+                                  .exports_symbols = request->options.exports_symbols,
+                                  .exposed = exposed.items,
+                                  .exposed_count = exposed.len,
+                                  .slots_symbol = request->slots_symbol};
+}
+
 /* Empty if the object is to be used as it is. */
-static struct bytes checked_copy(const struct object_work *work, const struct rewrite_request *request)
+static struct bytes checked_copy(const struct object_work *work, const struct rewrite_request *request,
+                                 const struct object_counters *counters)
 {
     /* Leaving a function alone may pin its neighbours, but should reveal no new fault. */
     enum { MAX_ATTEMPTS = 3 };
-    const struct check_options options = {.ignores_debug = true, .allows_probes = request->slots_symbol != NULL};
+    struct check_options options = check_options_for(work, request);
     for (unsigned attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
         struct bytes copy;
         struct diag damage = diag_holding(work->diag, work->arena);
@@ -175,6 +205,7 @@ static struct bytes checked_copy(const struct object_work *work, const struct re
             diag_warning(work->diag, "%s; the object keeps its bytes", diag_first_error(&damage)->message.text);
             return copy;
         }
+        options.slot_count = counters->slot_count;
         const struct differences differences =
             copy.len ? check_rewrite(work->arena, request->object, copy, &options) : (struct differences){0};
         if (differences.len == 0)
@@ -193,7 +224,7 @@ static struct bytes rewrite_wanted(const struct object_work *work)
     uint64_t seed = job->options.seed;
     struct profile_arranger by_profile;
     struct object_counters counters = {
-        .program = job->program, .object = object, .description = buffer_in(work->arena)};
+        .program = job->program, .object = object, .exposures = work->pass->exposures, .description = buffer_in(work->arena)};
     struct rewrite_request request = {.label = object->label,
                                       .object = object->bytes,
                                       .functions = work->requests,
@@ -216,7 +247,7 @@ static struct bytes rewrite_wanted(const struct object_work *work)
         request.arrange = arrange_by_profile;
         request.context = &by_profile;
     }
-    const struct bytes copy = checked_copy(work, &request);
+    const struct bytes copy = checked_copy(work, &request, &counters);
     if (copy.len && request.slots_symbol) {
         struct object_counters *kept = &work->pass->counters[work->task->index];
         *kept = counters;
@@ -314,7 +345,8 @@ const struct block_outcome *lay_out_blocks(const struct runtime *runtime, const 
     const struct program *program = job->program;
     stopwatch_stage(runtime->stopwatch, "finding addresses that are taken");
     struct block_pass pass = {.job = job,
-                              .uses = find_uses(arena, runtime->diag, program, runtime->jobs),
+                              .exposures = find_uses(arena, runtime->diag, program, job->outside,
+ job->options.mode == BLOCKS_INSTRUMENTED, runtime->jobs),
                               .is_wanted = ARENA_ARRAY(arena, bool, program->function_count),
                               .results = ARENA_ARRAY(arena, struct function_result, program->function_count)};
     stopwatch_stage(runtime->stopwatch, "rewriting functions");

@@ -3,6 +3,7 @@
 #define HOTCOLD_PIPELINE_BLOCKS_H
 
 #include "blocks/outcome.h"
+#include "blocks/uses.h"
 #include "pipeline/analysis.h"
 
 enum block_mode { BLOCKS_UNCHANGED, BLOCKS_BY_PROFILE, BLOCKS_SHUFFLED, BLOCKS_INSTRUMENTED };
@@ -20,6 +21,8 @@ struct block_job {
     struct rewrite_options rewrite;
     const struct program *program;
     const struct findings *findings; /* may be NULL, unless the profile decides */
+    struct rules rules;              /* for when it is */
+    struct outside_uses outside;
     const bool *is_fixed;            /* by object, or NULL: no copy could be used in its place */
     const uint8_t *holds;            /* by section, as in struct constraints; or NULL */
     const bool *is_discarded;        /* by function, or NULL: the link will not use it */
