@@ -207,7 +207,7 @@ dist_zshcompletion_DATA = completions/_hotcold
 EXTRA_DIST = \
 	$(cases) bench fixtures scripts src/audit/page src/runtime/interface.h src/runtime/runtime.c tests/audit.sh \
 	tests/blocks.sh tests/boards tests/browser.sh tests/data tests/faults.c tests/fuzz tests/harness.sh \
-	tests/layout.sh tests/link.sh tests/profiles tests/profiles.sh tests/programs tests/recording.sh \
+	tests/layout.sh tests/link.sh tests/profiles tests/profiles.sh tests/programs tests/proof.sh tests/recording.sh \
 	tests/renaming.sh tests/same_program.sh examples/README.md examples/automake/Makefile.am \
 	examples/automake/configure.ac examples/cargo/Cargo.toml examples/cargo/build examples/cargo/build.rs \
 	examples/cargo/src/main.rs examples/cmake/CMakeLists.txt examples/firmware/Makefile examples/firmware/board.ld \
@@ -251,6 +251,8 @@ cases = \
 	tests/cases/profile-damage.sh tests/cases/profile-formats.sh tests/cases/profile-jobs.sh \
 	tests/cases/profile-samples.sh tests/cases/profile-show.sh tests/cases/profile-spellings.sh \
 	tests/cases/profile-text.sh tests/cases/profile-thresholds.sh tests/cases/progress.sh \
+	tests/cases/proof-alignment.sh tests/cases/proof-distances.sh tests/cases/proof-exemptions.sh \
+	tests/cases/proof-flags.sh tests/cases/proof-labels.sh tests/cases/proof-random.sh tests/cases/proof-tables.sh \
 	tests/cases/property-random-programs.sh tests/cases/record-callgrind.sh tests/cases/record-choice.sh \
 	tests/cases/record-duktape.sh tests/cases/record-guide.sh tests/cases/record-perf.sh \
 	tests/cases/rename-after-other-tools.sh tests/cases/rename-archives.sh tests/cases/rename-in-place.sh \
@@ -263,7 +265,10 @@ TEST_EXTENSIONS = .sh
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export BUILD_DIR='$(abs_builddir)';
 
-check_PROGRAMS = tests/tamper
+check_PROGRAMS = tests/blind_hotcold tests/tamper
+tests_blind_hotcold_SOURCES = src/cli/main.c tests/blind_hotcold.c
+tests_blind_hotcold_LDADD = libhotcold.a
+tests_blind_hotcold_LDFLAGS = -Wl,--wrap=find_live_flags,--wrap=judge_functions,--wrap=rewrite_blocks,--wrap=trace_tables
 tests_tamper_SOURCES = tests/shuffle.h tests/tamper.c
 tests_tamper_LDADD = libhotcold.a
 
@@ -275,7 +280,8 @@ tests_debug_checker_SOURCES = tests/shuffle.h tests/debug_checker.c
 tests_debug_checker_LDADD = -ldw libhotcold.a
 
 tests_unit_run_SOURCES = \
-	tests/unit/base.c tests/unit/branch.c tests/unit/classify.c tests/unit/ext_tsp.c tests/unit/guid.c \
+	tests/unit/base.c tests/unit/branch.c tests/unit/classify.c tests/unit/decode.c \
+	tests/unit/ext_tsp.c tests/unit/guid.c \
 	tests/unit/infer.c tests/unit/knapsack.c tests/unit/line_counts.c tests/unit/link.c tests/unit/main.c \
 	tests/unit/profile.c tests/unit/quoting.c tests/unit/references.c tests/unit/resolve.c tests/unit/statistics.c \
 	tests/unit/text_profile.h tests/unit/unit.h
