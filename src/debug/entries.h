@@ -31,8 +31,10 @@ struct abbreviation_table {
 struct debug_unit {
     struct abbreviation_table *table;
     uint16_t version;
-    struct place base;  /* what its lists count from */
-    uint64_t addresses; /* these three are offsets into their sections */
+    struct place base;     /* what its lists count from */
+    struct place new_base; /* in section NO_INDEX if it will have none */
+    uint32_t list_rank;    /* the highest among the range lists of this unit and those before it */
+    uint64_t addresses;    /* these three are offsets into their sections */
     uint64_t range_lists;
     uint64_t location_lists;
 };
@@ -52,7 +54,7 @@ enum address_use {
 
 /* An entry's attribute that gives an address of moved code. */
 struct address_attribute {
-    const struct debug_unit *unit;
+    struct debug_unit *unit;
     const struct abbreviation *abbreviation;
     uint32_t entry; /* where it starts, where its attributes do, and where it ends */
     uint32_t attributes;
@@ -70,6 +72,8 @@ struct list_use {
     const struct debug_unit *unit;
     uint32_t at;               /* past the section's end for a new one */
     uint32_t views;            /* where gcc's view numbers for it lie, or NO_INDEX */
+    uint32_t rank;             /* lists are written in this order: `at` + 1, or for a new one its unit's */
+    bool is_outermost;         /* it says where a unit or a function lies */
     struct code_ranges ranges; /* of a new one */
 };
 
@@ -83,6 +87,21 @@ struct debug_entries {
     struct list_uses lists[DEBUG_KINDS];
     bool is_split;
 };
+
+static inline enum debug_kind range_list_kind(const struct debug_unit *unit)
+{
+    return unit->version == 5 ? DEBUG_RNGLISTS : DEBUG_RANGES;
+}
+
+static inline bool is_unit_entry(const struct abbreviation *abbreviation)
+{
+    return abbreviation->tag == DW_TAG_compile_unit || abbreviation->tag == DW_TAG_partial_unit;
+}
+
+static inline bool is_outermost_scope(const struct abbreviation *abbreviation)
+{
+    return is_unit_entry(abbreviation) || abbreviation->tag == DW_TAG_subprogram;
+}
 
 bool read_entries(struct debug_entries *entries, struct debug_edit *debug);
 

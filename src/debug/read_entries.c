@@ -9,6 +9,7 @@ struct entry_reader {
     struct map table_by_offset;
     struct debug_unit *unit;
     struct cursor cursor;
+    uint32_t list_ranks[DEBUG_KINDS]; /* the highest so far */
 };
 
 /* The attributes that matter here. Any other that has the form of an address or a list is found by that. */
@@ -223,7 +224,8 @@ static void note_address(struct entry_reader *reader, const struct entry *entry,
 static void note_list(struct entry_reader *reader, const struct entry *entry, struct field field)
 {
     const struct debug_section *sections = reader->debug->sections;
-    struct list_use use = {.unit = reader->unit, .views = NO_INDEX};
+    struct list_use use = {
+        .unit = reader->unit, .views = NO_INDEX, .is_outermost = is_outermost_scope(entry->common.abbreviation)};
     enum debug_kind kind = field.form == DW_FORM_rnglistx ? DEBUG_RNGLISTS : DEBUG_LOCLISTS;
     if (field.form == DW_FORM_sec_offset) {
         const struct place place = place_of(reader, field);
@@ -244,6 +246,8 @@ static void note_list(struct entry_reader *reader, const struct entry *entry, st
     if (entry->views.form && kind >= DEBUG_LOC)
         use.views = (uint32_t)place_of(reader, entry->views).offset;
     reader->cursor.failed |= use.at >= sections[kind].bytes.len;
+    use.rank = use.at + 1;
+    reader->list_ranks[kind] = (uint32_t)max_u64(reader->list_ranks[kind], use.rank);
     VEC_PUSH(reader->debug->arena, reader->entries->lists[kind], use);
 }
 
@@ -313,8 +317,10 @@ static void read_entry(struct entry_reader *reader, struct entry *entry, bool is
     cursor->failed |= reader->entries->is_split || (entry->low.form && !is_address_form(entry->low.form));
     if (cursor->failed)
         return;
-    if (entry->low.form && is_root)
+    if (entry->low.form && is_root) {
         reader->unit->base = address_of(reader, entry->low);
+        reader->unit->new_base = new_start(reader->debug->map, reader->unit->base);
+    }
     if (entry->low.form)
         note_address(reader, entry, DW_AT_low_pc, entry->low);
     for (const struct attribute_spec *other = entry->others.items; other < VEC_END(entry->others); other++) {
@@ -330,6 +336,7 @@ static bool read_unit(struct entry_reader *reader, struct entry *entry)
 {
     struct cursor *cursor = &reader->cursor;
     struct debug_unit *unit = reader->unit = ARENA_NEW(reader->debug->arena, struct debug_unit);
+    unit->new_base.section = NO_INDEX;
     unit->version = (uint16_t)take_uint(cursor, 2);
     const uint64_t type = unit->version == 5 ? take_uint(cursor, 1) : DW_UT_compile;
     uint64_t address_size = unit->version == 5 ? take_uint(cursor, 1) : 0;
@@ -345,6 +352,7 @@ static bool read_unit(struct entry_reader *reader, struct entry *entry)
     unit->table = reader->entries->tables.items[table];
     for (bool is_root = true; cursor_left(cursor); is_root = false)
         read_entry(reader, entry, is_root);
+    unit->list_rank = reader->list_ranks[range_list_kind(unit)];
     return !cursor->failed;
 }
 

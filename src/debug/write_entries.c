@@ -1,7 +1,8 @@
 /*
  * Entries refer to each other by offset, from expressions and indexes too, so each keeps its size. A scope that is no
  * longer one range trades its low and high addresses for a range list, under a new abbreviation. That always frees
- * some bytes, which a blank description takes up.
+ * some bytes, which a blank description takes up. A unit of DWARF 4 also gets a low address of 0 if there is room, as
+ * compilers give it, so that its lists need not set their own base.
  */
 #include "debug/entries.h"
 
@@ -71,9 +72,10 @@ static size_t code_size(uint64_t code)
     return code >> BITS ? 1 + code_size(code >> BITS) : 1;
 }
 
-static uint64_t change_key(const struct address_attribute *attribute, size_t size, size_t room)
+static uint64_t change_key(const struct address_attribute *attribute, bool adds_base, size_t size, size_t room)
 {
-    return pair_key(attribute->abbreviation->at, attribute->name << 8 | (uint32_t)size << 1 | (room > size));
+    return pair_key(attribute->abbreviation->at,
+                    attribute->name << 8 | (uint32_t)size << 2 | (uint32_t)adds_base << 1 | (room > size));
 }
 
 /*
@@ -81,24 +83,26 @@ static uint64_t change_key(const struct address_attribute *attribute, size_t siz
  * and any filler must take `room` bytes, and the code cannot be padded, since LLVM works out its size from its value.
  */
 static uint64_t changed_abbreviation(struct entry_writer *writer, const struct address_attribute *attribute,
-                                     size_t room)
+                                     bool adds_base, size_t room)
 {
     const uint8_t *old = writer->debug->sections[DEBUG_ABBREV].bytes.data;
     const struct abbreviation *abbreviation = attribute->abbreviation;
     struct abbreviation_table *table = attribute->unit->table;
     const size_t next_size = code_size(table->last_code + 1);
     for (size_t size = 1; size <= next_size && size <= room; size++)
-        if (map_has(&table->added_codes, change_key(attribute, size, room)))
-            return map_get(&table->added_codes, change_key(attribute, size, room));
+        if (map_has(&table->added_codes, change_key(attribute, adds_base, size, room)))
+            return map_get(&table->added_codes, change_key(attribute, adds_base, size, room));
     if (next_size > room || table->last_code >= INT32_MAX)
         return 0;
-    map_set(&table->added_codes, change_key(attribute, next_size, room), (uint32_t)table->last_code + 1);
+    map_set(&table->added_codes, change_key(attribute, adds_base, next_size, room), (uint32_t)table->last_code + 1);
     struct buffer *out = &table->additions;
     buffer_put_uleb(out, ++table->last_code);
     buffer_add(out, old + abbreviation->at, abbreviation->specs.items[0].at - abbreviation->at);
     for (const struct attribute_spec *spec = abbreviation->specs.items; spec < VEC_END(abbreviation->specs); spec++)
         if (spec->name != attribute->name && (spec->name != DW_AT_high_pc || attribute->use != USE_SCOPE))
             buffer_add(out, old + spec->at, spec->end - spec->at);
+    if (adds_base)
+        buffer_add(out, (const uint8_t[]){DW_AT_low_pc, DW_FORM_addr}, 2);
     if (attribute->use == USE_SCOPE)
         buffer_add(out, (const uint8_t[]){DW_AT_ranges, DW_FORM_sec_offset}, 2);
     if (room > next_size)
@@ -107,14 +111,26 @@ static uint64_t changed_abbreviation(struct entry_writer *writer, const struct a
     return table->last_code;
 }
 
-static void put_range_list(struct entry_writer *writer, const struct debug_unit *unit, struct code_ranges ranges)
+static void put_range_list(struct entry_writer *writer, const struct address_attribute *scope,
+                           struct code_ranges ranges)
 {
-    const enum debug_kind kind = unit->version == 5 ? DEBUG_RNGLISTS : DEBUG_RANGES;
+    const enum debug_kind kind = range_list_kind(scope->unit);
     const struct debug_section *section = need_debug_section(writer->debug, kind);
     struct list_uses *lists = &writer->entries->lists[kind];
-    const struct list_use use = {unit, (uint32_t)(section->bytes.len + lists->len + 1), NO_INDEX, ranges};
+    const struct list_use use = {.unit = scope->unit,
+                                 .at = (uint32_t)(section->bytes.len + lists->len + 1),
+                                 .views = NO_INDEX,
+                                 .rank = scope->unit->list_rank,
+                                 .is_outermost = is_outermost_scope(scope->abbreviation),
+                                 .ranges = ranges};
     VEC_PUSH(writer->debug->arena, *lists, use);
     put_place(writer->debug, writer->info, OFFSET_SIZE, (struct place){section->index, use.at});
+}
+
+static void note_new_base(const struct address_attribute *attribute, struct place base)
+{
+    if (attribute->name == DW_AT_low_pc && is_unit_entry(attribute->abbreviation))
+        attribute->unit->new_base = base;
 }
 
 /* Writes the entry without the attribute. A scope gets `ranges` in its place. */
@@ -124,13 +140,17 @@ static bool replace_attribute(struct entry_writer *writer, const struct address_
     const struct field low = attribute->field;
     const struct field high = attribute->use == USE_SCOPE ? attribute->high : (struct field){low.end, low.end, 0};
     const size_t freed = attribute->attributes - attribute->entry + low.end - low.at + high.end - high.at;
-    const size_t for_list = attribute->use == USE_SCOPE ? OFFSET_SIZE : 0;
-    const uint64_t code = writer->done <= attribute->entry && freed > for_list
-                              ? changed_abbreviation(writer, attribute, freed - for_list)
+    const struct debug_unit *unit = attribute->unit;
+    const bool adds_base = attribute->use == USE_SCOPE && is_unit_entry(attribute->abbreviation) &&
+                           unit->version == 4 &&
+                           freed >= code_size(unit->table->last_code + 1) + ADDRESS_SIZE + OFFSET_SIZE;
+    const size_t added = adds_base ? ADDRESS_SIZE + OFFSET_SIZE : attribute->use == USE_SCOPE ? OFFSET_SIZE : 0;
+    const uint64_t code = writer->done <= attribute->entry && freed > added
+                              ? changed_abbreviation(writer, attribute, adds_base, freed - added)
                               : 0;
     if (!code)
         return false;
-    const size_t needed = code_size(code) + for_list;
+    const size_t needed = code_size(code) + added;
     copy_up_to(writer, attribute->entry);
     buffer_put_uleb(&writer->info->out, code);
     const struct field first = low.at < high.at ? low : high;
@@ -138,13 +158,16 @@ static bool replace_attribute(struct entry_writer *writer, const struct address_
     copy_old(writer->debug, writer->info, attribute->attributes, first.at);
     copy_old(writer->debug, writer->info, first.end, second.at);
     copy_old(writer->debug, writer->info, second.end, attribute->end);
+    if (adds_base)
+        put_uint(writer->info, ADDRESS_SIZE, 0);
     if (attribute->use == USE_SCOPE)
-        put_range_list(writer, attribute->unit, ranges);
+        put_range_list(writer, attribute, ranges);
     if (freed > needed) {
         buffer_repeat(&writer->info->out, ' ', freed - needed - 1);
         put_uint(writer->info, 1, 0);
     }
     writer->done = attribute->end;
+    note_new_base(attribute, (struct place){adds_base ? 0 : NO_INDEX, 0});
     return true;
 }
 
@@ -161,6 +184,7 @@ static bool write_scope(struct entry_writer *writer, const struct address_attrib
         return false;
     copy_up_to(writer, attribute->end);
     set_address(writer, attribute, start);
+    note_new_base(attribute, start);
     store_uint((uint8_t *)writer->info->out.data + attribute->high.at, attribute->high.end - attribute->high.at,
                LITTLE_ENDIAN_ORDER, ranges.len ? ranges.items[0].end - start.offset : 0);
     return true;
