@@ -151,6 +151,7 @@ libhotcold_a_SOURCES += \
 	src/link/rehearsal.h src/link/run.c src/link/run.h src/link/script_places.c src/link/script_places.h \
 	src/link/search.c src/link/search.h src/link/setup.c src/link/setup.h src/link/sources.c src/link/sources.h \
 	src/link/stand_ins.c src/link/stand_ins.h src/link/state.h src/link/summary.c src/link/summary.h \
+	src/link/target.c src/link/target.h \
 	src/link/verify.c src/link/verify.h src/link/workspace.c src/link/workspace.h src/link/zig.c src/link/zig.h
 libhotcold_a_SOURCES += \
 	src/load/detect.c src/load/detect.h src/load/load.c src/load/load.h
@@ -234,7 +235,7 @@ cases = \
 	tests/cases/instrument-counts.sh tests/cases/instrument-processes.sh tests/cases/link-align.sh \
 	tests/cases/link-boards.sh tests/cases/link-cross.sh tests/cases/link-differential.sh \
 	tests/cases/link-drivers.sh tests/cases/link-failures.sh tests/cases/link-forms.sh tests/cases/link-kinds.sh \
-	tests/cases/link-languages.sh tests/cases/link-large.sh tests/cases/link-libtool.sh \
+	tests/cases/link-interrupted.sh tests/cases/link-languages.sh tests/cases/link-large.sh tests/cases/link-libtool.sh \
 	tests/cases/link-linkers.sh tests/cases/link-lto.sh tests/cases/link-namesakes.sh \
 	tests/cases/link-new-tools.sh tests/cases/link-pass-through.sh tests/cases/link-reports.sh \
 	tests/cases/link-same-program.sh tests/cases/link-sources.sh tests/cases/link-ties.sh \

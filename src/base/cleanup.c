@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -17,11 +18,14 @@ enum {
     OPEN_FOLDERS = 8,               /* descriptors that nftw may hold; our temporary folders are shallow */
     CHILD_POLLS = 500,              /* five seconds in all for a signalled child to end */
     POLL_NANOSECONDS = 10000000,
+    CHILD_LIST_SIZE = 4096,
+    DECIMAL = 10,
 };
 
 struct temporary {
     struct temporary *previous;
     struct temporary *next;
+    const char *destination; /* NULL, or in the same allocation */
     char path[];
 };
 
@@ -55,20 +59,28 @@ void cleanup_unlock(void)
     pthread_mutex_unlock(&lock);
 }
 
-struct temporary *cleanup_add(const char *path)
+struct temporary *cleanup_add_move(const char *path, const char *destination)
 {
     const size_t size = strlen(path) + 1;
-    struct temporary *temporary = calloc(1, sizeof *temporary + size);
+    const size_t destination_size = destination ? strlen(destination) + 1 : 0;
+    struct temporary *temporary = calloc(1, sizeof *temporary + size + destination_size);
     if (!temporary) {
         remove(path);
         out_of_memory();
     }
     memcpy(temporary->path, path, size);
+    if (destination)
+        temporary->destination = memcpy(temporary->path + size, destination, destination_size);
     temporary->next = temporaries;
     if (temporaries)
         temporaries->previous = temporary;
     temporaries = temporary;
     return temporary;
+}
+
+struct temporary *cleanup_add(const char *path)
+{
+    return cleanup_add_move(path, NULL);
 }
 
 void cleanup_forget(struct temporary *temporary)
@@ -93,7 +105,9 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 
 void cleanup_remove_now(struct temporary *temporary)
 {
-    if (remove(temporary->path) != 0)
+    if (temporary->destination)
+        rename(temporary->path, temporary->destination);
+    else if (remove(temporary->path) != 0)
         nftw(temporary->path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
     cleanup_forget(temporary);
 }
@@ -118,11 +132,40 @@ void cleanup_child_signals(sigset_t *mask, sigset_t *defaults)
     *defaults = ignored_by_us;
 }
 
+/* Linux gives orphans to the main thread. Without this list they are only awaited. */
+static void signal_orphans(int signal_number)
+{
+    char text[CHILD_LIST_SIZE];
+    snprintf(text, sizeof text, "/proc/self/task/%ld/children", (long)getpid());
+    FILE *list = fopen(text, "re");
+    if (!list)
+        return;
+    char *end = NULL;
+    /* NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): /proc does not block */
+    for (char *next = fgets(text, sizeof text, list); next; next = end) {
+        const long child = strtol(next, &end, DECIMAL);
+        /* A number with no blank after it has been cut short. */
+        if (child <= 0 || *end != ' ')
+            break;
+        kill((pid_t)child, signal_number);
+    }
+    fclose(list);
+}
+
+/* A compiler driver dies without telling its linker, which would go on to write the output. So that is adopted. */
 static void stop_child(int signal_number)
 {
+    prctl(PR_SET_CHILD_SUBREAPER, 1L);
     kill(running_child, signal_number);
-    for (int poll = 0; poll < CHILD_POLLS && waitpid(running_child, NULL, WNOHANG) == 0; poll++)
-        nanosleep(&(struct timespec){.tv_nsec = POLL_NANOSECONDS}, NULL);
+    for (int poll = 0; poll < CHILD_POLLS; poll++) {
+        const pid_t ended = waitpid(-1, NULL, WNOHANG);
+        if (ended < 0)
+            return;
+        if (ended > 0)
+            signal_orphans(signal_number);
+        else
+            nanosleep(&(struct timespec){.tv_nsec = POLL_NANOSECONDS}, NULL);
+    }
 }
 
 /* Returns holding the lock. */
@@ -162,7 +205,10 @@ static void on_bus_error(int signal_number)
     static const char message[] = "hotcold: error: an input file shrank while it was being read\n";
     (void)signal_number;
     for (const struct temporary *temporary = temporaries; temporary; temporary = temporary->next)
-        unlink(temporary->path);
+        if (temporary->destination)
+            rename(temporary->path, temporary->destination);
+        else
+            unlink(temporary->path);
     (void)!write(STDERR_FILENO, message, sizeof message - 1);
     _exit(STATUS_ERROR);
 }

@@ -16,11 +16,13 @@ void cleanup_unlock(void);
 
 /* These need the lock. A registered file or folder is removed at exit unless it is forgotten first. */
 struct temporary *cleanup_add(const char *path);
+/* This file is not removed, but renamed to `destination`. What was registered last is dealt with first. */
+struct temporary *cleanup_add_move(const char *path, const char *destination);
 void cleanup_forget(struct temporary *temporary);
 void cleanup_remove_now(struct temporary *temporary);
 /*
- * A fatal signal is passed on to `child`, which is awaited before files go. 0 means none. If it `takes_interrupts`,
- * SIGINT and SIGTERM are its alone, and we carry on.
+ * A fatal signal is passed on to `child` and to the processes that it leaves, which are awaited before files go. 0
+ * means none. If it `takes_interrupts`, SIGINT and SIGTERM are its alone, and we carry on.
  */
 void cleanup_set_child(pid_t child, bool takes_interrupts);
 

@@ -54,14 +54,19 @@ static void discard(void *argument)
     cleanup_unlock();
 }
 
-/* Beside the target, since a rename cannot cross file systems. Not mkstemp, which ignores the umask. */
-static void create_temporary(struct arena *arena, struct outfile *out)
+/* Beside the target, since a rename cannot cross file systems. */
+static const char *next_temporary_path(struct arena *arena, const char *target)
 {
     static atomic_uint serial;
+    return path_beside(arena, target, arena_printf(arena, ".hotcold-%ld-%u.tmp", (long)getpid(), serial++));
+}
+
+/* Not mkstemp, which ignores the umask. */
+static void create_temporary(struct arena *arena, struct outfile *out)
+{
     cleanup_lock();
     for (int try = 0; try < MAX_NAME_TRIES; try++) {
-        const char *name = arena_printf(arena, ".hotcold-%ld-%u.tmp", (long)getpid(), serial++);
-        out->temporary_path = path_beside(arena, out->target, name);
+        out->temporary_path = next_temporary_path(arena, out->target);
         out->fd = open(out->temporary_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (out->fd >= 0 || errno != EEXIST)
             break;
@@ -196,6 +201,27 @@ bool write_output(struct diag *diag, const char *path, struct bytes contents)
 bool write_build_product(struct diag *diag, const char *path, struct bytes contents)
 {
     return write_whole(diag, path, contents, IN_ADVANCE);
+}
+
+bool is_replaceable(const char *path)
+{
+    struct stat status;
+    return descriptor_named(path) < 0 && (stat(path, &status) != 0 || S_ISREG(status.st_mode));
+}
+
+struct temporary *temporary_folder_beside(struct arena *arena, const char *sibling, const char **path)
+{
+    struct temporary *folder = NULL;
+    cleanup_lock();
+    for (int try = 0; try < MAX_NAME_TRIES && !folder; try++) {
+        *path = next_temporary_path(arena, sibling);
+        if (mkdir(*path, S_IRWXU) == 0)
+            folder = cleanup_add(*path);
+        else if (errno != EEXIST)
+            break;
+    }
+    cleanup_unlock();
+    return folder;
 }
 
 bool make_folder(struct diag *diag, const char *path)

@@ -28,6 +28,12 @@ bool write_output(struct diag *diag, const char *path, struct bytes contents);
  */
 bool write_build_product(struct diag *diag, const char *path, struct bytes contents);
 
+/* Whether `path` is a regular file or nothing yet, and so can be replaced by a rename. */
+bool is_replaceable(const char *path);
+
+/* Makes a private folder beside `sibling`, and registers it for cleanup. NULL, with no message, if it cannot. */
+struct temporary *temporary_folder_beside(struct arena *arena, const char *sibling, const char **path);
+
 /* Like mkdir -p. */
 bool make_folder(struct diag *diag, const char *path);
 

@@ -158,6 +158,17 @@ bool command_has_option(const struct user_command *command, const char *names)
     return false;
 }
 
+const char *command_output(const struct user_command *command)
+{
+    const char *output = NULL;
+    for (size_t i = 1; i < command->words.len; i++) {
+        const struct word word = command->words.items[i];
+        if (word.kind == WORD_DRIVER && str_starts_with(str_of(word.text), "-o"))
+            output = word.text[2] || i + 1 == command->words.len ? word.text + 2 : command->words.items[++i].text;
+    }
+    return output;
+}
+
 void split_linker_list(struct arena *arena, const char *list, struct string_vec *words)
 {
     if (!str_starts_with(str_of(list), "-Wl,")) {

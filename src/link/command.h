@@ -33,6 +33,9 @@ const char *take_launchers_folder(struct arena *arena, const struct string_vec *
 /* Blanks separate the `names`, which may end in '*'. */
 bool command_has_option(const struct user_command *command, const char *names);
 
+/* What its last -o names, or NULL. The driver knows better, if it can be asked. */
+const char *command_output(const struct user_command *command);
+
 /* Appends the linker's words in a WORD_LINKER_LIST. */
 void split_linker_list(struct arena *arena, const char *list, struct string_vec *words);
 

@@ -1,6 +1,6 @@
 #include "link/deliver.h"
 
-#include <unistd.h>
+#include <signal.h>
 
 #include "base/outfile.h"
 #include "base/process.h"
@@ -31,14 +31,34 @@ int run_as_given(const struct link *link)
                                      : process_run(runtime->diag, &argv, &(struct process_options){0});
 }
 
+/* Its messages are always held, since they may name the draft. */
+static struct link_run run_on_draft(const struct link *link, const struct string_vec *argv)
+{
+    struct arena *arena = link->runtime->arena;
+    struct string_vec diverted = {0};
+    for (size_t i = 0; i < argv->len; i++)
+        VEC_PUSH(arena, diverted, argv->items[i]);
+    put_linker_word(arena, &link->setup.command, &diverted, "-o");
+    put_linker_word(arena, &link->setup.command, &diverted, link->target.draft);
+    return run_link(&link->setup, &diverted, true);
+}
+
 static struct link_run run_edited(struct link *link, const struct edits *edits, bool may_be_undone)
 {
     struct string_vec argv = {0};
     if (!edits_apply(edits, &link->setup.command, &link->setup.workspace, &argv))
         return (struct link_run){.status = STATUS_ERROR};
     stopwatch_silent_stage(link->runtime->stopwatch, "linking");
-    return link->options->is_dry_run ? (struct link_run){.status = print_command(link->runtime, &argv)}
-                                     : run_link(&link->setup, &argv, may_be_undone);
+    if (link->options->is_dry_run)
+        return (struct link_run){.status = print_command(link->runtime, &argv)};
+    if (link->target.draft) {
+        const struct link_run run = run_on_draft(link, &argv);
+        if (run.status != STATUS_OK || target_draft_will_do(&link->target))
+            return run;
+    }
+    if (!target_write_in_place(&link->target, &link->setup.workspace))
+        return (struct link_run){.status = STATUS_ERROR};
+    return run_link(&link->setup, &argv, may_be_undone);
 }
 
 static int finish(const struct link *link, const struct link_run *run)
@@ -50,27 +70,28 @@ static int finish(const struct link *link, const struct link_run *run)
 }
 
 /* With no output left, make tries again. */
-static int fail_check(const struct link *link, const char *fault)
+static int fail_check(struct link *link, const char *fault)
 {
     const char *output = link->setup.line.output;
     diag_error(link->runtime->diag, "%s: %s; there is no output, because of --check", output ? output : "the link",
                fault);
-    if (output && !link->options->is_dry_run && is_regular_file(output))
-        unlink(output);
+    target_remove(&link->target);
     return STATUS_CHECK_FAILED;
+}
+
+int link_unchanged(struct link *link)
+{
+    if (!link->setup.line.output)
+        return target_write_in_place(&link->target, &link->setup.workspace) ? run_as_given(link) : STATUS_ERROR;
+    const struct edits none = edits_in(link->runtime->arena);
+    const struct link_run run = run_edited(link, &none, link->setup.driver.compile_jobs.len > 0);
+    return finish(link, &run);
 }
 
 /* If the link fails, its own message says more than our reason would. */
 int link_plainly(struct link *link)
 {
-    int status = STATUS_OK;
-    if (link->setup.line.output) {
-        const struct edits none = edits_in(link->runtime->arena);
-        const struct link_run run = run_edited(link, &none, link->setup.driver.compile_jobs.len > 0);
-        status = finish(link, &run);
-    } else {
-        status = run_as_given(link);
-    }
+    const int status = link_unchanged(link);
     if (status == STATUS_OK && link->options->must_take)
         return fail_check(link,
                           arena_printf(link->runtime->arena, "cannot be linked with a layout: %s",
@@ -85,11 +106,18 @@ static bool has_overflowed(const struct link_run *run)
     return has_text(buffer_str(&run->errors), "overflow") || has_text(buffer_str(&run->errors), "will not fit");
 }
 
+/* The layout is not to blame for these, so a plain link is not tried. */
+static bool was_prevented(const struct link_run *run)
+{
+    const int signal_number = run->status - EXIT_SIGNAL_BASE;
+    return run->status == EXIT_CANNOT_RUN || run->status == EXIT_NOT_FOUND || signal_number == SIGHUP ||
+           signal_number == SIGINT || signal_number == SIGQUIT || signal_number == SIGTERM;
+}
+
 static bool handle_failure(struct link *link, const struct link_run *run)
 {
     const bool is_budgets = link->options->layout.budget.is_set && has_overflowed(run);
-    if (!is_budgets && run->status != EXIT_CANNOT_RUN && run->status != EXIT_NOT_FOUND && !link->options->is_dry_run &&
-        run->errors.arena)
+    if (!is_budgets && !was_prevented(run) && !link->options->is_dry_run && run->errors.arena)
         return fall_back(
             link, arena_printf(link->runtime->arena, "the ordered link failed: %s", link_failure(&link->setup, run)));
     stop(link, finish(link, run));
@@ -118,9 +146,10 @@ static const char *output_with_symbols(struct link *link, const struct stand_ins
                                        const struct link_code *code, const struct prepared_link *prepared)
 {
     struct link_setup *setup = &link->setup;
-    const bool is_hidden = setup->line.hides_symbols || !is_regular_file(setup->line.output);
+    const char *written = target_written(&link->target, setup);
+    const bool is_hidden = setup->line.hides_symbols || !is_regular_file(written);
     if (!is_hidden || !(code->plain || link->options->must_take))
-        return setup->line.output;
+        return written;
     struct edits edits = edits_like(link->runtime->arena, prepared);
     divert_link(setup, &edits, SHOWN_OUTPUT, false);
     struct string_vec argv = {0};
@@ -176,7 +205,8 @@ static bool leave_note(struct link *link, const struct link_code *code, const st
     const bool is_needed = layout->findings->budget || code->places.hot != NO_INDEX ||
                            has_own_policy(&link->options->analysis) || carries_much(layout);
     return !is_needed ||
-           add_layout_note(link->runtime->diag, link->setup.line.output, layout->findings, layout->plan) ||
+           add_layout_note(link->runtime->diag, target_written(&link->target, &link->setup), link->setup.line.output,
+                           layout->findings, layout->plan) ||
            stop(link, STATUS_ERROR);
 }
 

@@ -9,6 +9,9 @@ int print_command(const struct runtime *runtime, const struct string_vec *argv);
 
 int run_as_given(const struct link *link);
 
+/* Links with no layout, and says nothing of that. Returns the exit status. */
+int link_unchanged(struct link *link);
+
 /* After fall_back. Returns the exit status. */
 int link_plainly(struct link *link);
 

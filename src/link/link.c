@@ -67,6 +67,17 @@ static bool understand_command(struct link *link, const struct string_vec *words
     return strcmp(setup->line.output, "conftest") != 0 || pass_through(link);
 }
 
+/* From here on, any ending but success leaves the old output. */
+static bool open_target(struct link *link, const struct string_vec *words)
+{
+    const bool is_understood = understand_command(link, words);
+    if (link->options->is_dry_run || (!is_understood && link->ending != END_WITH_PLAIN_LINK))
+        return is_understood;
+    if (!target_open(&link->target, &link->setup))
+        return stop(link, STATUS_ERROR);
+    return is_understood;
+}
+
 static bool compile_any_sources(struct link *link)
 {
     if (link->setup.driver.compile_jobs.len == 0)
@@ -302,7 +313,7 @@ static const struct prepared_link *prepare_files(struct link *link, struct stand
 
 static bool link_in_order(struct link *link, const struct string_vec *command)
 {
-    if (!understand_command(link, command) || !compile_any_sources(link) || !rehearse_if_needed(link))
+    if (!open_target(link, command) || !compile_any_sources(link) || !rehearse_if_needed(link))
         return false;
 
     /* The line's files are now fixed. From here on, an input changes only by getting a stand-in. */
@@ -330,7 +341,6 @@ static bool link_in_order(struct link *link, const struct string_vec *command)
         return false;
 
     const struct prepared_link *prepared = prepare_files(link, &stand_ins, &code, layout.plan);
-    /* The user's output is not touched before this point. */
     return prepared && deliver_link(link, &stand_ins, &code, &layout, prepared);
 }
 
@@ -351,10 +361,10 @@ static const char *first_missing_profile(const struct analysis_options *options)
 /* The profile is listed as a dependency all the same, so that the build links again once it is there. */
 static bool link_without_profile(struct link *link, const struct string_vec *command, const char *missing)
 {
-    if (!understand_command(link, command))
+    if (!open_target(link, command))
         return false;
     list_guidance_files(link->runtime->arena, &link->options->analysis, &link->result.files_read);
-    const int status = run_as_given(link);
+    const int status = link_unchanged(link);
     if (status != STATUS_OK)
         return stop(link, status);
     diag_note(link->runtime->diag, "%s: linked without a layout, since %s does not exist yet", link->setup.line.output,
@@ -371,13 +381,16 @@ static struct link_result link_here(const struct runtime *runtime, const struct 
     const char *missing = options->allows_missing_profile ? first_missing_profile(&options->analysis) : NULL;
     if (missing ? !link_without_profile(&link, command, missing) : !link_in_order(&link, command)) {
         if (link.ending == END_BY_PASSING_THROUGH)
-            link.result.status = run_as_given(&link);
-        if (link.ending != END_WITH_PLAIN_LINK)
-            return link.result;
-        link.result.status = link_plainly(&link);
+            return (struct link_result){.status = run_as_given(&link)};
+        if (link.ending == END_WITH_PLAIN_LINK)
+            link.result.status = link_plainly(&link);
     }
-    if (link.result.status == STATUS_OK && !options->is_dry_run)
+    if (link.result.status != STATUS_OK || options->is_dry_run)
+        target_restore(&link.target);
+    else if (target_accept(&link.target, runtime->diag))
         record_output(&link);
+    else
+        link.result.status = STATUS_ERROR;
     return link.result;
 }
 

@@ -5,6 +5,7 @@
 #include "link/link.h"
 #include "link/lto.h"
 #include "link/script_places.h"
+#include "link/target.h"
 
 enum ending {
     END_WITH_STATUS,
@@ -16,6 +17,7 @@ struct link {
     const struct runtime *runtime;
     const struct link_options *options;
     struct link_setup setup;
+    struct link_target target;
     struct rehearsal rehearsal;
     struct link_result result;
     struct diag block_notes; /* held until the link has succeeded */

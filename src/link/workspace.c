@@ -23,7 +23,7 @@ bool workspace_open(struct workspace *workspace, struct arena *arena, struct dia
         return false;
     /* Some linkers tidy the paths that they print, so only a tidy one can be recognised again. */
     char *tidy = realpath(folder, NULL);
-    *workspace = (struct workspace){arena, diag, arena_strdup(arena, tidy ? tidy : folder), {0}};
+    *workspace = (struct workspace){.arena = arena, .diag = diag, .folder = arena_strdup(arena, tidy ? tidy : folder)};
     free(tidy);
     return true;
 }
@@ -106,10 +106,23 @@ static struct buffer restore_spelling(const struct workspace *workspace, struct 
     return out;
 }
 
+static struct str without_draft_folder(const struct workspace *workspace, struct str text)
+{
+    const char *folder = workspace->draft_folder;
+    if (!folder || !has_text(text, folder))
+        return text;
+    struct buffer out = buffer_in(workspace->arena);
+    for (size_t start = 0; (start = find_text(text, folder)) < text.len; text = str_from(text, start + strlen(folder)))
+        buffer_put_str(&out, str_head(text, start));
+    buffer_put_str(&out, text);
+    return buffer_str(&out);
+}
+
 struct buffer workspace_restore_paths(const struct workspace *workspace, struct str text, const char *generated_from)
 {
     const struct str folder = str_of(workspace_path(workspace, ""));
-    const struct buffer restored = restore_spelling(workspace, text, folder, generated_from);
+    const struct buffer restored =
+        restore_spelling(workspace, without_draft_folder(workspace, text), folder, generated_from);
     struct buffer escaped = buffer_in(workspace->arena);
     put_path(&escaped, folder, true);
     /* Of the linkers that write dependency files, only some escape their paths. */

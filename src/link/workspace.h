@@ -10,6 +10,7 @@ struct workspace {
     struct diag *diag;
     const char *folder;          /* absolute */
     struct string_vec originals; /* the copy of the Nth is FOLDER/N/ and then its own base name */
+    const char *draft_folder;    /* "NAME/", which stands before the output's base name while it is linked; or NULL */
 };
 
 /* Makes the folder. It goes when the arena is freed, unless `lasting_parent` says where to keep it. */
@@ -29,8 +30,8 @@ const char *workspace_write(const struct workspace *workspace, const char *name,
 const char *workspace_stand_in(struct workspace *workspace, const char *original);
 
 /*
- * `text` with each stand-in's path turned back into its original's. For a dependency file, give `generated_from`: it
- * replaces the paths of all other temporary files.
+ * `text` with each stand-in's path turned back into its original's, and the draft's into the output's. For a dependency
+ * file, give `generated_from`: it replaces the paths of all other temporary files.
  */
 struct buffer workspace_restore_paths(const struct workspace *workspace, struct str text, const char *generated_from);
 

@@ -51,11 +51,12 @@ bool ask_zig(struct string_vec *bare, const struct user_command *command, const 
     struct arena *arena = workspace->arena;
     struct string_vec argv = {0};
     struct string_vec with_blanks = {0};
-    const char *output = "a.out";
+    const char *named = command_output(command);
+    const char *output = named ? named : "a.out";
     for (size_t i = 0; i < command->words.len; i++) {
         const struct word word = command->words.items[i];
         if (word.kind == WORD_DRIVER && str_starts_with(str_of(word.text), "-o"))
-            output = word.text[2] || i + 1 == command->words.len ? word.text + 2 : command->words.items[++i].text;
+            i += word.text[2] == '\0';
         else
             VEC_PUSH(arena, argv, word.text);
         if (strchr(word.text, ' '))

@@ -81,7 +81,8 @@ static bool append_note(struct arena *arena, const struct elf_view *view, struct
     return close(fd) == 0 && ok;
 }
 
-bool add_layout_note(struct diag *diag, const char *path, const struct findings *findings, const struct plan *plan)
+bool add_layout_note(struct diag *diag, const char *path, const char *label, const struct findings *findings,
+                     const struct plan *plan)
 {
     struct arena *arena = arena_new();
     struct diag quiet = diag_holding(diag, arena);
@@ -90,7 +91,7 @@ bool add_layout_note(struct diag *diag, const char *path, const struct findings 
     const bool has_room = file && is_elf(file->bytes) && elf_view_open(&view, arena, &quiet, path, file->bytes) &&
                           view.symbol_count && view.section_count + 1 < SHN_LORESERVE;
     const bool ok = !has_room || append_note(arena, &view, note_contents(arena, findings, plan)) ||
-                    diag_error(diag, "%s: cannot write: %s", path, strerror(errno));
+                    diag_error(diag, "%s: cannot write: %s", label, strerror(errno));
     arena_free(arena);
     return ok;
 }

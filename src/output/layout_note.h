@@ -6,8 +6,10 @@
 #include "order/plan.h"
 #include "pipeline/analysis.h"
 
-/* Appends it to the ELF file at `path`. No byte that is loaded changes. Any other kind of file is left alone. */
-bool add_layout_note(struct diag *diag, const char *path, const struct findings *findings, const struct plan *plan);
+/* Appends it to the ELF file at `path`. No byte that is loaded changes. Any other kind of file is left alone. Messages
+ * call it `label`. */
+bool add_layout_note(struct diag *diag, const char *path, const char *label, const struct findings *findings,
+                     const struct plan *plan);
 
 /* The decisions of `linked`, with the note's hot functions. NULL if there is none, or it is for another profile. */
 const struct decision *decisions_from_note(struct arena *arena, const struct findings *linked);
