@@ -219,7 +219,8 @@ cases = \
 	tests/cases/classify-explain.sh tests/cases/classify-formats.sh tests/cases/classify-matching.sh \
 	tests/cases/classify-options.sh tests/cases/classify-prefixes.sh tests/cases/cli-depfile.sh \
 	tests/cases/cli-usage.sh tests/cases/compare.sh tests/cases/convert-fold.sh tests/cases/convert-llvm.sh \
-	tests/cases/convert-merge.sh tests/cases/convert-names.sh tests/cases/debug-discarded.sh \
+	tests/cases/convert-merge.sh tests/cases/convert-names.sh \
+	tests/cases/debug-backtraces.sh tests/cases/debug-discarded.sh \
 	tests/cases/debug-gdb.sh tests/cases/debug-objects.sh tests/cases/docs-options.sh tests/cases/docs-ordering.sh \
 	tests/cases/docs-readme.sh tests/cases/duktape-profiles.sh tests/cases/dwarf-damage.sh \
 	tests/cases/dwarf-debug-files.sh tests/cases/dwarf-forms.sh tests/cases/dwarf-many-units.sh \
