@@ -157,6 +157,7 @@ libhotcold_a_SOURCES += \
 	src/link/rehearsal.h src/link/run.c src/link/run.h src/link/script_places.c src/link/script_places.h \
 	src/link/search.c src/link/search.h src/link/setup.c src/link/setup.h src/link/sources.c src/link/sources.h \
 	src/link/stand_ins.c src/link/stand_ins.h src/link/state.h src/link/summary.c src/link/summary.h \
+	src/link/target.c src/link/target.h \
 	src/link/verify.c src/link/verify.h src/link/workspace.c src/link/workspace.h src/link/zig.c src/link/zig.h
 libhotcold_a_SOURCES += \
 	src/load/detect.c src/load/detect.h src/load/load.c src/load/load.h
@@ -224,8 +225,9 @@ cases = \
 	tests/cases/classify-explain.sh tests/cases/classify-formats.sh tests/cases/classify-matching.sh \
 	tests/cases/classify-options.sh tests/cases/classify-prefixes.sh tests/cases/cli-depfile.sh \
 	tests/cases/cli-usage.sh tests/cases/compare.sh tests/cases/convert-fold.sh tests/cases/convert-llvm.sh \
-	tests/cases/convert-merge.sh tests/cases/convert-names.sh tests/cases/debug-gdb.sh \
-	tests/cases/debug-objects.sh tests/cases/docs-options.sh tests/cases/docs-ordering.sh \
+	tests/cases/convert-merge.sh tests/cases/convert-names.sh \
+	tests/cases/debug-backtraces.sh tests/cases/debug-discarded.sh \
+	tests/cases/debug-gdb.sh tests/cases/debug-objects.sh tests/cases/docs-options.sh tests/cases/docs-ordering.sh \
 	tests/cases/docs-readme.sh tests/cases/duktape-profiles.sh tests/cases/dwarf-damage.sh \
 	tests/cases/dwarf-debug-files.sh tests/cases/dwarf-forms.sh tests/cases/dwarf-many-units.sh \
 	tests/cases/example-automake.sh tests/cases/example-cargo.sh tests/cases/example-cmake.sh \
@@ -240,7 +242,7 @@ cases = \
 	tests/cases/instrument-counts.sh tests/cases/instrument-processes.sh tests/cases/link-align.sh \
 	tests/cases/link-boards.sh tests/cases/link-cross.sh tests/cases/link-differential.sh \
 	tests/cases/link-drivers.sh tests/cases/link-failures.sh tests/cases/link-forms.sh tests/cases/link-kinds.sh \
-	tests/cases/link-languages.sh tests/cases/link-large.sh tests/cases/link-libtool.sh \
+	tests/cases/link-interrupted.sh tests/cases/link-languages.sh tests/cases/link-large.sh tests/cases/link-libtool.sh \
 	tests/cases/link-linkers.sh tests/cases/link-lto.sh tests/cases/link-namesakes.sh \
 	tests/cases/link-new-tools.sh tests/cases/link-pass-through.sh tests/cases/link-reports.sh \
 	tests/cases/link-same-program.sh tests/cases/link-sources.sh tests/cases/link-ties.sh \
