@@ -75,7 +75,8 @@ bool blind_rewrite(struct bytes *copy, struct function_result *results, struct a
     struct function_request *functions = ARENA_ARRAY(arena, struct function_request, request->function_count);
     for (size_t i = 0; i < request->function_count; i++) {
         functions[i] = request->functions[i];
-        functions[i].exposure = is_blind_to("link") ? 0 : functions[i].exposure;
+        if (is_blind_to("link") && functions[i].is_wanted && !functions[i].obstacle)
+            functions[i].exposure = 0;
     }
     seen.functions = functions;
     const bool ok = real_rewrite(copy, results, arena, diag, &seen);

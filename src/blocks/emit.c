@@ -12,8 +12,6 @@ struct emitter {
     struct buffer code;
     struct relocation_vec relocations;
     struct piece_vec *pieces;
-    bool awaits_got_distance;
-    uint64_t got_base_shift; /* how far the label that it counts from has moved */
 };
 
 struct place new_place(const struct moves *moves, struct function_place place)
@@ -73,17 +71,28 @@ static void copy_relocations(struct emitter *emitter, const struct code_instruct
         struct edit_relocation *relocation = &emitter->relocations.items[emitter->relocations.len++];
         *relocation = emitter->old_relocations.items[emitter->section->relocation_order[i]];
         relocation->offset += shift;
-        if (emitter->awaits_got_distance && emitter->machine->relocation_type(relocation->type).kind == RELOCATION_GOT) {
-            relocation->addend += shift - emitter->got_base_shift;
-            emitter->awaits_got_distance = false;
-        }
     }
 }
 
 static bool needs_aiming(const struct code_function *function, const struct code_instruction *instruction,
                          bool keeps_distances)
 {
-    return is_resolved(instruction) && !(keeps_distances && leads_within(function, instruction));
+    return instruction->is_got_distance ||
+           (is_resolved(instruction) && !(keeps_distances && leads_within(function, instruction)));
+}
+
+/* Makes the constant that was written last count from where its label lies now. */
+static void aim_got_distance(struct emitter *emitter, const struct code_function *function,
+                             const struct code_instruction *instruction)
+{
+    const struct survey *survey = emitter->moves->survey;
+    const struct edit_relocation *old =
+        &emitter->old_relocations.items[emitter->section->relocation_order[instruction->first_relocation]];
+    const struct function_place label = {(uint32_t)(function - survey->functions.items),
+                                         (uint32_t)(old->offset - old->addend - function->start)};
+    assert(emitter->relocations.items);
+    struct edit_relocation *relocation = &emitter->relocations.items[emitter->relocations.len - 1];
+    relocation->addend = relocation->offset - new_place(emitter->moves, label).offset;
 }
 
 static void copy_instructions(struct emitter *emitter, const struct code_function *function,
@@ -94,16 +103,13 @@ static void copy_instructions(struct emitter *emitter, const struct code_functio
         const struct code_instruction *last = first;
         while (last + 1 < end && !needs_aiming(function, last, keeps_distances))
             last++;
-        const uint64_t shift = emitter->code.len - function->start - first->offset;
-        copy_relocations(emitter, first, last + 1, shift);
+        copy_relocations(emitter, first, last + 1, emitter->code.len - function->start - first->offset);
         buffer_add(&emitter->code, function->code.data + first->offset, last[1].offset - first->offset);
-        if (last->is_got_base && !keeps_distances) {
-            emitter->awaits_got_distance = true;
-            emitter->got_base_shift = shift;
-        } else if (needs_aiming(function, last, keeps_distances)) {
+        if (last->is_got_distance)
+            aim_got_distance(emitter, function, last);
+        else if (needs_aiming(function, last, keeps_distances))
             aim_field(emitter, emitter->code.len - last->decoded.length + last->decoded.relative_at,
                       last->decoded.relative_size, new_target(emitter, function, last));
-        }
         first = last + 1;
     }
 }

@@ -81,9 +81,11 @@ static void follow_resolved_field(struct survey *survey, uint32_t from, struct c
             hinder(function, OBSTACLE_ODD_BRANCH); /* past a prefix, as old locking code jumps */
         return;
     }
-    instruction->is_got_base = decoded->use == USE_ADDRESS && resolved_target(instruction) == instruction->offset;
-    if (instruction->is_got_base)
-        return; /* judge_functions sees whether it is */
+    if (decoded->use == USE_ADDRESS && got_distance_for(survey, function, instruction)) {
+        struct code_instruction *label = instruction_at(function, (uint64_t)resolved_target(instruction));
+        label->is_leader = label->is_named = instruction->is_got_base = function->finds_got = true;
+        return;
+    }
     const struct function_place target =
         place_at(survey, section, function->start + (uint64_t)resolved_target(instruction));
     if (target.function == NO_INDEX) {
@@ -161,27 +163,16 @@ static void note_label(struct survey *survey, struct function_place target, cons
         (table && (table->is_dispatched || table->is_variable) ? hinder : pin)(function, OBSTACLE_LABEL_ESCAPES);
 }
 
-/* NULL if it is in none. A piece that is both the rest of one table and the start of another is not understood. */
-static const struct label_table *table_holding(const struct label_tables *tables, struct place place,
-                                               const struct label_table **piece)
-{
-    const uint32_t index = table_at(tables, place);
-    if (index == NO_INDEX)
-        return NULL;
-    *piece = &tables->items[index];
-    return (*piece)->whole != index && (*piece)->is_dispatched ? NULL : &tables->items[(*piece)->whole];
-}
-
-/* Returns false unless it is an entry of a relative jump table. */
+/* Returns false unless it is an entry of a relative jump table. `*table` gets the one that holds it, or NULL. */
 static bool follow_table_entry(struct survey *survey, const struct incoming *incoming,
                                const struct label_tables *tables, const struct label_table **table)
 {
-    const struct label_table *piece = NULL;
-    *table = table_holding(tables, (struct place){incoming->from_section, incoming->relocation->offset}, &piece);
+    const uint32_t piece = table_at(tables, (struct place){incoming->from_section, incoming->relocation->offset});
+    *table = piece == NO_INDEX ? NULL : &tables->items[tables->items[piece].whole];
     if (!*table || !(*table)->is_relative || !(*table)->is_dispatched)
         return false;
     const struct function_place target =
-        decoded_place_at(survey, table_entry_place(survey, tables, piece, incoming->relocation));
+        decoded_place_at(survey, table_entry_place(survey, tables, *table, incoming->relocation));
     if (target.function == NO_INDEX) {
         freeze(incoming->section, OBSTACLE_REFERENCE);
     } else {

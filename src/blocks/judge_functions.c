@@ -104,59 +104,52 @@ static void judge_indirect_jump(struct subject *subject, const struct code_instr
     }
 }
 
-/* The place from which the instruction's constant gives the distance to the GOT; otherwise beyond its function. */
-static uint64_t got_base_of(const struct subject *subject, const struct code_instruction *instruction)
-{
-    const struct edit_relocation *relocation = relocation_in(subject->survey, subject->function, instruction);
-    return subject->survey->machine->relocation_type(relocation->type).kind == RELOCATION_GOT
-               ? relocation->offset - relocation->addend - subject->function->start
-               : UINT64_MAX;
-}
-
 /*
- * The large code model finds the GOT by a label and a constant, and the two can be kept true if they share a block:
+ * The large code model finds the GOT by a label and a constant, which can be kept true if they share a block:
  *
  *     1: lea 1b(%rip), %rax;  movabs $_GLOBAL_OFFSET_TABLE_-1b, %r11;  add %r11, %rax
  *
- * Returns the instruction with the constant, or NULL if the label is put to any other use.
+ * Returns false if the label is put to any other use.
  */
-static const struct code_instruction *find_got_distance(const struct subject *subject,
-                                                        const struct code_instruction *base)
+static bool only_finds_got(const struct subject *subject, const struct code_instruction *base,
+                           const struct code_instruction *distance)
 {
-    enum { WINDOW = 32 };
-    const struct code_instruction *end = subject->function->instructions + subject->function->instruction_count;
-    const struct code_instruction *distance = NULL;
-    struct operation operation;
-    describe_instruction(subject->survey, subject->function, base, &operation);
-    uint32_t terms = operation.writes;
-    for (const struct code_instruction *at = base + 1;
-         at < end && at - base < WINDOW && !at->is_leader && !at->is_got_base && at->decoded.flow == FLOW_NEXT; at++) {
-        describe_instruction(subject->survey, subject->function, at, &operation);
-        if (operation.reads & terms)
-            return operation.kind == OPERATION_ADD && operation.reads == terms ? distance : NULL;
-        if (at->holds_distance && !distance && got_base_of(subject, at) == base->offset) {
-            distance = at;
-            terms |= operation.writes;
-        } else if (at->holds_distance || (operation.writes & terms)) {
-            break;
-        }
+    const struct code_function *function = subject->function;
+    const struct code_instruction *label = instruction_at(function, (uint64_t)resolved_target(base));
+    uint32_t terms = 0;
+    for (const struct code_instruction *at = label;
+         at->offset < function->size && (at == label || !at->is_leader) && at->decoded.flow == FLOW_NEXT; at++) {
+        struct operation operation;
+        describe_instruction(subject->survey, function, at, &operation);
+        if ((operation.reads | operation.writes) & terms)
+            return label <= base && at > base && at > distance && operation.kind == OPERATION_ADD &&
+                   operation.reads == terms;
+        terms |= at == base || at == distance ? operation.writes : 0;
     }
-    return NULL;
+    return false;
+}
+
+static void judge_got_bases(const struct subject *subject)
+{
+    struct code_function *function = subject->function;
+    for (const struct code_instruction *at = function->instructions; at->offset < function->size; at++) {
+        if (!at->is_got_base)
+            continue;
+        struct code_instruction *distance = got_distance_for(subject->survey, function, at);
+        distance->is_got_distance = only_finds_got(subject, at, distance);
+        function->is_address_seen |= !distance->is_got_distance;
+        if (!distance->is_got_distance)
+            hinder(function, OBSTACLE_INNER_ADDRESS);
+    }
 }
 
 static void judge_instructions(struct subject *subject)
 {
     struct code_function *function = subject->function;
-    const struct code_instruction *explained = NULL;
-    for (struct code_instruction *at = function->instructions; at->offset < function->size; at++) {
-        if (at->is_got_base) {
-            explained = find_got_distance(subject, at);
-            function->is_address_seen |= !explained;
-            if (!explained)
-                hinder(function, OBSTACLE_INNER_ADDRESS);
-        } else if (at->holds_distance && at != explained) {
+    for (const struct code_instruction *at = function->instructions; at->offset < function->size; at++) {
+        if (at->holds_distance && !at->is_got_distance) {
             hinder(function, OBSTACLE_DISTANCE);
-            if (got_base_of(subject, at) >= function->size)
+            if (got_base_of(subject->survey, function, at) >= function->size)
                 freeze(&subject->survey->sections.items[function->section], OBSTACLE_DISTANCE);
         } else if (at->may_leave && is_indirect_jump(at)) {
             judge_indirect_jump(subject, at);
@@ -232,6 +225,8 @@ void judge_functions(struct survey *survey)
             if (next)
                 pin(next, OBSTACLE_FALLS_THROUGH);
         }
+        if (function->finds_got)
+            judge_got_bases(&subject);
         judge_instructions(&subject);
         if (has_unreachable_code(function))
             hinder(function, OBSTACLE_UNREACHABLE);

@@ -84,7 +84,7 @@ static void survey_wanted(struct rewriter *rewriter, const struct machine *machi
     struct survey *survey = &rewriter->survey;
     bool *is_wanted = ARENA_ARRAY(rewriter->arena, bool, rewriter->edit.sections.len);
     for (size_t i = 0; i < request->function_count; i++)
-        is_wanted[request->functions[i].section] |= request->functions[i].is_wanted;
+        is_wanted[request->functions[i].section] |= request->functions[i].is_wanted || request->functions[i].may_need_padding;
     *survey = survey_of(&rewriter->edit, &rewriter->frame, machine, is_wanted);
     find_functions(survey);
 
@@ -202,9 +202,7 @@ static enum treatment choose_treatment(const struct rewriter *rewriter, uint32_t
         return TREATMENT_STAYS;
     if (rewriter->orders[index].blocks)
         return TREATMENT_REWRITTEN;
-    return is_alone(rewriter, index) && room_of(rewriter, index) <= function_of(rewriter, index)->size
-               ? TREATMENT_STAYS
-               : TREATMENT_LIFTED;
+    return is_alone(rewriter, index) ? TREATMENT_STAYS : TREATMENT_LIFTED;
 }
 
 static void choose_treatments(struct rewriter *rewriter)
@@ -325,6 +323,8 @@ static bool place_functions(struct rewriter *rewriter, const struct code_section
         if (move->treatment == TREATMENT_STAYS) {
             removed -= removed % section->alignment;
             move->parts[PART_HOT] = (struct place){section->index, function->start - removed};
+            has_changed |=
+                !section->obstacle && function->start + move->room > rewriter->edit.view.sections[section->index].sh_size;
         } else {
             removed += (k + 1 < section->function_count ? function[1].start : function->start) - function->start;
             place_moved(rewriter, index);

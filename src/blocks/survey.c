@@ -90,6 +90,29 @@ struct place direct_target(const struct survey *survey, const struct code_functi
                           function->start + (uint64_t)resolved_target(branch)};
 }
 
+uint64_t got_base_of(const struct survey *survey, const struct code_function *function,
+                     const struct code_instruction *instruction)
+{
+    if (!instruction->holds_distance)
+        return UINT64_MAX;
+    const struct edit_relocation *relocation = relocation_in(survey, function, instruction);
+    return survey->machine->relocation_type(relocation->type).kind == RELOCATION_GOT
+               ? relocation->offset - relocation->addend - function->start
+               : UINT64_MAX;
+}
+
+struct code_instruction *got_distance_for(const struct survey *survey, const struct code_function *function,
+                                          const struct code_instruction *base)
+{
+    enum { WINDOW = 64 };
+    const uint64_t label = (uint64_t)resolved_target(base);
+    struct code_instruction *at = instruction_at(function, label);
+    for (size_t i = 0; at && i < WINDOW && at->offset < function->size; i++, at++)
+        if (got_base_of(survey, function, at) == label)
+            return at;
+    return NULL;
+}
+
 bool calls_known_dead_end(const struct survey *survey, const struct code_function *function,
                           const struct code_instruction *call)
 {

@@ -25,7 +25,8 @@ struct code_instruction {
     bool is_entry : 1;         /* control comes here from outside the function */
     bool is_landing_pad : 1;
     bool is_table_target : 1;
-    bool is_got_base : 1; /* it takes its own address, to which a later one adds the distance to the GOT */
+    bool is_got_base : 1; /* it takes the address of a label, which a constant near it gives the GOT's distance from */
+    bool is_got_distance : 1; /* it holds that constant, and the two are just added */
     bool holds_distance : 1; /* from some place in the code, in a field that is not PC-relative */
     bool is_traced : 1;
     bool is_dispatch : 1; /* these three are of an indirect jump: it goes to a label from a table; */
@@ -53,6 +54,7 @@ struct code_function {
     bool is_address_taken; /* and not only by a vtable */
     bool takes_own_address;
     bool may_give_flags; /* to a caller that is not surveyed */
+    bool finds_got;
     bool names_table;
     bool has_table; /* that holds a label of it */
 };
@@ -162,6 +164,13 @@ static inline uint32_t family_of(const struct survey *survey, uint32_t function)
 {
     return survey->functions.items[function].parent == NO_INDEX ? function : survey->functions.items[function].parent;
 }
+
+/* The offset in the function from which the instruction's constant counts to the GOT; otherwise beyond the function. */
+uint64_t got_base_of(const struct survey *survey, const struct code_function *function,
+                     const struct code_instruction *instruction);
+/* The instruction near `base` whose constant counts from the label that it takes; or NULL. */
+struct code_instruction *got_distance_for(const struct survey *survey, const struct code_function *function,
+                                          const struct code_instruction *base);
 
 /* Whether the callee is one of the C and C++ libraries' that never return. */
 bool calls_known_dead_end(const struct survey *survey, const struct code_function *function,

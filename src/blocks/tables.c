@@ -289,6 +289,18 @@ static bool runs_on(const struct label_tables *tables, const struct label_table 
            next->is_relative == table->is_relative;
 }
 
+void note_dispatch(struct label_tables *tables, uint32_t index, uint32_t user)
+{
+    struct label_table *table = &tables->items[index];
+    table->escapes |= table->is_dispatched && table->user != user;
+    table->is_dispatched = true;
+    table->user = user;
+    /* Then the bound that took it for the rest of another was loose, as where the last cases cannot happen. */
+    const uint32_t whole = table->whole;
+    for (uint32_t i = whole; whole != index && i < tables->len && tables->items[i].whole == whole; i++)
+        tables->items[i].whole = i;
+}
+
 bool extend_to_bound(struct label_tables *tables, uint32_t index, const struct survey *survey,
                      const struct code_function *function, const struct code_instruction *jump)
 {
@@ -297,7 +309,7 @@ bool extend_to_bound(struct label_tables *tables, uint32_t index, const struct s
         return false;
     const uint64_t size = find_bound(survey, function, jump, table->entry_size) * table->entry_size;
     struct label_table *last = table;
-    while (last->end - table->start < size && runs_on(tables, last))
+    while (last->end - table->start < size && runs_on(tables, last) && !last[1].is_dispatched)
         last++;
     if (last == table || last->end - table->start != size)
         return false;

@@ -39,6 +39,8 @@ uint32_t table_at(const struct label_tables *tables, struct place place);
 uint32_t table_after(const struct label_tables *tables, const struct survey *survey, uint32_t function,
                      struct place place);
 
+void note_dispatch(struct label_tables *tables, uint32_t index, uint32_t user);
+
 /*
  * Joins to a table those after it that the bounds check before `jump` lets it reach. They were cut off by the address
  * of some array less a bias, as gcc takes it for `w[i - 1]`. Returns whether there are any.

@@ -300,9 +300,7 @@ static void dispatch(struct tracer *tracer, uint32_t index, bool is_only_one)
 {
     struct label_tables *tables = tracer->tables;
     struct label_table *table = &tables->items[index];
-    table->escapes |= table->is_dispatched && table->user != tracer->root;
-    table->is_dispatched = true;
-    table->user = tracer->root;
+    note_dispatch(tables, index, tracer->root);
     const bool has_grown = is_only_one && tracer->function->is_compiled &&
                            extend_to_bound(tables, index, tracer->survey, tracer->function, tracer->instruction);
     if (!merge(tracer, &tracer->at_tables[index], &tracer->state) && !has_grown)

@@ -53,8 +53,24 @@ static bool open_sides(struct comparison *c, struct bytes original, struct bytes
     return !problem || check_fail(c, NULL, "the rewritten object cannot be read: %s", problem);
 }
 
+/*
+ * Blocks of gcc's f.cold may differ only in where they jump back into f. If two of them change places, f.cold looks
+ * rigid, and its claims are then false. Walking it proves it too, and either proof will do. The same can befall f, but
+ * that is far rarer, and f may be one that cannot be walked.
+ */
+static void doubt_lookalikes(const struct comparison *c, struct map *doubted)
+{
+    const size_t known = doubted->len;
+    for (unsigned takes_any = 0; takes_any < 2 && doubted->len == known; takes_any++)
+        for (const struct unit *unit = c->units.items; unit < VEC_END(c->units); unit++)
+            if (unit->symbol && unit->is_rigid && unit->led_into && unit->led_into->has_failed &&
+                (takes_any || check_is_fragment(c, unit)))
+                map_set(doubted, unit->symbol, 0);
+}
+
+/* Adds to `doubted` the functions that another attempt should walk. */
 static struct differences attempt_proof(struct arena *arena, struct bytes original, struct bytes rewritten,
-                                        const struct check_options *options, bool doubts_lookalikes)
+                                        const struct check_options *options, struct map *doubted)
 {
     struct arena *scratch = arena_new();
     struct comparison c = {.arena = scratch,
@@ -62,13 +78,14 @@ static struct differences attempt_proof(struct arena *arena, struct bytes origin
                            .debug_is_stripped = options->ignores_debug,
                            .slots_symbol = options->slots_symbol,
 .slot_count = options->slot_count,
-                           .doubts_lookalikes = doubts_lookalikes,
+                           .doubted = doubted,
                            .visit_pair = options->visit_pair,
                            .context = options->context,
                            .numbers = str_map_copying_in(scratch),
                            .table_by_start = map_in(scratch),
 .trail_places = map_in(scratch),
 .used_slots = map_in(scratch),
+.anchors = {map_in(scratch), map_in(scratch)},
 .probes = {map_in(scratch), map_in(scratch)}};
     if (open_sides(&c, original, rewritten) && check_structure(&c) && check_find_units(&c)) {
         check_note_exposures(&c, options);
@@ -83,6 +100,7 @@ static struct differences attempt_proof(struct arena *arena, struct bytes origin
             check_walk_finish(&c, &c.units.items[i]);
         check_exposed_units(&c);
         check_ties(&c);
+        doubt_lookalikes(&c, doubted);
         for (size_t i = 0; i < c.units.len && c.visit_pair && !c.differences.len; i++)
             check_visit_pairs(&c, &c.units.items[i]);
     }
@@ -90,15 +108,18 @@ static struct differences attempt_proof(struct arena *arena, struct bytes origin
     return c.differences;
 }
 
-/*
- * Blocks of gcc's f.cold may differ only in where they jump back into f. If two of them change places, f.cold looks
- * rigid, and its claims are then false. Walking it proves it too, and either proof will do.
- */
 struct differences check_rewrite(struct arena *arena, struct bytes original, struct bytes rewritten,
                                  const struct check_options *options)
 {
     if (same_bytes(original, rewritten))
         return (struct differences){0};
-    const struct differences found = attempt_proof(arena, original, rewritten, options, false);
-    return found.len && attempt_proof(arena, original, rewritten, options, true).len ? found : (struct differences){0};
+    enum { MAX_ATTEMPTS = 3 };
+    struct map doubted = map_in(arena);
+    struct differences fewest = attempt_proof(arena, original, rewritten, options, &doubted);
+    for (size_t attempts = 1, known = 0; attempts < MAX_ATTEMPTS && doubted.len > known; attempts++) {
+        known = doubted.len;
+        const struct differences found = attempt_proof(arena, original, rewritten, options, &doubted);
+        fewest = found.len < fewest.len ? found : fewest;
+    }
+    return fewest;
 }

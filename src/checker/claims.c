@@ -24,7 +24,6 @@ static bool starts_with_nop(const struct comparison *c, const struct unit *unit)
 static bool can_be_walked(const struct claim *claim, bool is_start)
 {
     switch (claim->access) {
-    case ACCESS_ANCHOR:
     case ACCESS_JUMP:
     case ACCESS_PAD:
     case ACCESS_TABLE:

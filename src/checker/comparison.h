@@ -15,6 +15,7 @@ struct unit {
     uint64_t new_size;                    /* of the hot part */
     struct walk *walk;                    /* made when it is first needed */
     const struct cold_part *claimed_part; /* one of its name that a table leads to */
+    const struct unit *led_into;          /* if it is rigid: another, that it leads into at several places */
     uint32_t symbol;                      /* 0 for a gap */
     uint32_t last_table;                  /* the last run of data entries that pointed inside it */
     unsigned exposure;                    /* a set of enum exposure: what the link does with it, and its own object */
@@ -44,7 +45,6 @@ struct data_table {
 enum access {
     ACCESS_CALL,
     ACCESS_ADDRESS, /* taken as a value */
-    ACCESS_ANCHOR,  /* by a constant that counts from this very instruction */
     ACCESS_BYTES,   /* read or written */
     ACCESS_JUMP,
     ACCESS_PAD,
@@ -84,7 +84,7 @@ struct comparison {
     bool debug_is_stripped;
     const char *slots_symbol;
     uint32_t slot_count;
-    bool doubts_lookalikes; /* no function that leads into another at several places is taken for rigid */
+    const struct map *doubted; /* the symbols of functions that are not to be taken for rigid */
     pair_visitor *visit_pair;
     void *context;
 
@@ -104,6 +104,7 @@ struct comparison {
     struct map trail_places;
     uint64_t trail_steps_left;
     struct map used_slots;
+    struct map anchors[2]; /* by the old place of each: its new section, and its new offset */
     VEC(struct claim) claims;
     struct map probes[2];                    /* their places, old and new */
     const struct checked_fde *equal_fdes[2]; /* the last pair found equal throughout */
@@ -147,8 +148,8 @@ bool check_same_reference(struct comparison *c, struct unit *source, struct refe
 /* For relocations in code that has not been decoded, or outside an instruction's PC-relative field. */
 bool check_same_code_relocation(struct comparison *c, struct unit *source, struct section_place old_field,
                                 const struct side_relocation *old, const struct side_relocation *new);
-/* Whether the instruction takes its own address, from which a later constant counts to the GOT. */
-bool check_is_anchor(const struct side *side, const struct located *at, struct reference field);
+/* Whether a constant near this place of the original gives the distance from it to the GOT. */
+bool check_is_anchor(const struct comparison *c, struct section_place place);
 /* Each returns NULL, or what differs. */
 const char *check_instruction(struct comparison *c, struct unit *unit, const struct located *old,
                               const struct located *new);

@@ -99,16 +99,22 @@ static struct section_place anchor_of(uint32_t section, const struct side_reloca
     return (struct section_place){section, relocation->offset - relocation->addend};
 }
 
-bool check_is_anchor(const struct side *side, const struct located *at, struct reference field)
+bool check_is_anchor(const struct comparison *c, struct section_place place)
 {
     enum { REACH = 512 };
-    if (field.relocation || at->instruction.use != USE_ADDRESS || !same_place(field.place, at->place))
-        return false;
-    const struct relocation_span near = side_relocations_in(side, at->place, REACH);
+    const struct relocation_span near = side_relocations_in(&c->old, place, REACH);
     for (size_t i = 0; i < near.len; i++)
-        if (near.items[i].kind == RELOCATION_GOT && same_place(anchor_of(at->place.section, &near.items[i]), at->place))
+        if (near.items[i].kind == RELOCATION_GOT && near.items[i].size == sizeof(uint64_t) &&
+            same_place(anchor_of(place.section, &near.items[i]), place))
             return true;
     return false;
+}
+
+/* An anchor may go anywhere, so long as the constant and the code that takes its address agree on where. */
+static bool same_anchor(struct comparison *c, struct section_place old, struct section_place new)
+{
+    return new.offset < NO_INDEX && map_intern(&c->anchors[0], place_key(old), new.section) == new.section &&
+           map_intern(&c->anchors[1], place_key(old), (uint32_t)new.offset) == new.offset;
 }
 
 /* `old_field` and `new_field` are the relocations of the PC-relative field, if any. */
@@ -127,7 +133,8 @@ static bool same_other_relocations(struct comparison *c, struct unit *unit, cons
         if (old->instruction.is_plain_branch || a->offset - old->place.offset != b->offset - new->place.offset)
             return false;
         if (a->kind == RELOCATION_GOT && a->type == b->type && a->symbol == c->new.symbols[b->symbol].identity) {
-            add_claim(c, unit, anchor_of(old->place.section, a), anchor_of(new->place.section, b), ACCESS_ANCHOR);
+            if (!same_anchor(c, anchor_of(old->place.section, a), anchor_of(new->place.section, b)))
+                return false;
             continue;
         }
         /* Any other that counts from its own place is a distance from somewhere that nothing names. */
@@ -162,8 +169,9 @@ const char *check_instruction(struct comparison *c, struct unit *unit, const str
     if (old->instruction.relative_size) {
         a = check_relative_field(&c->old, old);
         b = check_relative_field(&c->new, new);
-        if (check_is_anchor(&c->old, old, a))
-            return check_is_anchor(&c->new, new, b) ? NULL : "the base of the GOT";
+        if (old->instruction.use == USE_ADDRESS && !old->relocations.len && !new->relocations.len &&
+            place_within(a.place, unit->old_start, unit->old_size) && check_is_anchor(c, a.place))
+            return same_anchor(c, a.place, b.place) ? NULL : "the base of the GOT";
         if (!check_same_reference(c, unit, a, b, access_of(old->instruction.use)) ||
             (b.relocation && b.relocation->size > new->instruction.relative_size))
             return "the target of the instruction";

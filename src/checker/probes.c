@@ -162,20 +162,26 @@ struct flag_path {
 
 static unsigned flags_read_by_tables(struct comparison *c, struct listing *listing);
 
-/* Which flags the original reads from here up to its next jump, call or return, before it sets them. */
+/* Which flags the original soon reads from here on, before it sets them. It takes no conditional branch. */
 static unsigned flags_read_ahead(const struct comparison *c, struct section_place place)
 {
     enum { WINDOW = 16 };
-    const struct unit *unit = check_unit_at(c, place);
     unsigned read = 0;
-    struct instruction instruction = {.flow = FLOW_NEXT};
-    for (unsigned i = 0, unset = ALL_FLAGS; unit && i < WINDOW && unset && instruction.flow == FLOW_NEXT; i++) {
-        const uint64_t left = unit->old_start.offset + unit->old_size - place.offset;
-        if (!c->old.machine->decode(bytes_at(&c->old, place, left), &instruction))
+    for (unsigned i = 0, unset = ALL_FLAGS; i < WINDOW && unset && is_code_range(&c->old, place, 1); i++) {
+        struct located at = {place};
+        const struct bytes rest = bytes_at(&c->old, place, c->old.sections[place.section].bytes.len - place.offset);
+        if (!c->old.machine->decode(rest, &at.instruction))
             break;
-        read |= unset & instruction.flags_read;
-        unset &= ~(unsigned)instruction.flags_set;
-        place.offset += instruction.length;
+        read |= unset & at.instruction.flags_read;
+        unset &= ~(unsigned)at.instruction.flags_set;
+        place.offset += at.instruction.length;
+        if (at.instruction.flow == FLOW_JUMP && at.instruction.use == USE_JUMP) {
+            at.relocations = side_relocations_in(&c->old, at.place, at.instruction.length);
+            place = check_relative_field(&c->old, &at).place;
+        } else if (!falls_through(&at.instruction) ||
+                   (at.instruction.flow == FLOW_CALL && check_function_before(c, place))) {
+            break;
+        }
     }
     return read;
 }

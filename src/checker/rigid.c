@@ -133,7 +133,7 @@ static bool same_frames(struct comparison *c, struct unit *unit, const struct ch
  * Drops the claims about the unit's own places, which its being rigid makes true. Fails if one of those, or a claim
  * about the start of a function, is plainly false: then blocks that look alike may have changed places.
  */
-static bool sift_claims(struct comparison *c, const struct unit *unit, size_t first)
+static bool sift_claims(struct comparison *c, struct unit *unit, size_t first)
 {
     size_t kept = first;
     size_t into_others = 0;
@@ -147,15 +147,16 @@ static bool sift_claims(struct comparison *c, const struct unit *unit, size_t fi
             return false;
         if (!is_own)
             c->claims.items[kept++] = claim;
-        into_others += target && target->symbol && !is_own && !is_start;
+        if (target && target->symbol && !is_own && !is_start && into_others++)
+            unit->led_into = target;
     }
     c->claims.len = kept;
-    return !c->doubts_lookalikes || !unit->symbol || into_others < 2;
+    return true;
 }
 
 static bool is_rigid(struct comparison *c, struct unit *unit)
 {
-    if (unit->old_size != unit->new_size || !is_code_range(&c->new, unit->new_start, unit->new_size))
+    if (map_has(c->doubted, unit->symbol) || unit->old_size != unit->new_size || !is_code_range(&c->new, unit->new_start, unit->new_size))
         return false;
     const bool needs_no_decoding = c->keeps_layout[unit->old_start.section] ||
                                    (unit->is_padding && same_bytes(bytes_at(&c->old, unit->old_start, unit->old_size),

@@ -129,10 +129,18 @@ static bool pass_branch(struct trail_search *search, struct trail trail, const s
             add_trail(search, taken);
     } else if (instruction->flow == FLOW_RETURN) {
         search->ends.elsewhere |= (bit & RESULT_REGISTER) != 0;
-    } else if (instruction->flow != FLOW_TRAP) {
-        search->ends.elsewhere |= instruction->flow == FLOW_CALL && (bit & ARGUMENT_REGISTERS);
-        if (search->is_far)
-            spread_over_function(search, trail, unit);
+    } else if (instruction->flow == FLOW_CALL) {
+        search->ends.elsewhere |= (bit & ARGUMENT_REGISTERS) != 0;
+        /* gcc may keep a table's address in any register that it sees the callee leave alone. */
+        const bool may_be_spared = search->origin != FROM_CODE && instruction->use == USE_CALL;
+        if (!search->is_far || ((bit & ~(uint32_t)SAVED_REGISTERS) && !may_be_spared))
+            return false;
+        const struct frame_state frame = frame_at(&c->old_frames, trail.place);
+        if (frame.site && frame.site->actions)
+            add_trail(search, (struct trail){frame.site->pad, trail.holder, trail.cargo});
+        return true;
+    } else if (instruction->flow == FLOW_JUMP && search->is_far) {
+        spread_over_function(search, trail, unit);
     }
     return instruction->flow == FLOW_CONDITIONAL;
 }

@@ -18,7 +18,7 @@ struct trail_ends {
 
 /*
  * `field_at` is where the instruction holds the address. A near search ends at calls and indirect jumps. A far one goes
- * on from those to every block of the function, and looks only for a jump.
+ * on, from such a jump to every block of the function, and looks only for a jump.
  */
 struct trail_ends follow_trail(struct comparison *c, struct section_place instruction, size_t field_at,
                                enum trail_origin origin, bool is_far);

@@ -216,7 +216,6 @@ void check_walk_from(struct comparison *c, struct unit *unit, const struct claim
     if (c->slots_symbol && (claim->access == ACCESS_TABLE || claim->access == ACCESS_POINTER))
         VEC_PUSH(c->arena, walk->new.table_targets, new);
     if (new == NO_INDEX || !pair(c, walk, old, new) ||
-        (claim->access == ACCESS_ANCHOR && (!is_step(new) || walk->new.steps.items[new].partner != old)) ||
         (claim->access != ACCESS_JUMP && is_marked(&walk->old, old) && !is_marked(&walk->new, new))) {
         check_fail_at(c, unit, claim->access == ACCESS_PAD ? "the landing pad" : "a reference to the place", claim->old,
                       "leads elsewhere");
@@ -276,7 +275,7 @@ static bool jumps_from_own_address(struct comparison *c, const struct unit *unit
 {
     const struct located at = locate(&unit->walk->old, index);
     const struct reference field = check_relative_field(&c->old, &at);
-    return same_place(field.place, unit->old_start) && !check_is_anchor(&c->old, &at, field) &&
+    return same_place(field.place, unit->old_start) && !check_is_anchor(c, field.place) &&
            follow_trail(c, at.place, at.instruction.relative_at, FROM_CODE, true).at_jump;
 }
 

@@ -7,6 +7,9 @@
 #include "instrument/runtime_object.h"
 #include "order/constraints.h"
 
+/* A patch at the entry of a smaller function runs on into the padding after it. */
+enum { TINY_SIZE = 16 };
+
 struct block_pass {
     const struct block_job *job;
     const atomic_uchar *exposures;
@@ -30,13 +33,17 @@ struct object_work {
     struct function_result *results;
 };
 
+static bool is_linked(const struct block_job *job, size_t function)
+{
+    const struct section *section = &job->program->sections[job->program->functions[function].section];
+    return !(job->is_discarded && job->is_discarded[function]) &&
+           !(job->holds && job->holds[section->leader] == HOLD_UNLINKED);
+}
+
 /* Code that ran, or that the user has given a class, gains by a section of its own even without counts. */
 static bool is_worth_trying(const struct block_job *job, size_t function)
 {
-    if (job->is_discarded && job->is_discarded[function])
-        return false;
-    if (job->holds &&
-        job->holds[job->program->sections[job->program->functions[function].section].leader] == HOLD_UNLINKED)
+    if (!is_linked(job, function))
         return false;
     if (job->options.mode != BLOCKS_BY_PROFILE)
         return true;
@@ -47,15 +54,14 @@ static bool is_worth_trying(const struct block_job *job, size_t function)
            startup_rank(job->findings->startup, &job->program->functions[function]) != NO_INDEX;
 }
 
-/* It has a section to itself, so the order of functions still gathers it. A tiny one may need padding there. */
+/* It has a section to itself, so the order of functions still gathers it. */
 static bool is_rare(const struct block_pass *pass, size_t index)
 {
-    enum { TINY_SIZE = 16 };
     const struct findings *findings = pass->job->findings;
     const struct function *function = &pass->job->program->functions[index];
     const struct section *section = &pass->job->program->sections[function->section];
     return findings && evidence_of(findings->credits, function->body)->samples < pass->rare_samples &&
-           function->size == section->size && function->size >= TINY_SIZE && findings->decisions[index].heat != HEAT_HOT &&
+           function->size == section->size && findings->decisions[index].heat != HEAT_HOT &&
            startup_rank(findings->startup, function) == NO_INDEX;
 }
 
@@ -94,6 +100,17 @@ static unsigned exposure_of(const struct block_pass *pass, const struct function
                                                                         : pass->exposures[function->name->definition];
 }
 
+/* A tiny function that ends its section had room after it only because the next section was aligned. */
+static bool may_need_padding(const struct block_pass *pass, size_t index, const struct function_request *request)
+{
+    const struct function *function = &pass->job->program->functions[index];
+    const unsigned exposure = pass->is_wanted[index] ? EXPOSURE_SEEN : EXPOSURE_TAKEN;
+    return function->size < TINY_SIZE &&
+           function->offset + function->size == pass->job->program->sections[function->section].size &&
+           (function->is_local || (request->exposure & exposure)) && is_linked(pass->job, index) &&
+           (!request->obstacle || request->obstacle == OBSTACLE_RULE || request->obstacle == OBSTACLE_RARE);
+}
+
 /* Returns whether any function may be rewritten. */
 static bool make_requests(const struct object_work *work)
 {
@@ -112,7 +129,8 @@ static bool make_requests(const struct object_work *work)
                                              .obstacle = obstacle_in_program(pass, index, &scratch)};
         request->is_wanted = pass->is_wanted[index] && !request->obstacle;
         work->results[i].obstacle = request->obstacle;
-        wants_any |= request->is_wanted;
+        request->may_need_padding = may_need_padding(pass, index, request);
+        wants_any |= request->is_wanted || (request->may_need_padding && pass->is_wanted[index]);
     }
     return wants_any;
 }

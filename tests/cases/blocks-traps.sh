@@ -76,6 +76,31 @@ subject.cold:
 EOF
 expect_rewritten subject
 
+assembly <<'EOF' # the same, beside a function with a cold part that can only move whole
+.macro with_cold_part name, trap
+function \name; \trap
+.irp bit, 1, 2, 4, 8
+test $\bit, %dil; jz .Lcold\name\bit; add $\bit, %eax
+.Lback\name\bit: lea \bit(%rax,%rax,2), %eax
+.endr
+ret
+.size \name, . - \name
+.pushsection .text.unlikely, "ax"
+.type \name\().cold, @function
+\name\().cold:
+.irp bit, 1, 2, 4, 8
+.Lcold\name\bit: not %eax; jmp .Lback\name\bit
+.endr
+.size \name\().cold, . - \name\().cold
+.popsection
+.endm
+with_cold_part subject
+with_cold_part whole, "jrcxz 1f; 1: lea 1b(%rip), %rcx"
+EOF
+for _ in 1 2 3 4 5 6; do
+    same_results gcc main.o subject.o
+done
+
 assembly <<'EOF' # data among code, which happens to decode
 function subject; branchy; add 1f(%rip), %eax; ret
 1: .long 0xc3909090

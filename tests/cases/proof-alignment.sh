@@ -35,6 +35,10 @@ done
 same_program gcc -fuse-ld=bfd main.o wrapping.o "${wraps[@]}"
 caught link 'alignment|overwrite' '--blocks -p counted.prof' gcc -fuse-ld=lld main.o -L. -ltaker -Wl,-rpath,"$work"
 
+echo 'keep tiny_*' >keep.rules
+hotcold link -q --blocks -p counted.prof --rules=keep.rules -- gcc main.o taker.o -o fast
+run_linked fast ./fast
+
 # GNU ld also serves the libraries that those on its line need.
 mkdir elsewhere
 taker '' -shared -Dhandlers=inner -o elsewhere/libinner.so

@@ -36,7 +36,7 @@ expect_reason 'more than a jump'
 
 caught tables 'is taken' --shuffle-blocks=1 "${cc[@]}" main.o
 for use in RETURNS_ARRAY PASSES_ARRAY SUBTRACTS; do
-    build labels.c 'clang-19 -O2' -DUSE=$use
+    build labels.c 'gcc -O2' -DUSE=$use
     caught tables 'is taken' --shuffle-blocks=1 "${cc[@]}" main.o
 done
 build differences.c 'gcc -O2' -DLINKAGE=static

@@ -12,8 +12,6 @@ for compiler in "${compilers[@]}"; do
         [ "$array" = int:8 ] || expect_rewritten subject
     done
 done
-build biased.c 'gcc -O2' -DTYPE=int -DBIAS=1
-caught tables '' --shuffle-blocks=1 gcc main.o
 
 # Every form in which compilers write a switch is understood.
 for compiler in gcc clang-19; do
@@ -41,7 +39,7 @@ function subject
     mov %edi, %eax; mov %edi, %ecx; and \$3, %ecx; lea table(%rip), %rdx
     $1
 .irp n, 0, 1, 2, 3
-.Lcase\\n: add \$\\n + 5, %eax; branchy; ret
+.Lcase\\n: add \$\\n + 5, %rax; add \$7, %rax; add \$9, %rax; branchy; ret
 .endr
 end subject
 .section .rodata
@@ -55,6 +53,9 @@ EOF
 
 dispatching 'movslq (%rdx,%rcx,4), %rcx; add %rdx, %rcx; jmp *%rcx' '.Lcase\n - table'
 expect_rewritten subject
+# Read from the last entry, that one's label would be three instructions later.
+dispatching 'test $32, %dil; jnz .Lcase3; lea table + 12(%rip), %rsi; movslq (%rdx,%rcx,4), %rcx; add %rdx, %rcx; jmp *%rcx' '.Lcase\n - table'
+caught tables '' --shuffle-blocks=1 gcc main.o subject.o
 dispatching 'mov %rdx, -8(%rsp); movslq (%rdx,%rcx,4), %rcx; xor %edx, %edx; add -8(%rsp), %rcx; jmp *%rcx' '.Lcase\n - table'
 expect_rewritten subject
 dispatching 'lea (%rdx,%rcx,4), %rdx; movslq (%rdx), %rcx; add %rdx, %rcx; jmp *%rcx' '.Lcase\n - .'

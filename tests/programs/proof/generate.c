@@ -24,7 +24,9 @@ static void put_simple(void)
 {
     const unsigned kind = below(8);
     const unsigned k = 3 + below(200);
-    if (kind == 0 && function)
+    if (kind == 0 && function == 0)
+        printf("s++;\n");
+    else if (kind == 0)
         printf("if (s %% 8 == 0) s += f%u(s, n);\n", below(function));
     else if (kind == 1)
         printf("if (s %% %u == 1) s = rare(s);\n", k);

@@ -30,8 +30,9 @@ SEPARATE long subject(const unsigned char *code, long a)
     if (!code) {
         if (USE == RETURNS_ARRAY)
             return (long)labels;
-        for (long i = 0; USE == STORES_LABELS && i < a; i++)
-            leaked[i] = labels[i];
+        if (USE == STORES_LABELS)
+            for (long i = 0; i < a; i++)
+                leaked[i] = labels[i];
         if (USE == PASSES_ARRAY)
             take_array(labels);
         if (USE == IN_STRUCT)

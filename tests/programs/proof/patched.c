@@ -31,16 +31,16 @@ SEPARATE int plain_b(int x)
     return x & 4 ? 3 * x : x + 77;
 }
 
+ALIGNED int tiny_c(int x)
+{
+    return x + 1;
+}
+
 ALIGNED int large_a(int x)
 {
     unsigned sum = 1;
     BRANCHY((unsigned)x, sum);
     return (int)sum;
-}
-
-ALIGNED int tiny_c(int x)
-{
-    return x + 1;
 }
 
 SEPARATE static int fake(int x)
