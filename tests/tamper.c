@@ -330,8 +330,8 @@ static int check_probes(struct arena *arena, const char *object, const char *cop
     const struct file *new = file_open(arena, &diag, copy);
     if (!old || !new)
         return 2;
-    const struct differences found =
-        check_rewrite(arena, old->bytes, new->bytes, &(struct check_options){.slots_symbol = "__hotcold_slots_0", .slot_count = 8});
+    const struct differences found = check_rewrite(
+        arena, old->bytes, new->bytes, &(struct check_options){.slots_symbol = "__hotcold_slots_0", .slot_count = 8});
     for (size_t i = 0; i < found.len; i++)
         puts(found.items[i].what);
     return 0;

@@ -6,6 +6,7 @@
  * - An entry of a table that the function is proved to jump through, and to use in no other way.
  * - The place of a USDT probe.
  */
+#include "base/arith.h"
 #include "blocks/pointee.h"
 #include "blocks/roles.h"
 #include "blocks/tables.h"
@@ -48,8 +49,7 @@ static void note_use(struct survey *survey, uint32_t from, struct function_place
     if (use == USE_JUMP && instruction && (target.offset || function->is_fragment))
         note_jump(survey, from, target.function);
     /* A compiler calls a global function by its name, so this is a label that happens to lie at the entry. */
-    const bool is_label =
-        use == USE_ADDRESS && (function->is_fragment || (is_own && is_global && !is_by_name));
+    const bool is_label = use == USE_ADDRESS && (function->is_fragment || (is_own && is_global && !is_by_name));
     if (use == USE_ACCESS) {
         freeze(section, OBSTACLE_NOT_CODE);
     } else if (target.offset == 0 && !is_label) {
@@ -163,14 +163,38 @@ static void note_label(struct survey *survey, struct function_place target, cons
         (table && (table->is_dispatched || table->is_variable) ? hinder : pin)(function, OBSTACLE_LABEL_ESCAPES);
 }
 
+/*
+ * After a compiler's jump table, an entry counts from that table's start, or from its own place, or from somewhere
+ * between. Whichever it is, it stays true if all the code that it could mean stays together.
+ */
+static bool follow_doubtful_entry(struct survey *survey, const struct incoming *incoming,
+                                  const struct label_tables *tables, uint32_t before)
+{
+    if (before == NO_INDEX || !survey->functions.items[tables->items[before].user].is_compiled)
+        return false;
+    const uint64_t lowest = table_entry_place(survey, tables, &tables->items[before], incoming->relocation).offset;
+    const uint64_t size = survey->edit->view.sections[incoming->section->index].sh_size;
+    const struct function_place first = place_at(survey, incoming->section, lowest);
+    const struct function_place last =
+        place_at(survey, incoming->section, min_u64(incoming->symbol->value + incoming->relocation->addend, size));
+    if (first.function == NO_INDEX || last.function == NO_INDEX)
+        return false;
+    for (uint32_t i = first.function; i <= last.function; i++)
+        pin(&survey->functions.items[i], OBSTACLE_TABLE_END);
+    remember(survey, incoming, first);
+    return true;
+}
+
 /* Returns false unless it is an entry of a relative jump table. `*table` gets the one that holds it, or NULL. */
 static bool follow_table_entry(struct survey *survey, const struct incoming *incoming,
                                const struct label_tables *tables, const struct label_table **table)
 {
     const uint32_t piece = table_at(tables, (struct place){incoming->from_section, incoming->relocation->offset});
     *table = piece == NO_INDEX ? NULL : &tables->items[tables->items[piece].whole];
-    if (!*table || !(*table)->is_relative || !(*table)->is_dispatched)
+    if (!*table || !(*table)->is_relative)
         return false;
+    if (!(*table)->is_dispatched)
+        return follow_doubtful_entry(survey, incoming, tables, table_cut_from(tables, piece));
     const struct function_place target =
         decoded_place_at(survey, table_entry_place(survey, tables, *table, incoming->relocation));
     if (target.function == NO_INDEX) {

@@ -23,6 +23,7 @@ const char *obstacle_text(enum obstacle obstacle)
         [OBSTACLE_LABELS] = "a symbol marks a place in or near it",
         [OBSTACLE_INNER_ADDRESS] = "code takes an address inside it",
         [OBSTACLE_LABEL_ESCAPES] = "data holds an address inside it, which may be used for more than a jump",
+        [OBSTACLE_TABLE_END] = "an address in a jump table leaves it in doubt where that ends",
         [OBSTACLE_INDIRECT_JUMP] = "it has an indirect jump that is neither through a table nor a tail call",
         [OBSTACLE_COMPUTED_JUMP] = "a jump in its section goes to a computed address",
         [OBSTACLE_DISTANCE] = "a constant in or near it is a distance from some place in the code",

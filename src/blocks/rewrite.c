@@ -84,7 +84,8 @@ static void survey_wanted(struct rewriter *rewriter, const struct machine *machi
     struct survey *survey = &rewriter->survey;
     bool *is_wanted = ARENA_ARRAY(rewriter->arena, bool, rewriter->edit.sections.len);
     for (size_t i = 0; i < request->function_count; i++)
-        is_wanted[request->functions[i].section] |= request->functions[i].is_wanted || request->functions[i].may_need_padding;
+        is_wanted[request->functions[i].section] |=
+            request->functions[i].is_wanted || request->functions[i].may_need_padding;
     *survey = survey_of(&rewriter->edit, &rewriter->frame, machine, is_wanted);
     find_functions(survey);
 
@@ -189,10 +190,10 @@ static uint32_t room_of(const struct rewriter *rewriter, uint32_t index)
     const struct code_function *function = function_of(rewriter, index);
     const struct code_section *section = section_of(rewriter, index);
     const uint64_t most = rewriter->survey.machine->usual_alignment;
-    const uint64_t next = index + 1 < section->first_function + section->function_count
-                              ? function[1].start
-                              : align_up(rewriter->edit.view.sections[section->index].sh_size,
-                                         min_u64(section->alignment, most));
+    const uint64_t next =
+        index + 1 < section->first_function + section->function_count
+            ? function[1].start
+            : align_up(rewriter->edit.view.sections[section->index].sh_size, min_u64(section->alignment, most));
     return function->is_address_seen ? (uint32_t)min_u64(next - function->start, most) : 0;
 }
 
@@ -263,7 +264,7 @@ static uint64_t new_alignment(const struct rewriter *rewriter, uint32_t index)
     const uint64_t bits = function->start | section_of(rewriter, index)->alignment;
     const uint64_t alignment = bits & -bits;
     if (rewriter->moves.by_function[index].treatment == TREATMENT_LIFTED || function->is_address_taken ||
-        !rewriter->request->options.packs_functions ||        alignment > machine->usual_alignment)
+        !rewriter->request->options.packs_functions || alignment > machine->usual_alignment)
         return alignment;
     return min_u64(alignment, machine->function_alignment);
 }
@@ -323,8 +324,8 @@ static bool place_functions(struct rewriter *rewriter, const struct code_section
         if (move->treatment == TREATMENT_STAYS) {
             removed -= removed % section->alignment;
             move->parts[PART_HOT] = (struct place){section->index, function->start - removed};
-            has_changed |=
-                !section->obstacle && function->start + move->room > rewriter->edit.view.sections[section->index].sh_size;
+            has_changed |= !section->obstacle &&
+                           function->start + move->room > rewriter->edit.view.sections[section->index].sh_size;
         } else {
             removed += (k + 1 < section->function_count ? function[1].start : function->start) - function->start;
             place_moved(rewriter, index);

@@ -10,7 +10,7 @@ struct function_request {
     uint32_t section; /* in the object */
     uint64_t offset;
     bool is_wanted;
-    bool may_need_padding; /* so its section is surveyed even if it is not */
+    bool may_need_padding;  /* so its section is surveyed even if it is not */
     unsigned exposure;      /* a set of enum exposure */
     enum obstacle obstacle; /* pins it */
 };

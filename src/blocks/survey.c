@@ -116,13 +116,27 @@ struct code_instruction *got_distance_for(const struct survey *survey, const str
 bool calls_known_dead_end(const struct survey *survey, const struct code_function *function,
                           const struct code_instruction *call)
 {
-    static const char *const names[] = {
-        "abort",          "exit",           "_exit",          "_Exit",
-        "quick_exit",     "pthread_exit",   "__assert_fail",  "__stack_chk_fail",
-        "__chk_fail",     "longjmp",        "_longjmp",       "siglongjmp",
-        "__longjmp_chk",  "_Unwind_Resume", "__cxa_throw",    "__cxa_rethrow",
-        "__cxa_bad_cast", "err",            "errx",           "_ZSt9terminatev",
-        "__stack_chk_fail_local"};
+    static const char *const names[] = {"abort",
+                                        "exit",
+                                        "_exit",
+                                        "_Exit",
+                                        "quick_exit",
+                                        "pthread_exit",
+                                        "__assert_fail",
+                                        "__stack_chk_fail",
+                                        "__chk_fail",
+                                        "longjmp",
+                                        "_longjmp",
+                                        "siglongjmp",
+                                        "__longjmp_chk",
+                                        "_Unwind_Resume",
+                                        "__cxa_throw",
+                                        "__cxa_rethrow",
+                                        "__cxa_bad_cast",
+                                        "err",
+                                        "errx",
+                                        "_ZSt9terminatev",
+                                        "__stack_chk_fail_local"};
     if (!call->is_relocated)
         return false;
     const char *callee = survey->edit->symbols.items[relocation_in(survey, function, call)->symbol].name;
@@ -159,8 +173,9 @@ static uint32_t *group_sections(const struct edit *edit)
                       str_map_intern(&section_by_parent, parent_name(symbol->name), symbol->section));
     for (size_t i = 1; i < edit->symbols.len && str_map_len(&section_by_parent); i++) {
         const struct edit_symbol *symbol = &edit->symbols.items[i];
-        const uint32_t section =
-            elf_is_code(&edit->view, symbol->section) ? str_map_get(&section_by_parent, str_of(symbol->name)) : NO_INDEX;
+        const uint32_t section = elf_is_code(&edit->view, symbol->section)
+                                     ? str_map_get(&section_by_parent, str_of(symbol->name))
+                                     : NO_INDEX;
         if (section != NO_INDEX)
             join_sets(groups, symbol->section, section);
     }

@@ -27,7 +27,7 @@ struct code_instruction {
     bool is_table_target : 1;
     bool is_got_base : 1; /* it takes the address of a label, which a constant near it gives the GOT's distance from */
     bool is_got_distance : 1; /* it holds that constant, and the two are just added */
-    bool holds_distance : 1; /* from some place in the code, in a field that is not PC-relative */
+    bool holds_distance : 1;  /* from some place in the code, in a field that is not PC-relative */
     bool is_traced : 1;
     bool is_dispatch : 1; /* these three are of an indirect jump: it goes to a label from a table; */
     bool may_leave : 1;   /* it may go elsewhere; */

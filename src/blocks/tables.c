@@ -122,10 +122,10 @@ static void add_entry(struct table_finder *finder, struct label_table entry, boo
 {
     struct label_table *last = finder->tables.len ? VEC_END(finder->tables) - 1 : NULL;
     const bool is_same = last && last->section == entry.section && last->is_variable == entry.is_variable;
-    if (is_same && (entry.is_variable ? last->start == entry.start
-                                      : may_extend && last->end == entry.start &&
-                                            last->entry_size == entry.entry_size &&
-                                            last->is_relative == entry.is_relative)) {
+    if (is_same &&
+        (entry.is_variable ? last->start == entry.start
+                           : may_extend && last->end == entry.start && last->entry_size == entry.entry_size &&
+                                 last->is_relative == entry.is_relative)) {
         last->escapes |= last->entry_size != entry.entry_size;
         last->count = entry.first + 1 - last->first;
         last->end = entry.end;
@@ -191,7 +191,8 @@ struct label_tables find_label_tables(struct survey *survey)
     bool *has_labels = ARENA_ARRAY(survey->arena, bool, count);
     for (size_t i = 1; i < count; i++)
         has_labels[i] = holds_labels(survey, &survey->edit->sections.items[i]);
-    struct table_finder finder = {.survey = survey, .holds_labels = has_labels, .tables.variable_starts = map_in(survey->arena)};
+    struct table_finder finder = {
+        .survey = survey, .holds_labels = has_labels, .tables.variable_starts = map_in(survey->arena)};
     if (!memchr(has_labels, true, count))
         return finder.tables;
     find_marks(&finder);
@@ -287,6 +288,15 @@ static bool runs_on(const struct label_tables *tables, const struct label_table 
     return next < VEC_END(*tables) && next->section == table->section && next->start == table->end &&
            !table->is_variable && !next->is_variable && next->entry_size == table->entry_size &&
            next->is_relative == table->is_relative;
+}
+
+uint32_t table_cut_from(const struct label_tables *tables, uint32_t index)
+{
+    enum { MAX_CUTS = 16 };
+    for (uint32_t i = index; i > 0 && index - i < MAX_CUTS && runs_on(tables, &tables->items[i - 1]); i--)
+        if (tables->items[i - 1].is_dispatched)
+            return i - 1;
+    return NO_INDEX;
 }
 
 void note_dispatch(struct label_tables *tables, uint32_t index, uint32_t user)

@@ -39,6 +39,9 @@ uint32_t table_at(const struct label_tables *tables, struct place place);
 uint32_t table_after(const struct label_tables *tables, const struct survey *survey, uint32_t function,
                      struct place place);
 
+/* The jump table that this one follows without a gap, and may be the rest of; or NO_INDEX. */
+uint32_t table_cut_from(const struct label_tables *tables, uint32_t index);
+
 void note_dispatch(struct label_tables *tables, uint32_t index, uint32_t user);
 
 /*

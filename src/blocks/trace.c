@@ -54,6 +54,7 @@ struct tracer {
     struct slot slots[MAX_SLOTS];
     size_t slot_count;
     bool has_frame_pointer;
+    struct state *at_other_jumps; /* the indirect ones that are no dispatch; or NULL */
     /* These are of the instruction at hand. */
     uint32_t index;
     struct code_function *function;
@@ -331,6 +332,8 @@ static void jump_indirectly(struct tracer *tracer, const struct operation *opera
     if (!count)
         hand_on(tracer, tracer->machine->argument_registers);
     tracer->state.fresh = 0;
+    if (!count)
+        merge(tracer, &tracer->at_other_jumps, &tracer->state);
     for (size_t i = 0; i < count; i++)
         dispatch(tracer, tables[i], count == 1);
 }
@@ -408,12 +411,15 @@ static void run_block(struct tracer *tracer, struct position at)
     flow_to(tracer, at, &tracer->state);
 }
 
+/* Code that no known edge leads to is likely to be where the other jumps go. */
 static void run_from(struct tracer *tracer, struct position start)
 {
     struct state unknown = {0};
     for (size_t i = 0; i < LOCATIONS; i++)
         unknown.at[i] = VALUE_FOREIGN;
     flow_to(tracer, start, &unknown);
+    if (tracer->at_other_jumps)
+        flow_to(tracer, start, tracer->at_other_jumps);
     for (size_t i = 0; i < tracer->queue.len; i++)
         run_block(tracer, tracer->queue.items[i]);
     tracer->queue.len = 0;
@@ -424,6 +430,7 @@ static void trace_function(struct tracer *tracer, uint32_t root)
     tracer->root = root;
     tracer->reached.len = tracer->slot_count = 0;
     tracer->has_frame_pointer = false;
+    tracer->at_other_jumps = NULL;
     may_enter(tracer, root);
     for (size_t k = 0; k < tracer->reached.len; k++) {
         const struct code_function *function = &tracer->survey->functions.items[tracer->reached.items[k]];

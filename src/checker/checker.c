@@ -77,16 +77,16 @@ static struct differences attempt_proof(struct arena *arena, struct bytes origin
                            .result_arena = arena,
                            .debug_is_stripped = options->ignores_debug,
                            .slots_symbol = options->slots_symbol,
-.slot_count = options->slot_count,
+                           .slot_count = options->slot_count,
                            .doubted = doubted,
                            .visit_pair = options->visit_pair,
                            .context = options->context,
                            .numbers = str_map_copying_in(scratch),
                            .table_by_start = map_in(scratch),
-.trail_places = map_in(scratch),
-.used_slots = map_in(scratch),
-.anchors = {map_in(scratch), map_in(scratch)},
-.probes = {map_in(scratch), map_in(scratch)}};
+                           .trail_places = map_in(scratch),
+                           .used_slots = map_in(scratch),
+                           .anchors = {map_in(scratch), map_in(scratch)},
+                           .probes = {map_in(scratch), map_in(scratch)}};
     if (open_sides(&c, original, rewritten) && check_structure(&c) && check_find_units(&c)) {
         check_note_exposures(&c, options);
         check_find_tables(&c);

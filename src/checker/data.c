@@ -12,7 +12,7 @@ enum { TYPE_LLVM_BB_ADDR_MAP = 0x6fff4c0a };
 struct data_reader {
     struct comparison *c;
     const struct data_table *variable; /* the last that was met */
-    bool *is_described;      /* by code section */
+    bool *is_described;                /* by code section */
     uint32_t tables;
 };
 

@@ -64,7 +64,10 @@ bool check_same_reference(struct comparison *c, struct unit *source, struct refe
 
 static enum access access_of(enum address_use use)
 {
-    return use == USE_JUMP ? ACCESS_JUMP : use == USE_CALL ? ACCESS_CALL : use == USE_ACCESS ? ACCESS_BYTES : ACCESS_ADDRESS;
+    return use == USE_JUMP     ? ACCESS_JUMP
+           : use == USE_CALL   ? ACCESS_CALL
+           : use == USE_ACCESS ? ACCESS_BYTES
+                               : ACCESS_ADDRESS;
 }
 
 static struct reference reference_in_code(const struct side *side, const struct side_relocation *relocation)
@@ -113,8 +116,8 @@ bool check_is_anchor(const struct comparison *c, struct section_place place)
 /* An anchor may go anywhere, so long as the constant and the code that takes its address agree on where. */
 static bool same_anchor(struct comparison *c, struct section_place old, struct section_place new)
 {
-    return new.offset < NO_INDEX && map_intern(&c->anchors[0], place_key(old), new.section) == new.section &&
-           map_intern(&c->anchors[1], place_key(old), (uint32_t)new.offset) == new.offset;
+    return new.offset < NO_INDEX &&map_intern(&c->anchors[0], place_key(old), new.section) ==
+           new.section &&map_intern(&c->anchors[1], place_key(old), (uint32_t)new.offset) == new.offset;
 }
 
 /* `old_field` and `new_field` are the relocations of the PC-relative field, if any. */

@@ -208,8 +208,9 @@ static unsigned flags_read_by_step(const struct comparison *c, const struct list
 {
     if (step->instruction.flow == FLOW_RETURN && listing->gives_flags)
         return ALL_FLAGS;
-    const struct section_place callee =
-        step->instruction.flow == FLOW_CALL ? callee_of(c, listing->original, step->partner) : (struct section_place){0};
+    const struct section_place callee = step->instruction.flow == FLOW_CALL
+                                            ? callee_of(c, listing->original, step->partner)
+                                            : (struct section_place){0};
     return step->instruction.flags_read | (callee.section ? flags_read_ahead(c, callee) : 0);
 }
 

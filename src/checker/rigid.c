@@ -6,7 +6,7 @@
 #include "checker/comparison.h"
 
 struct section_place check_skip_padding(const struct side *side, struct section_place place, uint64_t end,
-                                         bool any_padding)
+                                        bool any_padding)
 {
     while (place.offset < end) {
         const struct bytes rest = bytes_at(side, place, end - place.offset);
@@ -131,7 +131,8 @@ static bool same_frames(struct comparison *c, struct unit *unit, const struct ch
 
 /*
  * Drops the claims about the unit's own places, which its being rigid makes true. Fails if one of those, or a claim
- * about the start of a function, is plainly false: then blocks that look alike may have changed places.
+ * about the start of a function, is plainly false: then blocks that look alike may have changed places. Likewise if it
+ * leads into a cold part of its own: a block that only jumps may have been split off, and a jump to it left behind.
  */
 static bool sift_claims(struct comparison *c, struct unit *unit, size_t first)
 {
@@ -143,7 +144,8 @@ static bool sift_claims(struct comparison *c, struct unit *unit, size_t first)
         const struct unit *target = is_own ? unit : check_unit_at(c, claim.old);
         const bool is_own_end = same_place(claim.old, place_plus(unit->old_start, unit->old_size));
         const bool is_start = target && target->symbol && same_place(claim.old, target->old_start) && !is_own_end;
-        if ((is_own || is_start) && !same_place(claim.new, translated(target, claim.old)))
+        if (((is_own || is_start) && !same_place(claim.new, translated(target, claim.old))) ||
+            check_cold_part_at(c, unit, claim.new))
             return false;
         if (!is_own)
             c->claims.items[kept++] = claim;
@@ -156,7 +158,8 @@ static bool sift_claims(struct comparison *c, struct unit *unit, size_t first)
 
 static bool is_rigid(struct comparison *c, struct unit *unit)
 {
-    if (map_has(c->doubted, unit->symbol) || unit->old_size != unit->new_size || !is_code_range(&c->new, unit->new_start, unit->new_size))
+    if (map_has(c->doubted, unit->symbol) || unit->old_size != unit->new_size ||
+        !is_code_range(&c->new, unit->new_start, unit->new_size))
         return false;
     const bool needs_no_decoding = c->keeps_layout[unit->old_start.section] ||
                                    (unit->is_padding && same_bytes(bytes_at(&c->old, unit->old_start, unit->old_size),

@@ -21,6 +21,7 @@ struct trail {
 struct trail_search {
     struct comparison *c;
     enum trail_origin origin;
+    enum cargo first_cargo;
     bool is_far;
     size_t field_at;
     struct operand slots[MAX_HOLDERS - MAX_REGISTERS];
@@ -70,8 +71,8 @@ static uint32_t cargo_made(struct trail_search *search, struct trail trail, cons
     for (const struct operand *input = operation->inputs; input < operation->inputs + 2; input++) {
         const bool has_field = trail.holder == IN_FIELD && input->field_size && input->field_at == search->field_at;
         is_value |= input->kind == OPERAND_CONSTANT ? has_field : holder_of(search, input, false) == trail.holder;
-        is_address |=
-            input->kind == OPERAND_MEMORY && (has_field || input->base == trail.holder || input->index == trail.holder);
+        is_address |= input->kind == OPERAND_MEMORY &&
+                      (has_field || input->base == trail.holder || (input->index == trail.holder && input->scale == 1));
     }
     *is_used = is_value || is_address;
     const enum operation_kind kind = operation->kind;
@@ -87,7 +88,8 @@ static uint32_t cargo_made(struct trail_search *search, struct trail trail, cons
     }
     if (!is_sum || cargo == CARGO_ADDRESS)
         return cargo;
-    return cargo == CARGO_OFFSET || search->origin == FROM_CODE ? CARGO_LABEL : NO_INDEX;
+    const bool is_whole = operation->result.size == sizeof(uint64_t);
+    return is_whole && (cargo == CARGO_OFFSET || search->origin == FROM_CODE) ? CARGO_LABEL : NO_INDEX;
 }
 
 static bool decode_at(struct comparison *c, struct section_place place, struct instruction *instruction)
@@ -139,7 +141,7 @@ static bool pass_branch(struct trail_search *search, struct trail trail, const s
         if (frame.site && frame.site->actions)
             add_trail(search, (struct trail){frame.site->pad, trail.holder, trail.cargo});
         return true;
-    } else if (instruction->flow == FLOW_JUMP && search->is_far) {
+    } else if (instruction->flow == FLOW_JUMP && search->is_far && trail.cargo == search->first_cargo) {
         spread_over_function(search, trail, unit);
     }
     return instruction->flow == FLOW_CONDITIONAL;
@@ -180,9 +182,13 @@ struct trail_ends follow_trail(struct comparison *c, struct section_place instru
                                enum trail_origin origin, bool is_far)
 {
     map_clear(&c->trail_places);
-    struct trail_search search = {
-        .c = c, .origin = origin, .is_far = is_far, .field_at = field_at, .seen = c->trail_places};
-    follow(&search, (struct trail){instruction, IN_FIELD, origin == FROM_CODE ? CARGO_OFFSET : CARGO_ADDRESS});
+    struct trail_search search = {.c = c,
+                                  .origin = origin,
+                                  .first_cargo = origin == FROM_CODE ? CARGO_OFFSET : CARGO_ADDRESS,
+                                  .is_far = is_far,
+                                  .field_at = field_at,
+                                  .seen = c->trail_places};
+    follow(&search, (struct trail){instruction, IN_FIELD, search.first_cargo});
     for (size_t i = 0; i < search.queue.len && !(is_far && search.ends.at_jump); i++)
         follow(&search, search.queue.items[i]);
     VEC_DROP(search.queue);

@@ -14,7 +14,7 @@ enum {
     STACK_COLUMN = 7,
     RESULT_REGISTER = 1 << 0,                               /* these are masks: %rax; */
     ARGUMENT_REGISTERS = 1 << 5 | 1 << 4 | 1 << 1 | 1 << 2, /* %rdi, %rsi, %rdx and %rcx; */
-    SAVED_REGISTERS = 1 << 3 | 1 << 6 | 0xf000, /* %rbx, %rbp, and %r12 to %r15 */
+    SAVED_REGISTERS = 1 << 3 | 1 << 6 | 0xf000,             /* %rbx, %rbp, and %r12 to %r15 */
 };
 
 static inline bool are_opposite_conditions(uint8_t a, uint8_t b)

@@ -14,8 +14,7 @@
 static bool needs_profile(const struct link_options *options)
 {
     return options->blocks.mode < BLOCKS_SHUFFLED || has_guidance(&options->analysis) || options->alignment.is_set ||
-           options->layout.budget.is_set || options->layout.reserve.is_set ||
-           options->analysis.min_match.is_set;
+           options->layout.budget.is_set || options->layout.reserve.is_set || options->analysis.min_match.is_set;
 }
 
 static bool check_instrumenting(const struct cli *cli, struct link_options *options)

@@ -14,8 +14,9 @@ static bool names_compiler(struct bytes comment)
 
 static bool is_compilers_section(const char *name)
 {
-    static const char *const prefixes[] = {".rodata.str1.",     ".text.unlikely", ".text.startup",      ".text.hot",
-                                           ".gcc_except_table", ".gnu.lto_",      ".data.rel.ro.local", ".data.rel.local"};
+    static const char *const prefixes[] = {".rodata.str1.",      ".text.unlikely",    ".text.startup",
+                                           ".text.hot",          ".gcc_except_table", ".gnu.lto_",
+                                           ".data.rel.ro.local", ".data.rel.local"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
             return true;

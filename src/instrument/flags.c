@@ -28,7 +28,8 @@ static unsigned live_in_callee(struct liveness *live, const struct code_function
     const struct survey *survey = live->survey;
     const struct edit_relocation *relocation = relocation_in(survey, function, branch);
     const bool is_global = relocation && survey->edit->symbols.items[relocation->symbol].binding != STB_LOCAL;
-    const unsigned outside = !function->is_compiled || (relocation && live->takes_flags[relocation->symbol]) ? ALL_FLAGS : 0;
+    const unsigned outside =
+        !function->is_compiled || (relocation && live->takes_flags[relocation->symbol]) ? ALL_FLAGS : 0;
     if (!is_direct(&branch->decoded))
         return outside;
     const struct function_place place = decoded_place_at(survey, direct_target(survey, function, branch));
@@ -59,8 +60,8 @@ static unsigned live_after(struct liveness *live, uint32_t index, const struct c
     }
     unsigned flags = instruction->decoded.flow == FLOW_CONDITIONAL ? next : 0;
     if (is_inner_branch(function, instruction))
-        return flags | before[instruction_holding(function, (uint64_t)resolved_target(instruction)) -
-                              function->instructions];
+        return flags |
+               before[instruction_holding(function, (uint64_t)resolved_target(instruction)) - function->instructions];
     if (!is_direct(&instruction->decoded))
         flags |= live->at_tables[family_of(live->survey, index)];
     return flags | at_return | live_in_callee(live, function, instruction, at_return);
@@ -74,7 +75,8 @@ static bool sweep_function(struct liveness *live, uint32_t index)
     for (uint32_t i = function->instruction_count; i-- > 0;) {
         const struct code_instruction *instruction = &function->instructions[i];
         const struct instruction *decoded = &instruction->decoded;
-        const unsigned after = decoded->flow == FLOW_NEXT ? live->before[index][i + 1] : live_after(live, index, instruction);
+        const unsigned after =
+            decoded->flow == FLOW_NEXT ? live->before[index][i + 1] : live_after(live, index, instruction);
         const unsigned flags = (after & ~(unsigned)decoded->flags_set) | decoded->flags_read;
         if (flags == live->before[index][i])
             continue;

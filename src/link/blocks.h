@@ -11,6 +11,7 @@ struct rewritten_inputs {
 };
 
 /* Fills in what the job needs to know of the link's command, and runs it. */
-struct rewritten_inputs rewrite_inputs(const struct runtime *runtime, struct stand_ins *stand_ins, struct block_job job);
+struct rewritten_inputs rewrite_inputs(const struct runtime *runtime, struct stand_ins *stand_ins,
+                                       struct block_job job);
 
 #endif

@@ -3,13 +3,7 @@
 /* A function that calls nothing may keep data in this many bytes below the stack pointer. */
 enum { RED_ZONE = 128, WORD = 8, FIELD = 4 };
 
-enum {
-    OPCODE_GROUP_5 = 0xff,
-    GROUP_MASK = 0x38,
-    GROUP_CALL = 0x10,
-    GROUP_JUMP = 0x20,
-    GROUP_PUSH = 0x30
-};
+enum { OPCODE_GROUP_5 = 0xff, GROUP_MASK = 0x38, GROUP_CALL = 0x10, GROUP_JUMP = 0x20, GROUP_PUSH = 0x30 };
 
 #define PUT(probe, text) put(probe, text, sizeof(text) - 1)
 

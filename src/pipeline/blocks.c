@@ -198,7 +198,8 @@ static bool pin_culprits(const struct object_work *work, struct differences diff
 static struct check_options check_options_for(const struct object_work *work, const struct rewrite_request *request)
 {
     VEC(struct exposed_function) exposed = {0};
-    for (const struct function_request *asked = work->requests; asked < work->requests + request->function_count; asked++)
+    for (const struct function_request *asked = work->requests; asked < work->requests + request->function_count;
+         asked++)
         if (asked->exposure)
             VEC_PUSH(work->arena, exposed, (struct exposed_function){asked->section, asked->offset, asked->exposure});
     return (struct check_options){.ignores_debug = true,
@@ -241,8 +242,10 @@ static struct bytes rewrite_wanted(const struct object_work *work)
     const struct object *object = work->object;
     uint64_t seed = job->options.seed;
     struct profile_arranger by_profile;
-    struct object_counters counters = {
-        .program = job->program, .object = object, .exposures = work->pass->exposures, .description = buffer_in(work->arena)};
+    struct object_counters counters = {.program = job->program,
+                                       .object = object,
+                                       .exposures = work->pass->exposures,
+                                       .description = buffer_in(work->arena)};
     struct rewrite_request request = {.label = object->label,
                                       .object = object->bytes,
                                       .functions = work->requests,
@@ -364,7 +367,7 @@ const struct block_outcome *lay_out_blocks(const struct runtime *runtime, const 
     stopwatch_stage(runtime->stopwatch, "finding addresses that are taken");
     struct block_pass pass = {.job = job,
                               .exposures = find_uses(arena, runtime->diag, program, job->outside,
- job->options.mode == BLOCKS_INSTRUMENTED, runtime->jobs),
+                                                     job->options.mode == BLOCKS_INSTRUMENTED, runtime->jobs),
                               .is_wanted = ARENA_ARRAY(arena, bool, program->function_count),
                               .results = ARENA_ARRAY(arena, struct function_result, program->function_count)};
     stopwatch_stage(runtime->stopwatch, "rewriting functions");

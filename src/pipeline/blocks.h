@@ -23,10 +23,10 @@ struct block_job {
     const struct findings *findings; /* may be NULL, unless the profile decides */
     struct rules rules;              /* for when it is */
     struct outside_uses outside;
-    const bool *is_fixed;            /* by object, or NULL: no copy could be used in its place */
-    const uint8_t *holds;            /* by section, as in struct constraints; or NULL */
-    const bool *is_discarded;        /* by function, or NULL: the link will not use it */
-    copy_keeper *keep;               /* or NULL; the task's index is the object's */
+    const bool *is_fixed;     /* by object, or NULL: no copy could be used in its place */
+    const uint8_t *holds;     /* by section, as in struct constraints; or NULL */
+    const bool *is_discarded; /* by function, or NULL: the link will not use it */
+    copy_keeper *keep;        /* or NULL; the task's index is the object's */
     void *context;
 };
 

@@ -101,6 +101,20 @@ for _ in 1 2 3 4 5 6; do
     same_results gcc main.o subject.o
 done
 
+assembly <<'EOF' # a last block that only jumps to the cold part, and looks the same once it is split off
+function subject
+1: shr %edi; jc 1b; jmp .Lsecond
+.size subject, . - subject
+.section .text.unlikely, "ax"
+.type subject.cold, @function
+subject.cold: not %eax
+.Lsecond: add $3, %eax; ret
+.size subject.cold, . - subject.cold
+EOF
+for _ in $(seq 16); do
+    same_results gcc main.o subject.o
+done
+
 assembly <<'EOF' # data among code, which happens to decode
 function subject; branchy; add 1f(%rip), %eax; ret
 1: .long 0xc3909090

@@ -92,8 +92,8 @@ UNIT_TEST(an_operation_says_where_values_go)
     CU_ASSERT(is.kind == OPERATION_MOVE && is.result.base == RAX && is.inputs->base == RAX);
     is = operation_of(CODE("\x66\x48\x0f\x6e\xc2")); /* movq %rdx, %xmm0 */
     CU_ASSERT(is.kind == OPERATION_OTHER && is.reads == 1U << RDX && !is.writes);
-    CU_ASSERT_FALSE(operation_of(CODE("\x31\xd2")).reads);         /* xor %edx, %edx */
-    CU_ASSERT_FALSE(operation_of(CODE("\x83\xca\xff")).reads);     /* or $-1, %edx */
-    CU_ASSERT(operation_of(CODE("\x83\xca\x01")).reads);           /* or $1, %edx */
+    CU_ASSERT_FALSE(operation_of(CODE("\x31\xd2")).reads);            /* xor %edx, %edx */
+    CU_ASSERT_FALSE(operation_of(CODE("\x83\xca\xff")).reads);        /* or $-1, %edx */
+    CU_ASSERT(operation_of(CODE("\x83\xca\x01")).reads);              /* or $1, %edx */
     CU_ASSERT_FALSE(operation_of(CODE("\x0f\x1f\x00")).inputs->kind); /* nopl (%rax) */
 }

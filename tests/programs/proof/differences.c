@@ -8,7 +8,7 @@ long sum;
 
 SEPARATE LINKAGE long subject(void)
 {
-    static const int offsets[] = {&&add - &&top, &&multiply - &&top, &&negate - &&top,
+    static const int offsets[] = {&&add - &&top,  &&multiply - &&top, &&negate - &&top,
                                   &&skip - &&top, &&flip - &&top,     &&end - &&top};
 #define NEXT goto *(&&top + offsets[*next++])
 top:

@@ -5,31 +5,31 @@
 
 long shared[8];
 
-#define SUM(name, k)                                            \
-    SEPARATE long name(long a, long b, volatile long *p)        \
-    {                                                           \
-        long x;                                                 \
+#define SUM(name, k)                                             \
+    SEPARATE long name(long a, long b, volatile long *p)         \
+    {                                                            \
+        long x;                                                  \
         const int over = __builtin_add_overflow(a, b * (k), &x); \
-        p[0] = a;                                               \
-        p[1] = b;                                               \
-        p[2] = a;                                               \
-        p[3] = b;                                               \
-        p[4] = 77;                                              \
-        p[5] = a;                                               \
-        return over ? (k) : x;                                  \
+        p[0] = a;                                                \
+        p[1] = b;                                                \
+        p[2] = a;                                                \
+        p[3] = b;                                                \
+        p[4] = 77;                                               \
+        p[5] = a;                                                \
+        return over ? (k) : x;                                   \
     }
 
-#define DROP(name, k)                    \
-    SEPARATE void name(long *q, long a)  \
-    {                                    \
-        const long left = --q[k];        \
-        shared[0] = 1;                   \
-        shared[1] = 2;                   \
-        shared[2] = 3;                   \
-        shared[3] = a;                   \
-        shared[4] = 5;                   \
-        if (!left)                       \
-            puts(#name);                 \
+#define DROP(name, k)                   \
+    SEPARATE void name(long *q, long a) \
+    {                                   \
+        const long left = --q[k];       \
+        shared[0] = 1;                  \
+        shared[1] = 2;                  \
+        shared[2] = 3;                  \
+        shared[3] = a;                  \
+        shared[4] = 5;                  \
+        if (!left)                      \
+            puts(#name);                \
     }
 
 SUM(sum_1, 1)
