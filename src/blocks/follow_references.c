@@ -34,6 +34,12 @@ static void note_jump(struct survey *survey, uint32_t from, uint32_t to)
         functions[functions[to].is_fragment ? to : from].parent = functions[to].is_fragment ? from : to;
 }
 
+/* Compilers take a global function's address by its name. So this is a label, even if it lies at the entry. */
+static bool is_named_by_place(const struct survey *survey, const struct code_function *function, bool is_by_name)
+{
+    return !is_by_name && survey->edit->symbols.items[function->symbol].binding != STB_LOCAL;
+}
+
 /* `from` is the function that holds the instruction, or NO_INDEX. */
 static void note_use(struct survey *survey, uint32_t from, struct function_place target, enum address_use use,
                      bool is_by_name)
@@ -48,8 +54,8 @@ static void note_use(struct survey *survey, uint32_t from, struct function_place
     function->may_give_flags |= use == USE_CALL && from == NO_INDEX && !is_global;
     if (use == USE_JUMP && instruction && (target.offset || function->is_fragment))
         note_jump(survey, from, target.function);
-    /* A compiler calls a global function by its name, so this is a label that happens to lie at the entry. */
-    const bool is_label = use == USE_ADDRESS && (function->is_fragment || (is_own && is_global && !is_by_name));
+    const bool is_label =
+        use == USE_ADDRESS && (function->is_fragment || (is_own && is_named_by_place(survey, function, is_by_name)));
     if (use == USE_ACCESS) {
         freeze(section, OBSTACLE_NOT_CODE);
     } else if (target.offset == 0 && !is_label) {
@@ -214,13 +220,15 @@ static void follow_from_data(struct survey *survey, const struct incoming *incom
     const struct relocation_site site = site_of(&survey->edit->sections.items[incoming->from_section]);
     const enum role role = incoming->role;
     const bool is_exact = incoming->symbol->type != STT_SECTION && incoming->relocation->addend == 0;
+    const bool is_label_at_entry =
+        is_named_by_place(survey, function, incoming->symbol->type != STT_SECTION) && !(table && table->is_dispatched);
     if (incoming->may_have_base && is_relative(survey, incoming->relocation) && !(is_exact && target.offset == 0)) {
         freeze(incoming->section, OBSTACLE_REFERENCE);
     } else if (target.offset > function->size || (role == ROLE_PATCHES && target.offset == function->size)) {
         pin_around_gap(survey, target.function, OBSTACLE_METADATA);
-    } else if (role == ROLE_DATA && (target.offset || function->is_fragment)) {
+    } else if (role == ROLE_DATA && (target.offset || function->is_fragment || is_label_at_entry)) {
         note_label(survey, target, table);
-    } else if (role != ROLE_PATCHES && target.offset == 0) {
+    } else if (role != ROLE_PATCHES && target.offset == 0 && !(role == ROLE_POINTERS && is_label_at_entry)) {
         const bool is_seen = role != ROLE_NOTES && role != ROLE_PROBES;
         function->is_referenced |= is_seen;
         function->is_address_seen |= is_seen;

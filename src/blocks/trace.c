@@ -371,7 +371,8 @@ static bool execute(struct tracer *tracer)
     const struct instruction *decoded = &instruction->decoded;
     uint32_t value = VALUE_FOREIGN;
     struct operation operation;
-    if (!is_direct(decoded)) {
+    const bool is_described = !is_direct(decoded);
+    if (is_described) {
         describe_instruction(tracer->survey, tracer->function, instruction, &operation);
         value = evaluate(tracer, &operation);
         for (uint32_t rest = operation.writes; rest; rest &= rest - 1)
@@ -389,7 +390,7 @@ static bool execute(struct tracer *tracer)
         const struct place target = direct_target(tracer->survey, tracer->function, instruction);
         if (!flow_to_place(tracer, decoded_place_at(tracer->survey, target), &tracer->state))
             hand_on(tracer, tracer->machine->argument_registers);
-    } else if (decoded->flow == FLOW_JUMP && !is_direct(decoded)) {
+    } else if (decoded->flow == FLOW_JUMP && is_described) {
         jump_indirectly(tracer, &operation, value);
     }
     return falls_through(decoded);

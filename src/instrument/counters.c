@@ -271,6 +271,23 @@ static bool finds_frame_by_stack_expression(const struct cfg *cfg, const struct 
     return false;
 }
 
+/* Hand-written code may keep data below the stack pointer while it jumps from function to function. */
+static bool may_inherit_red_zone(const struct planner *planner)
+{
+    const struct code_function *function = planner->cfg->function;
+    for (const struct code_instruction *at = function->instructions;
+         !function->is_compiled && at->offset < function->size; at++) {
+        struct operation operation;
+        describe_instruction(planner->survey, function, at, &operation);
+        const struct operand *input = &operation.inputs[operation.inputs[1].kind == OPERAND_MEMORY];
+        if (((at->decoded.flow == FLOW_JUMP || at->decoded.use == USE_JUMP) && !is_inner_branch(function, at)) ||
+            (input->kind == OPERAND_MEMORY && input->base == planner->survey->machine->stack_register &&
+             input->number < 0))
+            return true;
+    }
+    return false;
+}
+
 static void instrument_function(struct planner *planner, struct arrangement *arrangement)
 {
     struct object_counters *result = planner->result;
@@ -281,7 +298,7 @@ static void instrument_function(struct planner *planner, struct arrangement *arr
     choose_counted_edges(planner);
 
     planner->next_slot = result->slot_count;
-    function->has_first_run = !cfg->function->is_fragment && !planner->live[0];
+    function->has_first_run = !cfg->function->is_fragment && !planner->live[0] && !may_inherit_red_zone(planner);
     if (function->has_first_run)
         add_probe(planner, 0, after_marks(cfg, &cfg->blocks.items[0], 0), PROBE_FIRST_RUN, planner->next_slot++);
     for (uint32_t i = 0; i < cfg->old_block_count; i++)

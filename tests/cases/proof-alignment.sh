@@ -1,5 +1,6 @@
 #!/bin/bash
 # A function whose address anything in the link can see keeps its alignment, and room for a patch at its entry.
+# shellcheck disable=SC2034,SC2154 # link.sh sets linkers, and blocks.sh reads seed
 . "$(dirname "$0")/../harness.sh"
 # shellcheck source=../proof.sh
 . "$root/tests/proof.sh"

@@ -1,5 +1,6 @@
 #!/bin/bash
 # Code that the program finds by its distance from other code keeps that distance.
+# shellcheck disable=SC2016,SC2028 # the text is C and assembly
 . "$(dirname "$0")/../harness.sh"
 # shellcheck source=../proof.sh
 . "$root/tests/proof.sh"

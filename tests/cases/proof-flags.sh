@@ -1,5 +1,5 @@
 #!/bin/bash
-# Counters leave the condition flags alone wherever caller and callee pass them to each other.
+# Counters leave the condition flags and the red zone alone wherever caller and callee pass them to each other.
 . "$(dirname "$0")/../harness.sh"
 # shellcheck source=../proof.sh
 . "$root/tests/proof.sh"
@@ -49,3 +49,12 @@ for compiler in gcc clang-19; do
     $compiler -O2 -DTOGETHER -c main.c
     same_program gcc main.o
 done
+
+assemble helpers.o <<'EOF'
+.globl subject
+function subject; mov %edi, -8(%rsp); jmp middle; end subject
+function middle; xor %eax, %eax; jmp last; end middle
+function last; add -8(%rsp), %eax; branchy; ret; end last
+EOF
+gcc -O2 -xc -c - -o main.o <<<'int printf(const char *, ...), subject(int); int main(void) { printf("%d", subject(5)); }'
+same_program gcc main.o helpers.o

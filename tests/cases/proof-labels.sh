@@ -29,6 +29,23 @@ for compiler in "${compilers[@]}"; do
         expect_kept subject
     done
 done
+# A label may lie at the very entry, and a length be all that tells of the rest.
+for section in .data marks; do
+    gcc -O2 -I"$programs" -xc -c - -o main.o <<EOF
+#include "branchy.h"
+int printf(const char *, ...);
+extern const struct { const unsigned char *start; long length; } region;
+SEPARATE void subject(unsigned x)
+{
+    __asm__ volatile("1: test \$1, %0; jz 2f; test \$2, %0; jz 2f; pause\\n2: cld\\n"
+                     ".pushsection $section, \\"aw\\"; region: .quad 1b, 2b - 1b; .popsection" :: "D"(x));
+}
+int main(void) { subject(3); printf("%x", region.start[region.length]); }
+EOF
+    same_program gcc main.o
+    expect_kept subject
+done
+
 # There the labels lie right beside the switch's table.
 build faults.c 'gcc -O2 -fno-pie -no-pie' -DSECTION='".rodata"'
 same_program "${cc[@]}" main.o

@@ -1,5 +1,6 @@
 #!/bin/bash
 # Random mixes of switches, computed gotos, label differences and biased arrays, in every code model. SEEDS lists them.
+# shellcheck disable=SC2034,SC2154 # link.sh sets linkers, and blocks.sh reads seed
 . "$(dirname "$0")/../harness.sh"
 # shellcheck source=../proof.sh
 . "$root/tests/proof.sh"

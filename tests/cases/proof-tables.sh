@@ -1,5 +1,6 @@
 #!/bin/bash
 # A jump table starts and ends where the code that jumps through it says, whatever else points into it.
+# shellcheck disable=SC2016,SC2028 # the text is C and assembly
 . "$(dirname "$0")/../harness.sh"
 # shellcheck source=../proof.sh
 . "$root/tests/proof.sh"

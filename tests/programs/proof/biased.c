@@ -1,7 +1,12 @@
 /* Compilers read weights[i - BIAS] through an address below the array, which may lie in a switch's table. */
 #include <stdio.h>
 
-#include "branchy.h"
+#include "../branchy.h"
+
+#ifndef TYPE
+#define TYPE int
+#define BIAS 1
+#endif
 
 static const TYPE weights[7] = {3, 1, 4, 1, 5, 9, 2};
 

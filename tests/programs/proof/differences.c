@@ -1,7 +1,11 @@
 /* A switch, and jumps by differences from a label at the entry, as gcc's manual advises for shared libraries. */
 #include <stdio.h>
 
-#include "branchy.h"
+#include "../branchy.h"
+
+#ifndef LINKAGE
+#define LINKAGE static
+#endif
 
 const unsigned char *next;
 long sum;

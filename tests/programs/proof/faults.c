@@ -1,11 +1,17 @@
 /* Inline assembly lists a load that may fault in SECTION, and a signal handler looks the address up. */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <ucontext.h>
 
-#include "branchy.h"
+#include "../branchy.h"
+
+#ifndef SECTION
+#define SECTION ".rodata"
+#endif
 
 extern const struct {
     greg_t load;

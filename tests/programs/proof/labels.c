@@ -1,7 +1,11 @@
 /* An interpreter with an array of labels. USE says what else it does with them, besides jumping. */
 #include <stdio.h>
 
-#include "branchy.h"
+#include "../branchy.h"
+
+#ifndef USE
+#define USE NOTHING
+#endif
 
 enum { NOTHING, BIASED, RETURNS_ARRAY, STORES_LABELS, PASSES_ARRAY, SUBTRACTS, COMPARES, SUBTRACTS_BIASED, IN_STRUCT };
 

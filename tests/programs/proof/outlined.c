@@ -1,7 +1,7 @@
 /* LLVM's outliner makes functions of the stores, while the flags from the arithmetic before them are live. */
 #include <stdio.h>
 
-#include "branchy.h"
+#include "../branchy.h"
 
 long shared[8];
 

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "branchy.h"
+#include "../branchy.h"
 
 #define ALIGNED SEPARATE __attribute__((aligned(16)))
 
