@@ -3,9 +3,9 @@ AM_CFLAGS = $(HOTCOLD_CFLAGS)
 ARFLAGS = cr
 
 bin_PROGRAMS = hotcold hotcold-cc
-hotcold_SOURCES = src/cli/main.c
+hotcold_SOURCES = src/tool/cli/main.c
 hotcold_LDADD = libhotcold.a
-hotcold_cc_SOURCES = src/cli/cc.c
+hotcold_cc_SOURCES = src/tool/cli/cc.c
 hotcold_cc_LDADD = libhotcold.a
 
 # Everything but main, so that the unit tests and fuzzers can link it too. The stages are in the order of their data.
@@ -13,170 +13,210 @@ noinst_LIBRARIES = libhotcold.a
 libhotcold_a_SOURCES = \
 	src/base/arena.c src/base/arena.h src/base/arith.h src/base/bounds.h src/base/buckets.c src/base/buckets.h \
 	src/base/buffer.c src/base/buffer.h src/base/cleanup.c src/base/cleanup.h src/base/cursor.h \
-	src/base/demangle.c src/base/demangle.h src/base/diag.c src/base/diag.h src/base/escape.c src/base/escape.h \
-	src/base/file.c src/base/file.h src/base/guid.c src/base/guid.h src/base/guid_lanes.c src/base/guid_lanes.h \
-	src/base/heap.h src/base/inflate.c src/base/inflate.h src/base/map.c src/base/map.h src/base/outfile.c \
-	src/base/outfile.h src/base/parallel.c src/base/parallel.h src/base/process.c src/base/process.h \
-	src/base/response.c src/base/response.h src/base/slice.h src/base/status.h src/base/stopwatch.c \
-	src/base/stopwatch.h src/base/str_map.c src/base/str_map.h src/base/table.c src/base/table.h src/base/text.c \
-	src/base/text.h src/base/union_find.h src/base/vec.h
+	src/base/demangle.c src/base/demangle.h src/base/depfile.c src/base/depfile.h src/base/diag.c src/base/diag.h \
+	src/base/escape.c src/base/escape.h src/base/file.c src/base/file.h src/base/guid.c src/base/guid.h \
+	src/base/guid_lanes.c src/base/guid_lanes.h src/base/heap.h src/base/inflate.c src/base/inflate.h \
+	src/base/map.c src/base/map.h src/base/outfile.c src/base/outfile.h src/base/parallel.c src/base/parallel.h \
+	src/base/process.c src/base/process.h src/base/response.c src/base/response.h src/base/slice.h \
+	src/base/status.h src/base/stopwatch.c src/base/stopwatch.h src/base/str_map.c src/base/str_map.h \
+	src/base/table.c src/base/table.h src/base/text.c src/base/text.h src/base/union_find.h src/base/vec.h
 libhotcold_a_SOURCES += \
-	src/input/archive.c src/input/archive.h src/input/constants.c src/input/constants.h src/input/copies.c \
-	src/input/copies.h src/input/debug_file.c src/input/debug_file.h src/input/elf_view.c src/input/elf_view.h \
-	src/input/exposure.h \
-	src/input/inputs.c src/input/inputs.h src/input/linked_file.c src/input/linked_file.h src/input/names.c \
-	src/input/names.h src/input/object.c src/input/object.h src/input/producer.c src/input/producer.h \
-	src/input/program.c src/input/program.h \
-	src/input/references.c src/input/references.h src/input/relocations.c src/input/relocations.h \
-	src/input/section_name.c src/input/section_name.h src/input/symbols.c src/input/symbols.h src/input/ties.c \
-	src/input/ties.h src/input/undo_record.c src/input/undo_record.h
+	src/arch/branch.c src/arch/branch.h src/arch/ending.c src/arch/ending.h src/arch/machine.h src/arch/reach.c \
+	src/arch/reach.h src/arch/shape.h
 libhotcold_a_SOURCES += \
-	src/machine/branch.c src/machine/branch.h src/machine/ending.c src/machine/ending.h src/machine/machine.h \
-	src/machine/reach.c src/machine/reach.h src/machine/shape.h src/machine/x86_64.c src/machine/x86_64_decode.c \
-	src/machine/x86_64_decode.h src/machine/x86_64_probes.c \
-	src/machine/x86_64_probes.h
+	src/arch/x86_64/decode.c src/arch/x86_64/decode.h src/arch/x86_64/machine.c src/arch/x86_64/snippets.c \
+	src/arch/x86_64/snippets.h
 libhotcold_a_SOURCES += \
-	src/dwarf/constants.h src/dwarf/debug_info.c src/dwarf/debug_info.h src/dwarf/declarations.c \
-	src/dwarf/declarations.h src/dwarf/files.c src/dwarf/files.h src/dwarf/line_table.c src/dwarf/line_table.h \
-	src/dwarf/location.h src/dwarf/program_debug.c src/dwarf/program_debug.h src/dwarf/ranges.c src/dwarf/ranges.h \
-	src/dwarf/rows.c src/dwarf/rows.h src/dwarf/scopes.c src/dwarf/scopes.h src/dwarf/sections.c \
-	src/dwarf/sections.h src/dwarf/session.c src/dwarf/session.h src/dwarf/skim.c src/dwarf/skim.h \
-	src/dwarf/units.c src/dwarf/units.h
+	src/elf/read/archive.c src/elf/read/archive.h src/elf/read/constants.c src/elf/read/constants.h \
+	src/elf/read/copies.c src/elf/read/copies.h src/elf/read/debug_file.c src/elf/read/debug_file.h \
+	src/elf/read/elf_view.c src/elf/read/elf_view.h src/elf/read/exposure.h src/elf/read/inputs.c \
+	src/elf/read/inputs.h src/elf/read/linked_file.c src/elf/read/linked_file.h src/elf/read/names.c \
+	src/elf/read/names.h src/elf/read/object.c src/elf/read/object.h src/elf/read/producer.c \
+	src/elf/read/producer.h src/elf/read/program.c src/elf/read/program.h src/elf/read/references.c \
+	src/elf/read/references.h src/elf/read/relocations.c src/elf/read/relocations.h src/elf/read/section_name.c \
+	src/elf/read/section_name.h src/elf/read/symbols.c src/elf/read/symbols.h src/elf/read/ties.c \
+	src/elf/read/ties.h src/elf/read/undo_record.c src/elf/read/undo_record.h
 libhotcold_a_SOURCES += \
-	src/profile/binary_format.h src/profile/binary_parts.c src/profile/binary_parts.h src/profile/block_counts.c \
-	src/profile/block_counts.h src/profile/block_format.c src/profile/block_format.h src/profile/block_profile.c \
-	src/profile/block_profile.h src/profile/bodies.c src/profile/bodies.h src/profile/builder.c \
-	src/profile/builder.h src/profile/checksums.c src/profile/checksums.h src/profile/context.c \
-	src/profile/context.h src/profile/counts.c src/profile/counts.h src/profile/line_index.c \
-	src/profile/line_index.h src/profile/node_table.c src/profile/node_table.h src/profile/origins.c \
-	src/profile/origins.h src/profile/profile.c src/profile/profile.h src/profile/read_binary.c \
-	src/profile/read_binary.h src/profile/read_text.c src/profile/read_text.h src/profile/site_sums.c \
-	src/profile/site_sums.h src/profile/source.h src/profile/summary.c src/profile/summary.h \
-	src/profile/text_lines.c src/profile/text_lines.h src/profile/write_binary.c src/profile/write_binary.h \
-	src/profile/write_order.c src/profile/write_order.h src/profile/write_text.c src/profile/write_text.h
+	src/elf/write/edit.c src/elf/write/edit.h src/elf/write/markers.c src/elf/write/markers.h \
+	src/elf/write/pieces.c src/elf/write/pieces.h src/elf/write/rewrite_archive.c src/elf/write/rewrite_archive.h \
+	src/elf/write/rewrite_object.c src/elf/write/rewrite_object.h src/elf/write/write.c
 libhotcold_a_SOURCES += \
-	src/import/afdo.c src/import/afdo.h src/import/callgrind.c src/import/callgrind.h src/import/callgrind_graph.c \
-	src/import/callgrind_graph.h src/import/cells.c src/import/cells.h src/import/folded.c src/import/folded.h \
-	src/import/list.c src/import/list.h src/import/pc_log.c src/import/pc_samples.c src/import/pc_samples.h \
-	src/import/pc_table.c src/import/perf_data.c src/import/perf_data.h src/import/perf_line.c \
-	src/import/perf_line.h src/import/perf_text.c src/import/perf_text.h src/import/reports.c src/import/reports.h \
-	src/import/stacks.c src/import/stacks.h src/import/trace.c src/import/trace.h
+	src/elf/dwarf/constants.h src/elf/dwarf/debug_info.c src/elf/dwarf/debug_info.h src/elf/dwarf/declarations.c \
+	src/elf/dwarf/declarations.h src/elf/dwarf/files.c src/elf/dwarf/files.h src/elf/dwarf/line_table.c \
+	src/elf/dwarf/line_table.h src/elf/dwarf/location.h src/elf/dwarf/program_debug.c \
+	src/elf/dwarf/program_debug.h src/elf/dwarf/ranges.c src/elf/dwarf/ranges.h src/elf/dwarf/rows.c \
+	src/elf/dwarf/rows.h src/elf/dwarf/scopes.c src/elf/dwarf/scopes.h src/elf/dwarf/sections.c \
+	src/elf/dwarf/sections.h src/elf/dwarf/session.c src/elf/dwarf/session.h src/elf/dwarf/skim.c \
+	src/elf/dwarf/skim.h src/elf/dwarf/units.c src/elf/dwarf/units.h
 libhotcold_a_SOURCES += \
-	src/symbolise/blocks.c src/symbolise/blocks.h src/symbolise/branches.c src/symbolise/branches.h \
-	src/symbolise/call_sites.c src/symbolise/call_sites.h src/symbolise/contexts.c src/symbolise/contexts.h \
-	src/symbolise/modules.c src/symbolise/modules.h src/symbolise/points.c src/symbolise/points.h \
-	src/symbolise/records.c src/symbolise/records.h src/symbolise/symbolise.c src/symbolise/symbolise.h
+	src/elf/unwind/cfi.c src/elf/unwind/cfi.h src/elf/unwind/eh_frame.c src/elf/unwind/eh_frame.h \
+	src/elf/unwind/encoding.h src/elf/unwind/lsda.c src/elf/unwind/lsda.h src/elf/unwind/pieces.c \
+	src/elf/unwind/pieces.h
 libhotcold_a_SOURCES += \
-	src/counts/description.c src/counts/description.h src/counts/folder.c src/counts/folder.h src/counts/import.c \
-	src/counts/import.h src/counts/solve.c src/counts/solve.h src/counts/targets.c src/counts/targets.h
+	src/profile/model/block_counts.c src/profile/model/block_counts.h src/profile/model/bodies.c \
+	src/profile/model/bodies.h src/profile/model/builder.c src/profile/model/builder.h \
+	src/profile/model/checksums.c src/profile/model/checksums.h src/profile/model/context.c \
+	src/profile/model/context.h src/profile/model/counts.c src/profile/model/counts.h \
+	src/profile/model/line_index.c src/profile/model/line_index.h src/profile/model/node_table.c \
+	src/profile/model/node_table.h src/profile/model/origins.c src/profile/model/origins.h \
+	src/profile/model/profile.c src/profile/model/profile.h src/profile/model/site_sums.c \
+	src/profile/model/site_sums.h src/profile/model/summary.c src/profile/model/summary.h
 libhotcold_a_SOURCES += \
-	src/record/instrumented.c src/record/instrumented.h src/record/record.c src/record/record.h \
-	src/record/sampler_callgrind.c src/record/sampler_perf.c src/record/valgrind_log.c src/record/valgrind_log.h
+	src/profile/formats/binary_format.h src/profile/formats/binary_parts.c src/profile/formats/binary_parts.h \
+	src/profile/formats/block_format.c src/profile/formats/block_format.h src/profile/formats/block_profile.c \
+	src/profile/formats/block_profile.h src/profile/formats/read_binary.c src/profile/formats/read_binary.h \
+	src/profile/formats/read_text.c src/profile/formats/read_text.h src/profile/formats/source.h \
+	src/profile/formats/text_lines.c src/profile/formats/text_lines.h src/profile/formats/write_binary.c \
+	src/profile/formats/write_binary.h src/profile/formats/write_order.c src/profile/formats/write_order.h \
+	src/profile/formats/write_text.c src/profile/formats/write_text.h
 libhotcold_a_SOURCES += \
-	src/resolve/calls.c src/resolve/calls.h src/resolve/credit.c src/resolve/credit.h src/resolve/kin.c \
-	src/resolve/kin.h src/resolve/locate.c src/resolve/locate.h src/resolve/match.c src/resolve/match.h \
-	src/resolve/ownership.c src/resolve/ownership.h src/resolve/startup.c src/resolve/startup.h \
-	src/resolve/suffix.c src/resolve/suffix.h
+	src/profile/import/afdo.c src/profile/import/afdo.h src/profile/import/callgrind.c \
+	src/profile/import/callgrind.h src/profile/import/callgrind_graph.c src/profile/import/callgrind_graph.h \
+	src/profile/import/cells.c src/profile/import/cells.h src/profile/import/folded.c src/profile/import/folded.h \
+	src/profile/import/list.c src/profile/import/list.h src/profile/import/pc_log.c \
+	src/profile/import/pc_samples.c src/profile/import/pc_samples.h src/profile/import/pc_table.c \
+	src/profile/import/perf_data.c src/profile/import/perf_data.h src/profile/import/perf_line.c \
+	src/profile/import/perf_line.h src/profile/import/perf_text.c src/profile/import/perf_text.h \
+	src/profile/import/reports.c src/profile/import/reports.h src/profile/import/stacks.c \
+	src/profile/import/stacks.h src/profile/import/trace.c src/profile/import/trace.h
 libhotcold_a_SOURCES += \
-	src/classify/classify.c src/classify/classify.h src/classify/rules.c src/classify/rules.h \
-	src/classify/threshold.c src/classify/threshold.h
+	src/profile/symbolise/blocks.c src/profile/symbolise/blocks.h src/profile/symbolise/branches.c \
+	src/profile/symbolise/branches.h src/profile/symbolise/call_sites.c src/profile/symbolise/call_sites.h \
+	src/profile/symbolise/contexts.c src/profile/symbolise/contexts.h src/profile/symbolise/modules.c \
+	src/profile/symbolise/modules.h src/profile/symbolise/points.c src/profile/symbolise/points.h \
+	src/profile/symbolise/records.c src/profile/symbolise/records.h src/profile/symbolise/symbolise.c \
+	src/profile/symbolise/symbolise.h
 libhotcold_a_SOURCES += \
-	src/order/boot.c src/order/boot.h src/order/budget.c src/order/budget.h src/order/chains.c src/order/chains.h \
-	src/order/constraints.c src/order/constraints.h src/order/episodes.c src/order/episodes.h src/order/graph.c \
-	src/order/graph.h src/order/knapsack.c src/order/knapsack.h src/order/ordering.c src/order/ordering.h \
-	src/order/partners.c src/order/partners.h src/order/plan.c src/order/plan.h
+	src/profile/counters/description.c src/profile/counters/description.h src/profile/counters/folder.c \
+	src/profile/counters/folder.h src/profile/counters/import.c src/profile/counters/import.h \
+	src/profile/counters/interface.h src/profile/counters/solve.c src/profile/counters/solve.h \
+	src/profile/counters/targets.c src/profile/counters/targets.h
 libhotcold_a_SOURCES += \
-	src/edit/edit.c src/edit/edit.h src/edit/write.c
+	src/profile/load/detect.c src/profile/load/detect.h src/profile/load/load.c src/profile/load/load.h
 libhotcold_a_SOURCES += \
-	src/unwind/cfi.c src/unwind/cfi.h src/unwind/eh_frame.c src/unwind/eh_frame.h src/unwind/encoding.h \
-	src/unwind/lsda.c src/unwind/lsda.h src/unwind/pieces.c src/unwind/pieces.h
+	src/profile/record/instrumented.c src/profile/record/instrumented.h src/profile/record/record.c \
+	src/profile/record/record.h src/profile/record/sampler_callgrind.c src/profile/record/sampler_perf.c \
+	src/profile/record/valgrind_log.c src/profile/record/valgrind_log.h
 libhotcold_a_SOURCES += \
-	src/debug/address_ranges.c src/debug/code_map.c src/debug/code_map.h src/debug/debug.c src/debug/debug.h \
-	src/debug/entries.h src/debug/frames.c src/debug/lines.c src/debug/lists.c src/debug/read_entries.c \
-	src/debug/sections.c src/debug/sections.h src/debug/write_entries.c
+	src/rewrite/debuginfo/address_ranges.c src/rewrite/debuginfo/code_map.c src/rewrite/debuginfo/code_map.h \
+	src/rewrite/debuginfo/debug.c src/rewrite/debuginfo/debug.h src/rewrite/debuginfo/entries.h \
+	src/rewrite/debuginfo/frames.c src/rewrite/debuginfo/lines.c src/rewrite/debuginfo/lists.c \
+	src/rewrite/debuginfo/read_entries.c src/rewrite/debuginfo/sections.c src/rewrite/debuginfo/sections.h \
+	src/rewrite/debuginfo/write_entries.c
 libhotcold_a_SOURCES += \
-	src/blocks/arrange.c src/blocks/arrange.h src/blocks/assemble.c src/blocks/assemble.h src/blocks/cfg.c \
-	src/blocks/cfg.h src/blocks/circulation.c src/blocks/circulation.h src/blocks/emit.c src/blocks/emit_unwind.c \
-	src/blocks/ext_tsp.c src/blocks/ext_tsp.h src/blocks/find_functions.c src/blocks/flow_graph.h \
-	src/blocks/follow_references.c src/blocks/infer.c src/blocks/infer.h src/blocks/judge_functions.c \
-	src/blocks/line_counts.c src/blocks/line_counts.h src/blocks/moves.h src/blocks/obstacle.c \
-	src/blocks/obstacle.h src/blocks/outcome.h src/blocks/pointee.h src/blocks/rewrite.c src/blocks/rewrite.h \
-	src/blocks/roles.c src/blocks/roles.h src/blocks/shuffle.c src/blocks/shuffle.h src/blocks/survey.c \
-	src/blocks/survey.h src/blocks/tables.c src/blocks/tables.h src/blocks/trace.c src/blocks/uses.c \
-	src/blocks/uses.h src/blocks/values.c src/blocks/values.h src/blocks/weigh.c src/blocks/weigh.h
+	src/rewrite/code/assemble.c src/rewrite/code/assemble.h src/rewrite/code/cfg.c src/rewrite/code/cfg.h \
+	src/rewrite/code/emit.c src/rewrite/code/emit_unwind.c src/rewrite/code/find_functions.c \
+	src/rewrite/code/follow_references.c src/rewrite/code/judge_functions.c src/rewrite/code/moves.h \
+	src/rewrite/code/pointee.h src/rewrite/code/rewrite.c src/rewrite/code/rewrite.h src/rewrite/code/roles.c \
+	src/rewrite/code/roles.h src/rewrite/code/shuffle.c src/rewrite/code/shuffle.h src/rewrite/code/skip.c \
+	src/rewrite/code/skip.h src/rewrite/code/survey.c src/rewrite/code/survey.h src/rewrite/code/tables.c \
+	src/rewrite/code/tables.h src/rewrite/code/trace.c src/rewrite/code/uses.c src/rewrite/code/uses.h \
+	src/rewrite/code/values.c src/rewrite/code/values.h
 libhotcold_a_SOURCES += \
-	src/instrument/counters.c src/instrument/counters.h src/instrument/describe.c src/instrument/describe.h \
-	src/instrument/flags.c src/instrument/flags.h src/instrument/runtime_object.c src/instrument/runtime_object.h
+	src/rewrite/instrument/counters.c src/rewrite/instrument/counters.h src/rewrite/instrument/describe.c \
+	src/rewrite/instrument/describe.h src/rewrite/instrument/liveness.c src/rewrite/instrument/liveness.h \
+	src/rewrite/instrument/runtime_object.c src/rewrite/instrument/runtime_object.h
 libhotcold_a_SOURCES += \
-	src/checker/call_sites.c src/checker/checker.c src/checker/checker.h src/checker/claims.c \
-	src/checker/comparison.h src/checker/data.c src/checker/exposure.c src/checker/frames.c src/checker/frames.h \
-	src/checker/instructions.c src/checker/listing.c src/checker/listing.h src/checker/probes.c \
-	src/checker/probes.h src/checker/rigid.c src/checker/rows.c src/checker/side.c src/checker/side.h \
-	src/checker/structure.c src/checker/tables.c src/checker/trails.c src/checker/trails.h \
-	src/checker/units.c src/checker/walk.c src/checker/x86_64.h
+	src/rewrite/verify/call_sites.c src/rewrite/verify/checker.c src/rewrite/verify/checker.h \
+	src/rewrite/verify/claims.c src/rewrite/verify/comparison.h src/rewrite/verify/data.c \
+	src/rewrite/verify/exposure.c src/rewrite/verify/frames.c src/rewrite/verify/frames.h \
+	src/rewrite/verify/instructions.c src/rewrite/verify/listing.c src/rewrite/verify/listing.h \
+	src/rewrite/verify/rigid.c src/rewrite/verify/rows.c src/rewrite/verify/side.c src/rewrite/verify/side.h \
+	src/rewrite/verify/snippets.c src/rewrite/verify/snippets.h src/rewrite/verify/structure.c \
+	src/rewrite/verify/tables.c src/rewrite/verify/trails.c src/rewrite/verify/trails.h src/rewrite/verify/units.c \
+	src/rewrite/verify/walk.c src/rewrite/verify/x86_64.h
 libhotcold_a_SOURCES += \
-	src/pipeline/analysis.c src/pipeline/analysis.h src/pipeline/blocks.c src/pipeline/blocks.h \
-	src/pipeline/layout.c src/pipeline/layout.h src/pipeline/runtime.h
+	src/layout/match/calls.c src/layout/match/calls.h src/layout/match/credit.c src/layout/match/credit.h \
+	src/layout/match/kin.c src/layout/match/kin.h src/layout/match/locate.c src/layout/match/locate.h \
+	src/layout/match/match.c src/layout/match/match.h src/layout/match/ownership.c src/layout/match/ownership.h \
+	src/layout/match/startup.c src/layout/match/startup.h src/layout/match/suffix.c src/layout/match/suffix.h
 libhotcold_a_SOURCES += \
-	src/output/depfile.c src/output/depfile.h src/output/layout_note.c src/output/layout_note.h \
-	src/output/layout_text.h src/output/markers.c src/output/markers.h src/output/namesakes.c \
-	src/output/namesakes.h src/output/new_names.c src/output/new_names.h src/output/pieces.c src/output/pieces.h \
-	src/output/rename.c src/output/rename.h src/output/rewrite_archive.c src/output/rewrite_archive.h \
-	src/output/rewrite_object.c src/output/rewrite_object.h src/output/script.c src/output/script.h \
-	src/output/statements.c src/output/statements.h
+	src/layout/classify/classify.c src/layout/classify/classify.h src/layout/classify/rules.c \
+	src/layout/classify/rules.h src/layout/classify/threshold.c src/layout/classify/threshold.h
 libhotcold_a_SOURCES += \
-	src/report/block_notes.c src/report/block_notes.h src/report/budget_notes.c src/report/budget_notes.h \
-	src/report/classes.c src/report/classes.h src/report/explain.c src/report/explain.h src/report/findings.c \
-	src/report/findings.h src/report/json.c src/report/json.h src/report/name_list.c src/report/name_list.h \
-	src/report/notes.c src/report/notes.h src/report/show.c src/report/show.h src/report/show_blocks.c \
-	src/report/show_blocks.h
+	src/layout/functions/boot.c src/layout/functions/boot.h src/layout/functions/budget.c \
+	src/layout/functions/budget.h src/layout/functions/chains.c src/layout/functions/chains.h \
+	src/layout/functions/constraints.c src/layout/functions/constraints.h src/layout/functions/episodes.c \
+	src/layout/functions/episodes.h src/layout/functions/graph.c src/layout/functions/graph.h \
+	src/layout/functions/knapsack.c src/layout/functions/knapsack.h src/layout/functions/layout_text.h \
+	src/layout/functions/ordering.c src/layout/functions/ordering.h src/layout/functions/partners.c \
+	src/layout/functions/partners.h src/layout/functions/plan.c src/layout/functions/plan.h
 libhotcold_a_SOURCES += \
-	src/audit/assets.h src/audit/audit.c src/audit/audit.h src/audit/binary.c src/audit/binary.h \
-	src/audit/budgeted.c src/audit/budgeted.h src/audit/data.h src/audit/extents.c src/audit/extents.h \
-	src/audit/figures.c src/audit/figures.h src/audit/html.c src/audit/html.h src/audit/json.c \
-	src/audit/misplaced.c src/audit/misplaced.h src/audit/page_data.c src/audit/page_data.h src/audit/pages.c \
-	src/audit/pages.h src/audit/shorten.c src/audit/shorten.h src/audit/terminal.c src/audit/terminal.h \
-	src/audit/tsv.c src/audit/verdict.c src/audit/verdict.h
+	src/layout/blocks/arrange.c src/layout/blocks/arrange.h src/layout/blocks/circulation.c \
+	src/layout/blocks/circulation.h src/layout/blocks/ext_tsp.c src/layout/blocks/ext_tsp.h \
+	src/layout/blocks/flow_graph.h src/layout/blocks/infer.c src/layout/blocks/infer.h \
+	src/layout/blocks/line_counts.c src/layout/blocks/line_counts.h src/layout/blocks/weigh.c \
+	src/layout/blocks/weigh.h
 libhotcold_a_SOURCES += \
-	src/convert/losses.c src/convert/losses.h src/convert/naming.c src/convert/naming.h src/convert/probe_desc.h \
-	src/convert/reshape.c src/convert/reshape.h
+	src/layout/passes/analysis.c src/layout/passes/analysis.h src/layout/passes/blocks.c \
+	src/layout/passes/blocks.h src/layout/passes/layout.c src/layout/passes/layout.h src/layout/passes/outcome.h \
+	src/layout/passes/runtime.h
 libhotcold_a_SOURCES += \
-	src/compare/compare.c src/compare/compare.h src/compare/copy.c src/compare/copy.h src/compare/measure.c \
-	src/compare/measure.h src/compare/report.c src/compare/statistics.c src/compare/statistics.h
+	src/layout/summary/block_notes.c src/layout/summary/block_notes.h src/layout/summary/budget_notes.c \
+	src/layout/summary/budget_notes.h src/layout/summary/findings.c src/layout/summary/findings.h \
+	src/layout/summary/name_list.c src/layout/summary/name_list.h src/layout/summary/notes.c \
+	src/layout/summary/notes.h
 libhotcold_a_SOURCES += \
-	src/linkers/advice.c src/linkers/advice.h src/linkers/bfd.c src/linkers/gold.c src/linkers/linker.c \
-	src/linkers/linker.h src/linkers/lld.c src/linkers/mold.c
+	src/link/emit/layout_note.c src/link/emit/layout_note.h src/link/emit/namesakes.c src/link/emit/namesakes.h \
+	src/link/emit/new_names.c src/link/emit/new_names.h src/link/emit/rename.c src/link/emit/rename.h \
+	src/link/emit/script.c src/link/emit/script.h src/link/emit/statements.c src/link/emit/statements.h
 libhotcold_a_SOURCES += \
-	src/link/arguments.c src/link/arguments.h src/link/blocks.c src/link/blocks.h src/link/command.c \
-	src/link/command.h src/link/deliver.c src/link/deliver.h src/link/difference.c src/link/difference.h \
-	src/link/driver.c src/link/driver.h src/link/edits.c src/link/edits.h src/link/image.c src/link/image.h \
-	src/link/jobs.c src/link/jobs.h src/link/ld_script.c src/link/ld_script.h src/link/line.c src/link/line.h \
-	src/link/link.c src/link/link.h src/link/load_order.c src/link/load_order.h src/link/lto.c src/link/lto.h \
-	src/link/map_file.c src/link/map_file.h src/link/outside_uses.c src/link/outside_uses.h \
-	src/link/prepare.c src/link/prepare.h src/link/rehearsal.c \
-	src/link/rehearsal.h src/link/run.c src/link/run.h src/link/script_places.c src/link/script_places.h \
-	src/link/search.c src/link/search.h src/link/setup.c src/link/setup.h src/link/sources.c src/link/sources.h \
-	src/link/stand_ins.c src/link/stand_ins.h src/link/state.h src/link/summary.c src/link/summary.h \
-	src/link/target.c src/link/target.h \
-	src/link/verify.c src/link/verify.h src/link/workspace.c src/link/workspace.h src/link/zig.c src/link/zig.h
+	src/link/linkers/advice.c src/link/linkers/advice.h src/link/linkers/bfd.c src/link/linkers/gold.c \
+	src/link/linkers/linker.c src/link/linkers/linker.h src/link/linkers/lld.c src/link/linkers/mold.c
 libhotcold_a_SOURCES += \
-	src/load/detect.c src/load/detect.h src/load/load.c src/load/load.h
+	src/link/command/arguments.c src/link/command/arguments.h src/link/command/command.c \
+	src/link/command/command.h src/link/command/driver.c src/link/command/driver.h src/link/command/edits.c \
+	src/link/command/edits.h src/link/command/jobs.c src/link/command/jobs.h src/link/command/ld_script.c \
+	src/link/command/ld_script.h src/link/command/line.c src/link/command/line.h src/link/command/search.c \
+	src/link/command/search.h src/link/command/workspace.c src/link/command/workspace.h
 libhotcold_a_SOURCES += \
-	src/cli/cli.c src/cli/cli.h src/cli/cmd_audit.c src/cli/cmd_classify.c src/cli/cmd_compare.c \
-	src/cli/cmd_convert.c src/cli/cmd_explain.c src/cli/cmd_link.c src/cli/cmd_order.c src/cli/cmd_record.c \
-	src/cli/cmd_rename.c src/cli/cmd_script.c src/cli/cmd_show.c src/cli/commands.h src/cli/destination.c \
-	src/cli/destination.h src/cli/dispatch.c src/cli/dispatch.h src/cli/help.c src/cli/help.h src/cli/options.c \
-	src/cli/options.h src/cli/steps.c src/cli/steps.h src/cli/values.c src/cli/values.h
+	src/link/driver/blocks.c src/link/driver/blocks.h src/link/driver/deliver.c src/link/driver/deliver.h \
+	src/link/driver/difference.c src/link/driver/difference.h src/link/driver/image.c src/link/driver/image.h \
+	src/link/driver/link.c src/link/driver/link.h src/link/driver/load_order.c src/link/driver/load_order.h \
+	src/link/driver/lto.c src/link/driver/lto.h src/link/driver/map_file.c src/link/driver/map_file.h \
+	src/link/driver/outside_uses.c src/link/driver/outside_uses.h src/link/driver/prepare.c \
+	src/link/driver/prepare.h src/link/driver/run.c src/link/driver/run.h src/link/driver/script_places.c \
+	src/link/driver/script_places.h src/link/driver/setup.c src/link/driver/setup.h src/link/driver/sources.c \
+	src/link/driver/sources.h src/link/driver/stand_ins.c src/link/driver/stand_ins.h src/link/driver/state.h \
+	src/link/driver/summary.c src/link/driver/summary.h src/link/driver/target.c src/link/driver/target.h \
+	src/link/driver/trial_link.c src/link/driver/trial_link.h src/link/driver/verify.c src/link/driver/verify.h \
+	src/link/driver/zig.c src/link/driver/zig.h
+libhotcold_a_SOURCES += \
+	src/tool/report/classes.c src/tool/report/classes.h src/tool/report/explain.c src/tool/report/explain.h \
+	src/tool/report/json.c src/tool/report/json.h src/tool/report/show.c src/tool/report/show.h \
+	src/tool/report/show_blocks.c src/tool/report/show_blocks.h
+libhotcold_a_SOURCES += \
+	src/tool/audit/assets.h src/tool/audit/audit.c src/tool/audit/audit.h src/tool/audit/binary.c \
+	src/tool/audit/binary.h src/tool/audit/budgeted.c src/tool/audit/budgeted.h src/tool/audit/data.h \
+	src/tool/audit/extents.c src/tool/audit/extents.h src/tool/audit/figures.c src/tool/audit/figures.h \
+	src/tool/audit/html.c src/tool/audit/html.h src/tool/audit/json.c src/tool/audit/misplaced.c \
+	src/tool/audit/misplaced.h src/tool/audit/page_data.c src/tool/audit/page_data.h src/tool/audit/pages.c \
+	src/tool/audit/pages.h src/tool/audit/shorten.c src/tool/audit/shorten.h src/tool/audit/terminal.c \
+	src/tool/audit/terminal.h src/tool/audit/tsv.c src/tool/audit/verdict.c src/tool/audit/verdict.h
+libhotcold_a_SOURCES += \
+	src/tool/convert/losses.c src/tool/convert/losses.h src/tool/convert/naming.c src/tool/convert/naming.h \
+	src/tool/convert/probe_desc.h src/tool/convert/reshape.c src/tool/convert/reshape.h
+libhotcold_a_SOURCES += \
+	src/tool/compare/compare.c src/tool/compare/compare.h src/tool/compare/copy.c src/tool/compare/copy.h \
+	src/tool/compare/measure.c src/tool/compare/measure.h src/tool/compare/report.c src/tool/compare/statistics.c \
+	src/tool/compare/statistics.h
+libhotcold_a_SOURCES += \
+	src/tool/cli/cli.c src/tool/cli/cli.h src/tool/cli/cmd_audit.c src/tool/cli/cmd_classify.c \
+	src/tool/cli/cmd_compare.c src/tool/cli/cmd_convert.c src/tool/cli/cmd_explain.c src/tool/cli/cmd_link.c \
+	src/tool/cli/cmd_order.c src/tool/cli/cmd_record.c src/tool/cli/cmd_rename.c src/tool/cli/cmd_script.c \
+	src/tool/cli/cmd_show.c src/tool/cli/commands.h src/tool/cli/destination.c src/tool/cli/destination.h \
+	src/tool/cli/dispatch.c src/tool/cli/dispatch.h src/tool/cli/help.c src/tool/cli/help.h src/tool/cli/options.c \
+	src/tool/cli/options.h src/tool/cli/steps.c src/tool/cli/steps.h src/tool/cli/values.c src/tool/cli/values.h
 
 # The audit's HTML page is compiled in. Its scripts are in the order in which it runs them.
-page = $(srcdir)/src/audit/page
+page = $(srcdir)/src/tool/audit/page
 page_scripts = $(page)/common.js $(page)/data.js $(page)/heatmap.js $(page)/curve.js $(page)/table.js \
 	$(page)/summary.js $(page)/main.js
-nodist_libhotcold_a_SOURCES = src/audit/assets.c src/runtime/compiled.c
-MOSTLYCLEANFILES = src/audit/assets.c src/runtime/compiled.c src/runtime/runtime.o
+nodist_libhotcold_a_SOURCES = src/tool/audit/assets.c src/rewrite/instrument/compiled.c
+MOSTLYCLEANFILES = src/tool/audit/assets.c src/rewrite/instrument/compiled.c src/rewrite/instrument/runtime.o
 
-src/audit/assets.c: $(page)/embed $(page)/page.html $(page)/page.css $(page_scripts)
-	$(AM_V_GEN)$(MKDIR_P) src/audit && { echo '#include "audit/assets.h"' && \
+src/tool/audit/assets.c: $(page)/embed $(page)/page.html $(page)/page.css $(page_scripts)
+	$(AM_V_GEN)$(MKDIR_P) src/tool/audit && { echo '#include "tool/audit/assets.h"' && \
 	$(SHELL) $(page)/embed page_html $(page)/page.html && \
 	$(SHELL) $(page)/embed page_css $(page)/page.css && \
 	$(SHELL) $(page)/embed page_js $(page_scripts); } >$@.tmp && mv $@.tmp $@
@@ -185,10 +225,10 @@ src/audit/assets.c: $(page)/embed $(page)/page.html $(page)/page.css $(page_scri
 RUNTIME_CFLAGS = -std=c11 -O2 -fPIC -ffreestanding -fno-stack-protector -fno-strict-aliasing -fcf-protection=full \
 	-mgeneral-regs-only -fasynchronous-unwind-tables
 
-src/runtime/compiled.c: $(srcdir)/src/runtime/runtime.c $(srcdir)/src/runtime/interface.h $(page)/embed
-	$(AM_V_GEN)$(MKDIR_P) src/runtime && : >src/runtime/runtime.o && \
-	{ test -z '$(RUNTIME_CC)' || $(RUNTIME_CC) $(RUNTIME_CFLAGS) -I$(srcdir)/src -c $< -o src/runtime/runtime.o; } && \
-	{ echo '#include "instrument/runtime_object.h"' && $(SHELL) $(page)/embed compiled_runtime src/runtime/runtime.o && \
+src/rewrite/instrument/compiled.c: $(srcdir)/src/rewrite/instrument/runtime.c $(srcdir)/src/profile/counters/interface.h $(page)/embed
+	$(AM_V_GEN)$(MKDIR_P) src/rewrite/instrument && : >src/rewrite/instrument/runtime.o && \
+	{ test -z '$(RUNTIME_CC)' || $(RUNTIME_CC) $(RUNTIME_CFLAGS) -I$(srcdir)/src -c $< -o src/rewrite/instrument/runtime.o; } && \
+	{ echo '#include "rewrite/instrument/runtime_object.h"' && $(SHELL) $(page)/embed compiled_runtime src/rewrite/instrument/runtime.o && \
 	echo 'const size_t compiled_runtime_size = sizeof compiled_runtime - 1;'; } >$@.tmp && mv $@.tmp $@
 
 dist_man_MANS = man/hotcold.1
@@ -206,7 +246,7 @@ dist_zshcompletion_DATA = completions/_hotcold
 
 # Examples are listed by file, since people build them in place.
 EXTRA_DIST = \
-	$(cases) bench fixtures scripts src/audit/page src/runtime/interface.h src/runtime/runtime.c tests/audit.sh \
+	$(cases) bench fixtures scripts src/tool/audit/page src/profile/counters/interface.h src/rewrite/instrument/runtime.c tests/audit.sh \
 	tests/blocks.sh tests/boards tests/browser.sh tests/data tests/faults.c tests/fuzz tests/harness.sh \
 	tests/layout.sh tests/link.sh tests/profiles tests/profiles.sh tests/programs tests/proof.sh tests/recording.sh \
 	tests/renaming.sh tests/same_program.sh examples/README.md examples/automake/Makefile.am \
@@ -225,24 +265,24 @@ cases = \
 	tests/cases/classify-explain.sh tests/cases/classify-formats.sh tests/cases/classify-matching.sh \
 	tests/cases/classify-options.sh tests/cases/classify-prefixes.sh tests/cases/cli-depfile.sh \
 	tests/cases/cli-usage.sh tests/cases/compare.sh tests/cases/convert-fold.sh tests/cases/convert-llvm.sh \
-	tests/cases/convert-merge.sh tests/cases/convert-names.sh \
-	tests/cases/debug-backtraces.sh tests/cases/debug-discarded.sh \
-	tests/cases/debug-gdb.sh tests/cases/debug-objects.sh tests/cases/docs-options.sh tests/cases/docs-ordering.sh \
-	tests/cases/docs-readme.sh tests/cases/duktape-profiles.sh tests/cases/dwarf-damage.sh \
-	tests/cases/dwarf-debug-files.sh tests/cases/dwarf-forms.sh tests/cases/dwarf-many-units.sh \
-	tests/cases/example-automake.sh tests/cases/example-cargo.sh tests/cases/example-cmake.sh \
-	tests/cases/example-firmware.sh tests/cases/example-huge-pages.sh tests/cases/example-make.sh \
-	tests/cases/example-meson.sh tests/cases/example-post-link.sh tests/cases/example-quickstart.sh \
-	tests/cases/harness.sh tests/cases/import-afdo.sh tests/cases/import-branches.sh \
-	tests/cases/import-callgrind.sh tests/cases/import-demangled.sh tests/cases/import-lists.sh \
-	tests/cases/import-pc-samples.sh tests/cases/import-perf.sh tests/cases/import-reports.sh \
-	tests/cases/import-text-forms.sh tests/cases/input-limits.sh tests/cases/input-lto.sh \
-	tests/cases/input-many-files.sh tests/cases/input-odd-paths.sh tests/cases/input-text-forms.sh \
-	tests/cases/input-wrong-files.sh tests/cases/install.sh tests/cases/instrument-checker.sh \
-	tests/cases/instrument-counts.sh tests/cases/instrument-processes.sh tests/cases/link-align.sh \
-	tests/cases/link-boards.sh tests/cases/link-cross.sh tests/cases/link-differential.sh \
-	tests/cases/link-drivers.sh tests/cases/link-failures.sh tests/cases/link-forms.sh tests/cases/link-kinds.sh \
-	tests/cases/link-interrupted.sh tests/cases/link-languages.sh tests/cases/link-large.sh tests/cases/link-libtool.sh \
+	tests/cases/convert-merge.sh tests/cases/convert-names.sh tests/cases/debug-backtraces.sh \
+	tests/cases/debug-discarded.sh tests/cases/debug-gdb.sh tests/cases/debug-objects.sh \
+	tests/cases/docs-options.sh tests/cases/docs-ordering.sh tests/cases/docs-readme.sh \
+	tests/cases/duktape-profiles.sh tests/cases/dwarf-damage.sh tests/cases/dwarf-debug-files.sh \
+	tests/cases/dwarf-forms.sh tests/cases/dwarf-many-units.sh tests/cases/example-automake.sh \
+	tests/cases/example-cargo.sh tests/cases/example-cmake.sh tests/cases/example-firmware.sh \
+	tests/cases/example-huge-pages.sh tests/cases/example-make.sh tests/cases/example-meson.sh \
+	tests/cases/example-post-link.sh tests/cases/example-quickstart.sh tests/cases/harness.sh \
+	tests/cases/import-afdo.sh tests/cases/import-branches.sh tests/cases/import-callgrind.sh \
+	tests/cases/import-demangled.sh tests/cases/import-lists.sh tests/cases/import-pc-samples.sh \
+	tests/cases/import-perf.sh tests/cases/import-reports.sh tests/cases/import-text-forms.sh \
+	tests/cases/input-limits.sh tests/cases/input-lto.sh tests/cases/input-many-files.sh \
+	tests/cases/input-odd-paths.sh tests/cases/input-text-forms.sh tests/cases/input-wrong-files.sh \
+	tests/cases/install.sh tests/cases/instrument-checker.sh tests/cases/instrument-counts.sh \
+	tests/cases/instrument-processes.sh tests/cases/link-align.sh tests/cases/link-boards.sh \
+	tests/cases/link-cross.sh tests/cases/link-differential.sh tests/cases/link-drivers.sh \
+	tests/cases/link-failures.sh tests/cases/link-forms.sh tests/cases/link-interrupted.sh \
+	tests/cases/link-kinds.sh tests/cases/link-languages.sh tests/cases/link-large.sh tests/cases/link-libtool.sh \
 	tests/cases/link-linkers.sh tests/cases/link-lto.sh tests/cases/link-namesakes.sh \
 	tests/cases/link-new-tools.sh tests/cases/link-pass-through.sh tests/cases/link-reports.sh \
 	tests/cases/link-same-program.sh tests/cases/link-sources.sh tests/cases/link-ties.sh \
@@ -268,7 +308,7 @@ SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export BUILD_DIR='$(abs_builddir)';
 
 check_PROGRAMS = tests/blind_hotcold tests/tamper
-tests_blind_hotcold_SOURCES = src/cli/main.c tests/blind_hotcold.c
+tests_blind_hotcold_SOURCES = src/tool/cli/main.c tests/blind_hotcold.c
 tests_blind_hotcold_LDADD = libhotcold.a
 tests_blind_hotcold_LDFLAGS = -Wl,--wrap=find_live_flags,--wrap=judge_functions,--wrap=rewrite_blocks,--wrap=trace_tables
 tests_tamper_SOURCES = tests/shuffle.h tests/tamper.c
@@ -282,11 +322,10 @@ tests_debug_checker_SOURCES = tests/shuffle.h tests/debug_checker.c
 tests_debug_checker_LDADD = -ldw libhotcold.a
 
 tests_unit_run_SOURCES = \
-	tests/unit/base.c tests/unit/branch.c tests/unit/classify.c tests/unit/decode.c \
-	tests/unit/ext_tsp.c tests/unit/guid.c \
-	tests/unit/infer.c tests/unit/knapsack.c tests/unit/line_counts.c tests/unit/link.c tests/unit/main.c \
-	tests/unit/profile.c tests/unit/quoting.c tests/unit/references.c tests/unit/resolve.c tests/unit/statistics.c \
-	tests/unit/text_profile.h tests/unit/unit.h
+	tests/unit/base.c tests/unit/branch.c tests/unit/classify.c tests/unit/decode.c tests/unit/ext_tsp.c \
+	tests/unit/guid.c tests/unit/infer.c tests/unit/knapsack.c tests/unit/line_counts.c tests/unit/link.c \
+	tests/unit/main.c tests/unit/profile.c tests/unit/quoting.c tests/unit/references.c tests/unit/resolve.c \
+	tests/unit/statistics.c tests/unit/text_profile.h tests/unit/unit.h
 tests_unit_run_LDADD = libhotcold.a $(CUNIT_LIBS)
 if HAVE_CUNIT
 check_PROGRAMS += tests/unit/run

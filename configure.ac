@@ -1,6 +1,6 @@
 AC_PREREQ([2.70])
 AC_INIT([hotcold], [0.1.0])
-AC_CONFIG_SRCDIR([src/cli/main.c])
+AC_CONFIG_SRCDIR([src/tool/cli/main.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([config.h])
 AC_REQUIRE_AUX_FILE([test-driver])

@@ -15,7 +15,7 @@
 
 #include "base/file.h"
 #include "base/map.h"
-#include "checker/checker.h"
+#include "rewrite/verify/checker.h"
 #include "shuffle.h"
 
 enum { OLD, NEW, SIDES };

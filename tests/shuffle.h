@@ -2,8 +2,8 @@
 #ifndef HOTCOLD_TESTS_SHUFFLE_H
 #define HOTCOLD_TESTS_SHUFFLE_H
 
-#include "blocks/shuffle.h"
-#include "input/elf_view.h"
+#include "elf/read/elf_view.h"
+#include "rewrite/code/shuffle.h"
 
 static inline int compare_requests(const void *left, const void *right)
 {

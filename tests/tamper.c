@@ -8,8 +8,8 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "checker/checker.h"
-#include "checker/frames.h"
+#include "rewrite/verify/checker.h"
+#include "rewrite/verify/frames.h"
 #include "shuffle.h"
 
 enum kind {

@@ -1,4 +1,4 @@
-#include "import/afdo.h"
+#include "profile/import/afdo.h"
 #include "fuzz.h"
 
 static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)

@@ -1,6 +1,6 @@
 /* Block profiles. The checksum is mended first, or no change would get past it. What is read must be written alike. */
 #include "fuzz.h"
-#include "profile/block_format.h"
+#include "profile/formats/block_format.h"
 
 static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)
 {

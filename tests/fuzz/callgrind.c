@@ -1,5 +1,5 @@
-#include "import/callgrind.h"
-#include "record/valgrind_log.h"
+#include "profile/import/callgrind.h"
+#include "profile/record/valgrind_log.h"
 #include "trace.h"
 
 static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)

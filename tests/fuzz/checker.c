@@ -1,5 +1,5 @@
 /* The checker, on any two objects. The input is one object, and then edits to make in a shuffled copy of it. */
-#include "checker/checker.h"
+#include "rewrite/verify/checker.h"
 #include "../shuffle.h"
 #include "base/map.h"
 #include "fuzz.h"

@@ -1,7 +1,7 @@
 /* The description of an instrumented program, with counts that have nothing to do with it. */
-#include "counts/import.h"
 #include "fuzz.h"
-#include "runtime/interface.h"
+#include "profile/counters/import.h"
+#include "profile/counters/interface.h"
 
 static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)
 {

@@ -1,8 +1,8 @@
 /* Debug sections: their loading and relocation, the skimmer, and what libdwarf is asked. */
 #include "fuzz.h"
 
-#include "dwarf/debug_info.h"
-#include "input/elf_view.h"
+#include "elf/dwarf/debug_info.h"
+#include "elf/read/elf_view.h"
 
 static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)
 {

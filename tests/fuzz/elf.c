@@ -1,5 +1,5 @@
 /* Objects and linked files: sections, symbols, relocations and references, then renaming and undoing it. */
-#include "input/elf_view.h"
+#include "elf/read/elf_view.h"
 #include "round_trip.h"
 
 static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)

@@ -1,4 +1,4 @@
-#include "import/folded.h"
+#include "profile/import/folded.h"
 #include "fuzz.h"
 
 static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)

@@ -5,7 +5,7 @@
  */
 #include "base/text.h"
 #include "fuzz.h"
-#include "link/stand_ins.h"
+#include "link/driver/stand_ins.h"
 
 /* With libraries, so that searches find something. */
 static void fill_folder(const struct workspace *folder)

@@ -1,7 +1,7 @@
 /* What drivers print for -###, and linkers for --version. A job that is quoted as clang does reads back the same. */
 #include "fuzz.h"
-#include "link/jobs.h"
-#include "linkers/linker.h"
+#include "link/command/jobs.h"
+#include "link/linkers/linker.h"
 
 static void check_round_trip(struct arena *arena, const struct driver_job *job)
 {

@@ -1,7 +1,7 @@
 /* Linker scripts: every place that is reported lies within the text, in order, so that the script can be edited. */
 #include "fuzz.h"
-#include "link/ld_script.h"
-#include "link/map_file.h"
+#include "link/command/ld_script.h"
+#include "link/driver/map_file.h"
 
 static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)
 {

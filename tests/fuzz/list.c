@@ -1,6 +1,6 @@
-#include "import/list.h"
+#include "profile/import/list.h"
 #include "fuzz.h"
-#include "import/reports.h"
+#include "profile/import/reports.h"
 
 static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)
 {

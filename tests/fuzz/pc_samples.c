@@ -1,4 +1,4 @@
-#include "import/pc_samples.h"
+#include "profile/import/pc_samples.h"
 #include "trace.h"
 
 static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)

@@ -1,4 +1,4 @@
-#include "import/perf_text.h"
+#include "profile/import/perf_text.h"
 #include "trace.h"
 
 static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)

@@ -1,9 +1,9 @@
 /* The search for names: .pseudo_probe_desc on its own, and then the input as an ELF file. */
 #include "base/guid.h"
-#include "convert/naming.h"
-#include "convert/probe_desc.h"
 #include "fuzz.h"
-#include "profile/builder.h"
+#include "profile/model/builder.h"
+#include "tool/convert/naming.h"
+#include "tool/convert/probe_desc.h"
 
 static const struct profile *profile_of_guids(struct arena *arena)
 {

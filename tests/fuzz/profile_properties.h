@@ -3,14 +3,14 @@
 #define HOTCOLD_TESTS_FUZZ_PROFILE_PROPERTIES_H
 
 #include "base/arith.h"
-#include "convert/losses.h"
-#include "convert/reshape.h"
 #include "fuzz.h"
-#include "profile/read_binary.h"
-#include "profile/read_text.h"
-#include "profile/summary.h"
-#include "profile/write_binary.h"
-#include "profile/write_text.h"
+#include "profile/formats/read_binary.h"
+#include "profile/formats/read_text.h"
+#include "profile/formats/write_binary.h"
+#include "profile/formats/write_text.h"
+#include "profile/model/summary.h"
+#include "tool/convert/losses.h"
+#include "tool/convert/reshape.h"
 
 typedef bool profile_reader(struct profile_builder *builder, struct diag *diag, const struct profile_source *source);
 

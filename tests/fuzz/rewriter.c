@@ -1,8 +1,8 @@
 /* The block rewriter, on any object: whatever it writes must pass the checker. */
 #include "../shuffle.h"
-#include "checker/checker.h"
+#include "elf/read/elf_view.h"
 #include "fuzz.h"
-#include "input/elf_view.h"
+#include "rewrite/verify/checker.h"
 
 /* The checker refuses some damage that the rewriter never looks at. A link then keeps the object as it is. */
 static bool can_be_checked(struct arena *arena, struct bytes object)

@@ -2,9 +2,9 @@
 #ifndef HOTCOLD_TESTS_FUZZ_ROUND_TRIP_H
 #define HOTCOLD_TESTS_FUZZ_ROUND_TRIP_H
 
+#include "elf/read/references.h"
 #include "fuzz.h"
-#include "input/references.h"
-#include "output/rename.h"
+#include "link/emit/rename.h"
 
 static inline const struct program *read_program(struct arena *arena, struct diag *diag, struct bytes bytes)
 {

@@ -1,5 +1,5 @@
 /* Rules files, and matching their globs against symbols. */
-#include "classify/rules.h"
+#include "layout/classify/rules.h"
 #include "fuzz.h"
 
 static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)

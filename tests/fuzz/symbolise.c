@@ -1,5 +1,5 @@
 /* The input is perf's text, and then from its magic number on, the executable that the addresses belong to. */
-#include "import/perf_text.h"
+#include "profile/import/perf_text.h"
 #include "trace.h"
 
 static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)

@@ -3,7 +3,7 @@
 #define HOTCOLD_TESTS_FUZZ_TRACE_H
 
 #include "fuzz.h"
-#include "symbolise/symbolise.h"
+#include "profile/symbolise/symbolise.h"
 
 /* `binary` may be NULL. */
 static inline void fuzz_trace(struct arena *arena, struct diag *diag, const struct trace *trace, const char *binary)

@@ -1,6 +1,6 @@
 /* Undo records: the seeds are renamed objects, some since changed by other tools. */
-#include "input/elf_view.h"
-#include "input/undo_record.h"
+#include "elf/read/elf_view.h"
+#include "elf/read/undo_record.h"
 #include "round_trip.h"
 
 static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)

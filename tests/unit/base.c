@@ -3,7 +3,7 @@
 #include "base/parallel.h"
 #include "base/response.h"
 #include "base/str_map.h"
-#include "input/names.h"
+#include "elf/read/names.h"
 #include "unit.h"
 
 UNIT_TEST(an_array_keeps_its_items_as_it_grows_from_chunk_to_block_to_mapping)

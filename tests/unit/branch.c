@@ -1,4 +1,4 @@
-#include "machine/branch.h"
+#include "arch/branch.h"
 #include "unit.h"
 
 #include <elf.h>

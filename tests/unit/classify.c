@@ -1,4 +1,4 @@
-#include "classify/classify.h"
+#include "layout/classify/classify.h"
 #include "unit.h"
 
 enum { BUSY = 1000, WARM = 100, RARE = 10 };

@@ -1,5 +1,5 @@
+#include "arch/machine.h"
 #include "base/map.h"
-#include "machine/machine.h"
 #include "unit.h"
 
 #include <elf.h>

@@ -1,4 +1,4 @@
-#include "blocks/ext_tsp.h"
+#include "layout/blocks/ext_tsp.h"
 #include "unit.h"
 
 /* Each edge is a source, a target and a count. */

@@ -1,6 +1,6 @@
-#include "blocks/infer.h"
+#include "layout/blocks/infer.h"
 #include "base/map.h"
-#include "blocks/circulation.h"
+#include "layout/blocks/circulation.h"
 #include "unit.h"
 
 #define UNKNOWN UINT64_MAX

@@ -1,4 +1,4 @@
-#include "order/knapsack.h"
+#include "layout/functions/knapsack.h"
 #include "base/arith.h"
 #include "base/map.h"
 #include "unit.h"

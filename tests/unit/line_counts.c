@@ -1,4 +1,4 @@
-#include "blocks/line_counts.h"
+#include "layout/blocks/line_counts.h"
 #include "text_profile.h"
 
 enum { FIRST_LINE = 100, MAX_DEPTH = 3, MAX_INSTRUCTIONS = 16 };

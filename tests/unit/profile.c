@@ -1,7 +1,7 @@
-#include "profile/read_binary.h"
-#include "profile/summary.h"
-#include "profile/write_binary.h"
-#include "profile/write_text.h"
+#include "profile/formats/read_binary.h"
+#include "profile/formats/write_binary.h"
+#include "profile/formats/write_text.h"
+#include "profile/model/summary.h"
 #include "text_profile.h"
 
 static const char *as_text(const struct profile *profile)

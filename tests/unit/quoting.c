@@ -1,8 +1,8 @@
 #include <fnmatch.h>
 
-#include "cli/destination.h"
-#include "cli/values.h"
-#include "output/statements.h"
+#include "link/emit/statements.h"
+#include "tool/cli/destination.h"
+#include "tool/cli/values.h"
 #include "unit.h"
 
 static const char *glob_for(const char *name)

@@ -1,5 +1,5 @@
 /* Reads the fuzzer's seeds, which are one source file compiled in many ways: see tests/fuzz/make-seeds. */
-#include "input/references.h"
+#include "elf/read/references.h"
 #include "unit.h"
 
 static int compare_texts(const void *left, const void *right)

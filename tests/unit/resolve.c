@@ -1,5 +1,5 @@
-#include "resolve/calls.h"
-#include "resolve/suffix.h"
+#include "layout/match/calls.h"
+#include "layout/match/suffix.h"
 #include "text_profile.h"
 
 static struct symbol_name *intern(struct name_pool *pool, struct str text)

@@ -1,4 +1,4 @@
-#include "compare/statistics.h"
+#include "tool/compare/statistics.h"
 
 #include <math.h>
 

@@ -2,7 +2,7 @@
 #ifndef HOTCOLD_TESTS_TEXT_PROFILE_H
 #define HOTCOLD_TESTS_TEXT_PROFILE_H
 
-#include "profile/read_text.h"
+#include "profile/formats/read_text.h"
 #include "unit.h"
 
 static inline bool add_text_profile(struct profile_builder *builder, const char *text, uint64_t weight)

@@ -1,0 +1,192 @@
+/*
+ * All that block layout needs to know of an instruction set and its relocations. The stages above this seam name no
+ * opcode and no relocation type.
+ */
+#ifndef HOTCOLD_ARCH_MACHINE_H
+#define HOTCOLD_ARCH_MACHINE_H
+
+#include "base/buffer.h"
+
+/* Where control goes after an instruction. */
+enum flow {
+    FLOW_NEXT,
+    FLOW_CALL,
+    FLOW_CONDITIONAL, /* to its target, or on to the next instruction */
+    FLOW_JUMP,
+    FLOW_RETURN,
+    FLOW_TRAP, /* nowhere, unless a debugger or a signal handler steps over it */
+};
+
+/* What an instruction does with the address in one of its fields. */
+enum address_use {
+    USE_NONE,
+    USE_CALL,
+    USE_JUMP,    /* conditional or not */
+    USE_ADDRESS, /* takes it as a value */
+    USE_ACCESS,  /* reads or writes the bytes there */
+};
+
+/* The conditions of conditional branches are the machine's own numbers. This one is that of a jump. */
+enum { CONDITION_ALWAYS = 0xff };
+
+/* The condition flags, in as many groups as probes need to tell apart. */
+enum { FLAG_CARRY = 1, FLAG_OTHERS = 2, ALL_FLAGS = FLAG_CARRY | FLAG_OTHERS };
+
+struct instruction {
+    int32_t distance; /* in the PC-relative field: from the instruction's end to its target */
+    uint8_t length;
+    uint8_t relative_at;      /* where that field starts */
+    uint8_t relative_size;    /* 0 if there is no such field */
+    uint8_t operands_at;      /* where the displacement and the immediates start; `length` if there are none */
+    uint8_t condition;        /* of a plain branch */
+    uint8_t flow;             /* enum flow */
+    uint8_t use;              /* enum address_use, of the PC-relative field */
+    bool is_plain_branch : 1; /* a direct jump or conditional branch, such as put_branch writes */
+    bool is_nop : 1;
+    bool is_filler : 1;       /* a trap of the kind that tools pad with */
+    bool is_landing_mark : 1; /* an indirect branch must land on it */
+    unsigned flags_read : 2;
+    unsigned flags_set : 2; /* wholly, whatever its operands are */
+};
+
+/* General registers have DWARF's numbers. A set of them is a mask. */
+enum { MAX_REGISTERS = 16, NO_REGISTER = 0xff };
+
+enum operand_kind { OPERAND_NONE, OPERAND_REGISTER, OPERAND_CONSTANT, OPERAND_MEMORY };
+
+struct operand {
+    int64_t number; /* the constant, or the displacement */
+    uint8_t kind;   /* enum operand_kind */
+    uint8_t size;
+    uint8_t base; /* the register; or that of an address, which has none if it is PC-relative */
+    uint8_t index;
+    uint8_t scale;
+    uint8_t field_at; /* where the instruction holds `number`, and so where a relocation would apply */
+    uint8_t field_size;
+};
+
+enum operation_kind {
+    OPERATION_OTHER,
+    OPERATION_MOVE,    /* with any extension. A pop has no input. */
+    OPERATION_SELECT,  /* one input or the other */
+    OPERATION_ADDRESS, /* that of its input */
+    OPERATION_ADD,
+    OPERATION_SUBTRACT,
+    OPERATION_MASK,
+    OPERATION_COMPARE,
+    OPERATION_PUSH,
+    OPERATION_BRANCH, /* a jump or a call. An indirect one has an input. */
+};
+
+/* What an instruction does with general registers and memory: enough to follow an address from place to place. */
+struct operation {
+    struct operand result;
+    struct operand inputs[2];
+    uint32_t reads; /* all the registers whose values it uses, other than to form an address */
+    uint32_t writes;
+    uint8_t kind; /* enum operation_kind */
+};
+
+enum branch_form { BRANCH_SHORT, BRANCH_LONG };
+
+/* What a relocation that names a place in code says about that place. */
+enum relocation_kind {
+    RELOCATION_NONE,     /* nothing is written */
+    RELOCATION_ABSOLUTE, /* symbol + addend, or that less some fixed base */
+    RELOCATION_RELATIVE, /* symbol + addend - the field's own address */
+    RELOCATION_INDIRECT, /* the symbol's slot in the GOT or the PLT; the addend is not added to the symbol */
+    RELOCATION_GOT,      /* the GOT's own address + addend - the field's own address */
+    RELOCATION_OTHER,
+};
+
+struct relocation_type {
+    enum relocation_kind kind;
+    uint8_t size;    /* of the field */
+    bool from_field; /* the value counts from the field's own address */
+    bool from_got;   /* it counts from the GOT */
+};
+
+/* The code that instrumentation adds. None changes a register, or the stack that the program can be using. */
+enum probe_kind {
+    PROBE_COUNT, /* adds 1 to its slot, and destroys FLAG_OTHERS */
+    PROBE_COUNT_SPARING_FLAGS,
+    PROBE_FIRST_RUN, /* calls the runtime while its slot is 0, and destroys all flags; only at an entry */
+    PROBE_CALL,      /* gives the runtime the target of the indirect call that follows it */
+    PROBE_JUMP,      /* likewise for a jump */
+};
+
+enum probe_target { TARGET_SLOT, TARGET_RUNTIME };
+
+struct probe_code {
+    uint8_t bytes[48];
+    uint8_t length;
+    uint8_t operand_at; /* where its copy of the branch's bytes starts, to which that one's relocations apply */
+    uint8_t field_count;
+    uint8_t step_count;
+    struct {
+        uint8_t at; /* a PC-relative field */
+        uint8_t end;
+        uint8_t target; /* enum probe_target */
+    } fields[2];
+    struct {
+        uint8_t at; /* from here on, the stack pointer is this much lower */
+        uint8_t depth;
+    } steps[4];
+};
+
+struct machine {
+    /* False if `code` does not start with a whole, valid instruction. */
+    bool (*decode)(struct bytes code, struct instruction *instruction);
+    /* Of an instruction that `decode` accepts. */
+    void (*describe)(struct bytes code, struct operation *operation);
+    /* Both of those, with no cache. */
+    bool (*decode_afresh)(struct bytes code, struct instruction *instruction, struct operation *operation);
+
+    struct relocation_type (*relocation_type)(uint32_t type);
+    /* Whether linkers rewrite the code from this relocation up to the next call. */
+    bool (*starts_sequence)(uint32_t type);
+    /* What the instruction does whose relocated PC-relative field lies at `offset`, without decoding up to it. */
+    enum address_use (*use_of_field)(struct bytes code, uint64_t offset);
+    /* After a comparison with `limit`, how many unsigned values fall through this branch; 0 if it is no such test. */
+    uint64_t (*values_passing)(uint8_t condition, uint64_t limit);
+
+    uint8_t (*invert)(uint8_t condition);
+    uint8_t (*branch_length)(uint8_t condition, enum branch_form form);
+    bool (*short_branch_reaches)(int64_t distance);
+    /* `distance` is from the branch's end. The field that holds it is the last of the branch. */
+    void (*put_branch)(struct buffer *out, uint8_t condition, enum branch_form form, int64_t distance);
+    void (*put_nops)(struct buffer *out, size_t len);
+    void (*put_filler)(struct buffer *out, size_t len);
+
+    /* `branch` is for the last two kinds. False if its target cannot be read from there. */
+    bool (*make_probe)(struct probe_code *probe, enum probe_kind kind, struct bytes branch);
+
+    uint32_t argument_registers; /* these three are masks */
+    uint32_t result_registers;
+    uint32_t saved_registers; /* by a callee */
+    uint32_t stack_register;
+    uint32_t frame_register;
+    uint32_t address_relocation;  /* of a whole address */
+    uint32_t offset_relocation;   /* of a 32-bit offset into a debug section */
+    uint32_t no_relocation;       /* ties two sections, and writes nothing */
+    uint32_t relative_relocation; /* of a long branch, and of any other 32-bit PC-relative field */
+    uint8_t relative_size;        /* of that field */
+    uint8_t filler_length;
+    uint8_t function_alignment; /* the least that a function may have */
+    uint8_t usual_alignment;    /* what compilers give functions unasked, and so room for a patch at the entry */
+};
+
+/* NULL if blocks cannot be laid out on this machine. */
+const struct machine *machine_for(uint16_t elf_machine, bool is_64);
+
+static inline bool is_direct(const struct instruction *instruction)
+{
+    return instruction->use == USE_CALL || instruction->use == USE_JUMP;
+}
+
+static inline bool falls_through(const struct instruction *instruction)
+{
+    return instruction->flow == FLOW_NEXT || instruction->flow == FLOW_CALL || instruction->flow == FLOW_CONDITIONAL;
+}
+
+#endif

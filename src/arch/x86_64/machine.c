@@ -1,0 +1,166 @@
+#include "arch/machine.h"
+
+#include <Zydis/Zydis.h>
+#include <elf.h>
+
+#include "arch/x86_64/decode.h"
+#include "arch/x86_64/snippets.h"
+
+enum { CONDITION_NOT_BELOW = 3, CONDITION_ABOVE = 7 };
+
+static struct relocation_type relocation_type(uint32_t type)
+{
+    switch (type) {
+    case R_X86_64_NONE:
+        return (struct relocation_type){RELOCATION_NONE, 0};
+    case R_X86_64_64:
+        return (struct relocation_type){RELOCATION_ABSOLUTE, 8};
+    case R_X86_64_GOTOFF64:
+        return (struct relocation_type){RELOCATION_ABSOLUTE, 8, .from_got = true};
+    case R_X86_64_32:
+    case R_X86_64_32S:
+        return (struct relocation_type){RELOCATION_ABSOLUTE, 4};
+    case R_X86_64_PC32:
+    case R_X86_64_PLT32:
+        return (struct relocation_type){RELOCATION_RELATIVE, 4, .from_field = true};
+    case R_X86_64_PC64:
+        return (struct relocation_type){RELOCATION_RELATIVE, 8, .from_field = true};
+    case R_X86_64_GOT32:
+        return (struct relocation_type){RELOCATION_INDIRECT, 4, .from_got = true};
+    case R_X86_64_GOTPCREL:
+    case R_X86_64_GOTPCRELX:
+    case R_X86_64_REX_GOTPCRELX:
+        return (struct relocation_type){RELOCATION_INDIRECT, 4, .from_field = true};
+    case R_X86_64_GOTPCREL64:
+        return (struct relocation_type){RELOCATION_INDIRECT, 8, .from_field = true};
+    case R_X86_64_GOT64:
+    case R_X86_64_GOTPLT64:
+    case R_X86_64_PLTOFF64:
+        return (struct relocation_type){RELOCATION_INDIRECT, 8, .from_got = true};
+    case R_X86_64_GOTPC32:
+        return (struct relocation_type){RELOCATION_GOT, 4, .from_field = true};
+    case R_X86_64_GOTPC64:
+        return (struct relocation_type){RELOCATION_GOT, 8, .from_field = true};
+    case R_X86_64_TLSGD:
+    case R_X86_64_TLSLD:
+    case R_X86_64_GOTTPOFF:
+    case R_X86_64_GOTPC32_TLSDESC:
+        return (struct relocation_type){RELOCATION_OTHER, 4, .from_field = true};
+    case R_X86_64_DTPOFF32:
+    case R_X86_64_TPOFF32:
+    case R_X86_64_SIZE32:
+        return (struct relocation_type){RELOCATION_OTHER, 4};
+    case R_X86_64_DTPOFF64:
+    case R_X86_64_TPOFF64:
+    case R_X86_64_SIZE64:
+        return (struct relocation_type){RELOCATION_OTHER, 8};
+    case R_X86_64_TLSDESC_CALL:
+        return (struct relocation_type){RELOCATION_OTHER, 0};
+    case R_X86_64_8:
+    case R_X86_64_16:
+        return (struct relocation_type){RELOCATION_OTHER, 1};
+    default:
+        return (struct relocation_type){RELOCATION_OTHER, 1, .from_field = true};
+    }
+}
+
+static bool starts_sequence(uint32_t type)
+{
+    return type == R_X86_64_TLSGD || type == R_X86_64_TLSLD;
+}
+
+/* The byte before the field is an opcode or a ModR/M byte, and no branch's opcode looks like RIP-relative ModR/M. */
+static enum address_use use_of_field(struct bytes code, uint64_t offset)
+{
+    if (offset == 0 || offset > code.len)
+        return USE_ACCESS;
+    const uint8_t last = code.data[offset - 1];
+    const uint8_t before = offset > 1 ? code.data[offset - 2] : 0;
+    if (last == OPCODE_CALL)
+        return USE_CALL;
+    if (last == OPCODE_JMP_LONG || (before == OPCODE_ESCAPE && (last & ~CONDITION_MASK) == OPCODE_JCC_LONG))
+        return USE_JUMP;
+    return before == OPCODE_LEA && (last & MODRM_MASK) == MODRM_RIP ? USE_ADDRESS : USE_ACCESS;
+}
+
+static uint64_t values_passing(uint8_t condition, uint64_t limit)
+{
+    return condition == CONDITION_ABOVE ? limit + 1 : condition == CONDITION_NOT_BELOW ? limit : 0;
+}
+
+static uint8_t invert(uint8_t condition)
+{
+    return condition ^ 1;
+}
+
+static uint8_t branch_length(uint8_t condition, enum branch_form form)
+{
+    return form == BRANCH_SHORT ? 2 : condition == CONDITION_ALWAYS ? 5 : 6;
+}
+
+static bool short_branch_reaches(int64_t distance)
+{
+    return distance >= INT8_MIN && distance <= INT8_MAX;
+}
+
+static void put_branch(struct buffer *out, uint8_t condition, enum branch_form form, int64_t distance)
+{
+    const bool is_short = form == BRANCH_SHORT;
+    uint8_t opcode = is_short ? OPCODE_JMP_SHORT : OPCODE_JMP_LONG;
+    if (condition != CONDITION_ALWAYS) {
+        opcode = (uint8_t)((is_short ? OPCODE_JCC_SHORT : OPCODE_JCC_LONG) | condition);
+        if (!is_short)
+            buffer_put_char(out, OPCODE_ESCAPE);
+    }
+    buffer_add(out, &opcode, 1);
+    buffer_put_uint(out, is_short ? 1 : 4, LITTLE_ENDIAN_ORDER, (uint64_t)distance);
+}
+
+static void put_nops(struct buffer *out, size_t len)
+{
+    if (len) {
+        ZydisEncoderNopFill(buffer_reserve(out, len), len);
+        out->len += len;
+    }
+}
+
+static void put_filler(struct buffer *out, size_t len)
+{
+    buffer_repeat(out, (char)OPCODE_INT3, len);
+}
+
+const struct machine *machine_for(uint16_t elf_machine, bool is_64)
+{
+    static const struct machine x86_64 = {
+        .decode = x86_64_decode,
+        .describe = x86_64_describe,
+        .decode_afresh = x86_64_decode_afresh,
+        .relocation_type = relocation_type,
+        .starts_sequence = starts_sequence,
+        .use_of_field = use_of_field,
+        .values_passing = values_passing,
+        .invert = invert,
+        .branch_length = branch_length,
+        .short_branch_reaches = short_branch_reaches,
+        .put_branch = put_branch,
+        .put_nops = put_nops,
+        .put_filler = put_filler,
+        .make_probe = x86_64_make_probe,
+        /* r10 is the static chain. */
+        .argument_registers = 1U << RDI | 1U << RSI | 1U << RDX | 1U << RCX | 1U << R8 | 1U << R9 | 1U << R10,
+        .result_registers = 1U << RAX | 1U << RDX,
+        .saved_registers = 1U << RBX | 1U << RBP | 1U << RSP | 1U << R12 | 1U << R13 | 1U << R14 | 1U << R15,
+        .stack_register = RSP,
+        .frame_register = RBP,
+        .address_relocation = R_X86_64_64,
+        .offset_relocation = R_X86_64_32,
+        .no_relocation = R_X86_64_NONE,
+        .relative_relocation = R_X86_64_PC32,
+        .relative_size = 4,
+        .filler_length = 1,
+        /* A C++ pointer to a member function keeps a flag in the lowest bit. */
+        .function_alignment = 2,
+        .usual_alignment = 16,
+    };
+    return elf_machine == EM_X86_64 && is_64 ? &x86_64 : NULL;
+}

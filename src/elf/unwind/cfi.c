@@ -1,0 +1,293 @@
+#include "elf/unwind/cfi.h"
+
+enum cfi_opcode {
+    CFA_NOP = 0x00,
+    CFA_ADVANCE_LOC1 = 0x02,
+    CFA_ADVANCE_LOC2 = 0x03,
+    CFA_ADVANCE_LOC4 = 0x04,
+    CFA_OFFSET_EXTENDED = 0x05,
+    CFA_RESTORE_EXTENDED = 0x06,
+    CFA_UNDEFINED = 0x07,
+    CFA_SAME_VALUE = 0x08,
+    CFA_REGISTER = 0x09,
+    CFA_REMEMBER_STATE = 0x0a,
+    CFA_RESTORE_STATE = 0x0b,
+    CFA_DEF_CFA = 0x0c,
+    CFA_DEF_CFA_REGISTER = 0x0d,
+    CFA_DEF_CFA_OFFSET = 0x0e,
+    CFA_DEF_CFA_EXPRESSION = 0x0f,
+    CFA_EXPRESSION = 0x10,
+    CFA_OFFSET_EXTENDED_SF = 0x11,
+    CFA_DEF_CFA_SF = 0x12,
+    CFA_DEF_CFA_OFFSET_SF = 0x13,
+    CFA_VAL_OFFSET = 0x14,
+    CFA_VAL_OFFSET_SF = 0x15,
+    CFA_VAL_EXPRESSION = 0x16,
+    CFA_GNU_ARGS_SIZE = 0x2e,
+    /* These three keep an operand in their low six bits. */
+    CFA_ADVANCE_LOC = 0x40,
+    CFA_OFFSET = 0x80,
+    CFA_RESTORE = 0xc0,
+};
+
+enum { OPERAND_MASK = 0x3f };
+
+struct interpreter {
+    struct cfi *cfi;
+    struct arena *arena;
+    uint64_t data_alignment;
+    struct cursor cursor;
+    size_t instruction_start;
+    struct cfi_row row;
+    VEC(struct cfi_row) remembered;
+};
+
+static size_t column_of(struct interpreter *state, uint64_t reg)
+{
+    struct cfi *cfi = state->cfi;
+    for (size_t i = 0; i < cfi->column_count; i++)
+        if (cfi->registers[i] == reg)
+            return i;
+    if (cfi->column_count == MAX_CFI_COLUMNS) {
+        state->cursor.failed = true;
+        return 0;
+    }
+    cfi->registers[cfi->column_count] = reg;
+    return cfi->column_count++;
+}
+
+/* The instruction that has just been read. */
+static uint32_t new_rule(struct interpreter *state)
+{
+    const size_t start = state->instruction_start;
+    VEC_PUSH(state->arena, state->cfi->rules, bytes_part(state->cursor.bytes, start, state->cursor.offset - start));
+    return (uint32_t)state->cfi->rules.len - 1;
+}
+
+static void advance(struct interpreter *state, uint64_t steps)
+{
+    uint64_t distance = 0;
+    if (steps == 0)
+        return;
+    VEC_PUSH(state->arena, state->cfi->rows, state->row);
+    state->cursor.failed |= __builtin_mul_overflow(steps, state->cfi->code_alignment, &distance) ||
+                            __builtin_add_overflow(state->row.start, distance, &state->row.start);
+}
+
+static void set_rule(struct interpreter *state, uint64_t reg, enum cfi_opcode opcode)
+{
+    struct cursor *cursor = &state->cursor;
+    if (opcode == CFA_EXPRESSION || opcode == CFA_VAL_EXPRESSION)
+        cursor_take(cursor, cursor_uleb(cursor));
+    else if (opcode == CFA_OFFSET_EXTENDED_SF || opcode == CFA_VAL_OFFSET_SF)
+        cursor_sleb(cursor);
+    else if (opcode != CFA_UNDEFINED && opcode != CFA_SAME_VALUE)
+        cursor_uleb(cursor);
+    const size_t column = column_of(state, reg);
+    state->row.rules[column] = new_rule(state);
+}
+
+static void restore_rule(struct interpreter *state, uint64_t reg)
+{
+    const size_t column = column_of(state, reg);
+    state->row.rules[column] = state->cfi->initial.rules[column];
+}
+
+/* The size of the arguments is no part of the remembered state, as libgcc has it. */
+static void restore_state(struct interpreter *state)
+{
+    if (state->remembered.len == 0) {
+        state->cursor.failed = true;
+        return;
+    }
+    struct cfi_row row = state->remembered.items[--state->remembered.len];
+    row.start = state->row.start;
+    row.arguments_size = state->row.arguments_size;
+    state->row = row;
+}
+
+static void define_cfa(struct interpreter *state, enum cfi_opcode opcode)
+{
+    struct cursor *cursor = &state->cursor;
+    struct cfi_row *row = &state->row;
+    const bool is_whole = opcode == CFA_DEF_CFA || opcode == CFA_DEF_CFA_SF;
+    /* Unwinders disagree on what half a rule does to an expression. */
+    cursor->failed |= row->cfa_expression && !is_whole;
+    row->cfa_expression = 0;
+    if (is_whole || opcode == CFA_DEF_CFA_REGISTER)
+        row->cfa_register = cursor_uleb(cursor);
+    if (opcode == CFA_DEF_CFA || opcode == CFA_DEF_CFA_OFFSET)
+        row->cfa_offset = cursor_uleb(cursor);
+    else if (opcode != CFA_DEF_CFA_REGISTER)
+        row->cfa_offset = cursor_sleb(cursor) * state->data_alignment;
+    cursor->failed |= row->cfa_offset > INT64_MAX;
+}
+
+static void step(struct interpreter *state)
+{
+    struct cursor *cursor = &state->cursor;
+    state->instruction_start = cursor->offset;
+    const uint8_t byte = (uint8_t)cursor_uint(cursor, 1, LITTLE_ENDIAN_ORDER);
+    const enum cfi_opcode opcode = (enum cfi_opcode)(byte > OPERAND_MASK ? byte & ~OPERAND_MASK : byte);
+    switch (opcode) {
+    case CFA_NOP:
+        break;
+    case CFA_ADVANCE_LOC:
+        advance(state, byte & OPERAND_MASK);
+        break;
+    case CFA_ADVANCE_LOC1:
+    case CFA_ADVANCE_LOC2:
+    case CFA_ADVANCE_LOC4:
+        advance(state, cursor_uint(cursor, (size_t)1 << (opcode - CFA_ADVANCE_LOC1), LITTLE_ENDIAN_ORDER));
+        break;
+    case CFA_OFFSET:
+        set_rule(state, byte & OPERAND_MASK, opcode);
+        break;
+    case CFA_OFFSET_EXTENDED:
+    case CFA_UNDEFINED:
+    case CFA_SAME_VALUE:
+    case CFA_REGISTER:
+    case CFA_EXPRESSION:
+    case CFA_OFFSET_EXTENDED_SF:
+    case CFA_VAL_OFFSET:
+    case CFA_VAL_OFFSET_SF:
+    case CFA_VAL_EXPRESSION:
+        set_rule(state, cursor_uleb(cursor), opcode);
+        break;
+    case CFA_RESTORE:
+        restore_rule(state, byte & OPERAND_MASK);
+        break;
+    case CFA_RESTORE_EXTENDED:
+        restore_rule(state, cursor_uleb(cursor));
+        break;
+    case CFA_REMEMBER_STATE:
+        VEC_PUSH(state->arena, state->remembered, state->row);
+        break;
+    case CFA_RESTORE_STATE:
+        restore_state(state);
+        break;
+    case CFA_DEF_CFA:
+    case CFA_DEF_CFA_SF:
+    case CFA_DEF_CFA_REGISTER:
+    case CFA_DEF_CFA_OFFSET:
+    case CFA_DEF_CFA_OFFSET_SF:
+        define_cfa(state, opcode);
+        break;
+    case CFA_DEF_CFA_EXPRESSION:
+        cursor_take(cursor, cursor_uleb(cursor));
+        state->row.cfa_expression = new_rule(state);
+        break;
+    case CFA_GNU_ARGS_SIZE:
+        state->row.arguments_size = cursor_uleb(cursor);
+        break;
+    default:
+        cursor->failed = true;
+    }
+}
+
+static bool run(struct interpreter *state, struct bytes program)
+{
+    for (state->cursor = cursor_over(program); cursor_left(&state->cursor);)
+        step(state);
+    return !state->cursor.failed;
+}
+
+bool cfi_read(struct cfi *cfi, struct arena *arena, const struct cfi_programs *programs)
+{
+    *cfi = (struct cfi){.code_alignment = programs->code_alignment};
+    VEC_PUSH(arena, cfi->rules, (struct bytes){NULL, 0});
+    struct interpreter state = {.cfi = cfi, .arena = arena, .data_alignment = programs->data_alignment};
+    if (!run(&state, programs->cie) || cfi->rows.len || state.remembered.len)
+        return false;
+    cfi->initial = state.row;
+    if (!run(&state, programs->fde))
+        return false;
+    VEC_PUSH(arena, cfi->rows, state.row);
+    return true;
+}
+
+const struct cfi_row *cfi_row_at(const struct cfi *cfi, uint64_t offset)
+{
+    size_t after = 1;
+    BISECT(after, cfi->rows.len, cfi->rows.items[after].start <= offset);
+    return &cfi->rows.items[after - 1];
+}
+
+static bool same_rule(const struct cfi *cfi, uint32_t a, uint32_t b)
+{
+    return a == b || str_equal(str_of_bytes(cfi->rules.items[a]), str_of_bytes(cfi->rules.items[b]));
+}
+
+bool same_cfa(const struct cfi *cfi, const struct cfi_row *a, const struct cfi_row *b)
+{
+    if (a->cfa_expression || b->cfa_expression)
+        return same_rule(cfi, a->cfa_expression, b->cfa_expression);
+    return a->cfa_register == b->cfa_register && a->cfa_offset == b->cfa_offset;
+}
+
+struct cfi_writer cfi_writer_for(struct arena *arena, const struct cfi *cfi)
+{
+    return (struct cfi_writer){.cfi = cfi, .program = buffer_in(arena), .row = &cfi->initial};
+}
+
+/* The program, advanced to `offset`. Only a row that differs is worth an advance. */
+static struct buffer *program_at(struct cfi_writer *writer, uint64_t offset)
+{
+    struct buffer *out = &writer->program;
+    const uint64_t steps = (offset - writer->offset) / writer->cfi->code_alignment;
+    writer->offset = offset;
+    if (steps > OPERAND_MASK) {
+        const unsigned size_log2 = steps <= UINT8_MAX ? 0 : steps <= UINT16_MAX ? 1 : 2;
+        buffer_put_uint(out, 1, LITTLE_ENDIAN_ORDER, CFA_ADVANCE_LOC1 + size_log2);
+        buffer_put_uint(out, (size_t)1 << size_log2, LITTLE_ENDIAN_ORDER, steps);
+    } else if (steps) {
+        buffer_put_uint(out, 1, LITTLE_ENDIAN_ORDER, CFA_ADVANCE_LOC | steps);
+    }
+    return out;
+}
+
+static void put_cfa(struct buffer *out, const struct cfi *cfi, const struct cfi_row *old, const struct cfi_row *row)
+{
+    if (row->cfa_expression) {
+        buffer_put_str(out, str_of_bytes(cfi->rules.items[row->cfa_expression]));
+        return;
+    }
+    const bool sets_register = old->cfa_expression || old->cfa_register != row->cfa_register;
+    const bool sets_offset = old->cfa_expression || old->cfa_offset != row->cfa_offset;
+    buffer_put_uleb(out, !sets_register ? CFA_DEF_CFA_OFFSET : sets_offset ? CFA_DEF_CFA : CFA_DEF_CFA_REGISTER);
+    if (sets_register)
+        buffer_put_uleb(out, row->cfa_register);
+    if (sets_offset)
+        buffer_put_uleb(out, row->cfa_offset);
+}
+
+/* A rule of the CIE's is spelled out, since libgcc takes "restore" to mean that the register is not saved. */
+static void put_rule(struct buffer *out, const struct cfi *cfi, uint64_t reg, uint32_t rule)
+{
+    if (rule) {
+        buffer_put_str(out, str_of_bytes(cfi->rules.items[rule]));
+    } else if (reg <= OPERAND_MASK) {
+        buffer_put_uint(out, 1, LITTLE_ENDIAN_ORDER, CFA_RESTORE | reg);
+    } else {
+        buffer_put_uleb(out, CFA_RESTORE_EXTENDED);
+        buffer_put_uleb(out, reg);
+    }
+}
+
+void cfi_put_row(struct cfi_writer *writer, uint64_t offset, const struct cfi_row *row)
+{
+    const struct cfi *cfi = writer->cfi;
+    const struct cfi_row *old = writer->row;
+    if (row == old)
+        return;
+    writer->row = row;
+    if (!same_cfa(cfi, old, row))
+        put_cfa(program_at(writer, offset), cfi, old, row);
+    for (size_t i = 0; i < cfi->column_count; i++)
+        if (!same_rule(cfi, old->rules[i], row->rules[i]))
+            put_rule(program_at(writer, offset), cfi, cfi->registers[i], row->rules[i]);
+    if (old->arguments_size != row->arguments_size) {
+        buffer_put_uleb(program_at(writer, offset), CFA_GNU_ARGS_SIZE);
+        buffer_put_uleb(&writer->program, row->arguments_size);
+    }
+}

@@ -1,0 +1,36 @@
+/* Block layout for a whole program: chooses the functions, rewrites their objects, and has each copy checked. */
+#ifndef HOTCOLD_LAYOUT_PASSES_BLOCKS_H
+#define HOTCOLD_LAYOUT_PASSES_BLOCKS_H
+
+#include "layout/passes/analysis.h"
+#include "layout/passes/outcome.h"
+#include "rewrite/code/uses.h"
+
+enum block_mode { BLOCKS_UNCHANGED, BLOCKS_BY_PROFILE, BLOCKS_SHUFFLED, BLOCKS_INSTRUMENTED };
+
+struct block_options {
+    enum block_mode mode;
+    uint64_t seed; /* of the shuffle */
+};
+
+/* Takes an object's copy, which does not outlast the call. Any thread may call it. */
+typedef bool copy_keeper(void *context, const struct task *task, struct bytes copy);
+
+struct block_job {
+    struct block_options options;
+    struct rewrite_options rewrite;
+    const struct program *program;
+    const struct findings *findings; /* may be NULL, unless the profile decides */
+    struct rules rules;              /* for when it is */
+    struct outside_uses outside;
+    const bool *is_fixed;     /* by object, or NULL: no copy could be used in its place */
+    const uint8_t *holds;     /* by section, as in struct constraints; or NULL */
+    const bool *is_discarded; /* by function, or NULL: the link will not use it */
+    copy_keeper *keep;        /* or NULL; the task's index is the object's */
+    void *context;
+};
+
+/* NULL if a copy could not be kept. Whatever cannot be rewritten keeps its bytes, a damaged object included. */
+const struct block_outcome *lay_out_blocks(const struct runtime *runtime, const struct block_job *job);
+
+#endif

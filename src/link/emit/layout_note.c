@@ -1,0 +1,126 @@
+#include "link/emit/layout_note.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/arith.h"
+#include "base/file.h"
+
+#define NOTE_SECTION ".hotcold.layout"
+
+enum { NOTE_VERSION = 1, WORD_SIZE = 8 };
+
+/* The same for every form of one profile. */
+static uint64_t fingerprint(const struct findings *findings)
+{
+    return add_saturating(findings->credits->total_samples, findings->credits->samples_by_kind[SAMPLES_FOREIGN]);
+}
+
+static struct bytes note_contents(struct arena *arena, const struct findings *findings, const struct plan *plan)
+{
+    const struct program *program = findings->program;
+    struct buffer note = buffer_in(arena);
+    buffer_put_uint(&note, WORD_SIZE, LITTLE_ENDIAN_ORDER, NOTE_VERSION);
+    buffer_put_uint(&note, WORD_SIZE, LITTLE_ENDIAN_ORDER, fingerprint(findings));
+    for (size_t i = 0; i < program->function_count; i++) {
+        const struct function *function = &program->functions[i];
+        if (findings->decisions[i].heat == HEAT_HOT && plan->placements[function->section].region == REGION_HOT &&
+            program->sections[function->section].leader == function->section)
+            buffer_put_uint(&note, WORD_SIZE, LITTLE_ENDIAN_ORDER, symbol_guid(function->name));
+    }
+    return buffer_bytes(&note);
+}
+
+static void set_field(const struct elf_view *view, uint8_t *structure, struct elf_field field, uint64_t value)
+{
+    store_uint(structure + field.offset[view->is_64], field.width[view->is_64], view->order, value);
+}
+
+/* The note, the section names with one more, and the section table with one more. Returns where that starts. */
+static uint64_t put_tail(struct buffer *tail, const struct elf_view *view, struct bytes note)
+{
+    const uint64_t base = view->bytes.len;
+    const struct bytes names = elf_section_bytes(view, view->names_index);
+    const size_t entry_size = view->header.e_shentsize;
+    buffer_add(tail, note.data, note.len);
+    buffer_add(tail, names.data, names.len);
+    buffer_add(tail, NOTE_SECTION, sizeof NOTE_SECTION);
+    buffer_repeat(tail, 0, (size_t)(align_up(base + tail->len, WORD_SIZE) - base - tail->len));
+    const size_t table = tail->len;
+    buffer_add(tail, view->bytes.data + view->header.e_shoff, view->section_count * entry_size);
+    buffer_repeat(tail, 0, entry_size);
+
+    uint8_t *entry = (uint8_t *)tail->data + table + view->names_index * entry_size;
+    set_field(view, entry, ELF_FIELD(Shdr, sh_offset), base + note.len);
+    set_field(view, entry, ELF_FIELD(Shdr, sh_size), names.len + sizeof NOTE_SECTION);
+    entry = (uint8_t *)tail->data + table + view->section_count * entry_size;
+    set_field(view, entry, ELF_FIELD(Shdr, sh_name), names.len);
+    set_field(view, entry, ELF_FIELD(Shdr, sh_type), SHT_PROGBITS);
+    set_field(view, entry, ELF_FIELD(Shdr, sh_offset), base);
+    set_field(view, entry, ELF_FIELD(Shdr, sh_size), note.len);
+    set_field(view, entry, ELF_FIELD(Shdr, sh_addralign), 1);
+    return base + table;
+}
+
+/* The header is written last, so the file is a whole program at every moment. */
+static bool append_note(struct arena *arena, const struct elf_view *view, struct bytes note)
+{
+    struct buffer tail = buffer_in(arena);
+    uint8_t header[sizeof(Elf64_Ehdr)];
+    const size_t header_size = elf_header_size(view);
+    memcpy(header, view->bytes.data, header_size);
+    set_field(view, header, ELF_FIELD(Ehdr, e_shoff), put_tail(&tail, view, note));
+    set_field(view, header, ELF_FIELD(Ehdr, e_shnum), view->section_count + 1);
+    const int fd = open(view->label, O_WRONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    errno = ENOSPC;
+    const bool ok = pwrite(fd, tail.data, tail.len, (off_t)view->bytes.len) == (ssize_t)tail.len &&
+                    pwrite(fd, header, header_size, 0) == (ssize_t)header_size;
+    return close(fd) == 0 && ok;
+}
+
+bool add_layout_note(struct diag *diag, const char *path, const char *label, const struct findings *findings,
+                     const struct plan *plan)
+{
+    struct arena *arena = arena_new();
+    struct diag quiet = diag_holding(diag, arena);
+    const struct file *file = is_regular_file(path) ? file_open(arena, &quiet, path) : NULL;
+    struct elf_view view;
+    const bool has_room = file && is_elf(file->bytes) && elf_view_open(&view, arena, &quiet, path, file->bytes) &&
+                          view.symbol_count && view.section_count + 1 < SHN_LORESERVE;
+    const bool ok = !has_room || append_note(arena, &view, note_contents(arena, findings, plan)) ||
+                    diag_error(diag, "%s: cannot write: %s", label, strerror(errno));
+    arena_free(arena);
+    return ok;
+}
+
+static struct bytes find_note(struct arena *arena, const struct object *binary)
+{
+    struct diag quiet = diag_holding(&(struct diag){0}, arena);
+    struct elf_view view;
+    const size_t index =
+        elf_view_open(&view, arena, &quiet, binary->label, binary->bytes) ? elf_find_section(&view, NOTE_SECTION) : 0;
+    return index ? elf_section_bytes(&view, index) : (struct bytes){0};
+}
+
+const struct decision *decisions_from_note(struct arena *arena, const struct findings *linked)
+{
+    const struct program *program = linked->program;
+    struct cursor note = cursor_over(find_note(arena, program->first_linked));
+    if (!note.bytes.len || cursor_uint(&note, WORD_SIZE, LITTLE_ENDIAN_ORDER) != NOTE_VERSION ||
+        cursor_uint(&note, WORD_SIZE, LITTLE_ENDIAN_ORDER) != fingerprint(linked))
+        return NULL;
+    struct map hot = map_in(arena);
+    while (cursor_left(&note))
+        map_set(&hot, cursor_uint(&note, WORD_SIZE, LITTLE_ENDIAN_ORDER), 0);
+    struct decision *decisions = ARENA_ARRAY(arena, struct decision, program->function_count);
+    for (size_t i = 0; i < program->function_count; i++) {
+        const bool is_hot = map_has(&hot, symbol_guid(program->functions[i].name));
+        decisions[i] = linked->decisions[i];
+        if (is_hot != (decisions[i].heat == HEAT_HOT))
+            decisions[i] = (struct decision){is_hot ? HEAT_HOT : HEAT_NEUTRAL, REASON_BUDGET, NO_INDEX};
+    }
+    return decisions;
+}

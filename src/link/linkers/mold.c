@@ -1,0 +1,90 @@
+/*
+ * mold. It reads neither an order file nor INSERT. It sorts output sections by name, though, and --unique makes one for
+ * each name, so it is given copies of the inputs whose section names are their ranks.
+ */
+#include "elf/read/section_name.h"
+#include "link/emit/new_names.h"
+#include "link/linkers/linker.h"
+
+/* Older releases obey only one pattern, so this must match every region's rank_prefix. */
+#define UNIQUE_RANKS "--unique=.text.[hs]o*.[0-9]*"
+
+/*
+ * Each rank becomes an output section, and mold's time grows with their number times that of the objects. Past the
+ * first number neighbours share ranks. The second keeps within the 16 bits of a dynamic symbol's section index.
+ */
+enum { FEW_RANKS = 1000, MAX_RANKS = 20000 };
+
+static bool check(struct diag *diag, const struct link_facts *facts)
+{
+    const struct linker_version version = facts->version;
+    const bool takes_several =
+        version.major > 2 || (version.major == 2 && (version.minor > 40 || (version.minor == 40 && version.patch)));
+    return !facts->unique_option || takes_several ||
+           diag_error(diag,
+                      "%s: mold obeys only one --unique before 2.40.1, and the layout needs it; use a later one, or "
+                      "another linker",
+                      facts->unique_option);
+}
+
+/* Sections of one rank lie in their input order, so one can join those before it if it is later in the input. */
+static void rank_region(struct arena *arena, const struct plan *plan, enum region region, const char **by_leader)
+{
+    const struct index_span sections = plan_region(plan, region);
+    const bool shares = plan_ordered_count(plan) > FEW_RANKS;
+    const char *name = NULL;
+    uint32_t latest = 0;
+    for (size_t i = 0, first = 0; i < sections.len; i++) {
+        const uint32_t section = sections.items[i];
+        if (!name || !shares || (section < latest && i - first > sections.len / MAX_RANKS)) {
+            name = arena_printf(arena, "%s%0*zu", region_table[region].rank_prefix, RANK_DIGITS,
+                                plan->region_starts[region] + i);
+            first = i;
+            latest = section;
+        }
+        latest = section > latest ? section : latest;
+        by_leader[section] = name;
+    }
+}
+
+/* These become the names of output sections, so they hold only the rank. */
+static const char **short_ranked_names(struct arena *arena, const struct plan *plan)
+{
+    const struct program *program = plan->program;
+    const char **by_leader = ARENA_ARRAY(arena, const char *, program->section_count);
+    for (enum region region = 0; region < REGION_COUNT; region++)
+        if (region_is_ordered(region))
+            rank_region(arena, plan, region, by_leader);
+
+    const char **names = choose_section_names(arena, plan, NAMING_RANKED);
+    for (size_t i = 0; i < program->section_count; i++)
+        if (names[i] && by_leader[program->sections[i].leader])
+            names[i] = by_leader[program->sections[i].leader];
+    return names;
+}
+
+static struct method choose_method(struct arena *arena, const struct plan *plan, const struct link_facts *facts)
+{
+    (void)facts;
+    struct method method = {BY_NAMES_ALONE, .new_names = short_ranked_names(arena, plan)};
+    VEC_PUSH(arena, method.flags, "-z");
+    VEC_PUSH(arena, method.flags, KEEP_PREFIXES);
+    VEC_PUSH(arena, method.flags, UNIQUE_RANKS);
+    return method;
+}
+
+const struct linker mold_linker = {
+    .name = "mold",
+    .programs = "*ld.mold mold",
+    .banner = "mold",
+    .select_flag = "-fuse-ld=mold",
+    .grouped_flags = "-Wl,-z," KEEP_PREFIXES,
+    .ranked_flags = "-Wl,-z," KEEP_PREFIXES " '-Wl," UNIQUE_RANKS "'",
+    .drops_empty_sections = true,
+    .needs_lto_objects = true,
+    .relro_name = GATHERED_RELRO_BY_END,
+    .forgiving_flag = "--noinhibit-exec",
+    .lto_objects_option = "-plugin-opt=obj-path=",
+    .check = check,
+    .choose_method = choose_method,
+};

@@ -1,0 +1,154 @@
+#include "profile/counters/description.h"
+
+static uint32_t start_node(uint32_t block)
+{
+    return 3 * block + 1;
+}
+
+void list_flow_links(struct flow_links *links, struct arena *arena, const struct described_function *function)
+{
+    links->len = 0;
+    for (uint32_t i = 0; i < function->blocks.len; i++) {
+        const struct described_block *block = &function->blocks.items[i];
+        const uint32_t middle = start_node(i) + 1;
+        const uint32_t end = block->flags & COUNTS_TAIL ? middle + 1 : middle;
+        VEC_RESERVE(arena, *links, LINK_KINDS);
+        links->items[links->len++] = (struct flow_link){start_node(i), middle, i, LINK_BODY};
+        if (end != middle)
+            links->items[links->len++] = (struct flow_link){middle, end, i, LINK_TAIL};
+        if (block->next != NO_INDEX)
+            links->items[links->len++] = (struct flow_link){end, start_node(block->next), i, LINK_NEXT};
+        if (block->taken != NO_INDEX)
+            links->items[links->len++] = (struct flow_link){end, start_node(block->taken), i, LINK_TAKEN};
+        if (block->flags & BLOCK_IS_ENTERED)
+            links->items[links->len++] = (struct flow_link){OUTSIDE_NODE, start_node(i), i, LINK_ENTRY};
+        const bool exits = block->flags & (BLOCK_RETURNS | BLOCK_JUMPS_OUT);
+        if ((block->flags & BLOCK_CALLS) && (end != middle || !exits))
+            links->items[links->len++] = (struct flow_link){middle, OUTSIDE_NODE, i, LINK_LOSS};
+        if (exits)
+            links->items[links->len++] = (struct flow_link){end, OUTSIDE_NODE, i, LINK_EXIT};
+    }
+}
+
+/* Most successors are near, so they are given by distance: 0 for none, odd for forward, even for backward. */
+static uint64_t encode_successor(uint32_t from, uint32_t to)
+{
+    return to == NO_INDEX ? 0 : to > from ? 2 * (uint64_t)(to - from) - 1 : 2 * (uint64_t)(from - to) + 2;
+}
+
+static inline void put_number(uint8_t **out, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        *(*out)++ = (uint8_t)(value | 0x80);
+    *(*out)++ = (uint8_t)value;
+}
+
+static void put_block(struct buffer *buffer, const struct described_function *function, uint32_t index)
+{
+    enum { NUMBERS = 10, LONGEST_NUMBER = 5 };
+    const struct described_block *block = &function->blocks.items[index];
+    uint8_t *start = (uint8_t *)buffer_reserve(buffer, (NUMBERS + 2 * (size_t)block->site_count) * LONGEST_NUMBER);
+    uint8_t *out = start;
+    put_number(&out, block->flags);
+    put_number(&out, block->start - (index ? block[-1].end : 0));
+    put_number(&out, block->last - block->start);
+    put_number(&out, block->end - block->last);
+    put_number(&out, block->instructions);
+    put_number(&out, encode_successor(index, block->next));
+    put_number(&out, encode_successor(index, block->taken));
+    if (block->flags & BLOCK_CALLS)
+        put_number(&out, block->after_calls - block->start);
+    if (block->flags & BLOCK_IS_TABLE_TARGET)
+        put_number(&out, block->new_offset);
+    if (block->flags & BLOCK_HAS_SITES)
+        put_number(&out, block->site_count);
+    for (uint32_t i = 0; i < block->site_count; i++) {
+        put_number(&out, function->sites.items[block->first_site + i].offset - block->start);
+        put_number(&out, (uint32_t)(function->sites.items[block->first_site + i].callee + 1));
+    }
+    buffer->len += (size_t)(out - start);
+}
+
+void put_described_function(struct buffer *out, struct buffer *scratch, const struct described_function *function)
+{
+    scratch->len = 0;
+    buffer_put_uleb(scratch, function->size);
+    buffer_put_uint(scratch, sizeof function->shape, LITTLE_ENDIAN_ORDER, function->shape);
+    buffer_put_uleb(scratch, function->blocks.len);
+    for (uint32_t i = 0; i < function->blocks.len; i++)
+        put_block(scratch, function, i);
+    buffer_put_uleb(out, function->name);
+    buffer_put_uleb(out, 2 * (uint64_t)function->slot_count + function->has_first_run);
+    buffer_put_uleb(out, scratch->len);
+    buffer_add(out, scratch->data, scratch->len);
+}
+
+static uint32_t read_below(struct cursor *cursor, uint64_t limit)
+{
+    const uint64_t value = cursor_uleb(cursor);
+    cursor->failed |= value >= limit;
+    return cursor->failed ? 0 : (uint32_t)value;
+}
+
+struct bytes read_function_head(struct cursor *cursor, struct described_function *function)
+{
+    function->name = read_below(cursor, NO_INDEX);
+    const uint32_t slots = read_below(cursor, NO_INDEX);
+    function->slot_count = slots / 2;
+    function->has_first_run = slots % 2;
+    cursor->failed |= function->has_first_run && !function->slot_count;
+    return cursor_take(cursor, cursor_uleb(cursor));
+}
+
+static uint32_t read_successor(struct cursor *cursor, uint32_t from, size_t count)
+{
+    const uint64_t code = read_below(cursor, NO_INDEX);
+    const uint64_t to = code % 2 ? from + (code + 1) / 2 : from - (code / 2 - 1);
+    cursor->failed |= code && to >= count;
+    return code && !cursor->failed ? (uint32_t)to : NO_INDEX;
+}
+
+/* Returns how many slots they have. */
+static uint64_t read_sites(struct cursor *cursor, struct arena *arena, struct described_function *function,
+                           struct described_block *block, size_t name_count)
+{
+    uint64_t slots = 0;
+    block->first_site = (uint32_t)function->sites.len;
+    block->site_count = block->flags & BLOCK_HAS_SITES ? (uint32_t)cursor_count(cursor, 2) : 0;
+    for (uint32_t i = 0; i < block->site_count; i++) {
+        struct described_site site = {.offset = block->start + read_below(cursor, block->end - block->start)};
+        site.callee = read_below(cursor, name_count + 1) - 1;
+        slots += site.callee == NO_INDEX ? 2 : 0;
+        VEC_PUSH(arena, function->sites, site);
+    }
+    return slots;
+}
+
+bool read_function_body(struct arena *arena, struct bytes body, struct described_function *function, size_t name_count)
+{
+    enum { LEAST_BLOCK_SIZE = 7 };
+    struct cursor cursor = cursor_over(body);
+    function->size = read_below(&cursor, NO_INDEX);
+    function->shape = cursor_uint(&cursor, sizeof function->shape, LITTLE_ENDIAN_ORDER);
+    const size_t count = cursor_count(&cursor, LEAST_BLOCK_SIZE);
+    function->blocks.len = function->sites.len = 0;
+    uint64_t slots = function->has_first_run;
+    for (uint32_t i = 0, end = 0; i < count && !cursor.failed; i++) {
+        struct described_block block = {.flags = read_below(&cursor, ALL_BLOCK_FLAGS + 1)};
+        block.start = end + read_below(&cursor, function->size - end);
+        block.last = block.start + read_below(&cursor, function->size - block.start);
+        block.end = end = block.last + read_below(&cursor, (uint64_t)function->size - block.last + 1);
+        block.instructions = read_below(&cursor, NO_INDEX);
+        block.next = read_successor(&cursor, i, count);
+        block.taken = read_successor(&cursor, i, count);
+        block.after_calls =
+            block.start + (block.flags & BLOCK_CALLS ? read_below(&cursor, (uint64_t)block.end - block.start + 1) : 0);
+        block.new_offset = block.flags & BLOCK_IS_TABLE_TARGET ? read_below(&cursor, NO_INDEX) : 0;
+        cursor.failed |= block.end == block.last || ((block.flags & COUNTS_NEXT) && block.next == NO_INDEX) ||
+                         ((block.flags & COUNTS_TAKEN) && block.taken == NO_INDEX);
+        slots += read_sites(&cursor, arena, function, &block, name_count) +
+                 (uint64_t)__builtin_popcount(block.flags & (BLOCK_CALLS - 1));
+        VEC_PUSH(arena, function->blocks, block);
+    }
+    return !cursor.failed && count && !cursor_left(&cursor) && slots == function->slot_count;
+}

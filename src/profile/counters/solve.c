@@ -1,0 +1,60 @@
+/* The edges without a counter form a tree. At one of its leaves all other edges are known, so that one is too. */
+#include "profile/counters/solve.h"
+
+struct flow_node {
+    uint64_t surplus; /* of what is known to enter over what is known to leave; it wraps */
+    uint32_t unknown_count;
+    uint32_t unknown; /* the exclusive or of those edges, which is the edge itself once only one is left */
+};
+
+static void settle(struct flow_node *nodes, const struct flow_link *link, uint64_t count)
+{
+    nodes[link->from].surplus -= count;
+    nodes[link->to].surplus += count;
+}
+
+static void toggle_unknown(struct flow_node *nodes, const struct flow_link *link, uint32_t index, uint32_t change)
+{
+    const uint32_t ends[] = {link->from, link->to};
+    for (size_t i = 0; i < COUNT_OF(ends); i++) {
+        nodes[ends[i]].unknown_count += change;
+        nodes[ends[i]].unknown ^= index;
+    }
+}
+
+struct function_flow solve_flow(struct arena *arena, const struct described_function *function, const uint64_t *slots)
+{
+    struct function_flow flow = {ARENA_ARRAY(arena, struct block_flow, function->blocks.len), true};
+    struct flow_node *nodes = ARENA_ARRAY(arena, struct flow_node, flow_node_count(function));
+    struct flow_links links = {0};
+    list_flow_links(&links, arena, function);
+    for (uint32_t i = 0, slot = function->has_first_run; i < links.len; i++) {
+        const struct flow_link *link = &links.items[i];
+        const struct described_block *block = &function->blocks.items[link->block];
+        if (link->kind == LINK_BODY) {
+            flow.blocks[link->block].first_slot = slot;
+            for (uint32_t k = 0; k < block->site_count; k++)
+                slot += function->sites.items[block->first_site + k].callee == NO_INDEX ? 2 : 0;
+        }
+        if (link->kind < LINK_ENTRY && (block->flags & 1U << link->kind))
+            settle(nodes, link, flow.blocks[link->block].by_link[link->kind] = slots[slot++]);
+        else
+            toggle_unknown(nodes, link, i, 1);
+    }
+
+    for (uint32_t first = OUTSIDE_NODE + 1; first < flow_node_count(function); first++) {
+        for (uint32_t node = first; node != OUTSIDE_NODE && nodes[node].unknown_count == 1;) {
+            const uint32_t index = nodes[node].unknown;
+            const struct flow_link *link = &links.items[index];
+            const uint64_t count = link->from == node ? nodes[node].surplus : 0 - nodes[node].surplus;
+            const bool is_negative = count > INT64_MAX;
+            /* setjmp and fork return more often than they are called. */
+            flow.is_exact &= !is_negative || link->kind == LINK_LOSS;
+            flow.blocks[link->block].by_link[link->kind] = is_negative ? 0 : count;
+            settle(nodes, link, count);
+            toggle_unknown(nodes, link, index, UINT32_MAX);
+            node = link->from == node ? link->to : link->from;
+        }
+    }
+    return flow;
+}

@@ -1,0 +1,12 @@
+/* Turns callgrind's instructions and jumps, or perf's branch records, into block counts. */
+#ifndef HOTCOLD_PROFILE_SYMBOLISE_BLOCKS_H
+#define HOTCOLD_PROFILE_SYMBOLISE_BLOCKS_H
+
+#include "profile/model/builder.h"
+#include "profile/symbolise/modules.h"
+
+/* Adds counts for every function that ran in a module with a binary. It is an error if there are none. */
+bool add_block_counts(struct profile_builder *builder, struct diag *diag, const struct trace *trace,
+                      const struct profiled_module *modules);
+
+#endif

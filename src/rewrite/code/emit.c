@@ -1,0 +1,335 @@
+/* Writes functions at their new places. */
+#include <assert.h>
+
+#include "rewrite/code/moves.h"
+
+struct emitter {
+    const struct moves *moves;
+    const struct machine *machine;
+    const struct code_section *section;
+    struct relocation_vec old_relocations;
+    uint32_t index; /* of the section being written */
+    struct buffer code;
+    struct relocation_vec relocations;
+    struct piece_vec *pieces;
+};
+
+struct place new_place(const struct moves *moves, struct function_place place)
+{
+    const struct move *move = &moves->by_function[place.function];
+    if (move->treatment != TREATMENT_REWRITTEN)
+        return (struct place){move->parts[PART_HOT].section, move->parts[PART_HOT].offset + place.offset};
+    const struct assembly *assembly = &move->assembly;
+    if (place.offset == assembly->cfg->function->size)
+        return (struct place){move->parts[PART_HOT].section, assembly->sizes[PART_HOT]};
+    const uint32_t block = block_at(assembly->cfg, place.offset);
+    assert(block_leader(assembly->cfg, block)->offset == place.offset);
+    return (struct place){move->parts[assembly->blocks[block].part].section, assembly->blocks[block].offset};
+}
+
+static void add_relocation(struct emitter *emitter, uint64_t offset, uint32_t type, struct place target)
+{
+    struct edit *edit = emitter->moves->edit;
+    VEC_PUSH(edit->arena, emitter->relocations,
+             (struct edit_relocation){offset, target.offset, edit_section_symbol(edit, target.section), type});
+}
+
+/* Fills a PC-relative field of the instruction that was written last. */
+static void aim_field(struct emitter *emitter, size_t at, size_t size, struct place target)
+{
+    uint64_t distance = target.offset - emitter->code.len;
+    if (target.section != emitter->index) {
+        assert(size == emitter->machine->relative_size);
+        target.offset -= emitter->code.len - at;
+        add_relocation(emitter, at, emitter->machine->relative_relocation, target);
+        distance = 0;
+    }
+    store_uint((uint8_t *)emitter->code.data + at, size, LITTLE_ENDIAN_ORDER, distance);
+}
+
+static void put_branch(struct emitter *emitter, uint8_t condition, enum branch_form form, struct place target)
+{
+    const struct machine *machine = emitter->machine;
+    const uint64_t end = emitter->code.len + machine->branch_length(condition, form);
+    machine->put_branch(&emitter->code, condition, form, (int64_t)(target.offset - end));
+    if (form == BRANCH_LONG)
+        aim_field(emitter, emitter->code.len - machine->relative_size, machine->relative_size, target);
+}
+
+static struct place new_target(const struct emitter *emitter, const struct code_function *function,
+                               const struct code_instruction *instruction)
+{
+    return new_place(emitter->moves, place_at(emitter->moves->survey, emitter->section,
+                                              function->start + (uint64_t)resolved_target(instruction)));
+}
+
+static void copy_relocations(struct emitter *emitter, const struct code_instruction *first,
+                             const struct code_instruction *end, uint64_t shift)
+{
+    VEC_RESERVE(emitter->code.arena, emitter->relocations, end->first_relocation - first->first_relocation);
+    for (uint32_t i = first->first_relocation; i < end->first_relocation; i++) {
+        struct edit_relocation *relocation = &emitter->relocations.items[emitter->relocations.len++];
+        *relocation = emitter->old_relocations.items[emitter->section->relocation_order[i]];
+        relocation->offset += shift;
+    }
+}
+
+static bool needs_aiming(const struct code_function *function, const struct code_instruction *instruction,
+                         bool keeps_distances)
+{
+    return instruction->is_got_distance ||
+           (is_resolved(instruction) && !(keeps_distances && leads_within(function, instruction)));
+}
+
+/* Makes the constant that was written last count from where its label lies now. */
+static void aim_got_distance(struct emitter *emitter, const struct code_function *function,
+                             const struct code_instruction *instruction)
+{
+    const struct survey *survey = emitter->moves->survey;
+    const struct edit_relocation *old =
+        &emitter->old_relocations.items[emitter->section->relocation_order[instruction->first_relocation]];
+    const struct function_place label = {(uint32_t)(function - survey->functions.items),
+                                         (uint32_t)(old->offset - old->addend - function->start)};
+    assert(emitter->relocations.items);
+    struct edit_relocation *relocation = &emitter->relocations.items[emitter->relocations.len - 1];
+    relocation->addend = relocation->offset - new_place(emitter->moves, label).offset;
+}
+
+static void copy_instructions(struct emitter *emitter, const struct code_function *function,
+                              const struct code_instruction *first, const struct code_instruction *end,
+                              bool keeps_distances)
+{
+    while (first < end) {
+        const struct code_instruction *last = first;
+        while (last + 1 < end && !needs_aiming(function, last, keeps_distances))
+            last++;
+        copy_relocations(emitter, first, last + 1, emitter->code.len - function->start - first->offset);
+        buffer_add(&emitter->code, function->code.data + first->offset, last[1].offset - first->offset);
+        if (last->is_got_distance)
+            aim_got_distance(emitter, function, last);
+        else if (needs_aiming(function, last, keeps_distances))
+            aim_field(emitter, emitter->code.len - last->decoded.length + last->decoded.relative_at,
+                      last->decoded.relative_size, new_target(emitter, function, last));
+        first = last + 1;
+    }
+}
+
+static void copy_function(struct emitter *emitter, const struct code_function *function)
+{
+    copy_instructions(emitter, function, function->instructions, function->instructions + function->instruction_count,
+                      true);
+}
+
+/* It ends where the code written so far does. */
+static void add_piece(struct emitter *emitter, struct piece piece, bool is_branch)
+{
+    piece.size = (uint32_t)emitter->code.len - piece.offset;
+    assert(emitter->pieces->items || !emitter->pieces->len);
+    struct piece *last = emitter->pieces->len ? &emitter->pieces->items[emitter->pieces->len - 1] : NULL;
+    /* The first branch stays apart, since a line table may have to end the prologue there. */
+    if (last && !(is_branch && emitter->pieces->len == 1) && piece.size && piece.size == piece.old_size &&
+        last->size == last->old_size && last->old + last->size == piece.old) {
+        last->size += piece.size;
+        last->old_size += piece.size;
+    } else if (piece.size || piece.old_size) {
+        VEC_PUSH(emitter->code.arena, *emitter->pieces, piece);
+    }
+}
+
+static struct piece piece_for(const struct emitter *emitter, const struct code_instruction *first,
+                              const struct code_instruction *end)
+{
+    return (struct piece){.offset = (uint32_t)emitter->code.len,
+                          .old = first->offset,
+                          .old_size = end->offset - first->offset,
+                          .like = first->offset};
+}
+
+/* Only a block's last instruction can be a branch, which gets its long form if it leaves the function. */
+static void put_instructions(struct emitter *emitter, const struct code_function *function, uint32_t from, uint32_t to)
+{
+    const struct code_instruction *first = &function->instructions[from];
+    const struct code_instruction *end = &function->instructions[to];
+    const bool ends_in_branch = from < to && is_resolved(&end[-1]) && end[-1].decoded.is_plain_branch;
+    struct piece piece = piece_for(emitter, first, end - ends_in_branch);
+    copy_instructions(emitter, function, first, end - ends_in_branch, false);
+    add_piece(emitter, piece, false);
+    if (!ends_in_branch)
+        return;
+    piece = piece_for(emitter, end - 1, end);
+    put_branch(emitter, end[-1].decoded.condition, BRANCH_LONG, new_target(emitter, function, end - 1));
+    add_piece(emitter, piece, false);
+}
+
+static void put_probe(struct emitter *emitter, const struct code_function *function, const struct probe *probe,
+                      struct piece piece)
+{
+    const struct probe_symbols *symbols = emitter->moves->probe_symbols;
+    const struct code_instruction *next = &function->instructions[probe->before];
+    struct probe_code code;
+    emitter->machine->make_probe(&code, probe->kind, bytes_part(function->code, next->offset, next->decoded.length));
+    const uint32_t start = (uint32_t)emitter->code.len;
+    if (probe->kind == PROBE_CALL || probe->kind == PROBE_JUMP)
+        copy_relocations(emitter, next, next + 1, (uint64_t)start + code.operand_at - function->start - next->offset);
+    for (size_t i = 0; i < code.field_count; i++) {
+        const bool is_slot = code.fields[i].target == TARGET_SLOT;
+        VEC_PUSH(emitter->code.arena, emitter->relocations,
+                 (struct edit_relocation){start + code.fields[i].at,
+                                          (is_slot ? sizeof(uint64_t) * probe->slot : 0) + code.fields[i].at -
+                                              code.fields[i].end,
+                                          is_slot                          ? symbols->slots
+                                          : probe->kind == PROBE_FIRST_RUN ? symbols->first_run
+                                                                           : symbols->branch,
+                                          emitter->machine->relative_relocation});
+    }
+    for (size_t i = 0; i <= code.step_count; i++) {
+        piece.offset = (uint32_t)emitter->code.len;
+        piece.depth = i ? code.steps[i - 1].depth : 0;
+        buffer_add(&emitter->code, code.bytes + (piece.offset - start),
+                   start + (i < code.step_count ? code.steps[i].at : code.length) - piece.offset);
+        add_piece(emitter, piece, false);
+    }
+}
+
+/* New code after a block's body belongs to its last line, and is in the state in which its successor begins. */
+static struct piece piece_after(const struct emitter *emitter, const struct cfg *cfg, const struct basic_block *block)
+{
+    const struct code_instruction *instructions = cfg->function->instructions;
+    const uint32_t last =
+        instructions[block->branch != NO_INDEX ? block->branch : block->end - (block->end > block->first)].offset;
+    const bool is_after_branch = block->branch != NO_INDEX || block->next == NO_INDEX || block->first == block->end;
+    return (struct piece){.offset = (uint32_t)emitter->code.len,
+                          .old = last,
+                          .like = is_after_branch ? last : block_leader(cfg, block->next)->offset};
+}
+
+static void put_body(struct emitter *emitter, const struct cfg *cfg, const struct basic_block *block)
+{
+    const struct code_function *function = cfg->function;
+    uint32_t done = block->first;
+    for (uint32_t i = 0; i < block->probe_count; i++) {
+        const struct probe *probe = &cfg->probes.items[block->first_probe + i];
+        const struct code_instruction *next = &function->instructions[probe->before];
+        put_instructions(emitter, function, done, probe->before);
+        put_probe(emitter, function, probe,
+                  probe->before < block->end ? piece_for(emitter, next, next) : piece_after(emitter, cfg, block));
+        done = probe->before;
+    }
+    put_instructions(emitter, function, done, block->end);
+}
+
+static void put_block(struct emitter *emitter, const struct move *move, uint32_t index)
+{
+    const struct assembly *assembly = &move->assembly;
+    const struct code_instruction *instructions = assembly->cfg->function->instructions;
+    const struct basic_block *old = &assembly->cfg->blocks.items[index];
+    const struct placed_block *block = &assembly->blocks[index];
+    assert(emitter->code.len == block->offset);
+    put_body(emitter, assembly->cfg, old);
+
+    struct piece piece = piece_after(emitter, assembly->cfg, old);
+    piece.old_size = old->branch == NO_INDEX ? 0 : instructions[old->branch].decoded.length;
+    for (size_t i = 0; i < block->branch_count; i++) {
+        const struct new_branch *branch = &block->branches[i];
+        const struct placed_block *target = &assembly->blocks[branch->target];
+        put_branch(emitter, branch->condition, branch->form,
+                   (struct place){move->parts[target->part].section, target->offset});
+        add_piece(emitter, piece, true);
+        piece = piece_after(emitter, assembly->cfg, old);
+    }
+    if (needs_filler(assembly->cfg, index))
+        emitter->machine->put_filler(&emitter->code, emitter->machine->filler_length);
+    add_piece(emitter, piece, false);
+}
+
+static void begin_section(struct emitter *emitter, uint32_t index)
+{
+    emitter->index = index;
+    emitter->code = buffer_in(emitter->moves->edit->arena);
+    emitter->relocations = (struct relocation_vec){0};
+}
+
+static void end_section(struct emitter *emitter)
+{
+    struct edit_section *section = &emitter->moves->edit->sections.items[emitter->index];
+    section->contents = buffer_bytes(&emitter->code);
+    section->relocations = emitter->relocations;
+}
+
+/*
+ * Linkers fold sections by their bytes and relocations, and not by their unwind rows. Two cold parts can differ in
+ * nothing else, so each names its own hot part. Two lifted functions had addresses of their own, so each names that.
+ */
+static void tie_to_origin(struct emitter *emitter, uint32_t function, enum part part)
+{
+    const struct moves *moves = emitter->moves;
+    const struct place origin =
+        part == PART_COLD ? moves->by_function[function].parts[PART_HOT]
+                          : (struct place){emitter->section->index, moves->survey->functions.items[function].start};
+    if (origin.section != emitter->index && (part == PART_COLD || moves->ties_sections))
+        add_relocation(emitter, 0, emitter->machine->no_relocation, origin);
+}
+
+static void keep_room(struct emitter *emitter, const struct move *move)
+{
+    const uint64_t end = move->parts[PART_HOT].offset + move->room;
+    if (emitter->code.len < end)
+        emitter->machine->put_nops(&emitter->code, (size_t)(end - emitter->code.len));
+}
+
+static void emit_moved(struct emitter *emitter, uint32_t function)
+{
+    struct move *move = &emitter->moves->by_function[function];
+    const struct block_order *order = &move->assembly.order;
+    for (enum part part = PART_HOT; part < PART_COUNT && move->parts[part].section; part++) {
+        begin_section(emitter, move->parts[part].section);
+        tie_to_origin(emitter, function, part);
+        emitter->pieces = &move->pieces[part];
+        buffer_reserve(&emitter->code, move->assembly.sizes[part]);
+        if (move->treatment == TREATMENT_LIFTED) {
+            copy_function(emitter, &emitter->moves->survey->functions.items[function]);
+        } else {
+            const size_t end = part == PART_HOT ? order->hot_count : move->assembly.cfg->blocks.len;
+            for (size_t i = part == PART_HOT ? 0 : order->hot_count; i < end; i++)
+                put_block(emitter, move, order->blocks[i]);
+        }
+        if (part == PART_HOT)
+            keep_room(emitter, move);
+        end_section(emitter);
+    }
+    if (move->treatment == TREATMENT_REWRITTEN)
+        emit_unwind_tables(emitter->moves, function);
+}
+
+/* Each function that stays keeps the padding after it. */
+static void emit_remainder(struct emitter *emitter, struct bytes old_code)
+{
+    const struct code_section *section = emitter->section;
+    const struct code_function *functions = VEC_AT(emitter->moves->survey->functions, section->first_function);
+    begin_section(emitter, section->index);
+    buffer_add(&emitter->code, old_code.data, functions[0].start);
+    for (size_t i = 0; i < section->function_count; i++) {
+        const struct move *move = &emitter->moves->by_function[section->first_function + i];
+        if (move->treatment != TREATMENT_STAYS)
+            continue;
+        emitter->machine->put_nops(&emitter->code, (size_t)move->parts[PART_HOT].offset - emitter->code.len);
+        copy_function(emitter, &functions[i]);
+        const size_t end = functions[i].start + functions[i].size;
+        const size_t next = i + 1 < section->function_count ? functions[i + 1].start : old_code.len;
+        buffer_add(&emitter->code, old_code.data + end, next - end);
+        keep_room(emitter, move);
+    }
+    end_section(emitter);
+}
+
+void emit_section(const struct moves *moves, const struct code_section *section)
+{
+    const struct edit_section old = moves->edit->sections.items[section->index];
+    struct emitter emitter = {
+        .moves = moves, .machine = moves->survey->machine, .section = section, .old_relocations = old.relocations};
+    /* A function that is rewritten in place then replaces this. */
+    emit_remainder(&emitter, old.contents);
+    for (uint32_t i = section->first_function; i < section->first_function + section->function_count; i++)
+        if (moves->by_function[i].treatment != TREATMENT_STAYS)
+            emit_moved(&emitter, i);
+}

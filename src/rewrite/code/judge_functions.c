@@ -1,0 +1,239 @@
+/* Looks in each function for signs of references that leave no trace, as hand-written code has them. */
+#include "rewrite/code/survey.h"
+
+static const struct code_instruction *last_real_instruction(const struct code_function *function)
+{
+    const struct code_instruction *last = &function->instructions[function->instruction_count - 1];
+    while (last > function->instructions && last->decoded.is_nop && !last->is_leader)
+        last--;
+    return last;
+}
+
+/* A function, and its unwind rows once they are needed. */
+struct subject {
+    struct survey *survey;
+    struct code_function *function;
+    struct cfi cfi;
+    bool has_read_cfi;
+    bool has_cfi;
+};
+
+/* Whether the function's frame is known to be open at this instruction. */
+static bool has_open_frame(struct subject *subject, uint32_t offset)
+{
+    if (!subject->has_read_cfi)
+        subject->has_cfi = read_function_cfi(&subject->cfi, subject->survey, subject->function);
+    subject->has_read_cfi = true;
+    return subject->has_cfi && !same_cfa(&subject->cfi, &subject->cfi.initial, cfi_row_at(&subject->cfi, offset));
+}
+
+static bool has_exit(const struct survey *survey, const struct code_function *function)
+{
+    const struct code_instruction *last = last_real_instruction(function);
+    for (const struct code_instruction *at = function->instructions; at <= last; at++) {
+        const enum flow flow = at->decoded.flow;
+        if (flow == FLOW_RETURN || ((flow == FLOW_JUMP || flow == FLOW_CONDITIONAL) && !is_inner_branch(function, at)))
+            return true;
+    }
+    return falls_through(&last->decoded) &&
+           !(last->decoded.flow == FLOW_CALL && calls_known_dead_end(survey, function, last));
+}
+
+static bool never_returns(const struct survey *survey, const struct code_function *function,
+                          const struct code_instruction *call, const bool *is_dead_end)
+{
+    if (calls_known_dead_end(survey, function, call))
+        return true;
+    if (!is_direct(&call->decoded))
+        return false;
+    const struct function_place callee = decoded_place_at(survey, direct_target(survey, function, call));
+    return callee.function != NO_INDEX && callee.offset == 0 && is_dead_end[callee.function];
+}
+
+/*
+ * Compilers end a function with a call that never returns, or with nothing where control cannot come. Hand-written code
+ * may go on into the next. That cannot be if it would take an open frame into a function that is also called.
+ */
+static bool may_fall_out(struct subject *subject, struct code_function *next, const bool *is_dead_end)
+{
+    const struct code_function *function = subject->function;
+    const struct code_instruction *last = last_real_instruction(function);
+    if (!falls_through(&last->decoded))
+        return false;
+    const bool is_call = last->decoded.flow == FLOW_CALL;
+    if (is_call && ((function->is_compiled && (function->is_fragment || !next)) ||
+                    never_returns(subject->survey, function, last, is_dead_end)))
+        return false;
+    if (!has_open_frame(subject, last->offset))
+        return true;
+    if (!next || !is_call)
+        return next != NULL;
+    return !function->is_compiled || !next->is_compiled ||
+           (!next->is_fragment &&
+            (!next->is_referenced || has_open_frame(&(struct subject){subject->survey, next}, 0)));
+}
+
+static bool has_unreachable_code(const struct code_function *function)
+{
+    bool is_reached = true;
+    for (size_t i = 0; i < function->instruction_count; i++) {
+        const struct code_instruction *instruction = &function->instructions[i];
+        is_reached |= instruction->is_leader;
+        if (!is_reached && !is_padding(instruction))
+            return true;
+        is_reached &= falls_through(&instruction->decoded) || instruction->decoded.flow == FLOW_TRAP;
+    }
+    return false;
+}
+
+/*
+ * A jump that is no dispatch is a tail call, unless it comes back by some address of its function and a distance that
+ * no relocation shows. Hand-written code may so reach any function of its section.
+ */
+static void judge_indirect_jump(struct subject *subject, const struct code_instruction *jump)
+{
+    struct survey *survey = subject->survey;
+    struct code_function *function = subject->function;
+    struct code_function *whole = function->parent == NO_INDEX ? function : &survey->functions.items[function->parent];
+    if (jump->is_computed && !function->is_compiled) {
+        freeze(&survey->sections.items[function->section], OBSTACLE_COMPUTED_JUMP);
+    } else if (whole->takes_own_address || (!jump->is_dispatch && ((jump->is_computed && whole->is_address_seen) ||
+                                                                   has_open_frame(subject, jump->offset)))) {
+        hinder(function, OBSTACLE_INDIRECT_JUMP);
+        hinder(whole, OBSTACLE_INDIRECT_JUMP);
+    }
+}
+
+/*
+ * The large code model finds the GOT by a label and a constant, which can be kept true if they share a block:
+ *
+ *     1: lea 1b(%rip), %rax;  movabs $_GLOBAL_OFFSET_TABLE_-1b, %r11;  add %r11, %rax
+ *
+ * Returns false if the label is put to any other use.
+ */
+static bool only_finds_got(const struct subject *subject, const struct code_instruction *base,
+                           const struct code_instruction *distance)
+{
+    const struct code_function *function = subject->function;
+    const struct code_instruction *label = instruction_at(function, (uint64_t)resolved_target(base));
+    uint32_t terms = 0;
+    for (const struct code_instruction *at = label;
+         at->offset < function->size && (at == label || !at->is_leader) && at->decoded.flow == FLOW_NEXT; at++) {
+        struct operation operation;
+        describe_instruction(subject->survey, function, at, &operation);
+        if ((operation.reads | operation.writes) & terms)
+            return label <= base && at > base && at > distance && operation.kind == OPERATION_ADD &&
+                   operation.reads == terms;
+        terms |= at == base || at == distance ? operation.writes : 0;
+    }
+    return false;
+}
+
+static void judge_got_bases(const struct subject *subject)
+{
+    struct code_function *function = subject->function;
+    for (const struct code_instruction *at = function->instructions; at->offset < function->size; at++) {
+        if (!at->is_got_base)
+            continue;
+        struct code_instruction *distance = got_distance_for(subject->survey, function, at);
+        distance->is_got_distance = only_finds_got(subject, at, distance);
+        function->is_address_seen |= !distance->is_got_distance;
+        if (!distance->is_got_distance)
+            hinder(function, OBSTACLE_INNER_ADDRESS);
+    }
+}
+
+static void judge_instructions(struct subject *subject)
+{
+    struct code_function *function = subject->function;
+    for (const struct code_instruction *at = function->instructions; at->offset < function->size; at++) {
+        if (at->holds_distance && !at->is_got_distance) {
+            hinder(function, OBSTACLE_DISTANCE);
+            if (got_base_of(subject->survey, function, at) >= function->size)
+                freeze(&subject->survey->sections.items[function->section], OBSTACLE_DISTANCE);
+        } else if (at->may_leave && is_indirect_jump(at)) {
+            judge_indirect_jump(subject, at);
+        } else if (at->decoded.flow == FLOW_CALL && !function->is_compiled && function->fde == NO_INDEX) {
+            hinder(function, OBSTACLE_RETURN_ADDRESS); /* its callee may count from there */
+        }
+    }
+}
+
+/* Data among code can throw the decoder out of step, and so hide a field that leads to another function's entry. */
+static bool may_hide_reference(const struct survey *survey, uint32_t index)
+{
+    const struct code_function *function = &survey->functions.items[index];
+    const struct code_section *section = &survey->sections.items[function->section];
+    const size_t size = survey->machine->relative_size;
+    const struct code_instruction *instruction = function->instructions;
+    for (size_t offset = 1; offset + size <= function->size; offset++) {
+        while (instruction[1].offset <= offset)
+            instruction++;
+        const enum address_use use = survey->machine->use_of_field(function->code, offset);
+        if (use == USE_ACCESS || offset == (size_t)instruction->offset + instruction->decoded.relative_at)
+            continue;
+        const int32_t distance = (int32_t)load_uint(function->code.data + offset, size, LITTLE_ENDIAN_ORDER);
+        const struct function_place target =
+            place_at(survey, section, function->start + offset + size + (uint64_t)(int64_t)distance);
+        if (target.function != NO_INDEX && target.function != index && target.offset == 0)
+            return true;
+    }
+    return false;
+}
+
+/*
+ * A program that has one function's address can reach its neighbours by their distances, which the assembler works out
+ * and no relocation shows. No compiler does that. So it is suspected of hand-written functions that lie side by side,
+ * and of any function that there is no other way to reach.
+ */
+static void pin_what_may_be_counted_to(struct survey *survey, const struct code_section *section)
+{
+    struct code_function *functions = VEC_AT(survey->functions, section->first_function);
+    for (uint32_t first = 0, end = 0; first < section->function_count; first = end + 1) {
+        bool is_seen = false;
+        for (end = first; end < section->function_count && !functions[end].is_compiled; end++)
+            is_seen |= functions[end].is_address_seen;
+        for (uint32_t i = first; i < end && is_seen; i++)
+            pin(&functions[i], OBSTACLE_HAND_WRITTEN);
+    }
+    for (uint32_t i = 0, base = NO_INDEX; i < section->function_count; i++) {
+        if (functions[i].is_address_taken)
+            base = i;
+        else if (!functions[i].is_referenced && !functions[i].is_fragment)
+            for (; base <= i; base++)
+                pin(&functions[base], OBSTACLE_UNNAMED_NEIGHBOUR);
+    }
+}
+
+void judge_functions(struct survey *survey)
+{
+    bool *is_dead_end = ARENA_ARRAY(survey->arena, bool, survey->functions.len);
+    for (uint32_t i = 0; i < survey->functions.len; i++) {
+        const struct code_function *function = &survey->functions.items[i];
+        is_dead_end[i] = survey->sections.items[function->section].is_decoded && function->fde == NO_INDEX &&
+                         !has_exit(survey, function);
+    }
+    for (uint32_t i = 0; i < survey->functions.len; i++) {
+        struct subject subject = {survey, &survey->functions.items[i]};
+        struct code_function *function = subject.function;
+        struct code_section *section = &survey->sections.items[function->section];
+        if (!section->is_decoded)
+            continue;
+        struct code_function *next = i + 1 < section->first_function + section->function_count ? function + 1 : NULL;
+        if (may_fall_out(&subject, next, is_dead_end)) {
+            pin(function, OBSTACLE_FALLS_THROUGH);
+            if (next)
+                pin(next, OBSTACLE_FALLS_THROUGH);
+        }
+        if (function->finds_got)
+            judge_got_bases(&subject);
+        judge_instructions(&subject);
+        if (has_unreachable_code(function))
+            hinder(function, OBSTACLE_UNREACHABLE);
+        if (function->obstacle && !section->obstacle && section->function_count > 1 && may_hide_reference(survey, i))
+            freeze(section, OBSTACLE_NOT_CODE);
+    }
+    for (const struct code_section *section = survey->sections.items; section < VEC_END(survey->sections); section++)
+        if (!section->obstacle)
+            pin_what_may_be_counted_to(survey, section);
+}

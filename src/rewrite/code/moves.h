@@ -1,0 +1,47 @@
+/* Where each surveyed function goes. */
+#ifndef HOTCOLD_REWRITE_CODE_MOVES_H
+#define HOTCOLD_REWRITE_CODE_MOVES_H
+
+#include "elf/unwind/pieces.h"
+#include "rewrite/code/assemble.h"
+
+enum treatment {
+    TREATMENT_STAYS,     /* in its section, though it may close up on those before it */
+    TREATMENT_LIFTED,    /* whole, into a section of its own */
+    TREATMENT_REWRITTEN, /* block by block */
+};
+
+struct move {
+    enum treatment treatment;
+    uint32_t room;                  /* from its entry, that no other code may take */
+    struct place parts[PART_COUNT]; /* the cold one is in section 0 unless it was split */
+    struct assembly assembly;       /* these two if it is rewritten */
+    struct piece_vec pieces[PART_COUNT];
+};
+
+/* The symbols that probes name, which another object defines. */
+struct probe_symbols {
+    uint32_t slots;
+    uint32_t first_run;
+    uint32_t branch;
+};
+
+/* The edit, and the survey of it as it was. */
+struct moves {
+    struct edit *edit;
+    struct eh_frame *frame;
+    const struct survey *survey;
+    struct move *by_function;
+    bool ties_sections; /* for --icf, which could otherwise fold code that the plain link keeps apart */
+    bool links_tables;  /* gives exception tables SHF_LINK_ORDER */
+    const struct probe_symbols *probe_symbols;
+};
+
+struct place new_place(const struct moves *moves, struct function_place place);
+
+/* Writes the code of a section's functions, and their unwind and exception tables. */
+void emit_section(const struct moves *moves, const struct code_section *section);
+/* Part of that: replaces the tables of a rewritten function. */
+void emit_unwind_tables(const struct moves *moves, uint32_t function);
+
+#endif

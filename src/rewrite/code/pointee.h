@@ -1,0 +1,45 @@
+/* What a relocation says of the code that it names, as far as can be told without decoding. */
+#ifndef HOTCOLD_REWRITE_CODE_POINTEE_H
+#define HOTCOLD_REWRITE_CODE_POINTEE_H
+
+#include "arch/machine.h"
+
+struct relocation_site {
+    const char *section_name;
+    struct bytes contents;
+    bool is_code;
+};
+
+struct pointee {
+    uint64_t distance; /* past the symbol */
+    enum address_use use;
+    bool names_slot; /* it goes through the GOT or PLT, so only the symbol itself can be meant */
+};
+
+static inline struct pointee pointee_of(const struct machine *machine, const struct relocation_site *site,
+                                        uint64_t offset, uint32_t type, uint64_t addend)
+{
+    const struct relocation_type described = machine->relocation_type(type);
+    switch (described.kind) {
+    case RELOCATION_NONE:
+        return (struct pointee){addend, USE_NONE, false};
+    case RELOCATION_ABSOLUTE:
+        return (struct pointee){addend, USE_ADDRESS, false};
+    case RELOCATION_RELATIVE:
+        if (!site->is_code)
+            return (struct pointee){addend, USE_ADDRESS, false};
+        return (struct pointee){addend + described.size, machine->use_of_field(site->contents, offset), false};
+    case RELOCATION_INDIRECT:
+        return (struct pointee){0, USE_ADDRESS, true};
+    default:
+        return (struct pointee){addend, USE_ACCESS, true};
+    }
+}
+
+/* A program may keep flags in the low bits of a function's address, but not of one that only a vtable holds. */
+static inline bool reveals_addresses(const struct relocation_site *site)
+{
+    return !strstr(site->section_name, "._ZTV") && !strstr(site->section_name, "._ZTC");
+}
+
+#endif

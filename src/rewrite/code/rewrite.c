@@ -1,0 +1,489 @@
+#include "rewrite/code/rewrite.h"
+
+#include "base/arith.h"
+#include "base/str_map.h"
+#include "elf/read/names.h"
+#include "profile/counters/interface.h"
+#include "rewrite/debuginfo/debug.h"
+
+struct rewriter {
+    const struct rewrite_request *request;
+    struct arena *arena;
+    struct edit edit;
+    struct eh_frame frame;
+    struct survey survey;
+    struct moves moves;
+    uint32_t *function_by_request; /* NO_INDEX if it is not surveyed */
+    uint32_t *request_by_function; /* the first that wants it, or NO_INDEX */
+    struct cfg **cfgs;             /* by function, for those that may be rewritten */
+    struct block_order *orders;
+    enum obstacle *unordered; /* by function: why the arranger gave no order */
+    struct str_map fragment_names;
+    bool has_cold_part;
+    struct probe_symbols probe_symbols;
+};
+
+static struct code_function *function_of(const struct rewriter *rewriter, size_t index)
+{
+    return &rewriter->survey.functions.items[index];
+}
+
+static struct code_section *section_of(const struct rewriter *rewriter, size_t function)
+{
+    return &rewriter->survey.sections.items[function_of(rewriter, function)->section];
+}
+
+/* gold patches the prologues of split-stack code, and __morestack re-enters its caller past the next instruction. */
+static enum obstacle object_obstacle(const struct edit *edit)
+{
+    for (size_t i = 1; i < edit->sections.len; i++) {
+        const char *name = edit->sections.items[i].name;
+        if (strcmp(name, ".note.GNU-split-stack") == 0)
+            return OBSTACLE_SPLIT_STACK;
+        /* These give places as distances from a function that they name by its GUID. */
+        if (strcmp(name, ".pseudo_probe") == 0)
+            return OBSTACLE_METADATA;
+    }
+    return OBSTACLE_NONE;
+}
+
+static bool is_exportable(const struct edit_symbol *symbol)
+{
+    const unsigned visibility = GELF_ST_VISIBILITY(symbol->other);
+    return symbol->binding != STB_LOCAL && (visibility == STV_DEFAULT || visibility == STV_PROTECTED);
+}
+
+static void expose(struct code_function *function, unsigned exposure)
+{
+    function->is_address_seen |= (exposure & EXPOSURE_SEEN) != 0;
+    function->is_address_taken |= (exposure & EXPOSURE_TAKEN) != 0;
+    function->may_give_flags |= (exposure & EXPOSURE_GIVES_FLAGS) != 0;
+}
+
+static void take_request(struct rewriter *rewriter, uint32_t index)
+{
+    const struct survey *survey = &rewriter->survey;
+    const struct function_request *asked = &rewriter->request->functions[index];
+    struct code_section *section = &survey->sections.items[survey->section_by_index[asked->section]];
+    if (asked->exposure & EXPOSURE_POINTED_INTO)
+        freeze(section, OBSTACLE_POINTED_INTO);
+    const struct function_place place = place_at(survey, section, asked->offset);
+    if (place.function == NO_INDEX || place.offset)
+        return;
+    rewriter->function_by_request[index] = place.function;
+    if (asked->is_wanted && rewriter->request_by_function[place.function] == NO_INDEX)
+        rewriter->request_by_function[place.function] = index;
+    expose(function_of(rewriter, place.function), asked->exposure);
+    if (asked->obstacle)
+        pin(function_of(rewriter, place.function), asked->obstacle);
+}
+
+static void survey_wanted(struct rewriter *rewriter, const struct machine *machine)
+{
+    const struct rewrite_request *request = rewriter->request;
+    struct survey *survey = &rewriter->survey;
+    bool *is_wanted = ARENA_ARRAY(rewriter->arena, bool, rewriter->edit.sections.len);
+    for (size_t i = 0; i < request->function_count; i++)
+        is_wanted[request->functions[i].section] |=
+            request->functions[i].is_wanted || request->functions[i].may_need_padding;
+    *survey = survey_of(&rewriter->edit, &rewriter->frame, machine, is_wanted);
+    find_functions(survey);
+
+    rewriter->function_by_request = new_index_array(rewriter->arena, request->function_count);
+    rewriter->request_by_function = new_index_array(rewriter->arena, survey->functions.len);
+    for (uint32_t i = 0; i < request->function_count; i++)
+        if (survey->section_by_index[request->functions[i].section] != NO_INDEX)
+            take_request(rewriter, i);
+    for (size_t i = 0; request->options.exports_symbols && i < survey->symbols.len; i++)
+        if (is_exportable(&rewriter->edit.symbols.items[survey->symbols.items[i].symbol]))
+            expose(function_of(rewriter, survey->symbols.items[i].place.function), EXPOSURE_ADDRESS);
+    follow_references(survey);
+    judge_functions(survey);
+}
+
+static void build_cfg(struct rewriter *rewriter, uint32_t index)
+{
+    struct code_function *function = function_of(rewriter, index);
+    if (rewriter->cfgs[index] || function->obstacle || section_of(rewriter, index)->obstacle)
+        return;
+    rewriter->cfgs[index] = ARENA_NEW(rewriter->arena, struct cfg);
+    hinder(function, cfg_build(rewriter->cfgs[index], &rewriter->survey, function, rewriter->request->options.tidying));
+}
+
+/* Applies `step` to every short jump until none changes anything. Chains run one way, so sweeps alternate. */
+static void settle_short_jumps(struct rewriter *rewriter, bool (*step)(struct rewriter *, struct short_jump))
+{
+    const size_t count = rewriter->survey.short_jumps.len;
+    for (bool has_changed = true, is_forward = true; has_changed; is_forward = !is_forward) {
+        has_changed = false;
+        for (size_t i = 0; i < count; i++)
+            has_changed |= step(rewriter, rewriter->survey.short_jumps.items[is_forward ? i : count - 1 - i]);
+    }
+}
+
+/* A short jump can grow only in a function that is rewritten. Otherwise both its ends must stay. */
+static bool pin_ends(struct rewriter *rewriter, struct short_jump jump)
+{
+    struct code_function *from = function_of(rewriter, jump.from);
+    struct code_function *to = function_of(rewriter, jump.to);
+    if (!from->obstacle || (from->is_pinned && to->is_pinned))
+        return false;
+    pin(from, OBSTACLE_NEIGHBOUR);
+    pin(to, OBSTACLE_NEIGHBOUR);
+    return true;
+}
+
+static bool grow_jump(struct rewriter *rewriter, struct short_jump jump)
+{
+    enum treatment *from = &rewriter->moves.by_function[jump.from].treatment;
+    if (*from == TREATMENT_REWRITTEN ||
+        (*from == TREATMENT_STAYS && rewriter->moves.by_function[jump.to].treatment == TREATMENT_STAYS))
+        return false;
+    *from = TREATMENT_REWRITTEN;
+    return true;
+}
+
+static bool is_alone(const struct rewriter *rewriter, uint32_t function)
+{
+    return section_of(rewriter, function)->function_count == 1 && function_of(rewriter, function)->start == 0;
+}
+
+/* A part is not split again. compiler-rt's personality routine for C ignores the base of the landing pads. */
+static bool may_split(const struct rewriter *rewriter, const struct code_function *function)
+{
+    if (function->is_fragment || !function->lsda)
+        return !function->is_fragment;
+    const struct cie *cie = &rewriter->frame.cies.items[rewriter->frame.fdes.items[function->fde].cie];
+    return !rewriter->request->options.keeps_tables &&
+           !str_ends_with(str_of(rewriter->edit.symbols.items[cie->personality].name), "__gcc_personality_v0");
+}
+
+static bool may_move(const struct rewriter *rewriter, uint32_t index)
+{
+    return rewriter->request_by_function[index] != NO_INDEX && !function_of(rewriter, index)->is_pinned &&
+           !section_of(rewriter, index)->obstacle;
+}
+
+static void arrange_functions(struct rewriter *rewriter)
+{
+    VEC(struct arrangement) arrangements = {0};
+    for (uint32_t i = 0; i < rewriter->survey.functions.len; i++)
+        if (may_move(rewriter, i) && !function_of(rewriter, i)->obstacle)
+            VEC_PUSH(rewriter->arena, arrangements,
+                     (struct arrangement){.cfg = rewriter->cfgs[i],
+                                          .request = rewriter->request_by_function[i],
+                                          .may_split = may_split(rewriter, function_of(rewriter, i))});
+    rewriter->request->arrange(rewriter->request->context, &rewriter->survey, arrangements.items, arrangements.len);
+    for (size_t i = 0; i < arrangements.len; i++) {
+        const uint32_t index = rewriter->function_by_request[arrangements.items[i].request];
+        rewriter->orders[index] = arrangements.items[i].order;
+        rewriter->unordered[index] = arrangements.items[i].obstacle;
+    }
+}
+
+/*
+ * A program that can see a function's address may write a jump over its entry, and so over the padding after a small
+ * one. This is how much it may count on.
+ */
+static uint32_t room_of(const struct rewriter *rewriter, uint32_t index)
+{
+    const struct code_function *function = function_of(rewriter, index);
+    const struct code_section *section = section_of(rewriter, index);
+    const uint64_t most = rewriter->survey.machine->usual_alignment;
+    const uint64_t next =
+        index + 1 < section->first_function + section->function_count
+            ? function[1].start
+            : align_up(rewriter->edit.view.sections[section->index].sh_size, min_u64(section->alignment, most));
+    return function->is_address_seen ? (uint32_t)min_u64(next - function->start, most) : 0;
+}
+
+static enum treatment choose_treatment(const struct rewriter *rewriter, uint32_t index)
+{
+    if (!may_move(rewriter, index))
+        return TREATMENT_STAYS;
+    if (rewriter->orders[index].blocks)
+        return TREATMENT_REWRITTEN;
+    return is_alone(rewriter, index) ? TREATMENT_STAYS : TREATMENT_LIFTED;
+}
+
+static void choose_treatments(struct rewriter *rewriter)
+{
+    const size_t count = rewriter->survey.functions.len;
+    rewriter->cfgs = ARENA_ARRAY(rewriter->arena, struct cfg *, count);
+    rewriter->orders = ARENA_ARRAY(rewriter->arena, struct block_order, count);
+    rewriter->unordered = ARENA_ARRAY(rewriter->arena, enum obstacle, count);
+    for (uint32_t i = 0; i < count; i++)
+        if (rewriter->request_by_function[i] != NO_INDEX)
+            build_cfg(rewriter, i);
+    for (size_t i = 0; i < rewriter->survey.short_jumps.len; i++)
+        build_cfg(rewriter, rewriter->survey.short_jumps.items[i].from);
+    settle_short_jumps(rewriter, pin_ends);
+    arrange_functions(rewriter);
+    for (uint32_t i = 0; i < count; i++)
+        rewriter->moves.by_function[i] =
+            (struct move){.treatment = choose_treatment(rewriter, i), .room = room_of(rewriter, i)};
+    settle_short_jumps(rewriter, grow_jump);
+}
+
+static struct block_order original_order(struct arena *arena, const struct cfg *cfg)
+{
+    uint32_t *blocks = ARENA_ARRAY(arena, uint32_t, cfg->blocks.len);
+    for (uint32_t i = 0; i < cfg->blocks.len; i++)
+        blocks[i] = i;
+    return (struct block_order){blocks, cfg->blocks.len, NULL};
+}
+
+/* f.cold, or f.cold.N where that is taken. */
+static const char *fragment_name(struct rewriter *rewriter, const struct code_function *function)
+{
+    struct str_map *taken = &rewriter->fragment_names;
+    if (!taken->arena) {
+        *taken = str_map_in(rewriter->arena);
+        for (size_t i = 1; i < rewriter->edit.symbols.len; i++)
+            if (strchr(rewriter->edit.symbols.items[i].name, '.'))
+                str_map_set(taken, str_of(rewriter->edit.symbols.items[i].name), 0);
+    }
+    const char *parent = rewriter->edit.symbols.items[function->symbol].name;
+    const char *plain = arena_printf(rewriter->arena, "%.*s.cold", (int)strcspn(parent, "@"), parent);
+    /* The plain name's value is the last number that was tried, since statics of one name may be many. */
+    const char *name = plain;
+    uint32_t number = str_map_get(taken, str_of(plain));
+    while (str_map_has(taken, str_of(name)))
+        name = arena_printf(rewriter->arena, "%s.%u", plain, ++number);
+    str_map_set(taken, str_of(name), 0);
+    if (name != plain)
+        str_map_set(taken, str_of(plain), number);
+    return name;
+}
+
+/* A function whose address the program can see keeps its alignment, as does one that was given more than usual. */
+static uint64_t new_alignment(const struct rewriter *rewriter, uint32_t index)
+{
+    const struct machine *machine = rewriter->survey.machine;
+    const struct code_function *function = function_of(rewriter, index);
+    const uint64_t bits = function->start | section_of(rewriter, index)->alignment;
+    const uint64_t alignment = bits & -bits;
+    if (rewriter->moves.by_function[index].treatment == TREATMENT_LIFTED || function->is_address_taken ||
+        !rewriter->request->options.packs_functions || alignment > machine->usual_alignment)
+        return alignment;
+    return min_u64(alignment, machine->function_alignment);
+}
+
+static uint32_t add_code_section(struct rewriter *rewriter, uint32_t origin, struct str prefix, const char *function,
+                                 uint64_t alignment)
+{
+    const char *name = arena_printf(rewriter->arena, "%.*s%s%s", (int)prefix.len, prefix.text,
+                                    str_ends_with(prefix, ".") ? "" : ".", function);
+    return edit_add_section(&rewriter->edit, name, origin, origin, alignment);
+}
+
+static void place_moved(struct rewriter *rewriter, uint32_t index)
+{
+    const struct code_function *function = function_of(rewriter, index);
+    struct move *move = &rewriter->moves.by_function[index];
+    struct edit *edit = &rewriter->edit;
+    const uint32_t origin = section_of(rewriter, index)->index;
+    if (is_alone(rewriter, index)) {
+        move->parts[PART_HOT].section = origin;
+        edit->sections.items[origin].header.sh_addralign =
+            max_u64(new_alignment(rewriter, index), rewriter->orders[index].alignment);
+    } else {
+        move->parts[PART_HOT].section = add_code_section(
+            rewriter, origin, str_of(edit->sections.items[origin].name), edit->symbols.items[function->symbol].name,
+            max_u64(new_alignment(rewriter, index), rewriter->orders[index].alignment));
+    }
+    if (move->treatment != TREATMENT_REWRITTEN)
+        return;
+    const struct cfg *cfg = rewriter->cfgs[index];
+    const struct block_order order = rewriter->orders[index];
+    move->assembly = assemble(rewriter->arena, rewriter->survey.machine, cfg,
+                              order.blocks ? order : original_order(rewriter->arena, cfg));
+    if (move->assembly.order.hot_count == cfg->blocks.len)
+        return;
+    const char *name = fragment_name(rewriter, function);
+    /* The first may follow a small function that counts on the next to be aligned. */
+    const uint32_t cold =
+        add_code_section(rewriter, origin, str_of(rewriter->request->options.is_unordered ? ".text" : ".text.unlikely"),
+                         name, rewriter->has_cold_part ? 1 : rewriter->survey.machine->usual_alignment);
+    rewriter->has_cold_part = true;
+    move->parts[PART_COLD].section = cold;
+    edit_add_symbol(
+        edit,
+        (struct edit_symbol){.name = name, .size = move->assembly.sizes[PART_COLD], .section = cold, .type = STT_FUNC});
+}
+
+/* Those that stay close up by whole multiples of the alignment, so they keep theirs and no distance grows. */
+static bool place_functions(struct rewriter *rewriter, const struct code_section *section)
+{
+    bool has_changed = false;
+    uint64_t removed = 0;
+    for (uint32_t k = 0; k < section->function_count; k++) {
+        const uint32_t index = section->first_function + k;
+        const struct code_function *function = function_of(rewriter, index);
+        struct move *move = &rewriter->moves.by_function[index];
+        if (move->treatment == TREATMENT_STAYS) {
+            removed -= removed % section->alignment;
+            move->parts[PART_HOT] = (struct place){section->index, function->start - removed};
+            has_changed |= !section->obstacle &&
+                           function->start + move->room > rewriter->edit.view.sections[section->index].sh_size;
+        } else {
+            removed += (k + 1 < section->function_count ? function[1].start : function->start) - function->start;
+            place_moved(rewriter, index);
+            has_changed = true;
+        }
+    }
+    return has_changed;
+}
+
+/* Before the symbols move, since a relocation's target counts from its symbol's old value. */
+static void retarget_relocations(struct rewriter *rewriter, const bool *has_changed)
+{
+    struct edit *edit = &rewriter->edit;
+    for (size_t i = 0; i < rewriter->survey.references.len; i++) {
+        const struct relocated_reference *reference = &rewriter->survey.references.items[i];
+        const struct code_function *function = function_of(rewriter, reference->target.function);
+        if (!has_changed[function->section])
+            continue;
+        const struct place place = new_place(&rewriter->moves, reference->target);
+        struct edit_relocation *relocation =
+            &edit->sections.items[reference->section].relocations.items[reference->relocation];
+        relocation->addend +=
+            edit->symbols.items[relocation->symbol].value - function->start - reference->target.offset + place.offset;
+        relocation->symbol = edit_section_symbol(edit, place.section);
+    }
+}
+
+static void move_symbols(struct rewriter *rewriter, const bool *has_changed)
+{
+    for (size_t i = 0; i < rewriter->survey.symbols.len; i++) {
+        const struct placed_symbol *placed = &rewriter->survey.symbols.items[i];
+        if (!has_changed[function_of(rewriter, placed->place.function)->section])
+            continue;
+        const struct move *move = &rewriter->moves.by_function[placed->place.function];
+        const struct place place = new_place(&rewriter->moves, placed->place);
+        struct edit_symbol *symbol = &rewriter->edit.symbols.items[placed->symbol];
+        symbol->section = place.section;
+        symbol->value = place.offset;
+        if (move->treatment == TREATMENT_REWRITTEN && symbol->size)
+            symbol->size = placed->place.offset ? 0 : move->assembly.sizes[PART_HOT];
+    }
+}
+
+static uint32_t add_external(struct rewriter *rewriter, const char *name)
+{
+    return edit_add_symbol(&rewriter->edit,
+                           (struct edit_symbol){.name = name, .binding = STB_GLOBAL, .other = STV_HIDDEN});
+}
+
+static enum obstacle follow_with_debug_info(struct rewriter *rewriter, const bool *has_changed)
+{
+    const struct survey *survey = &rewriter->survey;
+    VEC(struct moved_code) moved = {0};
+    for (size_t i = 0; i < survey->functions.len; i++) {
+        const struct code_function *function = function_of(rewriter, i);
+        const struct code_section *section = section_of(rewriter, i);
+        const struct move *move = &rewriter->moves.by_function[i];
+        if (!has_changed[function->section])
+            continue;
+        if (i == section->first_function && function->start)
+            VEC_PUSH(rewriter->arena, moved,
+                     (struct moved_code){{section->index, 0}, function->start, {{section->index, 0}}, NULL});
+        const bool is_last = i + 1 == section->first_function + section->function_count;
+        const uint32_t next =
+            is_last ? (uint32_t)rewriter->edit.view.sections[section->index].sh_size : function[1].start;
+        VEC_PUSH(rewriter->arena, moved,
+                 (struct moved_code){{section->index, function->start},
+                                     move->treatment == TREATMENT_STAYS ? next - function->start : function->size,
+                                     {move->parts[PART_HOT], move->parts[PART_COLD]},
+                                     move->treatment == TREATMENT_REWRITTEN ? move->pieces : NULL});
+    }
+    const struct code_map map = code_map_of(rewriter->arena, moved.items, moved.len, rewriter->edit.view.section_count,
+                                            survey->machine->stack_register);
+    const enum debug_result result = rewrite_debug_info(&rewriter->edit, &map);
+    return result == DEBUG_REWRITTEN  ? OBSTACLE_NONE
+           : result == DEBUG_IS_SPLIT ? OBSTACLE_SPLIT_DWARF
+                                      : OBSTACLE_DEBUG_INFO;
+}
+
+/* Returns whether there is a copy to write. If there is an obstacle, it holds for the whole object. */
+static bool carry_out(struct rewriter *rewriter, enum obstacle *obstacle)
+{
+    const struct survey *survey = &rewriter->survey;
+    bool *has_changed = ARENA_ARRAY(rewriter->arena, bool, survey->sections.len);
+    bool *will_move = ARENA_ARRAY(rewriter->arena, bool, rewriter->edit.sections.len);
+    for (size_t i = 0; i < survey->sections.len; i++)
+        will_move[survey->sections.items[i].index] = has_changed[i] =
+            place_functions(rewriter, &survey->sections.items[i]);
+    if (!memchr(has_changed, true, survey->sections.len))
+        return false;
+    if (rewriter->request->slots_symbol)
+        rewriter->probe_symbols =
+            (struct probe_symbols){add_external(rewriter, rewriter->request->slots_symbol),
+                                   add_external(rewriter, FIRST_RUN_SYMBOL), add_external(rewriter, BRANCH_SYMBOL)};
+    rewriter->moves.probe_symbols = &rewriter->probe_symbols;
+    const bool is_described = anchor_debug_info(&rewriter->edit, will_move);
+    retarget_relocations(rewriter, has_changed);
+    move_symbols(rewriter, has_changed);
+    for (size_t i = 0; i < survey->sections.len; i++)
+        if (has_changed[i])
+            emit_section(&rewriter->moves, &survey->sections.items[i]);
+    eh_frame_write(&rewriter->frame, &rewriter->edit);
+    *obstacle = is_described ? follow_with_debug_info(rewriter, has_changed) : OBSTACLE_NONE;
+    return !*obstacle;
+}
+
+static struct function_result result_of(const struct rewriter *rewriter, size_t request)
+{
+    const uint32_t index = rewriter->function_by_request[request];
+    const uint32_t section = rewriter->survey.section_by_index[rewriter->request->functions[request].section];
+    if (section == NO_INDEX)
+        return (struct function_result){.obstacle = OBSTACLE_NO_COUNTS};
+    const enum obstacle frozen = rewriter->survey.sections.items[section].obstacle;
+    if (frozen || index == NO_INDEX)
+        return (struct function_result){.obstacle = frozen ? frozen : OBSTACLE_LABELS};
+    const struct move *move = &rewriter->moves.by_function[index];
+    struct function_result result = {move->treatment,
+                                     function_of(rewriter, index)->obstacle,
+                                     {move->assembly.sizes[PART_HOT], move->assembly.sizes[PART_COLD]}};
+    if (!result.obstacle)
+        result.obstacle =
+            rewriter->request_by_function[index] == NO_INDEX ? OBSTACLE_NO_COUNTS : rewriter->unordered[index];
+    return result;
+}
+
+static enum obstacle open_object(struct rewriter *rewriter, const struct machine **machine)
+{
+    const struct elf_view *view = &rewriter->edit.view;
+    *machine = machine_for(view->header.e_machine, view->is_64);
+    if (!*machine)
+        return OBSTACLE_MACHINE;
+    const enum obstacle obstacle = object_obstacle(&rewriter->edit);
+    return obstacle || eh_frame_read(&rewriter->frame, &rewriter->edit) ? obstacle : OBSTACLE_UNWIND;
+}
+
+bool rewrite_blocks(struct bytes *copy, struct function_result *results, struct arena *arena, struct diag *diag,
+                    const struct rewrite_request *request)
+{
+    *copy = (struct bytes){0};
+    struct rewriter rewriter = {.request = request, .arena = arena_new()};
+    const enum edit_result opened =
+        edit_open(&rewriter.edit, rewriter.arena, diag, request->label, request->object, request->options.strips_debug);
+    const struct machine *machine = NULL;
+    enum obstacle obstacle = opened == EDIT_OPEN ? open_object(&rewriter, &machine) : OBSTACLE_OBJECT_FORM;
+    if (!obstacle) {
+        survey_wanted(&rewriter, machine);
+        rewriter.moves = (struct moves){&rewriter.edit,
+                                        &rewriter.frame,
+                                        &rewriter.survey,
+                                        ARENA_ARRAY(rewriter.arena, struct move, rewriter.survey.functions.len),
+                                        request->options.folds_code,
+                                        request->options.links_tables};
+        choose_treatments(&rewriter);
+        if (carry_out(&rewriter, &obstacle))
+            *copy = edit_write(&rewriter.edit, arena);
+    }
+    for (size_t i = 0; i < request->function_count; i++)
+        results[i] = obstacle ? (struct function_result){.obstacle = obstacle} : result_of(&rewriter, i);
+    arena_free(rewriter.arena);
+    return opened != EDIT_DAMAGED;
+}

@@ -1,0 +1,69 @@
+/* Makes a copy of an object in which chosen functions are split, reordered, or lifted out of shared sections. */
+#ifndef HOTCOLD_REWRITE_CODE_REWRITE_H
+#define HOTCOLD_REWRITE_CODE_REWRITE_H
+
+#include "elf/read/exposure.h"
+#include "rewrite/code/moves.h"
+
+/* What the rest of the program says of one function symbol. */
+struct function_request {
+    uint32_t section; /* in the object */
+    uint64_t offset;
+    bool is_wanted;
+    bool may_need_padding;  /* so its section is surveyed even if it is not */
+    unsigned exposure;      /* a set of enum exposure */
+    enum obstacle obstacle; /* pins it */
+};
+
+struct function_result {
+    enum treatment treatment;
+    enum obstacle obstacle; /* why its blocks were not ordered */
+    uint32_t sizes[PART_COUNT];
+};
+
+/* What the link asks of the copies. */
+struct rewrite_options {
+    enum tidying tidying;
+    /* No layout will follow, and linkers put .text.unlikely first. gdb 13 takes code below an entry for its prologue.
+     */
+    bool is_unordered;
+    bool packs_functions; /* those whose address the program does not take may lose their alignment */
+    bool strips_debug;
+    bool folds_code;
+    bool exports_symbols;
+    bool links_tables; /* the linker keeps an exception table, and all that it names, unless it has SHF_LINK_ORDER */
+    bool keeps_tables; /* it keeps them in any case */
+};
+
+/* A function whose blocks may be put in any order. */
+struct arrangement {
+    struct cfg *cfg; /* the arranger may add probes */
+    size_t request;  /* the first for this function */
+    bool may_split;
+    /* The arranger fills in the order, or says why there is none. */
+    struct block_order order;
+    enum obstacle obstacle;
+};
+
+/* Called once for an object. The orders belong in the survey's arena. */
+typedef void arranger(void *context, const struct survey *survey, struct arrangement *arrangements, size_t count);
+
+struct rewrite_request {
+    const char *label;
+    struct bytes object;
+    const struct function_request *functions; /* by section, then offset */
+    size_t function_count;
+    struct rewrite_options options;
+    const char *slots_symbol; /* that its probes count from; NULL unless it adds any */
+    arranger *arrange;
+    void *context;
+};
+
+/*
+ * Fills one result for each function. `*copy`, in `arena`, is empty if nothing has changed. Returns false, with a
+ * message, if the object is damaged.
+ */
+bool rewrite_blocks(struct bytes *copy, struct function_result *results, struct arena *arena, struct diag *diag,
+                    const struct rewrite_request *request);
+
+#endif

@@ -1,0 +1,216 @@
+/*
+ * What is known of the code in some of an object's sections: the functions, their instructions, and every reference
+ * into them. Whatever is not understood becomes an obstacle, at one of three strengths:
+ *
+ * - A hindered function keeps the order of its blocks, but may be lifted whole out of its section.
+ * - A pinned one stays in its section too, though its neighbours may leave.
+ * - In a frozen section nothing moves.
+ */
+#ifndef HOTCOLD_REWRITE_CODE_SURVEY_H
+#define HOTCOLD_REWRITE_CODE_SURVEY_H
+
+#include "arch/machine.h"
+#include "elf/read/producer.h"
+#include "elf/unwind/cfi.h"
+#include "elf/unwind/lsda.h"
+#include "rewrite/code/skip.h"
+
+struct code_instruction {
+    struct instruction decoded;
+    uint32_t offset;           /* in its function */
+    uint32_t first_relocation; /* in its section's order; the next instruction's first ends them */
+    bool is_relocated : 1;     /* its PC-relative field is */
+    bool is_leader : 1;        /* a branch or a reference leads here */
+    bool is_named : 1;         /* by something other than a branch of its own function */
+    bool is_entry : 1;         /* control comes here from outside the function */
+    bool is_landing_pad : 1;
+    bool is_table_target : 1;
+    bool is_got_base : 1; /* it takes the address of a label, which a constant near it gives the GOT's distance from */
+    bool is_got_distance : 1; /* it holds that constant, and the two are just added */
+    bool holds_distance : 1;  /* from some place in the code, in a field that is not PC-relative */
+    bool is_traced : 1;
+    bool is_dispatch : 1; /* these three are of an indirect jump: it goes to a label from a table; */
+    bool may_leave : 1;   /* it may go elsewhere; */
+    bool is_computed : 1; /* that place may be a sum */
+};
+
+struct code_function {
+    uint32_t section; /* the survey's */
+    uint32_t start;
+    uint32_t size;
+    uint32_t symbol;
+    uint32_t fde; /* or NO_INDEX */
+    struct bytes code;
+    struct code_instruction *instructions; /* and one more, which marks the end */
+    uint32_t instruction_count;
+    const struct lsda *lsda; /* or NULL */
+    enum obstacle obstacle;
+    uint32_t parent; /* of a fragment: the function that jumps to it, or it to; or NO_INDEX */
+    bool is_pinned;
+    bool is_fragment;
+    bool is_compiled;      /* by gcc or LLVM, whose habits may be relied on */
+    bool is_referenced;    /* by the program, or by a global name */
+    bool is_address_seen;  /* in any way but by a call */
+    bool is_address_taken; /* and not only by a vtable */
+    bool takes_own_address;
+    bool may_give_flags; /* to a caller that is not surveyed */
+    bool finds_got;
+    bool names_table;
+    bool has_table; /* that holds a label of it */
+};
+
+struct code_section {
+    uint32_t index; /* in the object */
+    uint32_t first_function;
+    uint32_t function_count;
+    uint64_t alignment;
+    const uint32_t *relocation_order;
+    enum obstacle obstacle; /* if it is frozen */
+    bool is_decoded;
+};
+
+/* `offset` may be the function's size, for its end; or more, in the padding after a pinned one. */
+struct function_place {
+    uint32_t function;
+    uint32_t offset;
+};
+
+/* A relocation that names a place by its distance from another symbol, and so does not follow it by itself. */
+struct relocated_reference {
+    uint32_t section;
+    uint32_t relocation;
+    struct function_place target;
+};
+
+struct placed_symbol {
+    uint32_t symbol;
+    struct function_place place;
+};
+
+/* A branch to another function that has no relocation, and no room for one. */
+struct short_jump {
+    uint32_t from;
+    uint32_t to;
+};
+
+struct survey {
+    struct arena *arena;
+    const struct machine *machine;
+    const struct edit *edit;
+    const struct eh_frame *frame;
+    enum producer producer;
+    uint32_t *section_by_index;         /* NO_INDEX for those that are not surveyed */
+    const uint32_t **relocation_orders; /* by index, made on demand */
+    VEC(struct code_section) sections;
+    VEC(struct code_function) functions; /* by section, then start */
+    VEC(struct placed_symbol) symbols;
+    VEC(struct relocated_reference) references;
+    VEC(struct short_jump) short_jumps;
+};
+
+/* Starts on the sections whose entry in `is_wanted` is set, and those that hold other parts of their functions. */
+struct survey survey_of(const struct edit *edit, const struct eh_frame *frame, const struct machine *machine,
+                        const bool *is_wanted);
+
+/* The steps, in order. After the first, the caller adds what the rest of the link does with each function. */
+void find_functions(struct survey *survey);
+void follow_references(struct survey *survey);
+void judge_functions(struct survey *survey);
+
+void hinder(struct code_function *function, enum obstacle obstacle);
+void pin(struct code_function *function, enum obstacle obstacle);
+void freeze(struct code_section *section, enum obstacle obstacle);
+
+const uint32_t *relocation_order_of(struct survey *survey, uint32_t index);
+
+/* The last function that starts at or before `offset`; NO_INDEX if there is none, or the offset is out of range. */
+struct function_place place_at(const struct survey *survey, const struct code_section *section, uint64_t offset);
+/* The same for any place in the object. NO_INDEX unless its section is decoded. */
+struct function_place decoded_place_at(const struct survey *survey, struct place place);
+/* The last that starts at or before `offset`. */
+struct code_instruction *instruction_holding(const struct code_function *function, uint64_t offset);
+/* NULL unless one starts exactly there. */
+struct code_instruction *instruction_at(const struct code_function *function, uint64_t offset);
+/* The instruction's first relocation, or NULL. */
+static inline const struct edit_relocation *relocation_in(const struct survey *survey,
+                                                          const struct code_function *function,
+                                                          const struct code_instruction *instruction)
+{
+    const struct code_section *section = &survey->sections.items[function->section];
+    if (instruction->first_relocation == instruction[1].first_relocation)
+        return NULL;
+    return &survey->edit->sections.items[section->index]
+                .relocations.items[section->relocation_order[instruction->first_relocation]];
+}
+
+/* The relocation of the field that starts `at` bytes into the instruction, or NULL. */
+const struct edit_relocation *relocation_at(const struct survey *survey, const struct code_function *function,
+                                            const struct code_instruction *instruction, size_t at);
+/* What one of the instruction's absolute or relative relocations makes it name. */
+struct place place_named_in(const struct survey *survey, const struct code_function *function,
+                            const struct code_instruction *instruction, const struct edit_relocation *relocation);
+/* Where a direct branch leads, if that is in this object; otherwise section 0. */
+struct place direct_target(const struct survey *survey, const struct code_function *function,
+                           const struct code_instruction *branch);
+
+static inline void describe_instruction(const struct survey *survey, const struct code_function *function,
+                                        const struct code_instruction *instruction, struct operation *operation)
+{
+    survey->machine->describe(bytes_part(function->code, instruction->offset, instruction->decoded.length), operation);
+}
+
+/* The function itself, unless it is a fragment of a known one. */
+static inline uint32_t family_of(const struct survey *survey, uint32_t function)
+{
+    return survey->functions.items[function].parent == NO_INDEX ? function : survey->functions.items[function].parent;
+}
+
+/* The offset in the function from which the instruction's constant counts to the GOT; otherwise beyond the function. */
+uint64_t got_base_of(const struct survey *survey, const struct code_function *function,
+                     const struct code_instruction *instruction);
+/* The instruction near `base` whose constant counts from the label that it takes; or NULL. */
+struct code_instruction *got_distance_for(const struct survey *survey, const struct code_function *function,
+                                          const struct code_instruction *base);
+
+/* Whether the callee is one of the C and C++ libraries' that never return. */
+bool calls_known_dead_end(const struct survey *survey, const struct code_function *function,
+                          const struct code_instruction *call);
+
+/* False if it has no FDE, or one that is not understood. */
+bool read_function_cfi(struct cfi *cfi, const struct survey *survey, const struct code_function *function);
+
+/* Whether it has a PC-relative field that the assembler filled. */
+static inline bool is_resolved(const struct code_instruction *instruction)
+{
+    return instruction->decoded.relative_size && !instruction->is_relocated;
+}
+
+/* Where such a field leads, from the start of the instruction's function. */
+static inline int64_t resolved_target(const struct code_instruction *instruction)
+{
+    return (int64_t)instruction->offset + instruction->decoded.length + instruction->decoded.distance;
+}
+
+static inline bool leads_within(const struct code_function *function, const struct code_instruction *instruction)
+{
+    return is_resolved(instruction) && (uint64_t)resolved_target(instruction) < function->size;
+}
+
+static inline bool is_inner_branch(const struct code_function *function, const struct code_instruction *instruction)
+{
+    return instruction->decoded.use == USE_JUMP && leads_within(function, instruction);
+}
+
+/* Not one through a pointer at a fixed place, which is a tail call. */
+static inline bool is_indirect_jump(const struct code_instruction *instruction)
+{
+    return instruction->decoded.flow == FLOW_JUMP && instruction->decoded.use == USE_NONE;
+}
+
+static inline bool is_padding(const struct code_instruction *instruction)
+{
+    return (instruction->decoded.is_nop || instruction->decoded.is_filler) &&
+           instruction->first_relocation == instruction[1].first_relocation;
+}
+
+#endif

@@ -1,0 +1,50 @@
+/*
+ * Proves that a rewritten object holds the same program as the original. It is told nothing but the two files and what
+ * the rest of the link does with their functions. It shares no logic with the rewriter beyond the instruction decoder.
+ */
+#ifndef HOTCOLD_REWRITE_VERIFY_CHECKER_H
+#define HOTCOLD_REWRITE_VERIFY_CHECKER_H
+
+#include "base/slice.h"
+#include "base/vec.h"
+
+struct difference {
+    uint32_t symbol;  /* of the function, in the original's symbol table; 0 if no one function is to blame */
+    const char *what; /* "the unwind row at offset 0x1c differs" */
+};
+
+struct differences {
+    VEC_FIELDS(struct difference);
+};
+
+/* Where an instruction lies in the two objects: a section's index, and an offset. */
+struct instruction_pair {
+    uint32_t sections[2];
+    uint64_t offsets[2];
+};
+
+typedef void pair_visitor(void *context, const struct instruction_pair *pair);
+
+/* A function of the original. */
+struct exposed_function {
+    uint32_t section;
+    uint64_t offset;
+    unsigned exposure; /* a set of enum exposure */
+};
+
+struct check_options {
+    bool ignores_debug; /* debug sections need not be true, or even there */
+    bool exports_symbols;
+    const struct exposed_function *exposed;
+    size_t exposed_count;
+    const char *slots_symbol; /* if set, probes may count there, wherever they change nothing that the program uses */
+    uint32_t slot_count;
+    pair_visitor *visit_pair; /* if set, it is shown every instruction that does some work */
+    void *context;
+};
+
+/* At most one difference for each function. */
+struct differences check_rewrite(struct arena *arena, struct bytes original, struct bytes rewritten,
+                                 const struct check_options *options);
+
+#endif

@@ -1,0 +1,26 @@
+/* Follows one address from the instruction that takes it, through the original's code, to see what becomes of it. */
+#ifndef HOTCOLD_REWRITE_VERIFY_TRAILS_H
+#define HOTCOLD_REWRITE_VERIFY_TRAILS_H
+
+#include "rewrite/verify/comparison.h"
+
+/* What the instruction takes the address of. */
+enum trail_origin {
+    FROM_LABELS,  /* an array of them */
+    FROM_OFFSETS, /* an array of distances, which something must be added to */
+    FROM_CODE,    /* a place, likewise */
+};
+
+struct trail_ends {
+    bool at_jump;
+    bool elsewhere; /* in memory, in arithmetic, or in the hands of other code */
+};
+
+/*
+ * `field_at` is where the instruction holds the address. A near search ends at calls and indirect jumps. A far one goes
+ * on, from such a jump to every block of the function, and looks only for a jump.
+ */
+struct trail_ends follow_trail(struct comparison *c, struct section_place instruction, size_t field_at,
+                               enum trail_origin origin, bool is_far);
+
+#endif

@@ -1,0 +1,348 @@
+/* Walks the old and the new graph of a rewritten function together, and pairs the instructions that do some work. */
+#include "elf/read/exposure.h"
+#include "rewrite/verify/comparison.h"
+#include "rewrite/verify/listing.h"
+#include "rewrite/verify/snippets.h"
+#include "rewrite/verify/trails.h"
+#include "rewrite/verify/x86_64.h"
+
+struct walk {
+    struct listing old;
+    struct listing new;
+    struct index_vec pending; /* new steps that have a partner, and have not been compared with it */
+    struct index_vec passing;
+    struct map edge_rows; /* by an old step and the row of a branch or nop that leads to it */
+    struct frame_state checked[2];
+};
+
+/* Local functions may share a name. Then the cold part is the one that a branch, a pad or a table leads to. */
+static const struct cold_part *find_cold_part(struct comparison *c, const struct unit *unit)
+{
+    const struct listing *new = &unit->walk->new;
+    const struct cold_part *part = check_cold_part_named(c, unit);
+    for (uint32_t i = 0; i < new->steps.len && !part; i++)
+        if (new->steps.items[i].relocation_count)
+            part = check_cold_part_at(c, unit, listing_branch_target(new, i));
+    const struct checked_fde *fde = frame_at(&c->new_frames, unit->new_start).fde;
+    for (size_t i = 0; fde && same_place(fde->start, unit->new_start) && i < fde->sites.len && !part; i++)
+        part = check_cold_part_at(c, unit, fde->sites.items[i].pad);
+    return part ? part : unit->claimed_part;
+}
+
+static bool falls_into_other_code(struct comparison *c, const struct unit *unit)
+{
+    const struct listing *old = &unit->walk->old;
+    uint32_t len = (uint32_t)old->steps.len;
+    while (len && old->steps.items[len - 1].instruction.is_nop)
+        len--;
+    const struct located last = len ? locate(old, len - 1) : (struct located){.instruction.flow = FLOW_NEXT};
+    const struct unit *next = check_unit_at(c, place_plus(unit->old_start, unit->old_size));
+    if (next && next->is_padding)
+        next = check_unit_at(c, place_plus(next->old_start, next->old_size));
+    return next && check_runs_on(c, unit, &last);
+}
+
+static bool start_walk(struct comparison *c, struct unit *unit)
+{
+    struct walk *walk = unit->walk = ARENA_NEW(c->arena, struct walk);
+    walk->old.side = &c->old;
+    walk->new.side = &c->new;
+    walk->old.probes = &c->probes[0];
+    walk->new.probes = &c->probes[1];
+    walk->new.has_probes = c->slots_symbol != NULL;
+    walk->new.original = &walk->old;
+    walk->edge_rows = map_in(c->arena);
+    if (!listing_decode(&walk->old, c->arena, (struct part){unit->old_start, unit->old_size}))
+        return check_fail(c, unit, "it has changed, and its old code cannot be decoded");
+    if (falls_into_other_code(c, unit))
+        return check_fail(c, unit, "it runs on into other code, but one of the two has changed or moved");
+    walk->new.steps.cap = walk->old.steps.len + walk->old.steps.len / 8;
+    if (!is_code_range(&c->new, unit->new_start, unit->new_size) ||
+        !listing_decode(&walk->new, c->arena, (struct part){unit->new_start, unit->new_size}))
+        return check_fail(c, unit, "its new code cannot be decoded");
+    const struct cold_part *cold = unit->is_rigid ? NULL : find_cold_part(c, unit);
+    if (cold && !listing_decode(&walk->new, c->arena, (struct part){cold->start, cold->size}))
+        return check_fail(c, unit, "its cold part cannot be decoded");
+
+    const struct unit *next = check_unit_at(c, place_plus(unit->old_start, unit->old_size));
+    const bool end_is_own = !next || next->is_padding;
+    listing_link(&walk->old, end_is_own);
+    listing_link(&walk->new, end_is_own);
+    return !cold || check_home(c, unit, cold->start.section);
+}
+
+/* Marks the new jumps and nops that lie between `index` and the next instruction that does some work. */
+static void pass_through(struct comparison *c, struct walk *walk, uint32_t index)
+{
+    for (;; index = walk->passing.items[--walk->passing.len]) {
+        struct step *step = is_step(index) ? &walk->new.steps.items[index] : NULL;
+        if (step && step->onward != index && !step->is_passed) {
+            step->is_passed = true;
+            if (step->target != NO_INDEX)
+                VEC_PUSH(c->arena, walk->passing, step->target);
+            if (step->instruction.flow != FLOW_JUMP)
+                VEC_PUSH(c->arena, walk->passing, step_after(&walk->new, index));
+        }
+        if (walk->passing.len == 0)
+            return;
+    }
+}
+
+static bool is_filler(const struct listing *listing, uint32_t index)
+{
+    return is_step(index) && listing->steps.items[index].instruction.is_filler;
+}
+
+/* False if the two cannot be partners. Whether they are the same instruction is seen later. */
+static bool pair(struct comparison *c, struct walk *walk, uint32_t old, uint32_t new)
+{
+    pass_through(c, walk, new);
+    old = listing_settle(&walk->old, old);
+    new = listing_settle(&walk->new, new);
+    if (old == STEP_END && is_filler(&walk->new, new))
+        return true;
+    if (!is_step(old) || !is_step(new))
+        return old == new && old != STEP_LOST;
+    struct step *step = &walk->new.steps.items[new];
+    if (step->partner == NO_INDEX) {
+        step->partner = old;
+        walk->old.steps.items[old].partner = new;
+        VEC_PUSH(c->arena, walk->pending, new);
+    }
+    return step->partner == old;
+}
+
+static bool same_state(const struct frame_state *a, const struct frame_state *b)
+{
+    return a->fde == b->fde && a->row == b->row && a->site == b->site;
+}
+
+static inline const char *compare_frames_at(struct comparison *c, struct unit *unit, struct section_place old,
+                                            struct section_place new)
+{
+    struct frame_state *checked = unit->walk->checked;
+    if (place_within(old, checked[0].start, checked[0].size) && place_within(new, checked[1].start, checked[1].size))
+        return NULL;
+    const struct frame_state a = frame_at(&c->old_frames, old);
+    const struct frame_state b = frame_at(&c->new_frames, new);
+    const bool is_known = same_state(&a, &checked[0]) && same_state(&b, &checked[1]);
+    checked[0] = a;
+    checked[1] = b;
+    return is_known ? NULL : check_frame_state(c, unit, a, b);
+}
+
+/* A signal finds an instruction by its first byte, and a return address finds its call by the last. */
+static const char *compare_frames(struct comparison *c, struct unit *unit, const struct located *old,
+                                  const struct located *new)
+{
+    const char *what = compare_frames_at(c, unit, old->place, new->place);
+    if (!what)
+        what = compare_frames_at(c, unit, place_plus(old->place, old->instruction.length - 1U),
+                                 place_plus(new->place, new->instruction.length - 1U));
+    const struct checked_fde *fde = unit->walk->checked[1].fde;
+    if (!what && fde && new->instruction.flow == FLOW_CALL && !unit->is_rigid &&
+        !place_within(place_plus(new->place, new->instruction.length), fde->start, fde->size))
+        return "the FDE of the return address";
+    return what;
+}
+
+static bool tls_sequence_is_whole(const struct walk *walk, uint32_t old, uint32_t new)
+{
+    for (int i = 0; i < LONGEST_TLS_SEQUENCE && is_step(old); i++) {
+        if (!is_step(new) || (walk->old.steps.items[old].onward == old) != (walk->new.steps.items[new].onward == new) ||
+            walk->old.steps.items[old].instruction.length != walk->new.steps.items[new].instruction.length)
+            return false;
+        if (walk->old.steps.items[old].instruction.flow == FLOW_CALL)
+            break;
+        old = step_after(&walk->old, old);
+        new = step_after(&walk->new, new);
+    }
+    return true;
+}
+
+static const char *compare_branches(struct comparison *c, struct walk *walk, uint32_t old, uint32_t new)
+{
+    const struct step *a = &walk->old.steps.items[old];
+    const struct step *b = &walk->new.steps.items[new];
+    if (a->target == NO_INDEX || b->target == NO_INDEX)
+        return "the branch";
+    const bool is_inverted = are_opposite_conditions(a->instruction.condition, b->instruction.condition);
+    if (!is_inverted && a->instruction.condition != b->instruction.condition)
+        return "the condition of the branch";
+    const uint32_t after = step_after(&walk->new, new);
+    if (!pair(c, walk, a->target, is_inverted ? after : b->target) ||
+        !pair(c, walk, step_after(&walk->old, old), is_inverted ? b->target : after))
+        return "a successor of the branch";
+    return NULL;
+}
+
+static const char *compare_steps(struct comparison *c, struct unit *unit, uint32_t old, uint32_t new)
+{
+    struct walk *walk = unit->walk;
+    const struct located a = locate(&walk->old, old);
+    const struct located b = locate(&walk->new, new);
+    const bool is_branch =
+        walk->old.steps.items[old].target != NO_INDEX || walk->new.steps.items[new].target != NO_INDEX;
+    const char *what = is_branch ? compare_branches(c, walk, old, new) : check_instruction(c, unit, &a, &b);
+    if (!what)
+        what = compare_frames(c, unit, &a, &b);
+    if (what || is_branch || a.instruction.flow == FLOW_JUMP || a.instruction.flow == FLOW_RETURN)
+        return what;
+    if (a.relocations.len && starts_tls_sequence(a.relocations.items->type) && !tls_sequence_is_whole(walk, old, new))
+        return "the TLS sequence";
+
+    /* A signal handler or a debugger may step over a trap, unless nothing follows it. */
+    const uint32_t after = step_after(&walk->old, old);
+    if (a.instruction.flow == FLOW_TRAP && listing_settle(&walk->old, after) == STEP_END &&
+        (a.instruction.is_filler || !is_step(step_after(&walk->new, new))))
+        return NULL;
+    return pair(c, walk, after, step_after(&walk->new, new)) ? NULL : "the successor of the instruction";
+}
+
+static bool is_marked(const struct listing *listing, uint32_t index)
+{
+    return is_step(index) && listing->steps.items[index].instruction.is_landing_mark;
+}
+
+void check_walk_from(struct comparison *c, struct unit *unit, const struct claim *claim)
+{
+    if (unit->has_failed || (!unit->walk && !start_walk(c, unit)))
+        return;
+    struct walk *walk = unit->walk;
+    const uint32_t old = listing_find(&walk->old, claim->old);
+    const uint32_t new = listing_find(&walk->new, claim->new);
+    if (is_step(old))
+        walk->old.steps.items[old].is_target = true;
+    if (c->slots_symbol && (claim->access == ACCESS_TABLE || claim->access == ACCESS_POINTER))
+        VEC_PUSH(c->arena, walk->new.table_targets, new);
+    if (new == NO_INDEX || !pair(c, walk, old, new) ||
+        (claim->access != ACCESS_JUMP && is_marked(&walk->old, old) && !is_marked(&walk->new, new))) {
+        check_fail_at(c, unit, claim->access == ACCESS_PAD ? "the landing pad" : "a reference to the place", claim->old,
+                      "leads elsewhere");
+        return;
+    }
+    while (walk->pending.len) {
+        const uint32_t next = walk->pending.items[--walk->pending.len];
+        const uint32_t partner = walk->new.steps.items[next].partner;
+        const char *what = compare_steps(c, unit, partner, next);
+        if (what) {
+            check_fail_at(c, unit, what, place_of_step(&walk->old, partner), "differs");
+            return;
+        }
+    }
+}
+
+static void note_edge_rows(struct comparison *c, struct walk *walk)
+{
+    struct listing *old = &walk->old;
+    map_set(&walk->edge_rows, pair_key(NO_INDEX, 0), 0);
+    for (uint32_t i = 0; i < old->steps.len; i++) {
+        const struct step *step = &old->steps.items[i];
+        if (step->onward == i && !step->instruction.is_plain_branch)
+            continue;
+        const uint32_t row = frame_at(&c->old_frames, place_of_step(old, i)).row;
+        if (step->target != NO_INDEX)
+            map_set(&walk->edge_rows, pair_key(listing_settle(old, step->target), row), 0);
+        if (step->instruction.flow != FLOW_JUMP)
+            map_set(&walk->edge_rows, pair_key(listing_settle(old, step_after(old, i)), row), 0);
+    }
+}
+
+/* A jump or a nop changes no register, so it may have the row of where it leads, or of an old branch that led there. */
+static bool has_true_row(struct comparison *c, struct walk *walk, uint32_t index)
+{
+    const struct frame_state state = frame_at(&c->new_frames, place_of_step(&walk->new, index));
+    const uint32_t goal = listing_settle(&walk->new, index);
+    const uint32_t partner = is_step(goal) ? walk->new.steps.items[goal].partner : goal;
+    if (partner == NO_INDEX || partner == STEP_END)
+        return true; /* it leads nowhere, so it never runs */
+    if (is_step(goal) && state.row == frame_at(&c->new_frames, place_of_step(&walk->new, goal)).row)
+        return true;
+    if (walk->edge_rows.len == 0)
+        note_edge_rows(c, walk);
+    return map_has(&walk->edge_rows, pair_key(partner, state.row));
+}
+
+static bool fde_fits(struct comparison *c, struct part part)
+{
+    const struct checked_fde *first = frame_at(&c->new_frames, part.start).fde;
+    const struct checked_fde *last = frame_at(&c->new_frames, place_plus(part.start, part.size - 1)).fde;
+    return !first == !last && (!first || same_place(first->start, part.start)) &&
+           (!last || last->start.offset + last->size == part.start.offset + part.size);
+}
+
+static bool jumps_from_own_address(struct comparison *c, const struct unit *unit, uint32_t index)
+{
+    const struct located at = locate(&unit->walk->old, index);
+    const struct reference field = check_relative_field(&c->old, &at);
+    return same_place(field.place, unit->old_start) && !check_is_anchor(c, field.place) &&
+           follow_trail(c, at.place, at.instruction.relative_at, FROM_CODE, true).at_jump;
+}
+
+static bool finish_old_side(struct comparison *c, struct unit *unit)
+{
+    const struct walk *walk = unit->walk;
+    for (uint32_t i = 0; i < walk->old.steps.len; i++) {
+        const struct step *step = &walk->old.steps.items[i];
+        if (step->onward == i && step->partner == NO_INDEX && !step->instruction.is_filler)
+            return check_fail_at(c, unit, "the instruction", place_of_step(&walk->old, i),
+                                 "is reached in no known way, but the function was rewritten");
+        /* longjmp comes back to the instruction after a call by an indirect jump. */
+        const uint32_t after = step_after(&walk->old, i);
+        if (step->instruction.flow == FLOW_CALL && is_marked(&walk->old, after) &&
+            !walk->old.steps.items[after].is_target && !is_marked(&walk->new, step_after(&walk->new, step->partner)))
+            return check_fail_at(c, unit, "the call", place_of_step(&walk->old, i), "is parted from its endbr64");
+        if (step->instruction.use == USE_ADDRESS && jumps_from_own_address(c, unit, i))
+            return check_fail_at(c, unit, "the address", place_of_step(&walk->old, i),
+                                 "is the base of a computed jump, but the function was rewritten");
+    }
+    return true;
+}
+
+void check_walk_calls(struct comparison *c, const struct unit *unit)
+{
+    if (unit->walk && !unit->has_failed)
+        find_flag_givers(c, &unit->walk->old);
+}
+
+void check_walk_finish(struct comparison *c, struct unit *unit)
+{
+    struct walk *walk = unit->walk;
+    if (!walk || unit->has_failed || unit->is_rigid || !finish_old_side(c, unit))
+        return;
+    walk->new.gives_flags = (unit->exposure & EXPOSURE_GIVES_FLAGS) != 0;
+    for (uint32_t i = 0; i < walk->new.steps.len && !unit->has_failed; i++) {
+        const struct step *step = &walk->new.steps.items[i];
+        if (step->onward == i && step->partner == NO_INDEX && !step->instruction.is_filler)
+            check_fail(c, unit, "it has gained an instruction that nothing leads to");
+        else if (step->is_passed && !has_true_row(c, walk, i))
+            check_fail(c, unit, "a jump or a nop has the wrong unwind row");
+        else if (step->is_probe && !probe_is_harmless(c, &walk->new, i))
+            check_fail(c, unit, "a probe would change the program's flags, its stack or the way it unwinds");
+        else if (step->is_probe && !probe_has_own_slot(c, &walk->new, i))
+            check_fail(c, unit, "a probe would count outside its own slot");
+    }
+    for (size_t i = 0; i < COUNT_OF(walk->new.parts); i++)
+        if (walk->new.parts[i].size && !fde_fits(c, walk->new.parts[i]))
+            check_fail(c, unit, "its FDE reaches beyond it");
+}
+
+static void visit_pair(const struct comparison *c, struct section_place old, struct section_place new)
+{
+    c->visit_pair(c->context, &(struct instruction_pair){{old.section, new.section}, {old.offset, new.offset}});
+}
+
+void check_visit_pairs(struct comparison *c, const struct unit *unit)
+{
+    const struct walk *walk = unit->is_rigid ? NULL : unit->walk;
+    for (uint32_t i = 0; walk && i < walk->old.steps.len; i++)
+        if (walk->old.steps.items[i].partner != NO_INDEX)
+            visit_pair(c, place_of_step(&walk->old, i), place_of_step(&walk->new, walk->old.steps.items[i].partner));
+    struct instruction instruction;
+    for (uint64_t offset = 0; unit->is_rigid && unit->symbol && offset < unit->old_size; offset += instruction.length) {
+        const struct section_place place = place_plus(unit->old_start, offset);
+        if (!c->old.machine->decode(bytes_at(&c->old, place, unit->old_size - offset), &instruction))
+            return;
+        visit_pair(c, place, translated(unit, place));
+    }
+}

@@ -1,0 +1,241 @@
+#include "tool/report/show.h"
+
+#include <inttypes.h>
+
+#include "base/escape.h"
+#include "base/table.h"
+#include "tool/report/json.h"
+#include "tool/report/show_blocks.h"
+
+enum { SCHEMA_VERSION = 1 };
+
+struct function_total {
+    uint32_t name;
+    uint64_t guid;
+    uint64_t samples;
+    uint64_t head;
+};
+
+struct overview {
+    const struct profile *profile;
+    const struct summary *summary;
+    struct thresholds thresholds;
+    struct string_vec flags;
+    size_t records;
+    VEC(struct function_total) hottest;
+    uint64_t samples;
+};
+
+static struct string_vec list_flags(struct arena *arena, const struct profile *profile)
+{
+    bool is_nested = false;
+    bool has_guids = false;
+    for (size_t i = 0; i < profile->node_count; i++) {
+        is_nested |= profile->nodes[i].kind == NODE_INLINEE;
+        has_guids |= !profile->names[profile->nodes[i].name].text;
+    }
+    const struct profile_flags *flags = &profile->flags;
+    const struct {
+        bool is_set;
+        const char *word;
+    } traits[] = {
+        {flags->has_contexts, "context-sensitive"},
+        {is_nested, "nested"},
+        {!flags->has_contexts && !is_nested, "flat"},
+        {flags->is_preinlined, "preinlined"},
+        {flags->has_probes, "pseudo-probes"},
+        {has_guids, "MD5 names"},
+        {flags->is_partial, "partial"},
+        {flags->has_fs_discriminators, "flow-sensitive discriminators"},
+        {profile->counts[COUNT_VTABLE].len > 0, "vtables"},
+        {profile->symbol_list_len > 0, "symbol list"},
+        {profile->blocks.len > 0, "block counts"},
+        {profile->blocks.first_run_count > 0, "first-run order"},
+    };
+    struct string_vec words = {0};
+    for (size_t i = 0; i < COUNT_OF(traits); i++)
+        if (traits[i].is_set)
+            VEC_PUSH(arena, words, traits[i].word);
+    return words;
+}
+
+static int compare_totals(const void *left, const void *right)
+{
+    const struct function_total *a = left;
+    const struct function_total *b = right;
+    return a->samples != b->samples ? COMPARE(b->samples, a->samples) : COMPARE(a->guid, b->guid);
+}
+
+static void find_hottest(struct arena *arena, struct overview *overview, uint64_t top)
+{
+    const struct profile *profile = overview->profile;
+    const uint64_t *samples = profile_node_samples(arena, profile);
+    const bool *duplicated = profile_duplicated_nodes(arena, profile);
+    struct function_total *totals = ARENA_ARRAY(arena, struct function_total, profile->name_count);
+    for (size_t i = 0; i < profile->node_count; i++) {
+        struct function_total *total = &totals[profile->nodes[i].name];
+        accumulate(&total->samples, duplicated[i] ? 0 : samples[i]);
+        accumulate(&total->head, profile->nodes[i].head);
+    }
+    for (uint32_t i = 0; i < profile->name_count; i++) {
+        accumulate(&overview->samples, totals[i].samples);
+        if (totals[i].samples)
+            VEC_PUSH(arena, overview->hottest,
+                     (struct function_total){i, profile->names[i].guid, totals[i].samples, totals[i].head});
+    }
+    VEC_SORT(overview->hottest, compare_totals);
+    overview->hottest.len = (size_t)min_u64(overview->hottest.len, top);
+}
+
+static struct overview overview_of(struct arena *arena, const struct profile *profile,
+                                   const struct show_options *options)
+{
+    struct overview overview = {.profile = profile, .flags = list_flags(arena, profile)};
+    overview.summary = profile_summary(arena, profile, options->jobs);
+    overview.thresholds = thresholds_for(profile, overview.summary, &options->thresholds);
+    for (size_t i = 0; i < profile->node_count; i++)
+        overview.records += profile->nodes[i].has_data && profile->nodes[i].kind != NODE_INLINEE;
+    find_hottest(arena, &overview, options->top);
+    return overview;
+}
+
+static void number_row(struct table *table, const char *label, uint64_t value)
+{
+    table_cell(table, "%s:", label);
+    table_cell(table, "%" PRIu64, value);
+}
+
+static void put_facts(struct buffer *out, const struct overview *overview)
+{
+    struct buffer flags = buffer_in(out->arena);
+    for (size_t i = 0; i < overview->flags.len; i++)
+        buffer_printf(&flags, "%s%s", i ? ", " : "", overview->flags.items[i]);
+    struct table table = table_new(out->arena, "ll");
+    table_cell(&table, "format:");
+    table_cell(&table, "%s", overview->profile->format);
+    table_cell(&table, "flags:");
+    table_cell(&table, "%s", buffer_text(&flags));
+    number_row(&table, "functions", overview->summary->num_functions);
+    number_row(&table, "records", overview->records);
+    number_row(&table, "call targets", overview->profile->counts[COUNT_CALL].len);
+    number_row(&table, "counts", overview->summary->num_counts);
+    number_row(&table, "total count", overview->summary->total_count);
+    number_row(&table, "largest count", overview->summary->max_count);
+    number_row(&table, "hot threshold", overview->thresholds.hot);
+    table_cell(&table, "cold threshold:");
+    table_cell(&table, "%" PRIu64 "%s", overview->thresholds.cold,
+               overview->thresholds.has_cold ? "" : " (not applied: the counts sum to under a million)");
+    add_block_rows(&table, &overview->profile->blocks);
+    table_render(&table, out, "  ");
+}
+
+static void put_cutoffs(struct buffer *out, const struct summary *summary)
+{
+    struct table table = table_new(out->arena, "rrr");
+    table_heading(&table, "cutoff|min count|counts");
+    for (size_t i = 0; i < summary->entry_count; i++) {
+        table_cell(&table, "%g%%", 100.0 * summary->entries[i].cutoff / (double)CUTOFF_SCALE);
+        table_cell(&table, "%" PRIu64, summary->entries[i].min_count);
+        table_cell(&table, "%" PRIu64, summary->entries[i].num_counts);
+    }
+    buffer_put_char(out, '\n');
+    table_render(&table, out, "  ");
+}
+
+static void put_hottest(struct buffer *out, const struct overview *overview)
+{
+    struct table table = table_new(out->arena, "rrrl");
+    table_heading(&table, "share|samples|entries|function");
+    for (size_t i = 0; i < overview->hottest.len; i++) {
+        const struct function_total *total = &overview->hottest.items[i];
+        table_cell(&table, "%.1f%%", percent_of(total->samples, overview->samples));
+        table_cell(&table, "%" PRIu64, total->samples);
+        table_cell(&table, "%" PRIu64, total->head);
+        table_cell(&table, "%s", display_profile_name(out->arena, overview->profile, total->name));
+    }
+    buffer_put_char(out, '\n');
+    table_render(&table, out, "  ");
+}
+
+static void put_tables(struct buffer *out, const struct overview *overview, const struct show_options *options)
+{
+    put_printable(out, str_of(overview->profile->label));
+    buffer_put_char(out, '\n');
+    put_facts(out, overview);
+    if (options->with_cutoffs)
+        put_cutoffs(out, overview->summary);
+    if (options->top)
+        put_hottest(out, overview);
+    for (size_t i = 0; options->with_blocks && i < overview->hottest.len; i++)
+        put_block_tables(out, overview->profile, overview->hottest.items[i].name);
+}
+
+static void put_json_facts(struct buffer *out, const struct overview *overview)
+{
+    put_json_text(out, "format", overview->profile->format);
+    buffer_put(out, ", \"flags\": [");
+    for (size_t i = 0; i < overview->flags.len; i++) {
+        buffer_put(out, i ? ", " : "");
+        put_json_string(out, overview->flags.items[i]);
+    }
+    buffer_put_char(out, ']');
+    put_json_number(out, "functions", overview->summary->num_functions);
+    put_json_number(out, "records", overview->records);
+    put_json_number(out, "call_targets", overview->profile->counts[COUNT_CALL].len);
+    put_json_number(out, "counts", overview->summary->num_counts);
+    put_json_number(out, "total_count", overview->summary->total_count);
+    put_json_number(out, "largest_count", overview->summary->max_count);
+    buffer_printf(out, ",\n \"thresholds\": {\"hot\": %" PRIu64 ", \"cold\": ", overview->thresholds.hot);
+    if (overview->thresholds.has_cold)
+        buffer_put_decimal(out, overview->thresholds.cold);
+    else
+        buffer_put(out, "null");
+    buffer_put_char(out, '}');
+}
+
+static void put_json(struct buffer *out, const struct overview *overview, const struct show_options *options)
+{
+    buffer_put(out, " {\"profile\": ");
+    put_json_string(out, overview->profile->label);
+    put_json_facts(out, overview);
+    put_json_block_totals(out, &overview->profile->blocks);
+    buffer_put(out, ",\n \"cutoffs\": [");
+    for (size_t i = 0; i < overview->summary->entry_count; i++) {
+        const struct summary_entry *entry = &overview->summary->entries[i];
+        buffer_printf(out, "%s\n  {\"cutoff\": %" PRIu32, i ? "," : "", entry->cutoff);
+        put_json_number(out, "min_count", entry->min_count);
+        put_json_number(out, "counts", entry->num_counts);
+        buffer_put_char(out, '}');
+    }
+    buffer_put(out, "],\n \"hottest\": [");
+    for (size_t i = 0; i < overview->hottest.len; i++) {
+        const struct function_total *total = &overview->hottest.items[i];
+        const char *name = overview->profile->names[total->name].text;
+        buffer_printf(out, "%s\n  {\"samples\": %" PRIu64, i ? "," : "", total->samples);
+        put_json_number(out, "entries", total->head);
+        put_json_text(out, "function", name);
+        put_json_text(out, "demangled", name ? display_name(out->arena, name) : NULL);
+        put_json_guid(out, total->guid);
+        if (options->with_blocks)
+            put_json_shapes(out, overview->profile, total->name);
+        buffer_put_char(out, '}');
+    }
+    buffer_put(out, "]}");
+}
+
+void put_profile_overview(struct buffer *out, const struct profile *profile, const struct show_options *options,
+                          size_t index, size_t count)
+{
+    struct arena *scratch = arena_new();
+    const struct overview overview = overview_of(scratch, profile, options);
+    if (options->format == SHOW_TABLE) {
+        buffer_put(out, index ? "\n" : "");
+        put_tables(out, &overview, options);
+    } else {
+        if (index == 0)
+            buffer_printf(out, "{\"version\": %d, \"profiles\": [\n", SCHEMA_VERSION);
+        put_json(out, &overview, options);
+        buffer_put(out, index + 1 < count ? ",\n" : "]}\n");
+    }
+    arena_free(scratch);
+}
