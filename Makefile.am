@@ -246,78 +246,77 @@ dist_zshcompletion_DATA = completions/_hotcold
 
 # Examples are listed by file, since people build them in place.
 EXTRA_DIST = \
-	$(cases) bench fixtures scripts src/tool/audit/page src/profile/counters/interface.h src/rewrite/instrument/runtime.c tests/audit.sh \
-	tests/blocks.sh tests/boards tests/browser.sh tests/data tests/faults.c tests/fuzz tests/harness.sh \
-	tests/layout.sh tests/link.sh tests/profiles tests/profiles.sh tests/programs tests/proof.sh tests/recording.sh \
-	tests/renaming.sh tests/same_program.sh examples/README.md examples/automake/Makefile.am \
+	$(cases) bench fixtures scripts src/rewrite/instrument/runtime.c src/tool/audit/page tests/boards tests/data \
+	tests/fuzz tests/helpers tests/profiles tests/programs examples/README.md examples/automake/Makefile.am \
 	examples/automake/configure.ac examples/cargo/Cargo.toml examples/cargo/build examples/cargo/build.rs \
 	examples/cargo/src/main.rs examples/cmake/CMakeLists.txt examples/firmware/Makefile examples/firmware/board.ld \
 	examples/firmware/meter.c examples/firmware/startup.c examples/huge-pages/Makefile \
 	examples/huge-pages/huge_pages.c examples/make/Makefile examples/meson/meson.build examples/post-link/Makefile
 
 cases = \
-	tests/cases/audit-checks.sh tests/cases/audit-html.sh tests/cases/audit-linkers.sh tests/cases/audit-pages.sh \
-	tests/cases/audit-report.sh tests/cases/audit-schema.sh tests/cases/blocks-checker.sh \
-	tests/cases/blocks-copies.sh tests/cases/blocks-exceptions.sh tests/cases/blocks-flow.sh \
-	tests/cases/blocks-large.sh tests/cases/blocks-profiles.sh tests/cases/blocks-random.sh \
-	tests/cases/blocks-rust.sh tests/cases/blocks-traps.sh tests/cases/budget-choice.sh \
-	tests/cases/budget-firmware.sh tests/cases/checks-staleness.sh tests/cases/classify-against-clang.sh \
-	tests/cases/classify-explain.sh tests/cases/classify-formats.sh tests/cases/classify-matching.sh \
-	tests/cases/classify-options.sh tests/cases/classify-prefixes.sh tests/cases/cli-depfile.sh \
-	tests/cases/cli-usage.sh tests/cases/compare.sh tests/cases/convert-fold.sh tests/cases/convert-llvm.sh \
-	tests/cases/convert-merge.sh tests/cases/convert-names.sh tests/cases/debug-backtraces.sh \
-	tests/cases/debug-discarded.sh tests/cases/debug-gdb.sh tests/cases/debug-objects.sh \
-	tests/cases/docs-options.sh tests/cases/docs-ordering.sh tests/cases/docs-readme.sh \
-	tests/cases/duktape-profiles.sh tests/cases/dwarf-damage.sh tests/cases/dwarf-debug-files.sh \
-	tests/cases/dwarf-forms.sh tests/cases/dwarf-many-units.sh tests/cases/example-automake.sh \
-	tests/cases/example-cargo.sh tests/cases/example-cmake.sh tests/cases/example-firmware.sh \
-	tests/cases/example-huge-pages.sh tests/cases/example-make.sh tests/cases/example-meson.sh \
-	tests/cases/example-post-link.sh tests/cases/example-quickstart.sh tests/cases/harness.sh \
-	tests/cases/import-afdo.sh tests/cases/import-branches.sh tests/cases/import-callgrind.sh \
-	tests/cases/import-demangled.sh tests/cases/import-lists.sh tests/cases/import-pc-samples.sh \
-	tests/cases/import-perf.sh tests/cases/import-reports.sh tests/cases/import-text-forms.sh \
-	tests/cases/input-limits.sh tests/cases/input-lto.sh tests/cases/input-many-files.sh \
-	tests/cases/input-odd-paths.sh tests/cases/input-text-forms.sh tests/cases/input-wrong-files.sh \
-	tests/cases/install.sh tests/cases/instrument-checker.sh tests/cases/instrument-counts.sh \
-	tests/cases/instrument-processes.sh tests/cases/link-align.sh tests/cases/link-boards.sh \
-	tests/cases/link-cross.sh tests/cases/link-differential.sh tests/cases/link-drivers.sh \
-	tests/cases/link-failures.sh tests/cases/link-forms.sh tests/cases/link-interrupted.sh \
-	tests/cases/link-kinds.sh tests/cases/link-languages.sh tests/cases/link-large.sh tests/cases/link-libtool.sh \
-	tests/cases/link-linkers.sh tests/cases/link-lto.sh tests/cases/link-namesakes.sh \
-	tests/cases/link-new-tools.sh tests/cases/link-pass-through.sh tests/cases/link-reports.sh \
-	tests/cases/link-same-program.sh tests/cases/link-sources.sh tests/cases/link-ties.sh \
-	tests/cases/link-user-layout.sh tests/cases/ordering-clusters.sh tests/cases/ordering-siblings.sh \
-	tests/cases/output-cross.sh tests/cases/output-cxx.sh tests/cases/output-names.sh \
-	tests/cases/output-order-bfd.sh tests/cases/output-order.sh tests/cases/output-rename.sh \
-	tests/cases/output-rust.sh tests/cases/output-script.sh tests/cases/output-shared-sections.sh \
-	tests/cases/profile-damage.sh tests/cases/profile-formats.sh tests/cases/profile-jobs.sh \
-	tests/cases/profile-samples.sh tests/cases/profile-show.sh tests/cases/profile-spellings.sh \
-	tests/cases/profile-text.sh tests/cases/profile-thresholds.sh tests/cases/progress.sh \
-	tests/cases/proof-alignment.sh tests/cases/proof-distances.sh tests/cases/proof-exemptions.sh \
-	tests/cases/proof-flags.sh tests/cases/proof-labels.sh tests/cases/proof-random.sh tests/cases/proof-tables.sh \
-	tests/cases/property-random-programs.sh tests/cases/record-callgrind.sh tests/cases/record-choice.sh \
-	tests/cases/record-duktape.sh tests/cases/record-guide.sh tests/cases/record-perf.sh \
-	tests/cases/rename-after-other-tools.sh tests/cases/rename-archives.sh tests/cases/rename-in-place.sh \
-	tests/cases/rename-linkers.sh tests/cases/rename-many-sections.sh tests/cases/rename-output-dir.sh \
-	tests/cases/rename-reversible.sh tests/cases/rename-rlib.sh tests/cases/rename-targets.sh \
-	tests/cases/rename-thin-archives.sh tests/cases/rename-version-1.sh tests/cases/startup.sh \
-	tests/cases/sweep-system-libraries.sh tests/cases/write-faults.sh
+	tests/cases/audit/checks.sh tests/cases/audit/html.sh tests/cases/audit/linkers.sh tests/cases/audit/pages.sh \
+	tests/cases/audit/report.sh tests/cases/audit/schema.sh tests/cases/blocks/checker.sh \
+	tests/cases/blocks/copies.sh tests/cases/blocks/exceptions.sh tests/cases/blocks/flow.sh \
+	tests/cases/blocks/large.sh tests/cases/blocks/profiles.sh tests/cases/blocks/random.sh \
+	tests/cases/blocks/rust.sh tests/cases/blocks/traps.sh tests/cases/classify/against-clang.sh \
+	tests/cases/classify/explain.sh tests/cases/classify/formats.sh tests/cases/classify/matching.sh \
+	tests/cases/classify/options.sh tests/cases/classify/prefixes.sh tests/cases/classify/staleness.sh \
+	tests/cases/cli/compare.sh tests/cases/cli/depfile.sh tests/cases/cli/progress.sh tests/cases/cli/usage.sh \
+	tests/cases/cli/write-faults.sh tests/cases/convert/fold.sh tests/cases/convert/llvm.sh \
+	tests/cases/convert/merge.sh tests/cases/convert/names.sh tests/cases/debug/backtraces.sh \
+	tests/cases/debug/discarded.sh tests/cases/debug/gdb.sh tests/cases/debug/objects.sh \
+	tests/cases/examples/automake.sh tests/cases/examples/cargo.sh tests/cases/examples/cmake.sh \
+	tests/cases/examples/firmware.sh tests/cases/examples/huge-pages.sh tests/cases/examples/make.sh \
+	tests/cases/examples/meson.sh tests/cases/examples/post-link.sh tests/cases/examples/quickstart.sh \
+	tests/cases/import/afdo.sh tests/cases/import/branches.sh tests/cases/import/callgrind.sh \
+	tests/cases/import/demangled.sh tests/cases/import/lists.sh tests/cases/import/pc-samples.sh \
+	tests/cases/import/perf.sh tests/cases/import/reports.sh tests/cases/import/text-forms.sh \
+	tests/cases/input/dwarf-damage.sh tests/cases/input/dwarf-debug-files.sh tests/cases/input/dwarf-forms.sh \
+	tests/cases/input/dwarf-many-units.sh tests/cases/input/limits.sh tests/cases/input/lto.sh \
+	tests/cases/input/many-files.sh tests/cases/input/odd-paths.sh tests/cases/input/system-libraries.sh \
+	tests/cases/input/text-forms.sh tests/cases/input/wrong-files.sh tests/cases/instrument/checker.sh \
+	tests/cases/instrument/counts.sh tests/cases/instrument/processes.sh tests/cases/layout/budget-choice.sh \
+	tests/cases/layout/budget-firmware.sh tests/cases/layout/ordering-clusters.sh \
+	tests/cases/layout/ordering-siblings.sh tests/cases/layout/startup.sh tests/cases/link/align.sh \
+	tests/cases/link/boards.sh tests/cases/link/cross.sh tests/cases/link/differential.sh \
+	tests/cases/link/drivers.sh tests/cases/link/failures.sh tests/cases/link/forms.sh \
+	tests/cases/link/interrupted.sh tests/cases/link/kinds.sh tests/cases/link/languages.sh \
+	tests/cases/link/large.sh tests/cases/link/libtool.sh tests/cases/link/linkers.sh tests/cases/link/lto.sh \
+	tests/cases/link/namesakes.sh tests/cases/link/new-tools.sh tests/cases/link/pass-through.sh \
+	tests/cases/link/random-programs.sh tests/cases/link/reports.sh tests/cases/link/same-program.sh \
+	tests/cases/link/sources.sh tests/cases/link/ties.sh tests/cases/link/user-layout.sh \
+	tests/cases/output/cross.sh tests/cases/output/cxx.sh tests/cases/output/names.sh \
+	tests/cases/output/order-bfd.sh tests/cases/output/order.sh tests/cases/output/rename.sh \
+	tests/cases/output/rust.sh tests/cases/output/script.sh tests/cases/output/shared-sections.sh \
+	tests/cases/profile/damage.sh tests/cases/profile/duktape.sh tests/cases/profile/formats.sh \
+	tests/cases/profile/jobs.sh tests/cases/profile/samples.sh tests/cases/profile/show.sh \
+	tests/cases/profile/spellings.sh tests/cases/profile/text.sh tests/cases/profile/thresholds.sh \
+	tests/cases/project/docs-options.sh tests/cases/project/docs-ordering.sh tests/cases/project/docs-readme.sh \
+	tests/cases/project/harness.sh tests/cases/project/install.sh tests/cases/proof/alignment.sh \
+	tests/cases/proof/distances.sh tests/cases/proof/exemptions.sh tests/cases/proof/flags.sh \
+	tests/cases/proof/labels.sh tests/cases/proof/random.sh tests/cases/proof/tables.sh \
+	tests/cases/record/callgrind.sh tests/cases/record/choice.sh tests/cases/record/duktape.sh \
+	tests/cases/record/guide.sh tests/cases/record/perf.sh tests/cases/rename/after-other-tools.sh \
+	tests/cases/rename/archives.sh tests/cases/rename/in-place.sh tests/cases/rename/linkers.sh \
+	tests/cases/rename/many-sections.sh tests/cases/rename/output-dir.sh tests/cases/rename/reversible.sh \
+	tests/cases/rename/rlib.sh tests/cases/rename/targets.sh tests/cases/rename/thin-archives.sh \
+	tests/cases/rename/version-1.sh
 TESTS = $(cases)
 TEST_EXTENSIONS = .sh
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export BUILD_DIR='$(abs_builddir)';
 
 check_PROGRAMS = tests/blind_hotcold tests/tamper
-tests_blind_hotcold_SOURCES = src/tool/cli/main.c tests/blind_hotcold.c
+tests_blind_hotcold_SOURCES = src/tool/cli/main.c tests/helpers/blind_hotcold.c
 tests_blind_hotcold_LDADD = libhotcold.a
 tests_blind_hotcold_LDFLAGS = -Wl,--wrap=find_live_flags,--wrap=judge_functions,--wrap=rewrite_blocks,--wrap=trace_tables
-tests_tamper_SOURCES = tests/shuffle.h tests/tamper.c
+tests_tamper_SOURCES = tests/helpers/shuffle.h tests/helpers/tamper.c
 tests_tamper_LDADD = libhotcold.a
 
 if HAVE_LIBDW
 check_PROGRAMS += tests/debug_checker
 endif
-tests_debug_checker_SOURCES = tests/shuffle.h tests/debug_checker.c
+tests_debug_checker_SOURCES = tests/helpers/shuffle.h tests/helpers/debug_checker.c
 # libdw comes first, since libdwarf has functions of the same names.
 tests_debug_checker_LDADD = -ldw libhotcold.a
 

@@ -1,6 +1,6 @@
 /* The checker, on any two objects. The input is one object, and then edits to make in a shuffled copy of it. */
 #include "rewrite/verify/checker.h"
-#include "../shuffle.h"
+#include "../helpers/shuffle.h"
 #include "base/map.h"
 #include "fuzz.h"
 

@@ -1,5 +1,5 @@
 /* The block rewriter, on any object: whatever it writes must pass the checker. */
-#include "../shuffle.h"
+#include "../helpers/shuffle.h"
 #include "elf/read/elf_view.h"
 #include "fuzz.h"
 #include "rewrite/verify/checker.h"
