@@ -17,15 +17,20 @@ libhotcold_a_SOURCES = \
 	src/base/escape.c src/base/escape.h src/base/file.c src/base/file.h src/base/guid.c src/base/guid.h \
 	src/base/guid_lanes.c src/base/guid_lanes.h src/base/heap.h src/base/inflate.c src/base/inflate.h \
 	src/base/map.c src/base/map.h src/base/outfile.c src/base/outfile.h src/base/parallel.c src/base/parallel.h \
-	src/base/process.c src/base/process.h src/base/response.c src/base/response.h src/base/slice.h \
-	src/base/status.h src/base/stopwatch.c src/base/stopwatch.h src/base/str_map.c src/base/str_map.h \
-	src/base/table.c src/base/table.h src/base/text.c src/base/text.h src/base/union_find.h src/base/vec.h
+	src/base/process.c src/base/process.h src/base/response.c src/base/response.h src/base/runtime.h \
+	src/base/slice.h src/base/status.h src/base/stopwatch.c src/base/stopwatch.h src/base/str_map.c \
+	src/base/str_map.h src/base/table.c src/base/table.h src/base/text.c src/base/text.h src/base/union_find.h \
+	src/base/vec.h
 libhotcold_a_SOURCES += \
-	src/arch/branch.c src/arch/branch.h src/arch/ending.c src/arch/ending.h src/arch/machine.h src/arch/reach.c \
-	src/arch/reach.h src/arch/shape.h
+	src/arch/arch.c src/arch/arch.h src/arch/machine.h src/arch/shape.h
 libhotcold_a_SOURCES += \
-	src/arch/x86_64/decode.c src/arch/x86_64/decode.h src/arch/x86_64/machine.c src/arch/x86_64/snippets.c \
-	src/arch/x86_64/snippets.h
+	src/arch/x86_64/arch.c src/arch/x86_64/decode.c src/arch/x86_64/machine.c src/arch/x86_64/snippets.c \
+	src/arch/x86_64/x86_64.h
+libhotcold_a_SOURCES += \
+	src/arch/aarch64/arch.c
+libhotcold_a_SOURCES += \
+	src/arch/others/arm.c src/arch/others/loongarch.c src/arch/others/mips.c src/arch/others/powerpc.c \
+	src/arch/others/riscv.c src/arch/others/s390.c src/arch/others/sparc.c src/arch/others/xtensa.c
 libhotcold_a_SOURCES += \
 	src/elf/read/archive.c src/elf/read/archive.h src/elf/read/constants.c src/elf/read/constants.h \
 	src/elf/read/copies.c src/elf/read/copies.h src/elf/read/debug_file.c src/elf/read/debug_file.h \
@@ -94,9 +99,9 @@ libhotcold_a_SOURCES += \
 libhotcold_a_SOURCES += \
 	src/profile/load/detect.c src/profile/load/detect.h src/profile/load/load.c src/profile/load/load.h
 libhotcold_a_SOURCES += \
-	src/profile/record/instrumented.c src/profile/record/instrumented.h src/profile/record/record.c \
-	src/profile/record/record.h src/profile/record/sampler_callgrind.c src/profile/record/sampler_perf.c \
-	src/profile/record/valgrind_log.c src/profile/record/valgrind_log.h
+	src/profile/record/record.c src/profile/record/record.h src/profile/record/sampler.h \
+	src/profile/record/sampler_callgrind.c src/profile/record/sampler_perf.c src/profile/record/valgrind_log.c \
+	src/profile/record/valgrind_log.h
 libhotcold_a_SOURCES += \
 	src/rewrite/debuginfo/address_ranges.c src/rewrite/debuginfo/code_map.c src/rewrite/debuginfo/code_map.h \
 	src/rewrite/debuginfo/debug.c src/rewrite/debuginfo/debug.h src/rewrite/debuginfo/entries.h \
@@ -123,8 +128,8 @@ libhotcold_a_SOURCES += \
 	src/rewrite/verify/instructions.c src/rewrite/verify/listing.c src/rewrite/verify/listing.h \
 	src/rewrite/verify/rigid.c src/rewrite/verify/rows.c src/rewrite/verify/side.c src/rewrite/verify/side.h \
 	src/rewrite/verify/snippets.c src/rewrite/verify/snippets.h src/rewrite/verify/structure.c \
-	src/rewrite/verify/tables.c src/rewrite/verify/trails.c src/rewrite/verify/trails.h src/rewrite/verify/units.c \
-	src/rewrite/verify/walk.c src/rewrite/verify/x86_64.h
+	src/rewrite/verify/tables.c src/rewrite/verify/target.h src/rewrite/verify/trails.c \
+	src/rewrite/verify/trails.h src/rewrite/verify/units.c src/rewrite/verify/walk.c src/rewrite/verify/x86_64.c
 libhotcold_a_SOURCES += \
 	src/layout/match/calls.c src/layout/match/calls.h src/layout/match/credit.c src/layout/match/credit.h \
 	src/layout/match/kin.c src/layout/match/kin.h src/layout/match/locate.c src/layout/match/locate.h \
@@ -149,8 +154,7 @@ libhotcold_a_SOURCES += \
 	src/layout/blocks/weigh.h
 libhotcold_a_SOURCES += \
 	src/layout/passes/analysis.c src/layout/passes/analysis.h src/layout/passes/blocks.c \
-	src/layout/passes/blocks.h src/layout/passes/layout.c src/layout/passes/layout.h src/layout/passes/outcome.h \
-	src/layout/passes/runtime.h
+	src/layout/passes/blocks.h src/layout/passes/layout.c src/layout/passes/layout.h src/layout/passes/outcome.h
 libhotcold_a_SOURCES += \
 	src/layout/summary/block_notes.c src/layout/summary/block_notes.h src/layout/summary/budget_notes.c \
 	src/layout/summary/budget_notes.h src/layout/summary/findings.c src/layout/summary/findings.h \
@@ -225,7 +229,7 @@ src/tool/audit/assets.c: $(page)/embed $(page)/page.html $(page)/page.css $(page
 RUNTIME_CFLAGS = -std=c11 -O2 -fPIC -ffreestanding -fno-stack-protector -fno-strict-aliasing -fcf-protection=full \
 	-mgeneral-regs-only -fasynchronous-unwind-tables
 
-src/rewrite/instrument/compiled.c: $(srcdir)/src/rewrite/instrument/runtime.c $(srcdir)/src/profile/counters/interface.h $(page)/embed
+src/rewrite/instrument/compiled.c: $(srcdir)/src/rewrite/instrument/runtime_x86_64.c $(srcdir)/src/profile/counters/interface.h $(page)/embed
 	$(AM_V_GEN)$(MKDIR_P) src/rewrite/instrument && : >src/rewrite/instrument/runtime.o && \
 	{ test -z '$(RUNTIME_CC)' || $(RUNTIME_CC) $(RUNTIME_CFLAGS) -I$(srcdir)/src -c $< -o src/rewrite/instrument/runtime.o; } && \
 	{ echo '#include "rewrite/instrument/runtime_object.h"' && $(SHELL) $(page)/embed compiled_runtime src/rewrite/instrument/runtime.o && \
@@ -246,7 +250,7 @@ dist_zshcompletion_DATA = completions/_hotcold
 
 # Examples are listed by file, since people build them in place.
 EXTRA_DIST = \
-	$(cases) bench fixtures scripts src/rewrite/instrument/runtime.c src/tool/audit/page tests/boards tests/data \
+	$(cases) bench fixtures scripts src/rewrite/instrument/runtime_x86_64.c src/tool/audit/page tests/boards tests/data \
 	tests/fuzz tests/helpers tests/profiles tests/programs examples/README.md examples/automake/Makefile.am \
 	examples/automake/configure.ac examples/cargo/Cargo.toml examples/cargo/build examples/cargo/build.rs \
 	examples/cargo/src/main.rs examples/cmake/CMakeLists.txt examples/firmware/Makefile examples/firmware/board.ld \

@@ -1,6 +1,6 @@
 /*
- * All that block layout needs to know of an instruction set and its relocations. The stages above this seam name no
- * opcode and no relocation type.
+ * What it takes to rewrite the code of an instruction set. The machine reads and writes its own bytes, and chooses its
+ * own relocations.
  */
 #ifndef HOTCOLD_ARCH_MACHINE_H
 #define HOTCOLD_ARCH_MACHINE_H
@@ -26,22 +26,23 @@ enum address_use {
     USE_ACCESS,  /* reads or writes the bytes there */
 };
 
-/* The conditions of conditional branches are the machine's own numbers. This one is that of a jump. */
-enum { CONDITION_ALWAYS = 0xff };
+/* A condition is the machine's own number for all that a branch tests. This one is that of a jump. */
+enum { CONDITION_ALWAYS = 0xffff };
 
-/* The condition flags, in as many groups as probes need to tell apart. */
+/* The condition flags, in as many groups as snippets need to tell apart. */
 enum { FLAG_CARRY = 1, FLAG_OTHERS = 2, ALL_FLAGS = FLAG_CARRY | FLAG_OTHERS };
 
 struct instruction {
-    int32_t distance; /* in the PC-relative field: from the instruction's end to its target */
+    int32_t distance;   /* that a PC-relative field gives: from the instruction's start to its target */
+    uint16_t condition; /* of a plain branch */
     uint8_t length;
-    uint8_t relative_at;      /* where that field starts */
-    uint8_t relative_size;    /* 0 if there is no such field */
-    uint8_t operands_at;      /* where the displacement and the immediates start; `length` if there are none */
-    uint8_t condition;        /* of a plain branch */
+    uint8_t relative_at;      /* where a relocation of that field applies */
+    uint8_t relative_bias;    /* by which the target then lies beyond the relocation's symbol and addend */
+    uint8_t operands_at;      /* no relocation applies before here */
     uint8_t flow;             /* enum flow */
-    uint8_t use;              /* enum address_use, of the PC-relative field */
+    uint8_t use;              /* enum address_use, of the PC-relative field; USE_NONE if there is none */
     bool is_plain_branch : 1; /* a direct jump or conditional branch, such as put_branch writes */
+    bool is_short : 1;        /* that field cannot reach another section */
     bool is_nop : 1;
     bool is_filler : 1;       /* a trap of the kind that tools pad with */
     bool is_landing_mark : 1; /* an indirect branch must land on it */
@@ -87,7 +88,20 @@ struct operation {
     uint8_t kind; /* enum operation_kind */
 };
 
+/* A long branch reaches any section, and may be several instructions. */
 enum branch_form { BRANCH_SHORT, BRANCH_LONG };
+
+/* A relocation that the machine asks for. The caller adds the target. */
+struct fixup {
+    uint8_t at; /* in the code that was written */
+    uint32_t type;
+    int32_t addend;
+};
+
+struct relocation_use {
+    enum address_use use;
+    uint8_t bias; /* as in an instruction */
+};
 
 /* What a relocation that names a place in code says about that place. */
 enum relocation_kind {
@@ -107,26 +121,25 @@ struct relocation_type {
 };
 
 /* The code that instrumentation adds. None changes a register, or the stack that the program can be using. */
-enum probe_kind {
-    PROBE_COUNT, /* adds 1 to its slot, and destroys FLAG_OTHERS */
-    PROBE_COUNT_SPARING_FLAGS,
-    PROBE_FIRST_RUN, /* calls the runtime while its slot is 0, and destroys all flags; only at an entry */
-    PROBE_CALL,      /* gives the runtime the target of the indirect call that follows it */
-    PROBE_JUMP,      /* likewise for a jump */
+enum snippet_kind {
+    SNIPPET_COUNT, /* adds 1 to its slot, and destroys FLAG_OTHERS */
+    SNIPPET_COUNT_SPARING_FLAGS,
+    SNIPPET_FIRST_RUN, /* calls the runtime while its slot is 0, and destroys all flags; only at an entry */
+    SNIPPET_CALL,      /* gives the runtime the target of the indirect call that follows it */
+    SNIPPET_JUMP,      /* likewise for a jump */
 };
 
-enum probe_target { TARGET_SLOT, TARGET_RUNTIME };
+enum snippet_target { TARGET_SLOT, TARGET_RUNTIME };
 
-struct probe_code {
+struct snippet_code {
     uint8_t bytes[48];
     uint8_t length;
     uint8_t operand_at; /* where its copy of the branch's bytes starts, to which that one's relocations apply */
     uint8_t field_count;
     uint8_t step_count;
     struct {
-        uint8_t at; /* a PC-relative field */
-        uint8_t end;
-        uint8_t target; /* enum probe_target */
+        struct fixup fixup;
+        enum snippet_target target;
     } fields[2];
     struct {
         uint8_t at; /* from here on, the stack pointer is this much lower */
@@ -145,21 +158,27 @@ struct machine {
     struct relocation_type (*relocation_type)(uint32_t type);
     /* Whether linkers rewrite the code from this relocation up to the next call. */
     bool (*starts_sequence)(uint32_t type);
-    /* What the instruction does whose relocated PC-relative field lies at `offset`, without decoding up to it. */
-    enum address_use (*use_of_field)(struct bytes code, uint64_t offset);
+    /* What the instruction does that a relative relocation applies to, without decoding up to it. */
+    struct relocation_use (*use_of_relocation)(struct bytes code, uint64_t offset, uint32_t type);
+    /* Where a field at `offset` would lead, if decoding is out of step and one lies there. NULL if it cannot be. */
+    bool (*may_be_field)(struct bytes code, uint64_t offset, int64_t *target);
     /* After a comparison with `limit`, how many unsigned values fall through this branch; 0 if it is no such test. */
-    uint64_t (*values_passing)(uint8_t condition, uint64_t limit);
+    uint64_t (*values_passing)(uint16_t condition, uint64_t limit);
 
-    uint8_t (*invert)(uint8_t condition);
-    uint8_t (*branch_length)(uint8_t condition, enum branch_form form);
-    bool (*short_branch_reaches)(int64_t distance);
-    /* `distance` is from the branch's end. The field that holds it is the last of the branch. */
-    void (*put_branch)(struct buffer *out, uint8_t condition, enum branch_form form, int64_t distance);
+    uint16_t (*invert)(uint16_t condition);
+    uint8_t (*branch_length)(uint16_t condition, enum branch_form form);
+    /* All distances are from the instruction's start. */
+    bool (*short_branch_reaches)(uint16_t condition, int64_t distance);
+    void (*put_branch)(struct buffer *out, uint16_t condition, enum branch_form form, int64_t distance);
+    struct fixup (*put_relocated_branch)(struct buffer *out, uint16_t condition);
+    /* These two change the PC-relative field of a copy of the instruction. */
+    void (*set_target)(uint8_t *code, const struct instruction *instruction, int64_t distance);
+    struct fixup (*relocate_target)(uint8_t *code, const struct instruction *instruction);
     void (*put_nops)(struct buffer *out, size_t len);
     void (*put_filler)(struct buffer *out, size_t len);
 
     /* `branch` is for the last two kinds. False if its target cannot be read from there. */
-    bool (*make_probe)(struct probe_code *probe, enum probe_kind kind, struct bytes branch);
+    bool (*make_snippet)(struct snippet_code *snippet, enum snippet_kind kind, struct bytes branch);
 
     uint32_t argument_registers; /* these three are masks */
     uint32_t result_registers;
@@ -169,8 +188,9 @@ struct machine {
     uint32_t address_relocation;  /* of a whole address */
     uint32_t offset_relocation;   /* of a 32-bit offset into a debug section */
     uint32_t no_relocation;       /* ties two sections, and writes nothing */
-    uint32_t relative_relocation; /* of a long branch, and of any other 32-bit PC-relative field */
-    uint8_t relative_size;        /* of that field */
+    uint32_t relative_relocation; /* of a 32-bit distance in data */
+    uint8_t usual_branch_size;    /* of a conditional one, for estimates */
+    uint8_t landing_mark_size;
     uint8_t filler_length;
     uint8_t function_alignment; /* the least that a function may have */
     uint8_t usual_alignment;    /* what compilers give functions unasked, and so room for a patch at the entry */

@@ -22,12 +22,12 @@ static inline uint64_t shape_add(uint64_t shape, uint64_t size, uint64_t offset,
 {
     if (instruction->use != USE_JUMP)
         return shape;
-    uint64_t target = offset + instruction->length + (uint64_t)(int64_t)instruction->distance;
+    uint64_t target = offset + (uint64_t)(int64_t)instruction->distance;
     if (is_relocated || target >= size)
         target = 0;
     if (instruction->flow == FLOW_JUMP && target == 0)
         return shape;
-    return hash_combine(hash_combine(shape, offset << 8 | instruction->condition), target);
+    return hash_combine(hash_combine(shape, offset << 8 | (uint8_t)instruction->condition), target);
 }
 
 #endif

@@ -30,5 +30,7 @@ static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)
     const struct bytes copy = {edited, shuffled.len};
     require_one_for_each(arena, check_rewrite(arena, object, copy, &(struct check_options){0}));
     require_one_for_each(arena, check_rewrite(arena, copy, shuffled,
-                                              &(struct check_options){.ignores_debug = true, .allows_probes = true}));
+                                              &(struct check_options){.ignores_debug = true,
+                                                                      .slots_symbol = "__hotcold_slots_0",
+                                                                      .slot_count = 1024}));
 }

@@ -39,8 +39,8 @@ void blind_trace(struct survey *survey, struct label_tables *tables)
 void blind_judge(struct survey *survey)
 {
     for (size_t i = 0; i < survey->functions.len && is_blind_to("jumps"); i++)
-        if (survey->functions.items[i].obstacle == OBSTACLE_INNER_ADDRESS)
-            survey->functions.items[i].obstacle = OBSTACLE_NONE;
+        if (survey->functions.items[i].skip == SKIP_INNER_ADDRESS)
+            survey->functions.items[i].skip = SKIP_NONE;
     if (!is_blind_to("jumps") && !is_blind_to("endings"))
         real_judge(survey);
 }
@@ -61,7 +61,7 @@ uint8_t *const *blind_flags(const struct survey *survey, const bool *takes_flags
 static void spoil(struct bytes copy, const struct rewrite_request *request)
 {
     for (size_t i = 0; i < request->function_count; i++)
-        if (request->functions[i].obstacle == OBSTACLE_CHECK)
+        if (request->functions[i].skip == SKIP_CHECK)
             return;
     uint8_t *constant = copy.len ? memmem(copy.data, copy.len, "\xed\x5e\xed\x5e", 4) : NULL;
     if (constant)
@@ -75,7 +75,7 @@ bool blind_rewrite(struct bytes *copy, struct function_result *results, struct a
     struct function_request *functions = ARENA_ARRAY(arena, struct function_request, request->function_count);
     for (size_t i = 0; i < request->function_count; i++) {
         functions[i] = request->functions[i];
-        if (is_blind_to("link") && functions[i].is_wanted && !functions[i].obstacle)
+        if (is_blind_to("link") && functions[i].is_wanted && !functions[i].skip)
             functions[i].exposure = 0;
     }
     seen.functions = functions;

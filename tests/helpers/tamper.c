@@ -3,7 +3,7 @@
  *
  *   tamper OBJECT SEED                tries every fault of every kind, and prints "KIND TRIED MISSED" for each kind
  *   tamper OBJECT SEED COUNT FOLDER   flips COUNT random bits, one at a time, and writes each copy that passes
- *   tamper --probes OBJECT COPY       prints what the checker finds in a copy that may have probes
+ *   tamper --snippets OBJECT COPY       prints what the checker finds in a copy that may have snippets
  */
 #include <stdio.h>
 
@@ -113,7 +113,7 @@ static bool may_be_idle(const struct subject *s, struct section_place next, stru
     const struct bytes rest = bytes_at(&s->new, next, s->new.sections[next.section].bytes.len - next.offset);
     return same_place(next, target) ||
            (s->new.machine->decode(rest, &after) &&
-            after.is_plain_branch &&same_place(place_plus(next, after.length + (uint64_t)after.distance), target));
+            after.is_plain_branch &&same_place(place_plus(next, (uint64_t)after.distance), target));
 }
 
 static void tamper_with_function(struct subject *s, uint32_t symbol)
@@ -127,7 +127,7 @@ static void tamper_with_function(struct subject *s, uint32_t symbol)
         if (!s->new.machine->decode(code, &instruction))
             return;
         const bool is_relocated = side_relocations_in(&s->new, place, instruction.length).len > 0;
-        const struct section_place target = place_plus(place, instruction.length + (uint64_t)instruction.distance);
+        const struct section_place target = place_plus(place, (uint64_t)instruction.distance);
         const uint8_t *field = code.data + instruction.relative_at;
         if (!instruction.is_plain_branch) {
             if (is_work(s, place))
@@ -137,7 +137,7 @@ static void tamper_with_function(struct subject *s, uint32_t symbol)
         if (instruction.flow == FLOW_CONDITIONAL && !may_be_idle(s, place_plus(place, instruction.length), target))
             inject_in(s, CONDITION, field - 1, 1, field[-1] & 1 ? UINT64_MAX : 1, culprit);
         if (!is_relocated && is_work(s, target))
-            inject(s, BRANCH_TARGET, field, instruction.relative_size, 1);
+            inject(s, BRANCH_TARGET, field, instruction.relative_bias, 1);
     }
 }
 
@@ -323,7 +323,7 @@ static int flip_bits(struct subject *s, uint64_t seed, uint64_t count, const cha
     return offsets.len ? 0 : 2;
 }
 
-static int check_probes(struct arena *arena, const char *object, const char *copy)
+static int check_snippets(struct arena *arena, const char *object, const char *copy)
 {
     struct diag diag = {0};
     const struct file *old = file_open(arena, &diag, object);
@@ -342,8 +342,8 @@ static int run(struct arena *arena, int argc, char **argv)
     struct diag diag = {0};
     uint64_t seed = 0;
     uint64_t count = 0;
-    if (argc == 4 && strcmp(argv[1], "--probes") == 0)
-        return check_probes(arena, argv[2], argv[3]);
+    if (argc == 4 && strcmp(argv[1], "--snippets") == 0)
+        return check_snippets(arena, argv[2], argv[3]);
     if ((argc != 3 && argc != 5) || !parse_decimal(str_of(argv[2]), &seed) ||
         (argc == 5 && !parse_decimal(str_of(argv[3]), &count))) {
         diag_error(&diag, "usage: tamper OBJECT SEED [COUNT FOLDER]");

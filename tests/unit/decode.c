@@ -11,10 +11,10 @@ enum { RAX = 0, RDX = 1, RDI = 5, LONGEST = 15 };
 static bool same_instruction(const struct instruction *a, const struct instruction *b)
 {
     return a->distance == b->distance && a->length == b->length && a->relative_at == b->relative_at &&
-           a->relative_size == b->relative_size && a->operands_at == b->operands_at && a->condition == b->condition &&
-           a->flow == b->flow && a->use == b->use && a->is_plain_branch == b->is_plain_branch &&
-           a->is_nop == b->is_nop && a->is_filler == b->is_filler && a->is_landing_mark == b->is_landing_mark &&
-           a->flags_read == b->flags_read && a->flags_set == b->flags_set;
+           a->relative_bias == b->relative_bias && a->is_short == b->is_short && a->operands_at == b->operands_at &&
+           a->condition == b->condition && a->flow == b->flow && a->use == b->use &&
+           a->is_plain_branch == b->is_plain_branch && a->is_nop == b->is_nop && a->is_filler == b->is_filler &&
+           a->is_landing_mark == b->is_landing_mark && a->flags_read == b->flags_read && a->flags_set == b->flags_set;
 }
 
 static bool same_operand(const struct operand *a, const struct operand *b)
@@ -94,6 +94,6 @@ UNIT_TEST(an_operation_says_where_values_go)
     CU_ASSERT(is.kind == OPERATION_OTHER && is.reads == 1U << RDX && !is.writes);
     CU_ASSERT_FALSE(operation_of(CODE("\x31\xd2")).reads);            /* xor %edx, %edx */
     CU_ASSERT_FALSE(operation_of(CODE("\x83\xca\xff")).reads);        /* or $-1, %edx */
-    CU_ASSERT(operation_of(CODE("\x83\xca\x01")).reads);              /* or $1, %edx */
+    CU_ASSERT(operation_of(CODE("\x83\xca\x01")).reads != 0);         /* or $1, %edx */
     CU_ASSERT_FALSE(operation_of(CODE("\x0f\x1f\x00")).inputs->kind); /* nopl (%rax) */
 }

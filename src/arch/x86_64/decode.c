@@ -1,4 +1,4 @@
-#include "arch/x86_64/decode.h"
+#include "arch/x86_64/x86_64.h"
 
 #include <Zydis/Zydis.h>
 #include <stdatomic.h>
@@ -35,9 +35,8 @@ static enum flow flow_of(const ZydisDecodedInstruction *decoded)
 
 static void describe_direct(const ZydisDecodedInstruction *decoded, const uint8_t *code, struct instruction *out)
 {
-    out->distance = (int32_t)decoded->raw.imm[0].value.s;
     out->relative_at = decoded->raw.imm[0].offset;
-    out->relative_size = (uint8_t)(decoded->raw.imm[0].size / 8);
+    out->is_short = decoded->raw.imm[0].size < 32;
     out->use = out->flow == FLOW_CALL ? USE_CALL : USE_JUMP;
     /* With a prefix, the first byte is none of these. */
     if (code[0] == OPCODE_JMP_SHORT || code[0] == OPCODE_JMP_LONG) {
@@ -88,11 +87,14 @@ static void describe_instruction(const ZydisDecodedInstruction *decoded, const u
         describe_direct(decoded, code, out);
     } else if ((decoded->attributes & ZYDIS_ATTRIB_HAS_MODRM) && decoded->raw.disp.size &&
                (code[decoded->raw.modrm.offset] & MODRM_MASK) == MODRM_RIP) {
-        out->distance = (int32_t)decoded->raw.disp.value;
         out->relative_at = decoded->raw.disp.offset;
-        out->relative_size = 4;
         out->use = decoded->mnemonic == ZYDIS_MNEMONIC_LEA ? USE_ADDRESS : USE_ACCESS;
         out->is_nop = false;
+    }
+    if (out->use) {
+        out->relative_bias = (uint8_t)(out->length - out->relative_at);
+        const int64_t field = decoded->raw.imm[0].is_relative ? decoded->raw.imm[0].value.s : decoded->raw.disp.value;
+        out->distance = (int32_t)(uint32_t)(out->length + field);
     }
 }
 
@@ -197,7 +199,7 @@ static void describe_operation(const ZydisDecodedInstruction *decoded, const Zyd
 }
 
 /* All that the bytes before an instruction's operands decide. */
-struct form {
+struct instruction_form {
     struct instruction instruction;
     struct operation operation;
     bool is_or;
@@ -213,7 +215,7 @@ static int64_t signed_field(const uint8_t *code, size_t at, size_t size)
     return size == sizeof(int16_t) ? (int16_t)bits : (int64_t)bits;
 }
 
-static void fill_operation(const struct form *form, const uint8_t *code, struct operation *out)
+static void fill_operation(const struct instruction_form *form, const uint8_t *code, struct operation *out)
 {
     *out = form->operation;
     struct operand *const operands[] = {&out->result, &out->inputs[0], &out->inputs[1]};
@@ -225,7 +227,7 @@ static void fill_operation(const struct form *form, const uint8_t *code, struct 
 }
 
 /* `*is_regular` says whether the form holds for all instructions that start so. */
-static bool read_form(struct bytes code, struct form *form, bool *is_regular)
+static bool read_form(struct bytes code, struct instruction_form *form, bool *is_regular)
 {
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
@@ -244,7 +246,7 @@ static bool read_form(struct bytes code, struct form *form, bool *is_regular)
 
 bool x86_64_decode_afresh(struct bytes code, struct instruction *instruction, struct operation *operation)
 {
-    struct form form;
+    struct instruction_form form;
     bool is_regular = false;
     if (!read_form(code, &form, &is_regular))
         return false;
@@ -263,12 +265,12 @@ enum { TRIE_NODES = 4096, TRIE_ANSWERS = 1 << 15, IS_ANSWER = 1 << 15 };
 static struct {
     atomic_ushort entries[TRIE_NODES][UINT8_MAX + 1]; /* 0, a node, or IS_ANSWER and an index */
     struct instruction instructions[TRIE_ANSWERS];    /* as in `forms`, but dense, for the commonest question */
-    struct form forms[TRIE_ANSWERS];
+    struct instruction_form forms[TRIE_ANSWERS];
     atomic_uint node_count;
     atomic_uint answer_count;
 } trie;
 
-static void remember(const uint8_t *code, const struct form *form)
+static void remember(const uint8_t *code, const struct instruction_form *form)
 {
     const struct instruction *instruction = &form->instruction;
     if (trie.node_count + instruction->operands_at >= TRIE_NODES || trie.answer_count >= TRIE_ANSWERS)
@@ -302,7 +304,7 @@ static inline uint32_t find_answer(struct bytes code)
 
 static bool learn(struct bytes code, struct instruction *out)
 {
-    struct form form;
+    struct instruction_form form;
     bool is_regular = false;
     if (!read_form(code, &form, &is_regular))
         return false;
@@ -321,8 +323,9 @@ bool x86_64_decode(struct bytes code, struct instruction *out)
     if (known->length > code.len)
         return false;
     *out = *known;
-    if (known->relative_size)
-        out->distance = (int32_t)signed_field(code.data, known->relative_at, known->relative_size);
+    if (known->use)
+        out->distance =
+            (int32_t)(uint32_t)(known->length + signed_field(code.data, known->relative_at, field_size(known)));
     return true;
 }
 

@@ -1,10 +1,8 @@
-#include "arch/machine.h"
-
 #include <Zydis/Zydis.h>
 #include <elf.h>
 
-#include "arch/x86_64/decode.h"
-#include "arch/x86_64/snippets.h"
+#include "arch/x86_64/x86_64.h"
+#include "base/cursor.h"
 
 enum { CONDITION_NOT_BELOW = 3, CONDITION_ABOVE = 7 };
 
@@ -83,27 +81,41 @@ static enum address_use use_of_field(struct bytes code, uint64_t offset)
     return before == OPCODE_LEA && (last & MODRM_MASK) == MODRM_RIP ? USE_ADDRESS : USE_ACCESS;
 }
 
-static uint64_t values_passing(uint8_t condition, uint64_t limit)
+static struct relocation_use use_of_relocation(struct bytes code, uint64_t offset, uint32_t type)
+{
+    return (struct relocation_use){use_of_field(code, offset), relocation_type(type).size};
+}
+
+static bool may_be_field(struct bytes code, uint64_t offset, int64_t *target)
+{
+    if (!bytes_contain(code, offset, sizeof(int32_t)) || use_of_field(code, offset) == USE_ACCESS)
+        return false;
+    *target = (int64_t)(offset + sizeof(int32_t)) + (int32_t)load_uint(code.data + offset, 4, LITTLE_ENDIAN_ORDER);
+    return true;
+}
+
+static uint64_t values_passing(uint16_t condition, uint64_t limit)
 {
     return condition == CONDITION_ABOVE ? limit + 1 : condition == CONDITION_NOT_BELOW ? limit : 0;
 }
 
-static uint8_t invert(uint8_t condition)
+static uint16_t invert(uint16_t condition)
 {
     return condition ^ 1;
 }
 
-static uint8_t branch_length(uint8_t condition, enum branch_form form)
+static uint8_t branch_length(uint16_t condition, enum branch_form form)
 {
     return form == BRANCH_SHORT ? 2 : condition == CONDITION_ALWAYS ? 5 : 6;
 }
 
-static bool short_branch_reaches(int64_t distance)
+static bool short_branch_reaches(uint16_t condition, int64_t distance)
 {
+    distance -= branch_length(condition, BRANCH_SHORT);
     return distance >= INT8_MIN && distance <= INT8_MAX;
 }
 
-static void put_branch(struct buffer *out, uint8_t condition, enum branch_form form, int64_t distance)
+static void put_branch(struct buffer *out, uint16_t condition, enum branch_form form, int64_t distance)
 {
     const bool is_short = form == BRANCH_SHORT;
     uint8_t opcode = is_short ? OPCODE_JMP_SHORT : OPCODE_JMP_LONG;
@@ -113,7 +125,26 @@ static void put_branch(struct buffer *out, uint8_t condition, enum branch_form f
             buffer_put_char(out, OPCODE_ESCAPE);
     }
     buffer_add(out, &opcode, 1);
-    buffer_put_uint(out, is_short ? 1 : 4, LITTLE_ENDIAN_ORDER, (uint64_t)distance);
+    buffer_put_uint(out, is_short ? 1 : 4, LITTLE_ENDIAN_ORDER, (uint64_t)(distance - branch_length(condition, form)));
+}
+
+static struct fixup put_relocated_branch(struct buffer *out, uint16_t condition)
+{
+    const uint8_t length = branch_length(condition, BRANCH_LONG);
+    put_branch(out, condition, BRANCH_LONG, length);
+    return (struct fixup){(uint8_t)(length - 4), R_X86_64_PC32, -4};
+}
+
+static void set_target(uint8_t *code, const struct instruction *instruction, int64_t distance)
+{
+    store_uint(code + instruction->relative_at, field_size(instruction), LITTLE_ENDIAN_ORDER,
+               (uint64_t)(distance - instruction->length));
+}
+
+static struct fixup relocate_target(uint8_t *code, const struct instruction *instruction)
+{
+    set_target(code, instruction, instruction->length);
+    return (struct fixup){instruction->relative_at, R_X86_64_PC32, -instruction->relative_bias};
 }
 
 static void put_nops(struct buffer *out, size_t len)
@@ -129,38 +160,39 @@ static void put_filler(struct buffer *out, size_t len)
     buffer_repeat(out, (char)OPCODE_INT3, len);
 }
 
-const struct machine *machine_for(uint16_t elf_machine, bool is_64)
-{
-    static const struct machine x86_64 = {
-        .decode = x86_64_decode,
-        .describe = x86_64_describe,
-        .decode_afresh = x86_64_decode_afresh,
-        .relocation_type = relocation_type,
-        .starts_sequence = starts_sequence,
-        .use_of_field = use_of_field,
-        .values_passing = values_passing,
-        .invert = invert,
-        .branch_length = branch_length,
-        .short_branch_reaches = short_branch_reaches,
-        .put_branch = put_branch,
-        .put_nops = put_nops,
-        .put_filler = put_filler,
-        .make_probe = x86_64_make_probe,
-        /* r10 is the static chain. */
-        .argument_registers = 1U << RDI | 1U << RSI | 1U << RDX | 1U << RCX | 1U << R8 | 1U << R9 | 1U << R10,
-        .result_registers = 1U << RAX | 1U << RDX,
-        .saved_registers = 1U << RBX | 1U << RBP | 1U << RSP | 1U << R12 | 1U << R13 | 1U << R14 | 1U << R15,
-        .stack_register = RSP,
-        .frame_register = RBP,
-        .address_relocation = R_X86_64_64,
-        .offset_relocation = R_X86_64_32,
-        .no_relocation = R_X86_64_NONE,
-        .relative_relocation = R_X86_64_PC32,
-        .relative_size = 4,
-        .filler_length = 1,
-        /* A C++ pointer to a member function keeps a flag in the lowest bit. */
-        .function_alignment = 2,
-        .usual_alignment = 16,
-    };
-    return elf_machine == EM_X86_64 && is_64 ? &x86_64 : NULL;
-}
+const struct machine x86_64_machine = {
+    .decode = x86_64_decode,
+    .describe = x86_64_describe,
+    .decode_afresh = x86_64_decode_afresh,
+    .relocation_type = relocation_type,
+    .starts_sequence = starts_sequence,
+    .use_of_relocation = use_of_relocation,
+    .may_be_field = may_be_field,
+    .values_passing = values_passing,
+    .invert = invert,
+    .branch_length = branch_length,
+    .short_branch_reaches = short_branch_reaches,
+    .put_branch = put_branch,
+    .put_relocated_branch = put_relocated_branch,
+    .set_target = set_target,
+    .relocate_target = relocate_target,
+    .put_nops = put_nops,
+    .put_filler = put_filler,
+    .make_snippet = x86_64_make_snippet,
+    /* r10 is the static chain. */
+    .argument_registers = 1U << RDI | 1U << RSI | 1U << RDX | 1U << RCX | 1U << R8 | 1U << R9 | 1U << R10,
+    .result_registers = 1U << RAX | 1U << RDX,
+    .saved_registers = 1U << RBX | 1U << RBP | 1U << RSP | 1U << R12 | 1U << R13 | 1U << R14 | 1U << R15,
+    .stack_register = RSP,
+    .frame_register = RBP,
+    .address_relocation = R_X86_64_64,
+    .offset_relocation = R_X86_64_32,
+    .no_relocation = R_X86_64_NONE,
+    .relative_relocation = R_X86_64_PC32,
+    .usual_branch_size = 3,
+    .landing_mark_size = 4,
+    .filler_length = 1,
+    /* A C++ pointer to a member function keeps a flag in the lowest bit. */
+    .function_alignment = 2,
+    .usual_alignment = 16,
+};

@@ -68,9 +68,10 @@ static void *gather(struct arena *arena, const struct unit_jobs *jobs, size_t co
     return all;
 }
 
-static const struct scope **scopes_for(struct declarations *known, const struct unit_job *job, enum scope_detail detail)
+static const struct inline_scope **scopes_for(struct declarations *known, const struct unit_job *job,
+                                              enum scope_detail detail)
 {
-    const struct scope **scopes = ARENA_ARRAY(known->session->arena, const struct scope *, job->count);
+    const struct inline_scope **scopes = ARENA_ARRAY(known->session->arena, const struct inline_scope *, job->count);
     find_scopes(known, detail, job->addresses, job->count, scopes);
     return scopes;
 }
@@ -83,14 +84,14 @@ static const struct line_row *rows_for(struct session *session, const struct uni
     return rows;
 }
 
-static struct inline_stack make_stack(struct arena *arena, const struct scope *innermost, struct line_row row)
+static struct inline_stack make_stack(struct arena *arena, const struct inline_scope *innermost, struct line_row row)
 {
     size_t depth = 0;
-    for (const struct scope *scope = innermost; scope; scope = scope->parent)
+    for (const struct inline_scope *scope = innermost; scope; scope = scope->parent)
         depth++;
     struct inline_frame *frames = ARENA_ARRAY(arena, struct inline_frame, depth);
     size_t level = depth;
-    for (const struct scope *scope = innermost; scope; scope = scope->parent) {
+    for (const struct inline_scope *scope = innermost; scope; scope = scope->parent) {
         frames[--level] =
             (struct inline_frame){scope->declaration.name, scope->declaration.line, row.line, row.discriminator};
         row = (struct line_row){.line = scope->call_line, .discriminator = scope->call_discriminator};
@@ -101,7 +102,7 @@ static struct inline_stack make_stack(struct arena *arena, const struct scope *i
 static void *read_stacks(struct declarations *known, const struct unit_job *job)
 {
     struct session *session = known->session;
-    const struct scope **scopes = scopes_for(known, job, WITH_INLINED_SCOPES);
+    const struct inline_scope **scopes = scopes_for(known, job, WITH_INLINED_SCOPES);
     const struct line_row *rows = rows_for(session, job, LAST_ROW);
     const char *producer = die_text(session, session->unit, DW_AT_producer);
     struct inline_stack *stacks = ARENA_ARRAY(session->arena, struct inline_stack, job->count);
@@ -140,7 +141,7 @@ static struct source_place place_of(struct declarations *known, const struct dec
 static void *read_definitions(struct declarations *known, const struct unit_job *job)
 {
     struct session *session = known->session;
-    const struct scope **scopes = scopes_for(known, job, FUNCTIONS_ONLY);
+    const struct inline_scope **scopes = scopes_for(known, job, FUNCTIONS_ONLY);
     const struct line_row *rows = NULL;
     struct definition *found = ARENA_ARRAY(session->arena, struct definition, job->count);
     for (size_t i = 0; i < job->count; i++) {
@@ -230,7 +231,7 @@ const struct source_place *debug_places_of(struct debug_info *info, struct diag 
 
 static void *read_inlined_names(struct declarations *known, const struct unit_job *job)
 {
-    const struct scope **scopes = scopes_for(known, job, WITH_INLINED_NAMES);
+    const struct inline_scope **scopes = scopes_for(known, job, WITH_INLINED_NAMES);
     struct inlined_names *found = ARENA_ARRAY(known->session->arena, struct inlined_names, job->count);
     for (size_t i = 0; i < job->count; i++)
         if (scopes[i])

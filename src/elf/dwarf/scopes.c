@@ -3,22 +3,22 @@
 #include "elf/dwarf/ranges.h"
 #include "elf/dwarf/skim.h"
 
-struct walk {
+struct scope_walk {
     struct session *session;
     struct declarations *known;
     enum scope_detail detail;
     const uint64_t *addresses;
     size_t count;
-    const struct scope **innermost;
+    const struct inline_scope **innermost;
     size_t unfound;
     bool has_plain_names; /* the language does not mangle them */
     struct range_vec ranges;
 };
 
 /* Makes a scope if walk->ranges hold any of the addresses that so far belong to `parent`, and moves them to it. */
-static struct scope *claim_addresses(struct walk *walk, const struct scope *parent)
+static struct inline_scope *claim_addresses(struct scope_walk *walk, const struct inline_scope *parent)
 {
-    struct scope *scope = NULL;
+    struct inline_scope *scope = NULL;
     for (size_t r = 0; r < walk->ranges.len; r++) {
         const struct range range = walk->ranges.items[r];
         if (!parent && range.start == 0 && range.end != walk->session->sections->size_at_zero)
@@ -28,7 +28,7 @@ static struct scope *claim_addresses(struct walk *walk, const struct scope *pare
             if (walk->innermost[i] != parent)
                 continue;
             if (!scope)
-                scope = ARENA_NEW(walk->session->arena, struct scope);
+                scope = ARENA_NEW(walk->session->arena, struct inline_scope);
             walk->innermost[i] = scope;
             walk->unfound -= !parent;
         }
@@ -37,24 +37,27 @@ static struct scope *claim_addresses(struct walk *walk, const struct scope *pare
 }
 
 /* For a function, or for a copy that is inlined into `parent`. NULL if it holds none of the addresses. */
-static struct scope *enter_scope(struct walk *walk, const struct skimmed_entry *entry, const struct scope *parent)
+static struct inline_scope *enter_scope(struct scope_walk *walk, const struct skimmed_entry *entry,
+                                        const struct inline_scope *parent)
 {
     struct session *session = walk->session;
     Dwarf_Die die = entry->has_code ? die_at(session, entry->offset) : NULL;
     if (!die)
         return NULL;
     read_ranges(session, die, &walk->ranges);
-    struct scope *scope = claim_addresses(walk, parent);
+    struct inline_scope *scope = claim_addresses(walk, parent);
     if (scope)
-        *scope = (struct scope){.parent = parent,
-                                .declaration = declaration_at(walk->known, parent ? entry->origin : entry->offset),
-                                .call_line = parent ? die_number(session, die, DW_AT_call_line) : 0,
-                                .call_discriminator = parent ? die_number(session, die, DW_AT_GNU_discriminator) : 0};
+        *scope =
+            (struct inline_scope){.parent = parent,
+                                  .declaration = declaration_at(walk->known, parent ? entry->origin : entry->offset),
+                                  .call_line = parent ? die_number(session, die, DW_AT_call_line) : 0,
+                                  .call_discriminator = parent ? die_number(session, die, DW_AT_GNU_discriminator) : 0};
     dwarf_dealloc_die(die);
     return scope;
 }
 
-static void note_inlined_name(const struct walk *walk, const struct skimmed_entry *entry, struct scope *function)
+static void note_inlined_name(const struct scope_walk *walk, const struct skimmed_entry *entry,
+                              struct inline_scope *function)
 {
     const struct declaration declaration = declaration_at(walk->known, entry->origin);
     if (declaration.name)
@@ -63,10 +66,11 @@ static void note_inlined_name(const struct walk *walk, const struct skimmed_entr
 }
 
 /* The scope that the entry's children lie in, or NULL if that is of no interest. */
-static struct scope *visit(struct walk *walk, const struct skimmed_entry *entry, struct scope *parent)
+static struct inline_scope *visit(struct scope_walk *walk, const struct skimmed_entry *entry,
+                                  struct inline_scope *parent)
 {
     if (entry->tag == DW_TAG_subprogram) {
-        struct scope *function = enter_scope(walk, entry, NULL);
+        struct inline_scope *function = enter_scope(walk, entry, NULL);
         return walk->detail == FUNCTIONS_ONLY ? NULL : function;
     }
     if (entry->tag != DW_TAG_inlined_subroutine || !parent)
@@ -85,14 +89,14 @@ static bool is_c(uint32_t language)
 }
 
 void find_scopes(struct declarations *known, enum scope_detail detail, const uint64_t *addresses, size_t count,
-                 const struct scope **innermost)
+                 const struct inline_scope **innermost)
 {
     struct session *session = known->session;
-    struct walk walk = {session, known, detail, addresses, count, innermost, .unfound = count};
+    struct scope_walk walk = {session, known, detail, addresses, count, innermost, .unfound = count};
     walk.has_plain_names = is_c(die_number(session, session->unit, DW_AT_language));
     struct arena *scratch = arena_new();
     struct skimmer *skimmer = skim_unit(scratch, session);
-    struct scope **parents = ARENA_ARRAY(scratch, struct scope *, MAX_ENTRY_DEPTH + 1); /* by depth */
+    struct inline_scope **parents = ARENA_ARRAY(scratch, struct inline_scope *, MAX_ENTRY_DEPTH + 1); /* by depth */
     for (struct skimmed_entry entry; next_entry(skimmer, &entry) && (walk.unfound || entry.depth > 1);)
         parents[entry.depth + 1] = visit(&walk, &entry, parents[entry.depth]);
     arena_free(scratch);

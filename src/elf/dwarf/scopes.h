@@ -10,8 +10,8 @@ enum scope_detail {
     WITH_INLINED_SCOPES /* the copies that hold the addresses */
 };
 
-struct scope {
-    const struct scope *parent; /* what it is inlined into; NULL for a function */
+struct inline_scope {
+    const struct inline_scope *parent; /* what it is inlined into; NULL for a function */
     struct declaration declaration;
     uint32_t call_line;
     uint32_t call_discriminator;
@@ -21,7 +21,7 @@ struct scope {
 
 /* Sets innermost[i], which must be NULL, for each of the sorted `addresses` that a function of this unit holds. */
 void find_scopes(struct declarations *known, enum scope_detail detail, const uint64_t *addresses, size_t count,
-                 const struct scope **innermost);
+                 const struct inline_scope **innermost);
 
 /* Appends the name of every subprogram in the current unit. */
 void list_function_names(struct session *session, struct string_vec *names);

@@ -1,5 +1,6 @@
 #include "elf/dwarf/sections.h"
 
+#include "arch/arch.h"
 #include "base/arith.h"
 #include "base/vec.h"
 #include "elf/read/relocations.h"
@@ -7,7 +8,7 @@
 /* Address 0 marks discarded code in DWARF, so an object's sections are placed above it. */
 enum { FIRST_MADE_UP_ADDRESS = 0x1000, MADE_UP_ALIGNMENT = 16 };
 
-const char *debug_section_name(enum debug_section section)
+const char *debug_section_name(enum dwarf_section section)
 {
     static const char *const names[DEBUG_SECTION_COUNT] = {
         ".debug_info", ".debug_abbrev", ".debug_str",      ".debug_str_offsets", ".debug_line_str",
@@ -17,7 +18,7 @@ const char *debug_section_name(enum debug_section section)
 }
 
 /* 0 if there is none. GNU's compressed form is called .zdebug_*. Sections in groups hold only types and macros. */
-static size_t find_section(const struct elf_view *view, enum debug_section section)
+static size_t find_section(const struct elf_view *view, enum dwarf_section section)
 {
     for (size_t i = 1; i < view->section_count; i++) {
         if ((view->sections[i].sh_flags & (SHF_ALLOC | SHF_GROUP)) || !elf_section_bytes(view, i).len)
@@ -34,87 +35,34 @@ bool has_debug_sections(const struct elf_view *view)
     return find_section(view, DEBUG_INFO) != 0;
 }
 
-enum operation { STORE, ADD, SUBTRACT };
+enum { MAX_ULEB_SIZE = 9 };
 
-/* A width of ULEB is a LEB128 number, which keeps its length. */
-enum { ULEB = 0, MAX_ULEB_SIZE = 9, MACHINE_LOONGARCH = 258, TYPE_LIMIT = R_AARCH64_ABS32 + 1 };
-
-struct relocation_kind {
-    uint16_t machine;
-    uint16_t type;
-    uint8_t width;
-    enum operation operation;
-};
-
-/* Numbers stand for names that older C libraries lack. Types that are not here locate variables, not code. */
-static const struct relocation_kind kinds[] = {
-    {EM_X86_64, R_X86_64_32, 4, STORE},
-    {EM_X86_64, R_X86_64_64, 8, STORE},
-    {EM_386, R_386_32, 4, STORE},
-    {EM_AARCH64, R_AARCH64_ABS32, 4, STORE},
-    {EM_AARCH64, R_AARCH64_ABS64, 8, STORE},
-    {EM_ARM, R_ARM_ABS32, 4, STORE},
-    {EM_S390, R_390_32, 4, STORE},
-    {EM_S390, R_390_64, 8, STORE},
-    {EM_PPC, R_PPC_ADDR32, 4, STORE},
-    {EM_PPC64, R_PPC64_ADDR32, 4, STORE},
-    {EM_PPC64, R_PPC64_ADDR64, 8, STORE},
-    {EM_MIPS, R_MIPS_32, 4, STORE},
-    {EM_MIPS, R_MIPS_64, 8, STORE},
-    {EM_SPARCV9, R_SPARC_32, 4, STORE},
-    {EM_SPARCV9, R_SPARC_UA32, 4, STORE},
-    {EM_SPARCV9, R_SPARC_64, 8, STORE},
-    {EM_SPARCV9, R_SPARC_UA64, 8, STORE},
-    {EM_RISCV, R_RISCV_32, 4, STORE},
-    {EM_RISCV, R_RISCV_64, 8, STORE},
-    {EM_RISCV, R_RISCV_ADD8, 1, ADD},
-    {EM_RISCV, R_RISCV_ADD16, 2, ADD},
-    {EM_RISCV, R_RISCV_ADD32, 4, ADD},
-    {EM_RISCV, R_RISCV_ADD64, 8, ADD},
-    {EM_RISCV, R_RISCV_SUB8, 1, SUBTRACT},
-    {EM_RISCV, R_RISCV_SUB16, 2, SUBTRACT},
-    {EM_RISCV, R_RISCV_SUB32, 4, SUBTRACT},
-    {EM_RISCV, R_RISCV_SUB64, 8, SUBTRACT},
-    {EM_RISCV, 60, ULEB, STORE},
-    {EM_RISCV, 61, ULEB, SUBTRACT},
-    {MACHINE_LOONGARCH, 1, 4, STORE},
-    {MACHINE_LOONGARCH, 2, 8, STORE},
-    {MACHINE_LOONGARCH, 48, 2, ADD},
-    {MACHINE_LOONGARCH, 50, 4, ADD},
-    {MACHINE_LOONGARCH, 51, 8, ADD},
-    {MACHINE_LOONGARCH, 53, 2, SUBTRACT},
-    {MACHINE_LOONGARCH, 55, 4, SUBTRACT},
-    {MACHINE_LOONGARCH, 56, 8, SUBTRACT},
-    {MACHINE_LOONGARCH, 107, ULEB, ADD},
-    {MACHINE_LOONGARCH, 108, ULEB, SUBTRACT},
-};
-
-static uint64_t combine(enum operation operation, uint64_t old, uint64_t value)
+static uint64_t combine(enum debug_action action, uint64_t old, uint64_t value)
 {
-    return operation == STORE ? value : operation == ADD ? old + value : old - value;
+    return action == DEBUG_STORE ? value : action == DEBUG_ADD ? old + value : old - value;
 }
 
-static bool patch_uleb(uint8_t *place, size_t available, enum operation operation, uint64_t value)
+static bool patch_uleb(uint8_t *place, size_t available, enum debug_action action, uint64_t value)
 {
     struct cursor cursor = cursor_over((struct bytes){place, available < MAX_ULEB_SIZE ? available : MAX_ULEB_SIZE});
-    const uint64_t result = combine(operation, cursor_uleb(&cursor), value);
+    const uint64_t result = combine(action, cursor_uleb(&cursor), value);
     for (size_t i = 0; i < cursor.offset; i++)
         place[i] = (uint8_t)((place[i] & 0x80) | (result >> 7 * i & 0x7f));
     return !cursor.failed;
 }
 
-static bool patch(struct buffer *contents, enum byte_order order, const struct relocation_kind *kind,
+static bool patch(struct buffer *contents, enum byte_order order, const struct relocation_fact *fact,
                   const struct relocation *relocation, uint64_t symbol_address)
 {
-    if (!bytes_contain(buffer_bytes(contents), relocation->offset, kind->width))
+    if (!bytes_contain(buffer_bytes(contents), relocation->offset, fact->width))
         return false;
     uint8_t *place = (uint8_t *)contents->data + relocation->offset;
     const uint64_t value = symbol_address + relocation->addend;
-    if (kind->width == ULEB)
-        return patch_uleb(place, contents->len - (size_t)relocation->offset, kind->operation, value);
-    const enum operation operation = relocation->has_addend ? kind->operation : ADD;
-    const uint64_t old = operation == STORE ? 0 : load_uint(place, kind->width, order);
-    store_uint(place, kind->width, order, combine(operation, old, value));
+    if (fact->width == WIDTH_ULEB)
+        return patch_uleb(place, contents->len - (size_t)relocation->offset, fact->action, value);
+    const enum debug_action action = relocation->has_addend ? fact->action : DEBUG_ADD;
+    const uint64_t old = action == DEBUG_STORE ? 0 : load_uint(place, fact->width, order);
+    store_uint(place, fact->width, order, combine(action, old, value));
     return true;
 }
 
@@ -122,28 +70,21 @@ static bool patch(struct buffer *contents, enum byte_order order, const struct r
 static const char *apply_relocations(struct buffer *contents, const struct elf_view *view, size_t table,
                                      const uint64_t *addresses)
 {
-    const struct relocation_kind *kind_of[TYPE_LIMIT] = {0};
-    bool is_known = false;
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        if (kinds[i].machine == view->header.e_machine) {
-            kind_of[kinds[i].type] = &kinds[i];
-            is_known = true;
-        }
-    }
-    if (!is_known)
+    const struct arch *arch = arch_for(view->header.e_machine);
+    if (!arch->relocation_count || !arch->relocations->action)
         return "this machine's relocations are not supported";
 
     struct relocation_reader reader = relocations_of(view, table);
     struct elf_symbol symbol = {0};
     uint32_t symbol_index = 0;
     for (const struct relocation *relocation; (relocation = next_relocation(&reader));) {
-        const struct relocation_kind *kind = relocation->type < TYPE_LIMIT ? kind_of[relocation->type] : NULL;
-        if (!kind)
+        const struct relocation_fact fact = relocation_fact(arch, relocation->type);
+        if (!fact.action)
             continue;
         if (relocation->symbol != symbol_index && !elf_get_symbol(view, relocation->symbol, &symbol))
             return "a relocation names a symbol that does not exist";
         symbol_index = relocation->symbol;
-        if (!patch(contents, view->order, kind, relocation, addresses[symbol.section] + symbol.value))
+        if (!patch(contents, view->order, &fact, relocation, addresses[symbol.section] + symbol.value))
             return "a relocation lies outside the section";
     }
     return NULL;
@@ -157,7 +98,7 @@ static size_t find_relocations(const struct elf_view *view, size_t target)
     return 0;
 }
 
-static const char *load_section(struct debug_sections *sections, struct arena *arena, enum debug_section section)
+static const char *load_section(struct debug_sections *sections, struct arena *arena, enum dwarf_section section)
 {
     const struct elf_view *view = &sections->view;
     const size_t index = find_section(view, section);
@@ -212,12 +153,12 @@ static void place_code(struct debug_sections *sections, struct arena *arena)
         sections->size_at_zero = find_size_at_zero(view);
 }
 
-const char *debug_sections_load(struct debug_sections *sections, struct arena *arena, enum debug_section last)
+const char *debug_sections_load(struct debug_sections *sections, struct arena *arena, enum dwarf_section last)
 {
     if (!sections->addresses)
         place_code(sections, arena);
     for (; sections->loaded_count <= last; sections->loaded_count++) {
-        const char *problem = load_section(sections, arena, (enum debug_section)sections->loaded_count);
+        const char *problem = load_section(sections, arena, (enum dwarf_section)sections->loaded_count);
         if (problem)
             return problem;
     }

@@ -4,7 +4,7 @@
 
 #include "elf/read/elf_view.h"
 
-enum debug_section {
+enum dwarf_section {
     DEBUG_INFO,
     DEBUG_ABBREV,
     DEBUG_STR,
@@ -28,9 +28,9 @@ struct debug_sections {
 };
 
 bool has_debug_sections(const struct elf_view *view);
-const char *debug_section_name(enum debug_section section);
+const char *debug_section_name(enum dwarf_section section);
 
 /* Loads the sections up to `last` from sections->view. Returns NULL, or what is wrong. */
-const char *debug_sections_load(struct debug_sections *sections, struct arena *arena, enum debug_section last);
+const char *debug_sections_load(struct debug_sections *sections, struct arena *arena, enum dwarf_section last);
 
 #endif

@@ -5,7 +5,7 @@
 #include "base/vec.h"
 
 /*
- * libdwarf sees a made-up file, in which section i + 1 is enum debug_section i. It lacks .debug_rnglists, since
+ * libdwarf sees a made-up file, in which section i + 1 is enum dwarf_section i. It lacks .debug_rnglists, since
  * 20210528 frees memory twice when a header there is damaged.
  */
 static struct bytes contents_at(const struct debug_sections *sections, uint64_t index)
@@ -16,7 +16,7 @@ static struct bytes contents_at(const struct debug_sections *sections, uint64_t 
 
 static const char *name_at(const struct debug_sections *sections, uint64_t index)
 {
-    return contents_at(sections, index).len ? debug_section_name((enum debug_section)(index - 1)) : "";
+    return contents_at(sections, index).len ? debug_section_name((enum dwarf_section)(index - 1)) : "";
 }
 
 static const struct debug_sections *sections_of(const void *session)

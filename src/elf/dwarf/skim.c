@@ -3,13 +3,13 @@
 enum { VARIABLE_SIZE = -1 };
 
 /* Attributes of a fixed size are passed over together. Then, unless `form` is 0, comes one that must be looked at. */
-struct step {
+struct skim_step {
     uint64_t skip;
     uint64_t form;
     bool is_origin;
 };
 
-struct abbreviation {
+struct skimmed_abbreviation {
     uint64_t tag;
     uint32_t first_step; /* they run up to one whose form is 0 */
     bool has_children;
@@ -22,8 +22,8 @@ struct skimmer {
     enum byte_order order;
     size_t depth;
     struct map index_by_code; /* for codes that are not their index plus one */
-    VEC(struct abbreviation) abbreviations;
-    VEC(struct step) steps;
+    VEC(struct skimmed_abbreviation) abbreviations;
+    VEC(struct skim_step) steps;
 };
 
 static int size_of_form(const struct unit_header *header, uint64_t form)
@@ -77,7 +77,7 @@ static int size_of_form(const struct unit_header *header, uint64_t form)
 
 static void read_abbreviation(struct skimmer *skimmer, struct arena *scratch, struct cursor *table)
 {
-    struct abbreviation abbreviation = {.tag = cursor_uleb(table), .first_step = (uint32_t)skimmer->steps.len};
+    struct skimmed_abbreviation abbreviation = {.tag = cursor_uleb(table), .first_step = (uint32_t)skimmer->steps.len};
     abbreviation.has_children = cursor_uint(table, 1, skimmer->order) != 0;
     for (uint64_t skip = 0;;) {
         const uint64_t name = cursor_uleb(table);
@@ -90,7 +90,7 @@ static void read_abbreviation(struct skimmer *skimmer, struct arena *scratch, st
             skip += (uint64_t)size;
             continue;
         }
-        VEC_PUSH(scratch, skimmer->steps, (struct step){skip, form, name == DW_AT_abstract_origin});
+        VEC_PUSH(scratch, skimmer->steps, (struct skim_step){skip, form, name == DW_AT_abstract_origin});
         skip = 0;
         if (form == 0)
             break;
@@ -170,10 +170,10 @@ static Dwarf_Off read_value(struct skimmer *skimmer, uint64_t form)
     }
 }
 
-static Dwarf_Off pass_attributes(struct skimmer *skimmer, const struct abbreviation *abbreviation)
+static Dwarf_Off pass_attributes(struct skimmer *skimmer, const struct skimmed_abbreviation *abbreviation)
 {
     Dwarf_Off origin = 0;
-    const struct step *step = &skimmer->steps.items[abbreviation->first_step];
+    const struct skim_step *step = &skimmer->steps.items[abbreviation->first_step];
     for (cursor_take(&skimmer->cursor, step->skip); step->form; cursor_take(&skimmer->cursor, (++step)->skip)) {
         const Dwarf_Off target =
             read_value(skimmer, step->form == DW_FORM_indirect ? cursor_uleb(&skimmer->cursor) : step->form);
@@ -197,7 +197,7 @@ bool next_entry(struct skimmer *skimmer, struct skimmed_entry *entry)
         skimmer->cursor.failed = index >= skimmer->abbreviations.len || skimmer->depth == MAX_ENTRY_DEPTH;
         if (skimmer->cursor.failed)
             break;
-        const struct abbreviation *abbreviation = &skimmer->abbreviations.items[index];
+        const struct skimmed_abbreviation *abbreviation = &skimmer->abbreviations.items[index];
         *entry = (struct skimmed_entry){offset, pass_attributes(skimmer, abbreviation), abbreviation->tag,
                                         skimmer->depth, abbreviation->has_code};
         skimmer->depth += abbreviation->has_children;

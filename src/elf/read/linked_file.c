@@ -12,7 +12,7 @@ static void read_segments(struct linked_file *binary, struct arena *arena)
     for (int i = 0; i < binary->view.header.e_phnum && gelf_getphdr(binary->view.elf, i, &header); i++) {
         binary->is_library &= header.p_type != PT_INTERP;
         if (header.p_type == PT_LOAD && (header.p_flags & PF_X))
-            VEC_PUSH(arena, binary->code, (struct segment){header.p_vaddr, header.p_offset, header.p_filesz});
+            VEC_PUSH(arena, binary->code, (struct load_segment){header.p_vaddr, header.p_offset, header.p_filesz});
     }
 }
 
@@ -93,7 +93,7 @@ const struct linked_file *linked_file_open(struct arena *arena, struct diag *dia
     return open_file(arena, diag, path, debug_path);
 }
 
-const struct linked_file *linked_file_probe(struct arena *arena, const char *path)
+const struct linked_file *linked_file_try(struct arena *arena, const char *path)
 {
     /* Opening a pipe would take its contents from whoever reads it next. */
     if (!is_regular_file(path))
@@ -145,7 +145,7 @@ struct bytes linked_code(const struct linked_file *binary, uint64_t address, uin
 {
     const struct bytes file = binary->file->bytes;
     for (size_t i = 0; i < binary->code.len; i++) {
-        const struct segment *segment = &binary->code.items[i];
+        const struct load_segment *segment = &binary->code.items[i];
         if (!bytes_contain(file, segment->offset, segment->size))
             continue;
         const struct bytes code = bytes_part(file, segment->offset, segment->size);

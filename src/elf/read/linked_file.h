@@ -8,7 +8,7 @@
 #include "elf/read/elf_view.h"
 #include "elf/read/program.h"
 
-struct segment {
+struct load_segment {
     uint64_t address;
     uint64_t offset;
     uint64_t size;
@@ -19,10 +19,10 @@ struct linked_file {
     struct elf_view view;
     const char *build_id; /* in hex, or NULL */
     bool is_library;
-    VEC(struct segment) code;
+    VEC(struct load_segment) code;
     const struct file *debug_file; /* NULL unless one was named, or was found because the file is stripped */
     /*
-     * Only linked_file_probe lists these. They are sorted by address, which is their `offset`, and of several aliases
+     * Only linked_file_try lists these. They are sorted by address, which is their `offset`, and of several aliases
      * the best name is first. A stripped file with no debug file has none.
      */
     const struct function *functions;
@@ -37,7 +37,7 @@ const struct linked_file *linked_file_open(struct arena *arena, struct diag *dia
                                            const char *debug_path);
 
 /* Opens any file and lists its functions. NULL, with no message, unless it is a sound linked file. */
-const struct linked_file *linked_file_probe(struct arena *arena, const char *path);
+const struct linked_file *linked_file_try(struct arena *arena, const char *path);
 
 static inline bool is_position_independent(const struct linked_file *binary)
 {

@@ -1,8 +1,7 @@
 #include "elf/read/references.h"
 
-#include "arch/branch.h"
+#include "arch/arch.h"
 #include "arch/machine.h"
-#include "arch/reach.h"
 #include "base/map.h"
 #include "elf/read/relocations.h"
 
@@ -62,24 +61,23 @@ static uint32_t local_target(const struct object_scan *search, const struct sect
     uint64_t offset = symbol->value;
     if (symbol->type == STT_SECTION) {
         const struct bytes code = elf_section_bytes(&search->view, from->elf_index);
-        const uint16_t machine = search->object->machine;
+        const struct arch *arch = arch_for(search->object->machine);
         uint64_t addend = relocation->addend;
-        if (machine == EM_386 && bytes_contain(code, relocation->offset, 4))
+        if (arch->keeps_addends_in_code && bytes_contain(code, relocation->offset, 4))
             addend = (uint64_t)(int32_t)load_uint(code.data + relocation->offset, 4, LITTLE_ENDIAN_ORDER);
-        /* A relative operand counts from the instruction's end on x86, and from its start on s390. */
-        offset += addend + (machine == EM_X86_64 || machine == EM_386 ? 4 : 0);
+        offset += addend + arch->relative_bias;
     }
     return function_at(search->program, section, offset < search->program->sections[section].size ? offset : 0);
 }
 
-/* x86-64 calls a static function by the relocation that it also uses for data. */
+/* A machine may call a static function by the relocation that it also uses for data. */
 static bool is_call(const struct object_scan *search, uint32_t section, const struct relocation *relocation)
 {
     const struct machine *machine = machine_for(search->object->machine, true);
     if (!search->finds_calls || !machine || relocation->type != machine->relative_relocation)
-        return search->finds_calls && is_call_relocation(search->object->machine, relocation->type);
+        return search->finds_calls && relocation_fact(arch_for(search->object->machine), relocation->type).is_call;
     const struct bytes code = elf_section_bytes(&search->view, search->program->sections[section].elf_index);
-    const enum address_use use = machine->use_of_field(code, relocation->offset);
+    const enum address_use use = machine->use_of_relocation(code, relocation->offset, relocation->type).use;
     return use == USE_CALL || use == USE_JUMP;
 }
 
@@ -132,7 +130,7 @@ static void search_relocatable(struct object_scan *search, struct arena *scratch
 static void search_linked(const struct object_scan *search, struct arena *scratch, const bool *wanted)
 {
     const struct object *object = search->object;
-    if (!can_decode_branches(object->machine))
+    if (!arch_for(object->machine)->branches)
         return;
     const struct section *sections = search->program->sections;
     const uint32_t end = object->first_section + object->section_count;
@@ -148,7 +146,8 @@ static void search_linked(const struct object_scan *search, struct arena *scratc
             continue;
         const struct bytes code = bytes_part(output, start, sections[i].size);
         struct direct_branch branch;
-        for (size_t from = 0; find_direct_branch(object->machine, code, from, &branch); from = branch.offset + 1) {
+        for (size_t from = 0; find_direct_branch(arch_for(object->machine), code, from, &branch);
+             from = branch.offset + 1) {
             const uint32_t to = map_get(&function_by_address, sections[i].address + branch.offset + branch.distance);
             if (to != NO_INDEX)
                 VEC_PUSH(search->arena, *search->found,

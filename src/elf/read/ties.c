@@ -1,7 +1,6 @@
 #include "elf/read/ties.h"
 
-#include "arch/ending.h"
-#include "arch/reach.h"
+#include "arch/arch.h"
 #include "base/arith.h"
 #include "elf/read/elf_view.h"
 #include "elf/read/references.h"
@@ -30,15 +29,16 @@ static uint32_t target_section(const struct object_ties *search, const struct el
 
 static void read_relocations(const struct object_ties *search, uint32_t from, size_t table)
 {
-    const uint16_t machine = search->object->machine;
+    const struct arch *arch = arch_for(search->object->machine);
     struct relocation_reader reader = relocations_of(&search->view, table);
     for (const struct relocation *relocation; (relocation = next_relocation(&reader));) {
-        struct tie tie = {.from = from, .kind = TIE_REACH, .reach = relocation_reach(machine, relocation->type)};
+        const struct relocation_fact fact = relocation_fact(arch, relocation->type);
+        struct tie tie = {.from = from, .kind = TIE_REACH, .reach = fact.reach};
         struct elf_symbol symbol;
-        if (!(tie.reach || is_call_relocation(machine, relocation->type)) ||
-            !elf_get_symbol(&search->view, relocation->symbol, &symbol))
+        if (!(tie.reach || fact.is_call) || !elf_get_symbol(&search->view, relocation->symbol, &symbol))
             continue;
-        tie.reach = tie.reach ? tie.reach : callee_reach(machine, symbol.name);
+        if (!tie.reach && arch->near_callee && strcmp(symbol.name, arch->near_callee) == 0)
+            tie.reach = arch->near_callee_reach;
         if (!tie.reach && symbol.is_undefined)
             continue;
         tie.to = target_section(search, &symbol);
@@ -83,7 +83,7 @@ static enum code_ending section_ending(const struct object_ties *search, const s
     }
     if (mapping.kind == 'd' || start >= end || search->view.order != LITTLE_ENDIAN_ORDER)
         return ENDING_CLOSED;
-    return code_ending(search->object->machine, bytes_part(code, start, end - start), mapping.kind == 't');
+    return code_ending(arch_for(search->object->machine), bytes_part(code, start, end - start), mapping.kind);
 }
 
 /* Linkers put a section after the last one of its kind, which may be in another object. */
@@ -143,7 +143,8 @@ static bool search_object(void *context, const struct task *task)
 {
     const struct tie_search *all = context;
     const struct object *object = &all->program->objects[task->index];
-    if (!object->section_count || object->is_linked || (object->is_compiled && !has_short_relocations(object->machine)))
+    if (!object->section_count || object->is_linked ||
+        (object->is_compiled && arch_for(object->machine)->compiles_no_short_branches))
         return true;
     struct arena *scratch = arena_new();
     struct object_ties search = {all->program, object, .arena = task->arena, .found = &all->found[task->index]};

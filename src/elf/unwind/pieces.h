@@ -11,7 +11,7 @@ struct piece {
     uint32_t old;      /* where the old code starts that it stands for */
     uint32_t old_size; /* 0 if it is new. If it is not `size`, the piece is one branch */
     uint32_t like;     /* for a new one: the old instruction whose registers and frame it has; `old` gives its line */
-    uint8_t depth;     /* how much lower a probe has the stack pointer */
+    uint8_t depth;     /* how much lower a snippet has the stack pointer */
 };
 
 struct piece_vec {

@@ -8,7 +8,7 @@
 /* Linkers copy sections out of the file, but read its tables in place. */
 enum { FILE_ALIGNMENT = 8 };
 
-struct writer {
+struct object_writer {
     struct edit *edit;
     uint32_t old_section_count;
     uint32_t old_symbol_count;
@@ -17,7 +17,7 @@ struct writer {
     uint32_t local_count;
 };
 
-static void number_symbols(struct writer *writer)
+static void number_symbols(struct object_writer *writer)
 {
     const struct edit *edit = writer->edit;
     writer->numbers = ARENA_ARRAY(edit->arena, uint32_t, edit->symbols.len);
@@ -31,7 +31,7 @@ static void number_symbols(struct writer *writer)
     }
 }
 
-static uint32_t renumber(const struct writer *writer, uint64_t symbol)
+static uint32_t renumber(const struct object_writer *writer, uint64_t symbol)
 {
     return symbol < writer->edit->symbols.len ? writer->numbers[symbol] : (uint32_t)symbol;
 }
@@ -80,7 +80,7 @@ static uint32_t extended_index_table(struct edit *edit)
                      (GElf_Shdr){.sh_type = SHT_SYMTAB_SHNDX, .sh_addralign = 4, .sh_entsize = 4});
 }
 
-static void extend_groups(const struct writer *writer)
+static void extend_groups(const struct object_writer *writer)
 {
     struct edit *edit = writer->edit;
     struct buffer *members = ARENA_ARRAY(edit->arena, struct buffer, writer->old_section_count);
@@ -104,7 +104,7 @@ static uint32_t append_string(struct buffer *table, const char *text)
 }
 
 /* The two string tables may be one section, so each is finished before the other is opened. */
-static void add_names(const struct writer *writer)
+static void add_names(const struct object_writer *writer)
 {
     struct edit *edit = writer->edit;
     const uint32_t symbol_names = edit->sections.items[edit->symbol_table].header.sh_link;
@@ -125,7 +125,7 @@ static void add_names(const struct writer *writer)
     edit->sections.items[edit->view.names_index].contents = buffer_bytes(&names);
 }
 
-static void build_symbol_table(const struct writer *writer, uint32_t extended_table)
+static void build_symbol_table(const struct object_writer *writer, uint32_t extended_table)
 {
     struct edit *edit = writer->edit;
     const size_t count = edit->symbols.len;
@@ -154,7 +154,7 @@ static void build_symbol_table(const struct writer *writer, uint32_t extended_ta
             (struct bytes){(const uint8_t *)extended, count * sizeof *extended};
 }
 
-static void renumber_others(const struct writer *writer)
+static void renumber_others(const struct object_writer *writer)
 {
     struct edit *edit = writer->edit;
     for (uint32_t i = 1; i < writer->old_section_count; i++) {
@@ -198,7 +198,7 @@ static uint64_t place_sections(struct edit *edit)
     return offset;
 }
 
-static void write_contents(const struct writer *writer, const struct edit_section *section, uint8_t *out)
+static void write_contents(const struct object_writer *writer, const struct edit_section *section, uint8_t *out)
 {
     const struct relocation_vec *relocations = relocations_in(writer->edit, section);
     if (!relocations && section->contents.len)
@@ -235,8 +235,8 @@ static void write_tables(const struct edit *edit, void *file, uint64_t table_off
 
 struct bytes edit_write(struct edit *edit, struct arena *arena)
 {
-    struct writer writer = {edit, (uint32_t)edit->view.section_count, (uint32_t)edit->view.symbol_count,
-                            edit->sections.items[edit->symbol_table].header.sh_info};
+    struct object_writer writer = {edit, (uint32_t)edit->view.section_count, (uint32_t)edit->view.symbol_count,
+                                   edit->sections.items[edit->symbol_table].header.sh_info};
     number_symbols(&writer);
     add_relocation_tables(edit);
     const uint32_t extended_table = extended_index_table(edit);

@@ -9,16 +9,16 @@
 #include "layout/blocks/weigh.h"
 
 /* A branch to the cold part needs its long form, so a few cold bytes cost less where they are. */
-static bool is_worth_splitting(const struct flow_graph *graph, const bool *is_hot)
+static bool is_worth_splitting(const struct machine *machine, const struct flow_graph *graph, const bool *is_hot)
 {
-    enum { BRANCH_GROWTH = 4, JUMP_SIZE = 2, LEAST_SAVING = 8 };
+    enum { LEAST_SAVING = 8 };
     int64_t saved = 0;
     for (size_t i = 0; i < graph->blocks.len; i++)
         if (!is_hot[i])
-            saved += graph->blocks.items[i].size + JUMP_SIZE;
+            saved += graph->blocks.items[i].size + machine->branch_length(CONDITION_ALWAYS, BRANCH_SHORT);
     for (size_t i = 0; i < graph->edges.len; i++)
         if (is_hot[graph->edges.items[i].from] && !is_hot[graph->edges.items[i].to])
-            saved -= BRANCH_GROWTH;
+            saved -= machine->branch_length(0, BRANCH_LONG) - machine->branch_length(0, BRANCH_SHORT);
     return saved > LEAST_SAVING;
 }
 
@@ -68,9 +68,9 @@ static void order_hot_blocks(struct arena *arena, struct arena *scratch, const s
         if (!is_hot[i])
             blocks[len++] = i;
     assert(len == count);
-    const bool splits = arrangement->may_split && is_worth_splitting(graph, is_hot);
+    const bool splits = arrangement->may_split && is_worth_splitting(arrangement->cfg->machine, graph, is_hot);
     arrangement->order = (struct block_order){blocks, splits ? hot_count : count, find_preferences(arena, graph)};
-    arrangement->obstacle = OBSTACLE_NONE;
+    arrangement->skip = SKIP_NONE;
 }
 
 static const struct function_counts *find_counts(const struct block_counts *all, const struct function_names *names,
@@ -81,7 +81,7 @@ static const struct function_counts *find_counts(const struct block_counts *all,
         if (counts)
             return counts;
         if (block_counts_have_name(all, names->guids.items[i]))
-            arrangement->obstacle = names->is_ambiguous ? OBSTACLE_NAMESAKE : OBSTACLE_STALE_COUNTS;
+            arrangement->skip = names->is_ambiguous ? SKIP_NAMESAKE : SKIP_STALE_COUNTS;
     }
     return NULL;
 }
@@ -90,7 +90,7 @@ static void arrange_by_blocks(const struct profile_arranger *profile, struct are
                               struct arrangement *arrangement)
 {
     const struct function_names *names = &profile->names[arrangement->request];
-    arrangement->obstacle = OBSTACLE_NO_COUNTS;
+    arrangement->skip = SKIP_NO_COUNTS;
     const struct function_counts *counts = find_counts(profile->counts, names, arrangement);
     const struct function_counts *early =
         counts || !names->is_sampled ? find_counts(profile->startup, names, arrangement) : NULL;
@@ -133,7 +133,7 @@ static void arrange_by_lines(const struct profile_arranger *profile, const struc
     count_by_lines(scratch, profile->diag, profile->lines, survey->machine, view->label, view->bytes, queries, count);
     for (size_t i = 0; i < count; i++) {
         if (queries[i].fit == LINES_STALE)
-            arrangements[i]->obstacle = OBSTACLE_STALE_COUNTS;
+            arrangements[i]->skip = SKIP_STALE_COUNTS;
         if (queries[i].fit != LINES_FIT)
             continue;
         infer_counts(scratch, &graphs[i], queries[i].is_known);
@@ -147,11 +147,10 @@ enum { CACHE_LINE = 64 };
 /* A function of under two lines is better off sharing them with its neighbours. */
 static bool is_worth_aligning(const struct arrangement *arrangement)
 {
-    enum { USUAL_BRANCH_SIZE = 3 };
     uint64_t size = 0;
     for (size_t i = 0; i < arrangement->order.hot_count; i++) {
         const struct basic_block *block = &arrangement->cfg->blocks.items[arrangement->order.blocks[i]];
-        size += block->size + (block->taken == NO_INDEX ? 0U : USUAL_BRANCH_SIZE);
+        size += block->size + (block->taken == NO_INDEX ? 0U : arrangement->cfg->machine->usual_branch_size);
     }
     return size / CACHE_LINE >= 2;
 }
@@ -162,13 +161,13 @@ void arrange_by_profile(void *context, const struct survey *survey, struct arran
     VEC(struct arrangement *) uncounted = {0};
     for (size_t i = 0; i < count; i++) {
         arrange_by_blocks(profile, survey->arena, &arrangements[i]);
-        if (arrangements[i].obstacle)
+        if (arrangements[i].skip)
             VEC_PUSH(survey->arena, uncounted, &arrangements[i]);
     }
     if (profile->lines && uncounted.len)
         arrange_by_lines(profile, survey, uncounted.items, uncounted.len);
     for (size_t i = 0; i < count; i++)
-        if (!arrangements[i].obstacle && profile->names[arrangements[i].request].is_busy &&
+        if (!arrangements[i].skip && profile->names[arrangements[i].request].is_busy &&
             is_worth_aligning(&arrangements[i]))
             arrangements[i].order.alignment = CACHE_LINE;
 }

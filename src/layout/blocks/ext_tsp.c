@@ -60,18 +60,18 @@ struct block_chain {
     struct index_vec pairs;
 };
 
-enum piece { FRONT, BACK, OTHER, PIECE_COUNT };
+enum chain_piece { FRONT, BACK, OTHER, PIECE_COUNT };
 
 /* Chain `cut` is parted at offset `at` into FRONT and BACK. At its size, BACK is empty. */
 struct chain_merge {
     uint32_t cut;
     uint32_t other;
     uint64_t at;
-    const enum piece *pieces;
+    const enum chain_piece *pieces;
     double gain;
 };
 
-static const enum piece piece_orders[][PIECE_COUNT] = {
+static const enum chain_piece piece_orders[][PIECE_COUNT] = {
     {FRONT, OTHER, BACK}, {OTHER, BACK, FRONT}, {BACK, FRONT, OTHER}};
 
 /* Two chains with edges between them. */
@@ -102,7 +102,7 @@ static double edge_score(const struct weighted_edge *edge, uint64_t source_end, 
     return length < reach ? edge->as_jump * (1 - (double)length / (double)reach) : 0;
 }
 
-static enum piece piece_of(const struct chain_merge *merge, const struct chained_block *block)
+static enum chain_piece piece_of(const struct chain_merge *merge, const struct chained_block *block)
 {
     return block->chain == merge->other ? OTHER : block->offset < merge->at ? FRONT : BACK;
 }
@@ -115,7 +115,7 @@ static void find_shifts(uint64_t shifts[PIECE_COUNT], const struct merger *merge
                               [OTHER] = merger->chains[merge->other].size};
     uint64_t start = 0;
     for (size_t i = 0; i < PIECE_COUNT; i++) {
-        const enum piece piece = merge->pieces[i];
+        const enum chain_piece piece = merge->pieces[i];
         shifts[piece] = start - (piece == BACK ? merge->at : 0);
         start += sizes[piece];
     }
@@ -130,8 +130,8 @@ static double gain_on_edges(const struct merger *merger, const struct chain_merg
         const struct weighted_edge *edge = &merger->edges.items[edges->items[i]];
         const struct chained_block *from = &merger->blocks[edge->from];
         const struct chained_block *to = &merger->blocks[edge->to];
-        const enum piece from_piece = piece_of(merge, from);
-        const enum piece to_piece = piece_of(merge, to);
+        const enum chain_piece from_piece = piece_of(merge, from);
+        const enum chain_piece to_piece = piece_of(merge, to);
         if (from_piece == to_piece)
             continue;
         gain += edge_score(edge, from->offset + from->size + shifts[from_piece], to->offset + shifts[to_piece]);

@@ -2,6 +2,8 @@
 #ifndef HOTCOLD_LAYOUT_BLOCKS_FLOW_GRAPH_H
 #define HOTCOLD_LAYOUT_BLOCKS_FLOW_GRAPH_H
 
+#include <stdbool.h>
+
 #include "base/vec.h"
 
 struct flow_block {

@@ -161,7 +161,7 @@ static void take_counts(const struct inference *inference, const struct network 
 }
 
 /* Unmeasured blocks without a loop among them, through which all paths from `source` lead to one block, the sink. */
-struct region {
+struct inferred_region {
     uint32_t source;
     uint32_t sink; /* NO_INDEX until one is found */
     uint32_t seen[MAX_REGION];
@@ -180,12 +180,12 @@ static bool is_among(const uint32_t *blocks, size_t count, uint32_t block)
     return false;
 }
 
-static bool carries_flow(const struct region *region, uint32_t to)
+static bool carries_flow(const struct inferred_region *region, uint32_t to)
 {
     return to == region->sink || is_among(region->finished, region->finished_count, to);
 }
 
-static size_t count_ways_on(const struct inference *inference, const struct region *region, uint32_t block)
+static size_t count_ways_on(const struct inference *inference, const struct inferred_region *region, uint32_t block)
 {
     const struct index_span edges = bucket(&inference->successors, block);
     size_t ways = 0;
@@ -195,7 +195,7 @@ static size_t count_ways_on(const struct inference *inference, const struct regi
 }
 
 /* False if what follows `block` makes no region. */
-static bool explore(const struct inference *inference, struct region *region, uint32_t block)
+static bool explore(const struct inference *inference, struct inferred_region *region, uint32_t block)
 {
     const struct index_span edges = bucket(&inference->successors, block);
     const bool ends_region = inference->is_known[block] || block == region->source ||
@@ -221,7 +221,8 @@ static bool explore(const struct inference *inference, struct region *region, ui
     return true;
 }
 
-static void share_out(const struct inference *inference, const struct region *region, uint32_t block, uint64_t amount)
+static void share_out(const struct inference *inference, const struct inferred_region *region, uint32_t block,
+                      uint64_t amount)
 {
     const struct index_span edges = bucket(&inference->successors, block);
     size_t ways = count_ways_on(inference, region, block);
@@ -241,7 +242,7 @@ static void share_out(const struct inference *inference, const struct region *re
 static void spread_flow_from(const struct inference *inference, uint32_t source)
 {
     const struct index_span edges = bucket(&inference->successors, source);
-    struct region region = {.source = source, .sink = NO_INDEX};
+    struct inferred_region region = {.source = source, .sink = NO_INDEX};
     for (size_t i = 0; i < edges.len; i++) {
         const uint32_t to = inference->edges[edges.items[i]].to;
         if (!inference->is_known[to] && !explore(inference, &region, to))

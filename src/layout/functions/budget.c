@@ -11,7 +11,7 @@
 
 #include <assert.h>
 
-#include "arch/reach.h"
+#include "arch/arch.h"
 #include "base/arith.h"
 #include "base/union_find.h"
 #include "layout/functions/knapsack.h"
@@ -298,7 +298,7 @@ static uint64_t room_for_veneers(const struct program *program, const struct ref
             (call->to != NO_INDEX && choice_for(program, choices, call->to) == CHOSEN))
             continue;
         map_set(&targets, key, 0);
-        room += veneer_size(object_of(program, &program->functions[call->from])->machine);
+        room += arch_for(object_of(program, &program->functions[call->from])->machine)->thunk_size;
     }
     arena_free(targets.arena);
     return room ? room + VENEER_PADDING : 0;

@@ -33,7 +33,7 @@ enum {
 /* Where the page boundaries will fall is not known, so a join is scored with one at each of two depths. */
 enum { DEPTH_COUNT = 2 };
 
-enum side { HEAD, TAIL, SIDE_COUNT };
+enum chain_side { HEAD, TAIL, SIDE_COUNT };
 
 struct chain_end {
     const struct episode_set *within[DEPTH_COUNT]; /* the episodes that run code within each depth */
@@ -102,16 +102,16 @@ static void prefetch_ends(const struct chain_shape *chain)
 }
 
 /* Most ends have one set for all depths, so the same two are often compared again. */
-struct comparison {
+struct chain_comparison {
     const struct episode_set *a;
     const struct episode_set *b;
     uint32_t shared;
 };
 
-static uint32_t count_shared(struct comparison *last, const struct episode_set *a, const struct episode_set *b)
+static uint32_t count_shared(struct chain_comparison *last, const struct episode_set *a, const struct episode_set *b)
 {
     if (!(last->a == a && last->b == b) && !(last->a == b && last->b == a))
-        *last = (struct comparison){a, b, episodes_shared(a, b)};
+        *last = (struct chain_comparison){a, b, episodes_shared(a, b)};
     return last->shared;
 }
 
@@ -119,7 +119,8 @@ static uint32_t count_shared(struct comparison *last, const struct episode_set *
  * Pages saved, for each page wasted. The 1 keeps a join that wastes nothing finite. The 0.05 is far less than one
  * shared episode, and makes code that no episode reached prefer the join that wastes least: one with its own kind.
  */
-static double score_of_join(struct comparison *last, const struct chain_shape *first, const struct chain_shape *second)
+static double score_of_join(struct chain_comparison *last, const struct chain_shape *first,
+                            const struct chain_shape *second)
 {
     const struct chain_end *tail = &first->ends[TAIL];
     const struct chain_end *head = &second->ends[HEAD];
@@ -136,7 +137,7 @@ static double score_of_join(struct comparison *last, const struct chain_shape *f
 
 static struct join_scores score_both_ways(const struct chain_shape *chain, const struct chain_shape *other)
 {
-    struct comparison last = {0};
+    struct chain_comparison last = {0};
     const double after = score_of_join(&last, chain, other);
     return (struct join_scores){{[TAIL] = after, [HEAD] = score_of_join(&last, other, chain)}};
 }
@@ -259,8 +260,8 @@ static void make_best_join(const struct chainer *chainer, struct arena *arena, u
     const struct join best = chain->joins[0];
     const struct chain *partner = &chainer->chains[best.partner];
     assert(best.partner != index && chainer->states[best.partner].merged_into == NO_INDEX);
-    const enum side side = best.partner_goes_after ? TAIL : HEAD;
-    const enum side opposite = best.partner_goes_after ? HEAD : TAIL;
+    const enum chain_side side = best.partner_goes_after ? TAIL : HEAD;
+    const enum chain_side opposite = best.partner_goes_after ? HEAD : TAIL;
     struct chain_end *end = &chain->shape.ends[side];
     chainer->linked.inward[opposite][end->node] = partner->shape.ends[opposite].node;
     chainer->linked.inward[side][partner->shape.ends[opposite].node] = end->node;

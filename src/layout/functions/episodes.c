@@ -38,7 +38,7 @@ enum {
 };
 
 /* An edge, ready for walking. */
-struct call_site {
+struct timed_call {
     uint32_t callee;
     uint32_t probability; /* out of 2^32, on one pass through the caller or through its loop */
     bool on_same_path;    /* as frequent as the site before it, so presumably on the same path */
@@ -57,7 +57,7 @@ struct function_calls {
 struct walk_model {
     const struct graph *graph;
     struct function_calls *functions; /* by node */
-    struct call_site *sites;
+    struct timed_call *sites;
     uint32_t *site_by_edge;
     struct buckets edges_by_callee;
     double *caller_weights; /* running sums of counts, in the order of edges_by_callee */
@@ -120,10 +120,10 @@ static void call(struct walker *walker, uint32_t node, uint32_t depth);
 
 static void run_sites(struct walker *walker, uint32_t first, uint32_t end, uint32_t depth)
 {
-    const struct call_site *sites = walker->model->sites;
+    const struct timed_call *sites = walker->model->sites;
     uint32_t roll = 0;
     for (uint32_t i = first; i < end; i++) {
-        const struct call_site *site = &sites[i];
+        const struct timed_call *site = &sites[i];
         /* A site on the same path reuses the last number. A mask does that without an unpredictable branch. */
         const uint32_t kept_bits = -(uint32_t)(site->on_same_path & (i != first));
         roll = (roll & kept_bits) | (draw(walker) & ~kept_bits);
@@ -221,8 +221,8 @@ static uint32_t add_sites(struct walk_model *model, struct index_span edges, dou
         if ((per_entry > 1) != (iterations > 1))
             continue;
         model->site_by_edge[edges.items[i]] = next;
-        model->sites[next++] = (struct call_site){edge->callee, (uint32_t)(per_entry / iterations * UINT32_MAX),
-                                                  fabs(per_entry - last) < last / (double)SAME_PATH_TOLERANCE};
+        model->sites[next++] = (struct timed_call){edge->callee, (uint32_t)(per_entry / iterations * UINT32_MAX),
+                                                   fabs(per_entry - last) < last / (double)SAME_PATH_TOLERANCE};
         last = per_entry;
     }
     return next;
@@ -233,7 +233,7 @@ static void list_call_sites(struct walk_model *model, struct arena *arena)
     const struct graph *graph = model->graph;
     const struct buckets by_caller = BUCKETS_BY(arena, graph->nodes.len, graph->edges.items, graph->edges.len, caller);
     model->functions = ARENA_ARRAY(arena, struct function_calls, graph->nodes.len);
-    model->sites = ARENA_ARRAY(arena, struct call_site, graph->edges.len);
+    model->sites = ARENA_ARRAY(arena, struct timed_call, graph->edges.len);
     model->site_by_edge = ARENA_ARRAY(arena, uint32_t, graph->edges.len);
     for (size_t node = 0; node < graph->nodes.len; node++) {
         const struct index_span edges = bucket(&by_caller, node);

@@ -2,11 +2,11 @@
 #ifndef HOTCOLD_LAYOUT_PASSES_ANALYSIS_H
 #define HOTCOLD_LAYOUT_PASSES_ANALYSIS_H
 
+#include "base/runtime.h"
 #include "base/status.h"
 #include "elf/dwarf/program_debug.h"
 #include "layout/functions/budget.h"
 #include "layout/match/startup.h"
-#include "layout/passes/runtime.h"
 
 struct analysis_options {
     struct string_vec profiles;

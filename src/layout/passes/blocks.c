@@ -3,6 +3,7 @@
 #include "base/demangle.h"
 #include "layout/blocks/arrange.h"
 #include "layout/functions/constraints.h"
+#include "profile/counters/interface.h"
 #include "rewrite/code/shuffle.h"
 #include "rewrite/instrument/runtime_object.h"
 #include "rewrite/verify/checker.h"
@@ -75,23 +76,23 @@ static bool is_kept_by_rule(const struct block_job *job, size_t index, struct bu
     return rule != NO_INDEX && job->rules.items[rule].action == RULE_KEEP;
 }
 
-static enum obstacle obstacle_in_program(const struct block_pass *pass, size_t function, struct buffer *scratch)
+static enum skip skip_in_program(const struct block_pass *pass, size_t function, struct buffer *scratch)
 {
     const struct block_job *job = pass->job;
     const struct section *section = &job->program->sections[job->program->functions[function].section];
     if (!machine_for(job->program->objects[section->object].machine, true))
-        return OBSTACLE_MACHINE;
+        return SKIP_MACHINE;
     if (job->is_fixed && job->is_fixed[section->object])
-        return OBSTACLE_INPUT;
+        return SKIP_INPUT;
     if (section->kind == SECTION_USER || section->kind == SECTION_OCAML)
-        return OBSTACLE_USER_SECTION;
+        return SKIP_USER_SECTION;
     if (job->holds && job->holds[section->leader])
-        return OBSTACLE_SCRIPT;
+        return SKIP_SCRIPT;
     if (is_held_for_cfi(job->program, section))
-        return OBSTACLE_PLACE;
+        return SKIP_PLACE;
     if (is_kept_by_rule(job, function, scratch))
-        return OBSTACLE_RULE;
-    return is_rare(pass, function) ? OBSTACLE_RARE : OBSTACLE_NONE;
+        return SKIP_RULE;
+    return is_rare(pass, function) ? SKIP_RARE : SKIP_NONE;
 }
 
 static unsigned exposure_of(const struct block_pass *pass, const struct function *function)
@@ -108,7 +109,7 @@ static bool may_need_padding(const struct block_pass *pass, size_t index, const 
     return function->size < TINY_SIZE &&
            function->offset + function->size == pass->job->program->sections[function->section].size &&
            (function->is_local || (request->exposure & exposure)) && is_linked(pass->job, index) &&
-           (!request->obstacle || request->obstacle == OBSTACLE_RULE || request->obstacle == OBSTACLE_RARE);
+           (!request->skip || request->skip == SKIP_RULE || request->skip == SKIP_RARE);
 }
 
 /* Returns whether any function may be rewritten. */
@@ -126,9 +127,9 @@ static bool make_requests(const struct object_work *work)
         *request = (struct function_request){.section = program->sections[function->section].elf_index,
                                              .offset = function->offset,
                                              .exposure = exposure_of(pass, function),
-                                             .obstacle = obstacle_in_program(pass, index, &scratch)};
-        request->is_wanted = pass->is_wanted[index] && !request->obstacle;
-        work->results[i].obstacle = request->obstacle;
+                                             .skip = skip_in_program(pass, index, &scratch)};
+        request->is_wanted = pass->is_wanted[index] && !request->skip;
+        work->results[i].skip = request->skip;
         request->may_need_padding = may_need_padding(pass, index, request);
         wants_any |= request->is_wanted || (request->may_need_padding && pass->is_wanted[index]);
     }
@@ -162,14 +163,14 @@ static const struct function_names *list_names(const struct object_work *work)
     return names;
 }
 
-static void leave_object(const struct object_work *work, enum obstacle obstacle)
+static void leave_object(const struct object_work *work, enum skip skip)
 {
     for (size_t i = 0; i < work->object->function_count; i++)
-        work->results[i] = (struct function_result){.obstacle = obstacle};
+        work->results[i] = (struct function_result){.skip = skip};
 }
 
 /* Returns false if a difference is not that of a function which can yet be left alone. */
-static bool pin_culprits(const struct object_work *work, struct differences differences)
+static bool skip_culprits(const struct object_work *work, struct differences differences)
 {
     const struct object *object = work->object;
     struct elf_view view;
@@ -182,7 +183,7 @@ static bool pin_culprits(const struct object_work *work, struct differences diff
         struct elf_symbol symbol = {0};
         elf_get_symbol(&view, differences.items[i].symbol, &symbol);
         const uint32_t index = map_get(&request_by_place, pair_key(symbol.section, (uint32_t)symbol.value));
-        if (index == NO_INDEX || work->requests[index].obstacle) {
+        if (index == NO_INDEX || work->requests[index].skip) {
             diag_warning(work->diag, "%s: keeps its bytes, since its copy failed the check: %s", object->label,
                          differences.items[i].what);
             return false;
@@ -190,7 +191,7 @@ static bool pin_culprits(const struct object_work *work, struct differences diff
         diag_warning(work->diag, "%s: %s keeps its bytes, since its new code failed the check: %s", object->label,
                      demangle(&(struct buffer){.arena = work->arena}, symbol.name, DEMANGLE_FULL),
                      differences.items[i].what);
-        work->requests[index].obstacle = OBSTACLE_CHECK;
+        work->requests[index].skip = SKIP_CHECK;
     }
     return true;
 }
@@ -213,7 +214,7 @@ static struct check_options check_options_for(const struct object_work *work, co
 static struct bytes checked_copy(const struct object_work *work, const struct rewrite_request *request,
                                  const struct object_counters *counters)
 {
-    /* Leaving a function alone may pin its neighbours, but should reveal no new fault. */
+    /* Leaving a function alone may hold its neighbours back, but should reveal no new fault. */
     enum { MAX_ATTEMPTS = 3 };
     struct check_options options = check_options_for(work, request);
     for (unsigned attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
@@ -229,10 +230,10 @@ static struct bytes checked_copy(const struct object_work *work, const struct re
             copy.len ? check_rewrite(work->arena, request->object, copy, &options) : (struct differences){0};
         if (differences.len == 0)
             return copy;
-        if (!pin_culprits(work, differences))
+        if (!skip_culprits(work, differences))
             break;
     }
-    leave_object(work, OBSTACLE_CHECK);
+    leave_object(work, SKIP_CHECK);
     return (struct bytes){0};
 }
 
@@ -255,6 +256,8 @@ static struct bytes rewrite_wanted(const struct object_work *work)
                                       .context = &seed};
     if (job->options.mode == BLOCKS_INSTRUMENTED) {
         request.slots_symbol = slots_symbol(work->arena, work->task->index);
+        request.first_run_symbol = FIRST_RUN_SYMBOL;
+        request.branch_symbol = BRANCH_SYMBOL;
         request.arrange = arrange_with_counters;
         request.context = &counters;
     }
@@ -276,8 +279,8 @@ static struct bytes rewrite_wanted(const struct object_work *work)
         buffer_add(&kept->description, counters.description.data, counters.description.len);
     }
     for (size_t i = 0; i < object->function_count; i++)
-        if (work->requests[i].obstacle)
-            work->results[i].obstacle = work->requests[i].obstacle;
+        if (work->requests[i].skip)
+            work->results[i].skip = work->requests[i].skip;
     return copy;
 }
 
@@ -352,7 +355,7 @@ static void report_by_best_copy(const struct block_pass *pass)
     const struct program *program = pass->job->program;
     for (size_t i = 0; i < program->function_count; i++) {
         const uint32_t body = program->functions[i].body;
-        const bool fits_better = pass->results[body].obstacle == OBSTACLE_STALE_COUNTS && !pass->results[i].obstacle;
+        const bool fits_better = pass->results[body].skip == SKIP_STALE_COUNTS && !pass->results[i].skip;
         if (pass->is_wanted[i] && (!pass->is_wanted[body] || fits_better)) {
             pass->is_wanted[body] = true;
             pass->results[body] = pass->results[i];

@@ -4,11 +4,11 @@
 #include "layout/summary/name_list.h"
 #include "rewrite/instrument/counters.h"
 
-/* The functions that met one obstacle, or none. */
-struct obstacle_total {
-    enum obstacle obstacle;
+/* The functions that met one skip, or none. */
+struct skip_total {
+    enum skip skip;
     size_t functions;
-    size_t lifted;
+    size_t moved;
     uint64_t weight;
     uint64_t heaviest_weight;
     const struct function *heaviest;
@@ -17,14 +17,14 @@ struct obstacle_total {
 
 static int compare_totals(const void *left, const void *right)
 {
-    const struct obstacle_total *a = left;
-    const struct obstacle_total *b = right;
-    return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->obstacle, b->obstacle);
+    const struct skip_total *a = left;
+    const struct skip_total *b = right;
+    return a->weight != b->weight ? COMPARE(b->weight, a->weight) : COMPARE(a->skip, b->skip);
 }
 
 /* Returns the whole weight. */
-static uint64_t total_by_obstacle(struct obstacle_total totals[OBSTACLE_COUNT], const struct block_outcome *outcome,
-                                  const struct findings *findings)
+static uint64_t total_by_skip(struct skip_total totals[SKIP_COUNT], const struct block_outcome *outcome,
+                              const struct findings *findings)
 {
     uint64_t whole = 0;
     for (size_t i = 0; i < outcome->program->function_count; i++) {
@@ -33,10 +33,10 @@ static uint64_t total_by_obstacle(struct obstacle_total totals[OBSTACLE_COUNT], 
             continue;
         const struct function_result *result = &outcome->results[i];
         const uint64_t weight = findings ? evidence_of(findings->credits, i)->samples : 1;
-        struct obstacle_total *total = &totals[result->obstacle];
-        total->obstacle = result->obstacle;
+        struct skip_total *total = &totals[result->skip];
+        total->skip = result->skip;
         total->functions++;
-        total->lifted += result->treatment != TREATMENT_STAYS;
+        total->moved += result->treatment != TREATMENT_STAYS;
         accumulate(&total->weight, weight);
         accumulate(&whole, weight);
         for (size_t part = 0; part < PART_COUNT; part++)
@@ -49,15 +49,15 @@ static uint64_t total_by_obstacle(struct obstacle_total totals[OBSTACLE_COUNT], 
     return whole;
 }
 
-static const char *remedy(enum obstacle obstacle)
+static const char *remedy(enum skip skip)
 {
-    switch (obstacle) {
-    case OBSTACLE_NO_COUNTS:
+    switch (skip) {
+    case SKIP_NO_COUNTS:
         return "; 'hotcold link --instrument' gives them";
-    case OBSTACLE_STALE_COUNTS:
+    case SKIP_STALE_COUNTS:
         return "; record the profile again";
-    case OBSTACLE_DEBUG_INFO:
-    case OBSTACLE_SPLIT_DWARF:
+    case SKIP_DEBUG_INFO:
+    case SKIP_SPLIT_DWARF:
         return "; -Wl,-S leaves it out";
     default:
         return "";
@@ -67,22 +67,21 @@ static const char *remedy(enum obstacle obstacle)
 void note_blocks(struct diag *diag, const struct block_outcome *outcome, const struct findings *findings)
 {
     struct arena *arena = arena_new();
-    struct obstacle_total totals[OBSTACLE_COUNT] = {0};
-    const uint64_t whole = total_by_obstacle(totals, outcome, findings);
-    const struct obstacle_total *done = &totals[OBSTACLE_NONE];
+    struct skip_total totals[SKIP_COUNT] = {0};
+    const uint64_t whole = total_by_skip(totals, outcome, findings);
+    const struct skip_total *done = &totals[SKIP_NONE];
     const char *unit = findings ? "samples" : "functions";
     diag_note(diag, "blocks: rewrote %zu function%s, with %.2f%% of the %s: %s stay in place and %s are split off",
               done->functions, plural(done->functions), percent_of(done->weight, whole), unit,
               format_size(arena, done->sizes[PART_HOT]), format_size(arena, done->sizes[PART_COLD]));
-    sort_items(totals + 1, OBSTACLE_COUNT - 1, sizeof *totals, compare_totals);
-    for (const struct obstacle_total *total = totals + 1; total < totals + OBSTACLE_COUNT; total++) {
+    sort_items(totals + 1, SKIP_COUNT - 1, sizeof *totals, compare_totals);
+    for (const struct skip_total *total = totals + 1; total < totals + SKIP_COUNT; total++) {
         if (total->functions == 0)
             continue;
         diag_note(diag, "blocks: left %zu function%s alone, with %.2f%% of the %s%s, such as %s: %s%s",
                   total->functions, plural(total->functions), percent_of(total->weight, whole), unit,
-                  total->lifted ? arena_printf(arena, " (%zu lifted whole)", total->lifted) : "",
-                  display_name(arena, total->heaviest->name->text), obstacle_text(total->obstacle),
-                  remedy(total->obstacle));
+                  total->moved ? arena_printf(arena, " (%zu lifted whole)", total->moved) : "",
+                  display_name(arena, total->heaviest->name->text), skip_text(total->skip), remedy(total->skip));
     }
     arena_free(arena);
 }
@@ -92,10 +91,10 @@ const char *describe_blocks(struct arena *arena, const struct block_outcome *out
     const struct function_result *result = &outcome->results[function];
     if (!outcome->is_wanted[function])
         return "left alone: it was not seen to run";
-    if (result->obstacle)
+    if (result->skip)
         return arena_printf(arena, "left alone%s: %s%s",
                             result->treatment == TREATMENT_STAYS ? "" : ", but lifted whole out of its section",
-                            obstacle_text(result->obstacle), remedy(result->obstacle));
+                            skip_text(result->skip), remedy(result->skip));
     const char *hot = format_size(arena, result->sizes[PART_HOT]);
     return result->sizes[PART_COLD] ? arena_printf(arena, "reordered; %s stay in place and %s are split off", hot,
                                                    format_size(arena, result->sizes[PART_COLD]))
@@ -105,20 +104,20 @@ const char *describe_blocks(struct arena *arena, const struct block_outcome *out
 bool note_counters(struct diag *diag, const struct block_outcome *outcome)
 {
     struct arena *arena = arena_new();
-    struct obstacle_total totals[OBSTACLE_COUNT] = {0};
-    total_by_obstacle(totals, outcome, NULL);
+    struct skip_total totals[SKIP_COUNT] = {0};
+    total_by_skip(totals, outcome, NULL);
     uint64_t slots = 0;
     for (size_t i = 0; i < outcome->program->object_count; i++)
         slots += outcome->counters[i].slot_count;
-    const size_t done = totals[OBSTACLE_NONE].functions;
+    const size_t done = totals[SKIP_NONE].functions;
     diag_note(diag, "instrumented %zu function%s, with %s of counters; run the program under 'hotcold record'", done,
               plural(done), format_size(arena, slots * sizeof(uint64_t)));
-    sort_items(totals + 1, OBSTACLE_COUNT - 1, sizeof *totals, compare_totals);
-    for (const struct obstacle_total *total = totals + 1; total < totals + OBSTACLE_COUNT; total++)
+    sort_items(totals + 1, SKIP_COUNT - 1, sizeof *totals, compare_totals);
+    for (const struct skip_total *total = totals + 1; total < totals + SKIP_COUNT; total++)
         if (total->functions)
             diag_note(diag, "only calls are counted for %zu function%s, such as %s: %s", total->functions,
                       plural(total->functions), display_name(arena, total->heaviest->name->text),
-                      obstacle_text(total->obstacle));
+                      skip_text(total->skip));
     arena_free(arena);
-    return done > 0 || totals[1].obstacle != OBSTACLE_MACHINE;
+    return done > 0 || totals[1].skip != SKIP_MACHINE;
 }

@@ -40,7 +40,7 @@ static uint32_t add_file(struct line_parser *parser, const char *path, struct me
 
     struct link_file *file = &line->files.items[index];
     file->is_users |= is_users;
-    file->is_pinned |= !is_users;
+    file->is_irreplaceable |= !is_users;
     file->is_whole |= parser->mode.is_whole;
     line->has_shared_library |= file->kind == FILE_SHARED_LIBRARY;
     if (!parser->search.target)
@@ -65,7 +65,7 @@ static void note_search(struct line_parser *parser, const char *name, uint32_t f
     const uint32_t first = str_map_intern(&parser->file_by_library, str_of(name), file);
     for (size_t i = 0; i < 2 && first != file; i++) {
         struct link_file *found = &files[i ? file : first];
-        found->is_pinned |= strcmp(path_basename(found->path), name) == 0;
+        found->is_irreplaceable |= strcmp(path_basename(found->path), name) == 0;
     }
 }
 
@@ -76,7 +76,7 @@ static void add_library(struct line_parser *parser, const char *name)
     if (!path)
         return;
     const uint32_t file = add_file(parser, path, (struct mention){.kind = MENTION_LIBRARY}, true);
-    parser->line->files.items[file].is_pinned |= strchr(name, '/') != NULL;
+    parser->line->files.items[file].is_irreplaceable |= strchr(name, '/') != NULL;
     note_search(parser, name[0] == ':' ? name + 1 : arena_printf(parser->arena, "lib%s.a", name), file);
     if (name[0] != ':' && !parser->mode.is_static)
         note_search(parser, arena_printf(parser->arena, "lib%s.so", name), file);
@@ -221,7 +221,7 @@ static bool depends_on_folder(struct arena *arena, const char *pattern, const ch
            (!strpbrk(files, "*?[") && strcmp(path_basename(files), path_basename(path)) == 0);
 }
 
-static void pin_files_in_statements(struct link_line *line)
+static void mark_files_in_statements(struct link_line *line)
 {
     struct arena *scratch = arena_new();
     struct str_map seen = str_map_in(scratch);
@@ -233,7 +233,8 @@ static void pin_files_in_statements(struct link_line *line)
                 continue;
             str_map_set(&seen, files, 0);
             for (struct link_file *file = line->files.items; file < VEC_END(line->files); file++)
-                file->is_pinned |= file->kind == FILE_CODE && depends_on_folder(scratch, patterns.items[k], file->path);
+                file->is_irreplaceable |=
+                    file->kind == FILE_CODE && depends_on_folder(scratch, patterns.items[k], file->path);
         }
     }
     arena_free(scratch);
@@ -255,7 +256,7 @@ static void follow_remapping(struct line_parser *parser, const struct chosen_fil
         if (!identity || str_map_has(&named, str_of(identity)))
             continue;
         const uint32_t file = add_file(parser, chosen->paths.items[i], (struct mention){.kind = MENTION_NONE}, true);
-        line->files.items[file].is_pinned = true;
+        line->files.items[file].is_irreplaceable = true;
     }
 }
 
@@ -284,7 +285,7 @@ bool line_read(struct link_line *line, const struct user_command *command, const
     read_all(&parser, &driver->linker_words, read_input_argument);
     if (line->remaps_inputs && answers->chosen)
         follow_remapping(&parser, answers->chosen);
-    pin_files_in_statements(line);
+    mark_files_in_statements(line);
     line->is_in_doubt = line->remaps_inputs || parser.search.is_in_doubt;
     line->makes_program &= line->mentions.len > 0;
     return true;

@@ -18,9 +18,9 @@ struct link_file {
     uint32_t target; /* its class and machine, or 0 */
     struct str text; /* of a script */
     struct ld_script script;
-    bool is_users;  /* the command names it, or a library search or a script does: the driver did not add its path */
-    bool is_whole;  /* under --whole-archive */
-    bool is_pinned; /* mentioned in some way that no copy can stand in for */
+    bool is_users; /* the command names it, or a library search or a script does: the driver did not add its path */
+    bool is_whole; /* under --whole-archive */
+    bool is_irreplaceable; /* mentioned in some way that no copy can stand in for */
 };
 
 enum mention_kind {

@@ -47,7 +47,7 @@ static const bool *find_fixed_objects(struct arena *arena, const struct stand_in
         for (size_t k = 0; k < member_count(input); k++)
             if (input->members[k].object != NO_INDEX)
                 is_fixed[input->members[k].object] |=
-                    file == NO_INDEX || stand_ins->setup->line.files.items[file].is_pinned;
+                    file == NO_INDEX || stand_ins->setup->line.files.items[file].is_irreplaceable;
     }
     return is_fixed;
 }

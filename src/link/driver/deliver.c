@@ -89,15 +89,14 @@ int link_unchanged(struct link *link)
 }
 
 /* If the link fails, its own message says more than our reason would. */
-int link_plainly(struct link *link)
+int link_plainly(struct link *link, const char *reason)
 {
     const int status = link_unchanged(link);
     if (status == STATUS_OK && link->options->must_take)
-        return fail_check(link,
-                          arena_printf(link->runtime->arena, "cannot be linked with a layout: %s",
-                                       link->plain_reason ? link->plain_reason : "the profile matches no function"));
-    if (status == STATUS_OK && link->plain_reason)
-        diag_warning(link->runtime->diag, "linked without a layout: %s", link->plain_reason);
+        return fail_check(link, arena_printf(link->runtime->arena, "cannot be linked with a layout: %s",
+                                             reason ? reason : NO_MATCH_REASON));
+    if (status == STATUS_OK && reason)
+        diag_warning(link->runtime->diag, "linked without a layout: %s", reason);
     return status;
 }
 
@@ -114,17 +113,17 @@ static bool was_prevented(const struct link_run *run)
            signal_number == SIGINT || signal_number == SIGQUIT || signal_number == SIGTERM;
 }
 
-static bool handle_failure(struct link *link, const struct link_run *run)
+static struct ending handle_failure(struct link *link, const struct link_run *run)
 {
     const bool is_budgets = link->options->layout.budget.is_set && has_overflowed(run);
     if (!is_budgets && !was_prevented(run) && !link->options->is_dry_run && run->errors.arena)
         return fall_back(
-            link, arena_printf(link->runtime->arena, "the ordered link failed: %s", link_failure(&link->setup, run)));
-    stop(link, finish(link, run));
+            arena_printf(link->runtime->arena, "the ordered link failed: %s", link_failure(&link->setup, run)));
+    const int status = finish(link, run);
     if (is_budgets)
         diag_error(link->runtime->diag, "the hot code does not fit; lower --budget, or leave room with --reserve for "
                                         "veneers and whatever else lies in that memory");
-    return false;
+    return stop(status);
 }
 
 /* Edits are lists that grow, so a second command needs its own. */
@@ -158,19 +157,19 @@ static const char *output_with_symbols(struct link *link, const struct stand_ins
     return workspace_path(&setup->workspace, SHOWN_OUTPUT);
 }
 
-static bool is_same_program(struct link *link, const struct link_code *code, const struct layout *layout,
-                            const char *output)
+static struct ending compare_with_plain(struct link *link, const struct link_code *code, const struct layout *layout,
+                                        const char *output)
 {
     struct arena *arena = link->runtime->arena;
     stopwatch_stage(link->runtime->stopwatch, "comparing with the plain link");
     const struct image *ordered = code->plain ? image_open(arena, output) : NULL;
     const struct plan *offered = layout && code->places.hot != NO_INDEX ? layout->plan : NULL;
     const char *difference = ordered ? find_difference(arena, &link->setup.line, code->plain, ordered, offered) : NULL;
-    return !difference || fall_back(link, arena_printf(arena, "with one, %s", difference));
+    return difference ? fall_back(arena_printf(arena, "with one, %s", difference)) : go_on();
 }
 
-static bool check_addresses(struct link *link, const struct plan *plan, const struct prepared_link *prepared,
-                            const char *output)
+static struct ending check_addresses(struct link *link, const struct plan *plan, const struct prepared_link *prepared,
+                                     const char *output)
 {
     stopwatch_stage(link->runtime->stopwatch, "checking addresses");
     const struct verification verification = verify_layout(link->runtime->arena, output, prepared->plan,
@@ -179,11 +178,11 @@ static bool check_addresses(struct link *link, const struct plan *plan, const st
     if (!fault && link->options->must_take && !verification.checked)
         fault = "the layout did not take: no hot function in it could be placed";
     if (fault && link->options->must_take)
-        return stop(link, fail_check(link, fault));
+        return stop(fail_check(link, fault));
     if (fault)
         diag_warning(link->runtime->diag, "%s: %s", link->setup.line.output, fault);
     note_verification(&link->setup, plan, &verification);
-    return true;
+    return go_on();
 }
 
 /* Whether shared sections bring so much other code along that `audit` may find the hot code scattered. */
@@ -200,33 +199,34 @@ static bool carries_much(const struct layout *layout)
 }
 
 /* Only where the profile alone would mislead `audit`. */
-static bool leave_note(struct link *link, const struct link_code *code, const struct layout *layout)
+static struct ending leave_note(struct link *link, const struct link_code *code, const struct layout *layout)
 {
     const bool is_needed = layout->findings->budget || code->places.hot != NO_INDEX ||
                            has_own_policy(&link->options->analysis) || carries_much(layout);
-    return !is_needed ||
-           add_layout_note(link->runtime->diag, target_written(&link->target, &link->setup), link->setup.line.output,
-                           layout->findings, layout->plan) ||
-           stop(link, STATUS_ERROR);
+    return go_on_if(!is_needed || add_layout_note(link->runtime->diag, target_written(&link->target, &link->setup),
+                                                  link->setup.line.output, layout->findings, layout->plan));
 }
 
-bool deliver_link(struct link *link, const struct stand_ins *stand_ins, const struct link_code *code,
-                  const struct layout *layout, const struct prepared_link *prepared)
+struct ending deliver_link(struct link *link, const struct stand_ins *stand_ins, const struct link_code *code,
+                           const struct layout *layout, const struct prepared_link *prepared)
 {
     struct edits edits = edits_like(link->runtime->arena, prepared);
     if (!use_stand_ins(stand_ins, &edits))
-        return stop(link, STATUS_ERROR);
+        return stop(STATUS_ERROR);
     const struct link_run run = run_edited(link, &edits, true);
     if (run.status != STATUS_OK)
         return handle_failure(link, &run);
     const char *output = link->options->is_dry_run ? NULL : output_with_symbols(link, stand_ins, code, prepared);
-    if (output && !is_same_program(link, code, layout, output))
-        return false;
+    struct ending end;
+    if (output && ends(&end, compare_with_plain(link, code, layout, output)))
+        return end;
     if (finish(link, &run) != STATUS_OK)
-        return stop(link, STATUS_ERROR);
+        return stop(STATUS_ERROR);
     diag_release(link->runtime->diag, &link->block_notes);
     if (!layout)
-        return true;
+        return go_on();
     note_link(&link->setup, layout->findings, layout->plan, prepared, link->options->temporaries_folder != NULL);
-    return !output || (check_addresses(link, layout->plan, prepared, output) && leave_note(link, code, layout));
+    if (!output)
+        return go_on();
+    return ends(&end, check_addresses(link, layout->plan, prepared, output)) ? end : leave_note(link, code, layout);
 }

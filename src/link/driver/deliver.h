@@ -5,6 +5,8 @@
 #include "link/driver/prepare.h"
 #include "link/driver/state.h"
 
+#define NO_MATCH_REASON "the profile matches no function"
+
 int print_command(const struct runtime *runtime, const struct string_vec *argv);
 
 int run_as_given(const struct link *link);
@@ -13,10 +15,10 @@ int run_as_given(const struct link *link);
 int link_unchanged(struct link *link);
 
 /* After fall_back. Returns the exit status. */
-int link_plainly(struct link *link);
+int link_plainly(struct link *link, const char *reason);
 
 /* Links with the stand-ins and the layout. Without a profile, `layout` and `prepared` are NULL. */
-bool deliver_link(struct link *link, const struct stand_ins *stand_ins, const struct link_code *code,
-                  const struct layout *layout, const struct prepared_link *prepared);
+struct ending deliver_link(struct link *link, const struct stand_ins *stand_ins, const struct link_code *code,
+                           const struct layout *layout, const struct prepared_link *prepared);
 
 #endif

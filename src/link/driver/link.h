@@ -16,7 +16,17 @@ struct link_options {
     bool allows_missing_profile;
 };
 
+enum link_outcome {
+    LINK_UNDECIDED, /* only between the passes */
+    LINK_AS_ASKED,
+    LINK_PLAIN,          /* the program was linked, but as the command alone would have */
+    LINK_PASSED_THROUGH, /* the command makes no program, or there is no telling what it does */
+    LINK_STOPPED,        /* by a failure, or as a dry run */
+};
+
 struct link_result {
+    enum link_outcome outcome;
+    const char *plain_reason;
     int status;                   /* the command's own if that failed, else an enum status */
     const char *output;           /* NULL unless a program was linked */
     struct string_vec files_read; /* the user's files that `output` depends on */

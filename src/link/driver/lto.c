@@ -54,7 +54,7 @@ struct lto_inputs find_lto_inputs(const struct stand_ins *stand_ins, const struc
         /* A mixed archive can stay, since LTO's objects define whatever its other members would be fetched for. */
         if (has_lto && has_code && entry->is_whole)
             lto.obstacle = "when a --whole-archive library mixes it with ordinary objects; split the library";
-        if (has_lto && !has_code && entry->is_pinned)
+        if (has_lto && !has_code && entry->is_irreplaceable)
             lto.obstacle =
                 arena_printf(setup->workspace.arena, "from %s; name that file only by its path", entry->path);
         if (has_lto && !has_code)

@@ -25,9 +25,9 @@ static struct link_facts facts_of(const struct link_setup *setup, const struct s
         .version = setup->version,
         .script = script ? script->path : NULL,
         .unique_option = line->unique_option,
-        .script_has_code_rule = places->code.len || (script && script->is_pinned),
+        .script_has_code_rule = places->code.len || (script && script->is_irreplaceable),
         .script_has_hot_rule = places->hot != NO_INDEX,
-        .script_is_replaceable = script && !script->is_pinned,
+        .script_is_replaceable = script && !script->is_irreplaceable,
         .has_symbol_order = line->symbol_order_file != NULL,
         .keeps_prefixes = line->keeps_prefixes,
     };
@@ -242,7 +242,7 @@ static bool orders_pinned_input(const struct stand_ins *stand_ins, const struct 
         const struct object *object = &program->objects[program->sections[hot.items[i]].object];
         const uint32_t file =
             str_map_get(&stand_ins->file_by_path, str_of(object->archive ? object->archive : object->name));
-        if (file != NO_INDEX && stand_ins->setup->line.files.items[file].is_pinned)
+        if (file != NO_INDEX && stand_ins->setup->line.files.items[file].is_irreplaceable)
             return true;
     }
     return false;

@@ -17,7 +17,7 @@
 struct place_finder {
     struct arena *arena;
     const struct link_line *line;
-    const struct rehearsal *rehearsal;
+    const struct trial_link *trial;
     const struct program *program;
     uint32_t *entries;    /* by section: its entry in the map, or NO_INDEX */
     uint64_t *code_taken; /* by statement */
@@ -58,7 +58,7 @@ static struct str_map index_map(struct arena *arena, const struct link_map *map)
 static void find_entries(struct place_finder *finder, const char *workspace)
 {
     const struct program *program = finder->program;
-    const struct str_map entries = index_map(finder->arena, &finder->rehearsal->map);
+    const struct str_map entries = index_map(finder->arena, &finder->trial->map);
     struct buffer key = buffer_in(finder->arena);
     struct buffer scratch = buffer_in(finder->arena);
     for (const struct object *object = program->objects; object < program->objects + program->object_count; object++) {
@@ -122,7 +122,8 @@ static struct index_vec find_code_run(const struct place_finder *finder, const b
             takes_functions |= statement_matches(statement_at(finder, i), ANY_FUNCTION);
         }
         i += i == first;
-        if (takes_functions && code > most && !line->files.items[line->statements.items[first].script].is_pinned) {
+        if (takes_functions && code > most &&
+            !line->files.items[line->statements.items[first].script].is_irreplaceable) {
             best = run;
             most = code;
         }
@@ -159,14 +160,14 @@ static enum hold hold_for(const struct place_finder *finder, const struct script
     const uint32_t entry = finder->entries[section];
     if (entry == NO_INDEX)
         return program->sections[section].size ? HOLD_UNLINKED : HOLD_NONE;
-    if (&finder->rehearsal->map.items[entry] == places->first)
+    if (&finder->trial->map.items[entry] == places->first)
         return HOLD_FIRST;
-    const uint32_t taker = finder->rehearsal->takers[entry];
-    if (taker == NO_INDEX)
+    const uint32_t statement = finder->trial->statements[entry];
+    if (statement == NO_INDEX)
         return places->code.len ? HOLD_BY_SCRIPT : HOLD_NONE;
     const bool is_barred = places->hot != NO_INDEX && is_excluded(finder->arena, statement_at(finder, places->hot),
                                                                   &program->objects[program->sections[section].object]);
-    return finder->is_free[taker] && !is_barred ? HOLD_NONE : HOLD_BY_SCRIPT;
+    return finder->is_free[statement] && !is_barred ? HOLD_NONE : HOLD_BY_SCRIPT;
 }
 
 static const uint8_t *find_holds(struct arena *arena, const struct place_finder *finder,
@@ -195,12 +196,12 @@ static bool is_lowest_section(const struct elf_view *view, uint64_t address)
 /* A processor or a boot loader may start at the first byte of the image, or of its code, whatever ENTRY says. */
 static void find_first_section(struct script_places *places, const struct place_finder *finder)
 {
-    const struct rehearsal *rehearsal = finder->rehearsal;
-    const struct image *image = rehearsal->mapped;
-    for (size_t i = 0; i < rehearsal->map.len && !places->first; i++) {
-        const struct mapped_section *section = &rehearsal->map.items[i];
-        const uint32_t taker = rehearsal->takers[i];
-        if (places->code.len ? taker < places->code.items[0] || taker == NO_INDEX || !finder->is_free[taker]
+    const struct trial_link *trial = finder->trial;
+    const struct image *image = trial->mapped;
+    for (size_t i = 0; i < trial->map.len && !places->first; i++) {
+        const struct mapped_section *section = &trial->map.items[i];
+        const uint32_t statement = trial->statements[i];
+        if (places->code.len ? statement < places->code.items[0] || statement == NO_INDEX || !finder->is_free[statement]
                              : !str_is(section->output, ".text"))
             continue;
         const bool is_entry =
@@ -228,7 +229,7 @@ static struct string_vec bounds_of(struct arena *arena, const struct link_line *
     return names;
 }
 
-struct script_places find_script_places(const struct link_setup *setup, const struct rehearsal *rehearsal,
+struct script_places find_script_places(const struct link_setup *setup, const struct trial_link *trial,
                                         const struct program *program)
 {
     struct arena *arena = setup->workspace.arena;
@@ -237,22 +238,22 @@ struct script_places find_script_places(const struct link_setup *setup, const st
                                    .boot = {.runs_where_loaded = !line->has_load_address, .entry = line->entry}};
     struct place_finder finder = {arena,
                                   line,
-                                  rehearsal,
+                                  trial,
                                   program,
                                   new_index_array(arena, program->section_count),
                                   ARENA_ARRAY(arena, uint64_t, line->statements.len),
                                   ARENA_ARRAY(arena, bool, line->statements.len)};
     find_entries(&finder, setup->workspace.folder);
     bool *took_any = ARENA_ARRAY(arena, bool, line->statements.len);
-    for (size_t i = 0; i < rehearsal->map.len; i++)
-        if (rehearsal->takers[i] != NO_INDEX)
-            took_any[rehearsal->takers[i]] = true;
+    for (size_t i = 0; i < trial->map.len; i++)
+        if (trial->statements[i] != NO_INDEX)
+            took_any[trial->statements[i]] = true;
     for (size_t i = 0; i < program->section_count; i++)
-        if (finder.entries[i] != NO_INDEX && rehearsal->takers[finder.entries[i]] != NO_INDEX)
-            accumulate(&finder.code_taken[rehearsal->takers[finder.entries[i]]], program->sections[i].size);
+        if (finder.entries[i] != NO_INDEX && trial->statements[finder.entries[i]] != NO_INDEX)
+            accumulate(&finder.code_taken[trial->statements[finder.entries[i]]], program->sections[i].size);
     if (line->main_script != NO_INDEX)
         places.code = find_code_run(&finder, took_any);
-    if (!rehearsal->mapped)
+    if (!trial->mapped)
         return places;
 
     for (size_t i = 0; i < places.code.len; i++)

@@ -1,4 +1,4 @@
-/* Works out, from a rehearsal, which sections a layout may move under the user's script, and where to. */
+/* Works out, from a trial link, which sections a layout may move under the user's script, and where to. */
 #ifndef HOTCOLD_LINK_DRIVER_SCRIPT_PLACES_H
 #define HOTCOLD_LINK_DRIVER_SCRIPT_PLACES_H
 
@@ -15,7 +15,7 @@ struct script_places {
     struct boot_hints boot;
 };
 
-struct script_places find_script_places(const struct link_setup *setup, const struct rehearsal *rehearsal,
+struct script_places find_script_places(const struct link_setup *setup, const struct trial_link *trial,
                                         const struct program *program);
 
 /* The holds for `rewritten`, which has copies of the objects of `old`. Their new sections are free to move. */

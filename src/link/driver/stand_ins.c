@@ -103,7 +103,7 @@ bool copy_renamed(struct stand_ins *stand_ins, const struct program *program, co
     for (size_t i = 0; i < program->input_count; i++) {
         const uint32_t file = file_of_input(stand_ins, &program->inputs[i]);
         if (!settle_names(program, &program->inputs[i], names, constants,
-                          file != NO_INDEX && !stand_ins->setup->line.files.items[file].is_pinned))
+                          file != NO_INDEX && !stand_ins->setup->line.files.items[file].is_irreplaceable))
             continue;
         destinations[i] = new_stand_in(stand_ins, file);
         if (!destinations[i])
@@ -197,7 +197,7 @@ bool use_stand_ins(const struct stand_ins *given, struct edits *edits)
         return false;
     /* From the last, since a script comes before those that it names. */
     for (uint32_t i = (uint32_t)line->files.len; i-- > 0;)
-        if (line->files.items[i].kind == FILE_SCRIPT && !line->files.items[i].is_pinned &&
+        if (line->files.items[i].kind == FILE_SCRIPT && !line->files.items[i].is_irreplaceable &&
             !rewrite_script(stand_ins, i, edits->shows_symbols))
             return false;
 

@@ -35,7 +35,7 @@ struct string_vec current_code_paths(const struct stand_ins *stand_ins);
 /* Where to write what the link is to read in place of one of the line's files. NULL, with a message, on failure. */
 const char *new_stand_in(struct stand_ins *stand_ins, uint32_t file);
 
-/* Has the link read `contents` in place of one of the line's files, which must not be pinned. */
+/* Has the link read `contents` in place of one of the line's files, which must be replaceable. */
 bool replace_file(struct stand_ins *stand_ins, uint32_t file, struct bytes contents);
 
 /* Makes objects that the command does not name files of the line. They are linked last, or at `place` if given. */

@@ -7,10 +7,11 @@
 #include "link/driver/script_places.h"
 #include "link/driver/target.h"
 
-enum ending {
-    END_WITH_STATUS,
-    END_BY_PASSING_THROUGH, /* the command makes no program, or there is no telling what it does */
-    END_WITH_PLAIN_LINK,
+/* What a pass returns. The passes after it run only while the outcome is undecided. */
+struct ending {
+    enum link_outcome outcome;
+    int status;
+    const char *plain_reason; /* for the warning; NULL if that has been given */
 };
 
 struct link {
@@ -18,11 +19,9 @@ struct link {
     const struct link_options *options;
     struct link_setup setup;
     struct link_target target;
-    struct rehearsal rehearsal;
-    struct link_result result;
+    struct trial_link trial;
+    struct string_vec files_read;
     struct diag block_notes; /* held until the link has succeeded */
-    enum ending ending;
-    const char *plain_reason; /* for the warning; NULL if that has been given */
 };
 
 /* The code that the final link will place. */
@@ -39,25 +38,36 @@ static inline bool has_profile(const struct link *link)
     return has_guidance(&link->options->analysis);
 }
 
-/* These return false, so that a pass can end with `return stop(...)`. */
-static inline bool stop(struct link *link, int status)
+static inline struct ending go_on(void)
 {
-    link->ending = END_WITH_STATUS;
-    link->result.status = status;
-    return false;
+    return (struct ending){LINK_UNDECIDED};
 }
 
-static inline bool pass_through(struct link *link)
+static inline struct ending stop(int status)
 {
-    link->ending = END_BY_PASSING_THROUGH;
-    return false;
+    return (struct ending){LINK_STOPPED, status};
 }
 
-static inline bool fall_back(struct link *link, const char *reason)
+static inline struct ending go_on_if(bool ok)
 {
-    link->ending = END_WITH_PLAIN_LINK;
-    link->plain_reason = reason;
-    return false;
+    return ok ? go_on() : stop(STATUS_ERROR);
+}
+
+static inline struct ending pass_through(void)
+{
+    return (struct ending){LINK_PASSED_THROUGH};
+}
+
+static inline struct ending fall_back(const char *reason)
+{
+    return (struct ending){LINK_PLAIN, .plain_reason = reason};
+}
+
+/* For `if (ends(&end, pass(...))) return end;` */
+static inline bool ends(struct ending *end, struct ending of_pass)
+{
+    *end = of_pass;
+    return end->outcome != LINK_UNDECIDED;
 }
 
 #endif

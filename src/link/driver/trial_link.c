@@ -16,7 +16,7 @@
 #define MARKED_OUTPUT "marked-link"
 #define MARKER_FORMAT "__hotcold_%zu_%s"
 
-bool needs_rehearsal(const struct link_line *line)
+bool needs_trial_link(const struct link_line *line)
 {
     return line->has_section_rules || line->is_in_doubt || line->fixes_text_address;
 }
@@ -36,15 +36,15 @@ bool link_aside(struct link_run *run, const struct stand_ins *stand_ins, const c
     return true;
 }
 
-static void read_map(struct rehearsal *rehearsal, const struct workspace *workspace, const char *name)
+static void read_map(struct trial_link *trial, const struct workspace *workspace, const char *name)
 {
     struct diag quiet = diag_holding(workspace->diag, workspace->arena);
     const char *path = workspace_path(workspace, name);
     const struct file *map = file_open(workspace->arena, &quiet, arena_printf(workspace->arena, "%s.map", path));
     if (map)
-        rehearsal->map = map_parse(workspace->arena, str_of_bytes(map->bytes));
-    rehearsal->mapped = rehearsal->map.len ? image_open(workspace->arena, path) : NULL;
-    rehearsal->takers = new_index_array(workspace->arena, rehearsal->map.len);
+        trial->map = map_parse(workspace->arena, str_of_bytes(map->bytes));
+    trial->mapped = trial->map.len ? image_open(workspace->arena, path) : NULL;
+    trial->statements = new_index_array(workspace->arena, trial->map.len);
 }
 
 static bool find_marker(struct arena *arena, const struct image *image, size_t statement, const char *side,
@@ -67,7 +67,7 @@ static int compare_ranges(const void *left, const void *right)
     return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->statement, b->statement);
 }
 
-static uint32_t taker_of(const struct mapped_section *section, const struct taken_range *ranges, size_t count)
+static uint32_t statement_of(const struct mapped_section *section, const struct taken_range *ranges, size_t count)
 {
     size_t at = 0;
     BISECT(at, count, ranges[at].start <= section->address);
@@ -78,9 +78,9 @@ static uint32_t taker_of(const struct mapped_section *section, const struct take
     return NO_INDEX;
 }
 
-static const uint32_t *find_takers(struct arena *arena, const struct rehearsal *rehearsal, size_t statement_count)
+static const uint32_t *find_statements(struct arena *arena, const struct trial_link *trial, size_t statement_count)
 {
-    const struct image *image = rehearsal->mapped;
+    const struct image *image = trial->mapped;
     VEC(struct taken_range) ranges = {0};
     for (uint32_t i = 0; i < statement_count; i++) {
         struct elf_symbol start;
@@ -92,10 +92,10 @@ static const uint32_t *find_takers(struct arena *arena, const struct rehearsal *
                                           start.section ? elf_section_name(&image->view, start.section) : NULL, i});
     }
     VEC_SORT(ranges, compare_ranges);
-    uint32_t *takers = new_index_array(arena, rehearsal->map.len);
-    for (size_t i = 0; i < rehearsal->map.len; i++)
-        takers[i] = taker_of(&rehearsal->map.items[i], ranges.items, ranges.len);
-    return takers;
+    uint32_t *statements = new_index_array(arena, trial->map.len);
+    for (size_t i = 0; i < trial->map.len; i++)
+        statements[i] = statement_of(&trial->map.items[i], ranges.items, ranges.len);
+    return statements;
 }
 
 static bool may_take_code(const struct script_statement *statement)
@@ -120,7 +120,7 @@ static const bool *choose_marked(struct arena *arena, const struct link_line *li
     return is_marked;
 }
 
-static bool link_with_markers(struct rehearsal *rehearsal, struct link_setup *setup)
+static bool link_with_markers(struct trial_link *trial, struct link_setup *setup)
 {
     struct arena *arena = setup->workspace.arena;
     struct stand_ins stand_ins = stand_ins_for(setup);
@@ -140,20 +140,20 @@ static bool link_with_markers(struct rehearsal *rehearsal, struct link_setup *se
     struct link_run run;
     if (!link_aside(&run, &stand_ins, MARKED_OUTPUT, (const char *[]){setup->linker->forgiving_flag, NULL}))
         return false;
-    read_map(rehearsal, &setup->workspace, MARKED_OUTPUT);
-    if (rehearsal->mapped)
-        rehearsal->takers = find_takers(arena, rehearsal, setup->line.statements.len);
+    read_map(trial, &setup->workspace, MARKED_OUTPUT);
+    if (trial->mapped)
+        trial->statements = find_statements(arena, trial, setup->line.statements.len);
     return true;
 }
 
-bool rehearse(struct rehearsal *rehearsal, struct link_setup *setup)
+bool run_trial_link(struct trial_link *trial, struct link_setup *setup)
 {
     struct arena *arena = setup->workspace.arena;
     const struct stand_ins none = stand_ins_for(setup);
     struct link_run run;
     if (!link_aside(&run, &none, PLAIN_OUTPUT, (const char *[]){"--trace", NULL}))
         return false;
-    rehearsal->plain = run.status == 0 ? image_open(arena, workspace_path(&setup->workspace, PLAIN_OUTPUT)) : NULL;
+    trial->plain = run.status == 0 ? image_open(arena, workspace_path(&setup->workspace, PLAIN_OUTPUT)) : NULL;
     if (setup->line.is_in_doubt) {
         struct chosen_files *chosen = ARENA_NEW(arena, struct chosen_files);
         *chosen = chosen_in_trace(arena, buffer_str(&run.output));
@@ -162,7 +162,7 @@ bool rehearse(struct rehearsal *rehearsal, struct link_setup *setup)
             return false;
     }
     if (setup->line.statements.len)
-        return link_with_markers(rehearsal, setup);
-    read_map(rehearsal, &setup->workspace, PLAIN_OUTPUT);
+        return link_with_markers(trial, setup);
+    read_map(trial, &setup->workspace, PLAIN_OUTPUT);
     return true;
 }

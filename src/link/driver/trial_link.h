@@ -7,19 +7,19 @@
 #include "link/driver/run.h"
 #include "link/driver/stand_ins.h"
 
-struct rehearsal {
+struct trial_link {
     const struct image *plain;  /* NULL if there was no need for one, or it failed */
     const struct image *mapped; /* the link that `map` describes; NULL if there is none */
     struct link_map map;
-    const uint32_t *takers; /* by entry of the map: the index of the line's statement that took it, or NO_INDEX */
+    const uint32_t *statements; /* by entry of the map: the index of the line's statement that took it, or NO_INDEX */
 };
 
 /* Links to `name` in the workspace, with more flags, which NULL ends. False after an error of our own. */
 bool link_aside(struct link_run *run, const struct stand_ins *stand_ins, const char *name, const char *const *flags);
 
-bool needs_rehearsal(const struct link_line *line);
+bool needs_trial_link(const struct link_line *line);
 
 /* Reads the line again if the linker chose other files. False after an error of our own. */
-bool rehearse(struct rehearsal *rehearsal, struct link_setup *setup);
+bool run_trial_link(struct trial_link *trial, struct link_setup *setup);
 
 #endif

@@ -41,7 +41,7 @@ struct described_block {
     uint32_t after_calls; /* where its last call ends */
     uint32_t next;        /* these two are blocks, or NO_INDEX */
     uint32_t taken;
-    uint32_t new_offset; /* of a table target: from the end of the first-run probe, plus 1; or 0 */
+    uint32_t new_offset; /* of a table target: from the end of the first-run snippet, plus 1; or 0 */
     uint32_t first_site;
     uint32_t site_count;
     uint32_t flags;

@@ -6,7 +6,7 @@
 
 #define COUNTS_VARIABLE "HOTCOLD_COUNTS"
 
-/* Each object's probes count from a symbol of this name and a number. */
+/* Each object's snippets count from a symbol of this name and a number. */
 #define SLOTS_SYMBOL "__hotcold_slots_"
 #define FIRST_RUN_SYMBOL "__hotcold_first_run"
 #define BRANCH_SYMBOL "__hotcold_branch"
@@ -40,10 +40,10 @@ struct counts_header {
     char paths[2][COUNTS_PATH_SIZE]; /* either may be that of the linked file */
 };
 
-/* The slot of a first-run probe. */
+/* The slot of a first-run snippet. */
 struct first_run_slot {
     uint32_t rank;    /* from 1 */
-    int32_t distance; /* from the slot to the end of the probe */
+    int32_t distance; /* from the slot to the end of the snippet */
 };
 
 /* An indirect branch has two slots: its first target, and how often it went there. Other targets are in the table. */

@@ -1,15 +1,13 @@
 /* A function's first-run slot says where it lay in that process, so most targets are named with no symbol table. */
 #include "profile/counters/targets.h"
 
+#include "arch/arch.h"
 #include "arch/machine.h"
 #include "base/arith.h"
 #include "profile/model/block_counts.h"
 
-/* The longest that may come before the first-run probe: a landing mark. */
-enum { MARK_SIZE = 4 };
-
 struct started_function {
-    uint64_t probe_end;
+    uint64_t snippet_end;
     uint32_t module;
     uint32_t function;
 };
@@ -20,7 +18,8 @@ struct process {
     const struct loaded_module *loaded;
     size_t loaded_count;
     VEC(struct started_function) started; /* by address */
-    uint64_t probe_size;
+    uint64_t snippet_size;
+    uint64_t mark_size; /* of what may come before it */
 };
 
 static struct module_file find_file(struct arena *arena, struct counted_module *module,
@@ -28,7 +27,7 @@ static struct module_file find_file(struct arena *arena, struct counted_module *
 {
     for (size_t i = 0; i < COUNT_OF(header->paths); i++) {
         const struct linked_file *binary =
-            header->paths[i][0] ? linked_file_probe(arena, arena_strdup(arena, header->paths[i])) : NULL;
+            header->paths[i][0] ? linked_file_try(arena, arena_strdup(arena, header->paths[i])) : NULL;
         const struct bytes description =
             binary ? elf_section_bytes(&binary->view, elf_find_section(&binary->view, DESCRIPTION_SECTION))
                    : (struct bytes){0};
@@ -47,8 +46,8 @@ static struct module_file find_file(struct arena *arena, struct counted_module *
 
 static int compare_started(const void *left, const void *right)
 {
-    return COMPARE(((const struct started_function *)left)->probe_end,
-                   ((const struct started_function *)right)->probe_end);
+    return COMPARE(((const struct started_function *)left)->snippet_end,
+                   ((const struct started_function *)right)->snippet_end);
 }
 
 static void note_started(struct process *process, struct arena *scratch, const struct loaded_module *loaded)
@@ -66,11 +65,11 @@ static void note_started(struct process *process, struct arena *scratch, const s
     }
 }
 
-/* The first function whose probe ends after the address, which may be the end of the list. */
+/* The first function whose snippet ends after the address, which may be the end of the list. */
 static const struct started_function *started_after(const struct process *process, uint64_t address)
 {
     size_t at = 0;
-    BISECT(at, process->started.len, process->started.items[at].probe_end <= address);
+    BISECT(at, process->started.len, process->started.items[at].snippet_end <= address);
     return VEC_AT(process->started, at);
 }
 
@@ -94,18 +93,18 @@ static bool name_by_symbols(const struct process *process, uint64_t address, str
 static bool resolve(const struct process *process, uint32_t module, uint64_t address, struct counted_target *target)
 {
     const struct started_function *after = started_after(process, address);
-    const uint64_t lead = after < VEC_END(process->started) ? after->probe_end - address : 0;
-    if (lead == process->probe_size || lead == process->probe_size + MARK_SIZE) {
+    const uint64_t lead = after < VEC_END(process->started) ? after->snippet_end - address : 0;
+    if (lead == process->snippet_size || lead == process->snippet_size + process->mark_size) {
         const struct counted_module *owner = &process->run->modules.items[after->module];
         target->name = owner->names.items[owner->functions.items[after->function].name].text;
         return true;
     }
     if (name_by_symbols(process, address, target))
         return true;
-    if (after == process->started.items || after[-1].module != module || address - after[-1].probe_end >= INT32_MAX)
+    if (after == process->started.items || after[-1].module != module || address - after[-1].snippet_end >= INT32_MAX)
         return false;
     target->function = after[-1].function;
-    target->new_offset = (uint32_t)(address - after[-1].probe_end) + 1;
+    target->new_offset = (uint32_t)(address - after[-1].snippet_end) + 1;
     return true;
 }
 
@@ -167,9 +166,10 @@ static void add_module(const struct process *process, const struct loaded_module
 bool add_process_counts(struct counted_run *run, struct target_resolver *resolver, struct arena *scratch,
                         struct diag *diag, const struct loaded_module *loaded, size_t count)
 {
-    struct probe_code probe;
-    machine_for(EM_X86_64, true)->make_probe(&probe, PROBE_FIRST_RUN, (struct bytes){0});
-    struct process process = {run, resolver, loaded, count, .probe_size = probe.length};
+    struct snippet_code snippet;
+    const struct machine *machine = x86_64_arch.machine;
+    machine->make_snippet(&snippet, SNIPPET_FIRST_RUN, (struct bytes){0});
+    struct process process = {run, resolver, loaded, count, .snippet_size = snippet.length, machine->landing_mark_size};
     VEC_RESERVE(scratch, process.started, 1);
     for (size_t i = 0; i < count; i++) {
         struct counted_module *module = &run->modules.items[loaded[i].module];

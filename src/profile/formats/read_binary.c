@@ -38,13 +38,13 @@ struct binary_file {
     size_t first_records;
 };
 
-struct section_kind {
+struct binary_section_kind {
     const char *title;
     enum profile_section type;
     uint32_t known_flags;
 };
 
-static const struct section_kind section_kinds[] = {
+static const struct binary_section_kind section_kinds[] = {
     {"summary", SECTION_SUMMARY,
      SUMMARY_PARTIAL | SUMMARY_FULL_CONTEXT | SUMMARY_FS_DISCRIMINATORS | SUMMARY_PREINLINED | SUMMARY_VTABLES},
     {"name table", SECTION_NAMES, NAMES_MD5 | NAMES_FIXED_LENGTH | NAMES_UNIQUE_SUFFIX | NAMES_INDEXED},
@@ -165,7 +165,7 @@ static bool list_section(struct binary_file *file, struct section_entry entry)
         return diag_error(file->diag,
                           "%s: the section at offset %" PRIu64 " runs past the end of the file; it is truncated",
                           file->source->path, entry.offset);
-    const struct section_kind *kind = NULL;
+    const struct binary_section_kind *kind = NULL;
     for (size_t i = 0; i < COUNT_OF(section_kinds); i++)
         if (section_kinds[i].type == entry.type)
             kind = &section_kinds[i];

@@ -12,7 +12,7 @@ struct images images_among(struct arena *arena, const struct string_vec *paths)
     struct images images = {0};
     for (size_t i = 0; i < paths->len; i++) {
         const char *path = paths->items[i];
-        const struct linked_file *image = is_linked_file(path) ? linked_file_probe(arena, path) : NULL;
+        const struct linked_file *image = is_linked_file(path) ? linked_file_try(arena, path) : NULL;
         /* A library's addresses start at zero, like many a board's. A relocatable kernel differs only in its name. */
         if (image && image->function_count && !(image->is_library && strstr(path_basename(path), ".so")))
             VEC_PUSH(arena, images, image);

@@ -168,14 +168,14 @@ static bool next_sample_row(struct pc_table *table, struct cell_row *row)
 }
 
 /* Of the first rows. */
-struct fit {
+struct table_fit {
     size_t read;
     size_t in_functions;
 };
 
-static struct fit fit_of(struct pc_table table, struct reading reading, const struct images *images)
+static struct table_fit fit_of(struct pc_table table, struct reading reading, const struct images *images)
 {
-    struct fit fit = {0};
+    struct table_fit fit = {0};
     struct cell_row row;
     for (size_t seen = 0; seen < SNIFFED_ROWS && next_sample_row(&table, &row); seen++) {
         uint64_t address = 0;
@@ -193,11 +193,11 @@ static bool choose_reading(const struct pc_table *table, const struct images *im
                                      {table->address_column, table->count_column, true}};
     static const struct reading untitled[] = {{0, NO_COLUMN, false}, {0, 1, false}, {1, 0, false},
                                               {0, NO_COLUMN, true},  {0, 1, true},  {1, 0, true}};
-    struct fit best = {0};
+    struct table_fit best = {0};
     bool is_ambiguous = false;
     for (size_t i = 0; i < (table->header.len ? COUNT_OF(titled) : COUNT_OF(untitled)); i++) {
         const struct reading reading = table->header.len ? titled[i] : untitled[i];
-        const struct fit fit = fit_of(*table, reading, images);
+        const struct table_fit fit = fit_of(*table, reading, images);
         if (i && fit.read < best.read)
             continue;
         is_ambiguous = fit.read == best.read &&

@@ -48,7 +48,7 @@ struct term {
     uint64_t weight;
 };
 
-struct range_vec {
+struct counted_range_vec {
     VEC_FIELDS(struct counted_range);
 };
 
@@ -56,8 +56,8 @@ struct range_vec {
 struct adder {
     struct arena *scratch;
     bool is_saturated;
-    struct range_vec ranges;
-    struct range_vec spare;
+    struct counted_range_vec ranges;
+    struct counted_range_vec spare;
     VEC(struct counted_jump) jumps;
     VEC(struct counted_call) calls;
 };
@@ -86,7 +86,7 @@ static void add_ranges(struct adder *adder, const struct term *term)
     const struct counted_range *theirs = term->function->ranges;
     size_t our_len = adder->ranges.len;
     size_t their_len = term->function->range_count;
-    struct range_vec sum = adder->spare;
+    struct counted_range_vec sum = adder->spare;
     sum.len = 0;
     for (uint32_t at = 0; at < UINT32_MAX;) {
         struct counted_range piece = piece_at(&ours, &our_len, at);

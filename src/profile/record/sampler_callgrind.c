@@ -8,7 +8,7 @@
 #include "base/process.h"
 #include "elf/read/elf_view.h"
 #include "profile/import/callgrind.h"
-#include "profile/record/record.h"
+#include "profile/record/sampler.h"
 #include "profile/record/valgrind_log.h"
 
 /* Every further caller multiplies the size of callgrind's output. */

@@ -4,7 +4,8 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "profile/import/perf_data.h"
-#include "profile/record/record.h"
+#include "profile/record/sampler.h"
+#include "profile/symbolise/symbolise.h"
 
 /* At kernel.perf_event_paranoid=2 a user may still sample their own code. */
 enum { MAX_MODE_OPTIONS = 4, MAX_UNPRIVILEGED_PARANOIA = 2 };

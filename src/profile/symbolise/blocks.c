@@ -31,7 +31,7 @@ struct event {
     uint64_t count;
 };
 
-struct step {
+struct counted_step {
     struct instruction instruction;
     uint32_t offset;
     uint64_t count;
@@ -47,7 +47,7 @@ struct block_counter {
     VEC(struct event) events;
     VEC(struct function_counts) functions;
     /* Of the function at hand. */
-    VEC(struct step) steps;
+    VEC(struct counted_step) steps;
     struct index_vec step_by_offset;
     VEC(struct counted_range) ranges;
     VEC(struct counted_jump) jumps;
@@ -146,7 +146,7 @@ static bool decode_function(struct block_counter *counter, const struct machine 
     counter->steps.len = counter->step_by_offset.len = 0;
     *shape = shape_start(code.len);
     while (counter->step_by_offset.len < code.len) {
-        struct step step = {.offset = (uint32_t)counter->step_by_offset.len};
+        struct counted_step step = {.offset = (uint32_t)counter->step_by_offset.len};
         if (!machine->decode(bytes_part(code, step.offset, code.len - step.offset), &step.instruction))
             return false;
         *shape = shape_add(*shape, code.len, step.offset, &step.instruction, false);
@@ -158,24 +158,24 @@ static bool decode_function(struct block_counter *counter, const struct machine 
 }
 
 /* NULL unless an instruction of the function at hand starts there. */
-static struct step *step_at(const struct block_counter *counter, uint64_t offset)
+static struct counted_step *step_at(const struct block_counter *counter, uint64_t offset)
 {
     const uint32_t index = offset < counter->step_by_offset.len ? counter->step_by_offset.items[offset] : NO_INDEX;
     return index == NO_INDEX ? NULL : &counter->steps.items[index];
 }
 
 /* A stretch with a call or a jump inside it shows that records were lost. */
-static bool count_stretch(struct step *first, struct step *last, uint64_t count)
+static bool count_stretch(struct counted_step *first, struct counted_step *last, uint64_t count)
 {
-    for (const struct step *step = first; step < last; step++)
+    for (const struct counted_step *step = first; step < last; step++)
         if (step->instruction.flow != FLOW_NEXT && step->instruction.flow != FLOW_CONDITIONAL)
             return false;
-    for (struct step *step = first; step <= last; step++)
+    for (struct counted_step *step = first; step <= last; step++)
         accumulate(&step->count, count);
     return true;
 }
 
-static void count_call(struct block_counter *counter, const struct step *step, const struct event *event)
+static void count_call(struct block_counter *counter, const struct counted_step *step, const struct event *event)
 {
     const struct linked_file *binary = counter->modules[frame_at(counter, event->target)->module].binary;
     const uint64_t address = address_of(counter, event->target);
@@ -185,11 +185,12 @@ static void count_call(struct block_counter *counter, const struct step *step, c
                  (struct counted_call){step->offset, guid_of(lasting_name(str_of(callee->name->text))), event->count});
 }
 
-static void count_transfer(struct block_counter *counter, const struct function *function, struct step *step,
+static void count_transfer(struct block_counter *counter, const struct function *function, struct counted_step *step,
                            const struct event *event)
 {
     const bool is_in_module = frame_at(counter, event->target)->module == event->module;
-    struct step *target = is_in_module ? step_at(counter, address_of(counter, event->target) - function->offset) : NULL;
+    struct counted_step *target =
+        is_in_module ? step_at(counter, address_of(counter, event->target) - function->offset) : NULL;
     const enum flow flow = step->instruction.flow;
     const bool is_jump = flow == FLOW_JUMP || flow == FLOW_CONDITIONAL;
     if (flow == FLOW_NEXT && target == step)
@@ -210,8 +211,8 @@ static size_t count_events(struct block_counter *counter, const struct function 
 {
     size_t misfits = 0;
     for (const struct event *event = events; event < events + count; event++) {
-        struct step *step = step_at(counter, event->address - function->offset);
-        struct step *first = step_at(counter, event->start - function->offset);
+        struct counted_step *step = step_at(counter, event->address - function->offset);
+        struct counted_step *first = step_at(counter, event->start - function->offset);
         misfits += !step;
         if (!step || (event->start != NO_ADDRESS && (!first || !count_stretch(first, step, event->count))))
             continue;
@@ -224,7 +225,7 @@ static size_t count_events(struct block_counter *counter, const struct function 
 /* Padding before an instruction says nothing of it, since the unwinder may be what jumps there. */
 static void remove_extra_counts(struct block_counter *counter)
 {
-    struct step *steps = counter->steps.items;
+    struct counted_step *steps = counter->steps.items;
     for (size_t i = 0; i < counter->steps.len; i++)
         steps[i].count -= min_u64(steps[i].repeats, steps[i].count);
     for (size_t i = 1; i < counter->steps.len; i++) {
@@ -237,7 +238,7 @@ static void remove_extra_counts(struct block_counter *counter)
 
 static void list_ranges_and_exits(struct block_counter *counter)
 {
-    for (const struct step *step = counter->steps.items; step < VEC_END(counter->steps); step++) {
+    for (const struct counted_step *step = counter->steps.items; step < VEC_END(counter->steps); step++) {
         const uint32_t end = step->offset + step->instruction.length;
         if (step->count && step->offset && step[-1].count == step->count)
             counter->ranges.items[counter->ranges.len - 1].end = end;

@@ -5,7 +5,7 @@
 
 enum {
     MAX_CALL_SIZE = 16,   /* no x86 instruction is longer than 15 bytes */
-    LINE_PROBE_STEP = 2,  /* bytes between line look-ups; instruction starts are unknown, and few are shorter */
+    LINE_STEP = 2,        /* bytes between line look-ups; instruction starts are unknown, and few are shorter */
     INSTRUCTION_SIZE = 4, /* exact on AArch64, and about the average on x86 */
 };
 
@@ -179,9 +179,9 @@ static void unwind_sample(struct unwinder *unwinder, const struct branch_sample 
     }
 }
 
-static uint64_t next_probe(uint64_t address)
+static uint64_t next_line_step(uint64_t address)
 {
-    return (address / LINE_PROBE_STEP + 1) * LINE_PROBE_STEP;
+    return (address / LINE_STEP + 1) * LINE_STEP;
 }
 
 static uint32_t start_point(const struct unwinder *unwinder, const struct executed_range *range)
@@ -196,7 +196,7 @@ static void list_points(struct unwinder *unwinder, const struct executed_range *
     const struct point start = points->items[start_point(unwinder, range)];
     const uint64_t end = points->items[range->end].address;
     list->len = 0;
-    for (uint64_t address = start.address; address < end; address = next_probe(address)) {
+    for (uint64_t address = start.address; address < end; address = next_line_step(address)) {
         const uint32_t point = point_at(points, start.binary, address);
         if (point != NO_INDEX)
             VEC_PUSH(points->arena, *list, point);

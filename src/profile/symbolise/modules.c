@@ -88,7 +88,7 @@ static enum match_strength match_strength_of(const struct module_resolver *resol
 static const struct linked_file *open_as_recorded(const struct module_resolver *resolver, const struct module *module,
                                                   const char *path)
 {
-    const struct linked_file *binary = linked_file_probe(resolver->arena, path);
+    const struct linked_file *binary = linked_file_try(resolver->arena, path);
     const bool is_stale = binary && module->build_id && match_strength_of(resolver, module, binary) != SAME_BUILD;
     return is_stale ? NULL : binary;
 }
@@ -262,7 +262,7 @@ const struct profiled_module *resolve_modules(struct arena *arena, const struct 
     struct module_resolver resolver = {
         arena, trace, request, ARENA_ARRAY(arena, struct profiled_module, trace->modules.len), {0}};
     for (size_t i = 0; i < request->binaries.len; i++) {
-        const struct linked_file *binary = linked_file_probe(arena, request->binaries.items[i]);
+        const struct linked_file *binary = linked_file_try(arena, request->binaries.items[i]);
         if (binary)
             VEC_PUSH(arena, resolver.given, binary);
     }

@@ -8,7 +8,7 @@ bool needs_filler(const struct cfg *cfg, uint32_t block)
     return old->is_dead_end && (old->first == old->end || !cfg->function->instructions[old->end - 1].decoded.is_filler);
 }
 
-static void add_branch(struct placed_block *block, uint32_t target, uint8_t condition)
+static void add_branch(struct placed_block *block, uint32_t target, uint16_t condition)
 {
     block->branches[block->branch_count++] = (struct new_branch){target, condition, BRANCH_SHORT};
 }
@@ -21,7 +21,7 @@ static void choose_branches(struct assembly *assembly, const struct machine *mac
     struct placed_block *block = &assembly->blocks[index];
     uint32_t next = old->next;
     if (old->taken != NO_INDEX) {
-        const uint8_t condition = assembly->cfg->function->instructions[old->branch].decoded.condition;
+        const uint16_t condition = assembly->cfg->function->instructions[old->branch].decoded.condition;
         const bool prefers_next = assembly->order.prefers_taken && !assembly->order.prefers_taken[index];
         const bool inverts = next != NO_INDEX && next != following && (old->taken == following || prefers_next);
         add_branch(block, inverts ? next : old->taken, inverts ? machine->invert(condition) : condition);
@@ -49,27 +49,29 @@ static void assign_offsets(struct assembly *assembly, const struct machine *mach
 }
 
 /* Returns whether any grew. */
-static bool lengthen_branches(struct assembly *assembly, const struct machine *machine, bool lengthens_all)
+static bool relax_branches(struct assembly *assembly, const struct machine *machine, bool relaxes_all)
 {
     bool has_grown = false;
     for (size_t i = 0; i < assembly->cfg->blocks.len; i++) {
         struct placed_block *block = &assembly->blocks[i];
-        int64_t end = block->offset + assembly->cfg->blocks.items[i].size;
+        int64_t start = block->offset + assembly->cfg->blocks.items[i].size;
         for (size_t k = 0; k < block->branch_count; k++) {
             struct new_branch *branch = &block->branches[k];
             const struct placed_block *target = &assembly->blocks[branch->target];
-            end += machine->branch_length(branch->condition, branch->form);
-            if (branch->form == BRANCH_SHORT && (lengthens_all || target->part != block->part ||
-                                                 !machine->short_branch_reaches(target->offset - end))) {
+            const uint8_t length = machine->branch_length(branch->condition, branch->form);
+            if (branch->form == BRANCH_SHORT &&
+                (relaxes_all || target->part != block->part ||
+                 !machine->short_branch_reaches(branch->condition, target->offset - start))) {
                 branch->form = BRANCH_LONG;
                 has_grown = true;
             }
+            start += length;
         }
     }
     return has_grown;
 }
 
-/* Branches start short and only ever grow, which ends at the least sizes that fit. */
+/* Relaxation: branches start short and only ever grow, which ends at the least sizes that fit. */
 struct assembly assemble(struct arena *arena, const struct machine *machine, const struct cfg *cfg,
                          struct block_order order)
 {
@@ -85,6 +87,6 @@ struct assembly assemble(struct arena *arena, const struct machine *machine, con
     unsigned round = 0;
     do
         assign_offsets(&assembly, machine);
-    while (lengthen_branches(&assembly, machine, ++round >= MAX_ROUNDS));
+    while (relax_branches(&assembly, machine, ++round >= MAX_ROUNDS));
     return assembly;
 }

@@ -16,7 +16,7 @@ struct block_order {
 
 struct new_branch {
     uint32_t target;
-    uint8_t condition;
+    uint16_t condition;
     enum branch_form form;
 };
 

@@ -158,28 +158,29 @@ static bool read_rows(struct cfg *cfg, const struct survey *survey)
     return true;
 }
 
-enum obstacle cfg_build(struct cfg *cfg, const struct survey *survey, const struct code_function *function,
-                        enum tidying tidying)
+enum skip cfg_build(struct cfg *cfg, const struct survey *survey, const struct code_function *function,
+                    enum tidying tidying)
 {
-    *cfg = (struct cfg){.tidying = tidying, .function = function, .shape = shape_start(function->size)};
+    *cfg = (struct cfg){
+        .tidying = tidying, .machine = survey->machine, .function = function, .shape = shape_start(function->size)};
     for (size_t i = 0; i < function->instruction_count; i++) {
         const struct code_instruction *instruction = &function->instructions[i];
         cfg->shape = shape_add(cfg->shape, function->size, instruction->offset, &instruction->decoded,
                                instruction->is_relocated);
     }
     if (function->fde != NO_INDEX && !read_rows(cfg, survey))
-        return OBSTACLE_UNWIND;
+        return SKIP_UNWIND;
 
     struct cfg_builder builder = {survey, function, cfg,
                                   arena_alloc_raw(survey->arena, function->instruction_count, sizeof(uint32_t))};
     read_blocks(&builder);
     renumber_successors(cfg, builder.block_by_leader);
     if (memchr(find_reachable(survey->arena, cfg), false, cfg->blocks.len))
-        return OBSTACLE_UNREACHABLE;
+        return SKIP_UNREACHABLE;
     if (tidying == TIDY_ALL)
         thread_jumps(survey->arena, cfg);
     cfg->old_block_count = (uint32_t)cfg->blocks.len;
-    return OBSTACLE_NONE;
+    return SKIP_NONE;
 }
 
 uint32_t block_at(const struct cfg *cfg, uint64_t offset)

@@ -5,10 +5,10 @@
 #include "rewrite/code/survey.h"
 
 /* It goes before one instruction of its block, or after them all. */
-struct probe {
+struct snippet {
     uint32_t before;
     uint32_t slot; /* among the object's counters */
-    enum probe_kind kind;
+    enum snippet_kind kind;
 };
 
 /* Its members are indices of the function's instructions, or of other blocks. */
@@ -19,8 +19,8 @@ struct basic_block {
     uint32_t next;   /* the only successor, or that of a branch not taken; or NO_INDEX */
     uint32_t taken;  /* NO_INDEX unless the branch is conditional */
     uint32_t size;   /* of the body in the new code */
-    uint32_t first_probe;
-    uint32_t probe_count;
+    uint32_t first_snippet;
+    uint32_t snippet_count;
     bool is_dead_end; /* control could run on from it, but there is nothing there */
 };
 
@@ -33,16 +33,17 @@ enum tidying {
 
 struct cfg {
     enum tidying tidying;
+    const struct machine *machine;
     const struct code_function *function;
     VEC(struct basic_block) blocks; /* in their original order */
-    uint32_t old_block_count;       /* those after them hold nothing but a probe */
-    VEC(struct probe) probes;
+    uint32_t old_block_count;       /* those after them hold nothing but a snippet */
+    VEC(struct snippet) snippets;
     struct cfi cfi; /* if it has an FDE */
     uint64_t shape;
 };
 
-enum obstacle cfg_build(struct cfg *cfg, const struct survey *survey, const struct code_function *function,
-                        enum tidying tidying);
+enum skip cfg_build(struct cfg *cfg, const struct survey *survey, const struct code_function *function,
+                    enum tidying tidying);
 
 /* The instruction that decides where control goes from the block. */
 const struct code_instruction *last_instruction(const struct cfg *cfg, size_t index);

@@ -34,26 +34,31 @@ static void add_relocation(struct emitter *emitter, uint64_t offset, uint32_t ty
              (struct edit_relocation){offset, target.offset, edit_section_symbol(edit, target.section), type});
 }
 
-/* Fills a PC-relative field of the instruction that was written last. */
-static void aim_field(struct emitter *emitter, size_t at, size_t size, struct place target)
+static void add_fixup(struct emitter *emitter, size_t start, struct fixup fixup, struct place target)
 {
-    uint64_t distance = target.offset - emitter->code.len;
-    if (target.section != emitter->index) {
-        assert(size == emitter->machine->relative_size);
-        target.offset -= emitter->code.len - at;
-        add_relocation(emitter, at, emitter->machine->relative_relocation, target);
-        distance = 0;
-    }
-    store_uint((uint8_t *)emitter->code.data + at, size, LITTLE_ENDIAN_ORDER, distance);
+    target.offset += (uint64_t)(int64_t)fixup.addend;
+    add_relocation(emitter, start + fixup.at, fixup.type, target);
 }
 
-static void put_branch(struct emitter *emitter, uint8_t condition, enum branch_form form, struct place target)
+/* Of the instruction that was written last. */
+static void aim_field(struct emitter *emitter, const struct instruction *instruction, struct place target)
 {
-    const struct machine *machine = emitter->machine;
-    const uint64_t end = emitter->code.len + machine->branch_length(condition, form);
-    machine->put_branch(&emitter->code, condition, form, (int64_t)(target.offset - end));
-    if (form == BRANCH_LONG)
-        aim_field(emitter, emitter->code.len - machine->relative_size, machine->relative_size, target);
+    const size_t start = emitter->code.len - instruction->length;
+    uint8_t *code = (uint8_t *)emitter->code.data + start;
+    assert(target.section == emitter->index || !instruction->is_short);
+    if (target.section == emitter->index)
+        emitter->machine->set_target(code, instruction, (int64_t)(target.offset - start));
+    else
+        add_fixup(emitter, start, emitter->machine->relocate_target(code, instruction), target);
+}
+
+static void put_branch(struct emitter *emitter, uint16_t condition, enum branch_form form, struct place target)
+{
+    const size_t start = emitter->code.len;
+    if (target.section == emitter->index)
+        emitter->machine->put_branch(&emitter->code, condition, form, (int64_t)(target.offset - start));
+    else
+        add_fixup(emitter, start, emitter->machine->put_relocated_branch(&emitter->code, condition), target);
 }
 
 static struct place new_target(const struct emitter *emitter, const struct code_function *function,
@@ -108,8 +113,7 @@ static void copy_instructions(struct emitter *emitter, const struct code_functio
         if (last->is_got_distance)
             aim_got_distance(emitter, function, last);
         else if (needs_aiming(function, last, keeps_distances))
-            aim_field(emitter, emitter->code.len - last->decoded.length + last->decoded.relative_at,
-                      last->decoded.relative_size, new_target(emitter, function, last));
+            aim_field(emitter, &last->decoded, new_target(emitter, function, last));
         first = last + 1;
     }
 }
@@ -161,26 +165,24 @@ static void put_instructions(struct emitter *emitter, const struct code_function
     add_piece(emitter, piece, false);
 }
 
-static void put_probe(struct emitter *emitter, const struct code_function *function, const struct probe *probe,
-                      struct piece piece)
+static void put_snippet(struct emitter *emitter, const struct code_function *function, const struct snippet *snippet,
+                        struct piece piece)
 {
-    const struct probe_symbols *symbols = emitter->moves->probe_symbols;
-    const struct code_instruction *next = &function->instructions[probe->before];
-    struct probe_code code;
-    emitter->machine->make_probe(&code, probe->kind, bytes_part(function->code, next->offset, next->decoded.length));
+    const struct snippet_symbols *symbols = emitter->moves->snippet_symbols;
+    const struct code_instruction *next = &function->instructions[snippet->before];
+    struct snippet_code code;
+    emitter->machine->make_snippet(&code, snippet->kind,
+                                   bytes_part(function->code, next->offset, next->decoded.length));
     const uint32_t start = (uint32_t)emitter->code.len;
-    if (probe->kind == PROBE_CALL || probe->kind == PROBE_JUMP)
+    if (snippet->kind == SNIPPET_CALL || snippet->kind == SNIPPET_JUMP)
         copy_relocations(emitter, next, next + 1, (uint64_t)start + code.operand_at - function->start - next->offset);
     for (size_t i = 0; i < code.field_count; i++) {
+        const struct fixup fixup = code.fields[i].fixup;
         const bool is_slot = code.fields[i].target == TARGET_SLOT;
+        const uint64_t addend = (is_slot ? sizeof(uint64_t) * snippet->slot : 0) + (uint64_t)(int64_t)fixup.addend;
+        const uint32_t callee = snippet->kind == SNIPPET_FIRST_RUN ? symbols->first_run : symbols->branch;
         VEC_PUSH(emitter->code.arena, emitter->relocations,
-                 (struct edit_relocation){start + code.fields[i].at,
-                                          (is_slot ? sizeof(uint64_t) * probe->slot : 0) + code.fields[i].at -
-                                              code.fields[i].end,
-                                          is_slot                          ? symbols->slots
-                                          : probe->kind == PROBE_FIRST_RUN ? symbols->first_run
-                                                                           : symbols->branch,
-                                          emitter->machine->relative_relocation});
+                 (struct edit_relocation){start + fixup.at, addend, is_slot ? symbols->slots : callee, fixup.type});
     }
     for (size_t i = 0; i <= code.step_count; i++) {
         piece.offset = (uint32_t)emitter->code.len;
@@ -207,13 +209,13 @@ static void put_body(struct emitter *emitter, const struct cfg *cfg, const struc
 {
     const struct code_function *function = cfg->function;
     uint32_t done = block->first;
-    for (uint32_t i = 0; i < block->probe_count; i++) {
-        const struct probe *probe = &cfg->probes.items[block->first_probe + i];
-        const struct code_instruction *next = &function->instructions[probe->before];
-        put_instructions(emitter, function, done, probe->before);
-        put_probe(emitter, function, probe,
-                  probe->before < block->end ? piece_for(emitter, next, next) : piece_after(emitter, cfg, block));
-        done = probe->before;
+    for (uint32_t i = 0; i < block->snippet_count; i++) {
+        const struct snippet *snippet = &cfg->snippets.items[block->first_snippet + i];
+        const struct code_instruction *next = &function->instructions[snippet->before];
+        put_instructions(emitter, function, done, snippet->before);
+        put_snippet(emitter, function, snippet,
+                    snippet->before < block->end ? piece_for(emitter, next, next) : piece_after(emitter, cfg, block));
+        done = snippet->before;
     }
     put_instructions(emitter, function, done, block->end);
 }
@@ -258,7 +260,7 @@ static void end_section(struct emitter *emitter)
 
 /*
  * Linkers fold sections by their bytes and relocations, and not by their unwind rows. Two cold parts can differ in
- * nothing else, so each names its own hot part. Two lifted functions had addresses of their own, so each names that.
+ * nothing else, so each names its own hot part. Two moved functions had addresses of their own, so each names that.
  */
 static void tie_to_origin(struct emitter *emitter, uint32_t function, enum part part)
 {
@@ -286,7 +288,7 @@ static void emit_moved(struct emitter *emitter, uint32_t function)
         tie_to_origin(emitter, function, part);
         emitter->pieces = &move->pieces[part];
         buffer_reserve(&emitter->code, move->assembly.sizes[part]);
-        if (move->treatment == TREATMENT_LIFTED) {
+        if (move->treatment == TREATMENT_MOVED) {
             copy_function(emitter, &emitter->moves->survey->functions.items[function]);
         } else {
             const size_t end = part == PART_HOT ? order->hot_count : move->assembly.cfg->blocks.len;

@@ -40,7 +40,7 @@ static void add_functions(struct survey *survey, uint32_t index, struct section_
     const struct bytes code = survey->edit->sections.items[section->index].contents;
     section->first_function = (uint32_t)survey->functions.len;
     if (code.len > MAX_SECTION_SIZE) {
-        freeze(section, OBSTACLE_TOO_LARGE);
+        skip_section(section, SKIP_TOO_LARGE);
         return;
     }
     uint64_t start = 0;
@@ -50,7 +50,7 @@ static void add_functions(struct survey *survey, uint32_t index, struct section_
         if (!spans_a_function(symbol) || (symbol->value == start && symbol->size == end - start))
             continue;
         if (symbol->value < end || !bytes_contain(code, symbol->value, symbol->size)) {
-            freeze(section, OBSTACLE_LABELS);
+            skip_section(section, SKIP_LABELS);
             return;
         }
         start = symbol->value;
@@ -67,7 +67,7 @@ static void add_functions(struct survey *survey, uint32_t index, struct section_
         section->function_count++;
     }
     if (section->function_count == 0)
-        freeze(section, OBSTACLE_NOT_CODE);
+        skip_section(section, SKIP_NOT_CODE);
 }
 
 static bool is_all_padding(const struct machine *machine, struct bytes gap)
@@ -104,10 +104,10 @@ static bool take_relocations(struct decoder *decoder, struct code_function *func
         const uint8_t size = type.size;
         /* It keeps its symbol alive for the function's sake, so it must not leave with a cold block. */
         if (type.kind == RELOCATION_NONE && relocation->symbol && instruction->offset)
-            hinder(function, OBSTACLE_METADATA);
+            forbid_reordering(function, SKIP_METADATA);
         if (relocation->offset < start || (size && (at < decoded->operands_at || at + size > decoded->length)))
             return false;
-        const bool is_relative_field = size && decoded->relative_size && at == decoded->relative_at;
+        const bool is_relative_field = size && decoded->use && at == decoded->relative_at;
         instruction->is_relocated |= is_relative_field;
         instruction->holds_distance |= type.from_field && !is_relative_field;
     }
@@ -168,7 +168,7 @@ static bool is_private_label(const struct edit_symbol *symbol)
 }
 
 /*
- * Programs measure and copy the code between two labels, so all from the first label to the last is pinned. A label
+ * Programs measure and copy the code between two labels, so all from the first label to the last must stay. A label
  * between functions is of none of them, and may be the base from which all are found.
  */
 static void place_symbols(struct survey *survey, struct code_section *section, struct section_symbols symbols)
@@ -179,7 +179,7 @@ static void place_symbols(struct survey *survey, struct code_section *section, s
         const struct edit_symbol *symbol = symbols.items[i].symbol;
         const struct function_place place = place_at(survey, section, symbol->value);
         if (place.function == NO_INDEX || symbol->type == STT_OBJECT) {
-            freeze(section, OBSTACLE_LABELS);
+            skip_section(section, SKIP_LABELS);
             return;
         }
         VEC_PUSH(survey->arena, survey->symbols, (struct placed_symbol){symbols.items[i].index, place});
@@ -195,13 +195,13 @@ static void place_symbols(struct survey *survey, struct code_section *section, s
             (is_private_label(symbol) && (instruction || place.offset == function->size)))
             continue;
         if (is_at_edge)
-            freeze(section, OBSTACLE_LABELS);
+            skip_section(section, SKIP_LABELS);
         if (first_marked == NO_INDEX)
             first_marked = place.function;
         last_marked = place.function;
     }
     for (uint32_t i = first_marked; i <= last_marked; i++)
-        pin(&survey->functions.items[i], OBSTACLE_LABELS);
+        forbid_moving(&survey->functions.items[i], SKIP_LABELS);
 }
 
 /* Other personality routines may have tables of another form. */
@@ -250,7 +250,7 @@ static void attach_fde(struct survey *survey, uint32_t index)
     const struct function_place place = place_at(survey, section, fde->code.offset);
     struct code_function *function = place.function == NO_INDEX ? NULL : &survey->functions.items[place.function];
     if (!function || fde->size > function->size || (place.offset && place.offset + fde->size > function->size)) {
-        freeze(section, OBSTACLE_UNWIND);
+        skip_section(section, SKIP_UNWIND);
         return;
     }
     VEC_PUSH(survey->arena, survey->references,
@@ -258,12 +258,12 @@ static void attach_fde(struct survey *survey, uint32_t index)
     if (fde->size == 0 && (place.offset == 0 || place.offset == function->size))
         return;
     if (fde->size != function->size || function->fde != NO_INDEX) {
-        pin(function, OBSTACLE_UNWIND);
+        forbid_moving(function, SKIP_UNWIND);
         return;
     }
     function->fde = index;
     if (fde->lsda.section && !read_exception_table(survey, function, fde))
-        pin(function, OBSTACLE_EXCEPTIONS);
+        forbid_moving(function, SKIP_EXCEPTIONS);
 }
 
 /*
@@ -299,11 +299,11 @@ void find_functions(struct survey *survey)
         struct code_section *section = &survey->sections.items[i];
         const struct section_symbols symbols = {sorted + buckets.starts[i], bucket(&buckets, i).len};
         add_functions(survey, i, symbols);
-        section->is_decoded = !section->obstacle && decode_section(&decoder, section);
+        section->is_decoded = !section->skip && decode_section(&decoder, section);
         if (section->is_decoded)
             place_symbols(survey, section, symbols);
         else
-            freeze(section, OBSTACLE_NOT_CODE);
+            skip_section(section, SKIP_NOT_CODE);
     }
     for (uint32_t i = 0; i < survey->frame->fdes.len; i++)
         attach_fde(survey, i);

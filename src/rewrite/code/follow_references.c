@@ -4,7 +4,7 @@
  * - Anything that names its entry, except a table that describes the bytes there.
  * - A jump from another function, as between f and gcc's f.cold.
  * - An entry of a table that the function is proved to jump through, and to use in no other way.
- * - The place of a USDT probe.
+ * - The place of a USDT tracepoint.
  */
 #include "base/arith.h"
 #include "rewrite/code/pointee.h"
@@ -19,12 +19,12 @@ static struct code_section *decoded_section(const struct survey *survey, uint32_
 }
 
 /* Padding that is named may be code yet to be patched in, and belong to either neighbour. */
-static void pin_around_gap(struct survey *survey, uint32_t before, enum obstacle obstacle)
+static void keep_around_gap(struct survey *survey, uint32_t before, enum skip skip)
 {
     struct code_function *function = &survey->functions.items[before];
-    pin(function, obstacle);
+    forbid_moving(function, skip);
     if (before + 1 < survey->functions.len && function[1].section == function->section)
-        pin(&function[1], obstacle);
+        forbid_moving(&function[1], skip);
 }
 
 static void note_jump(struct survey *survey, uint32_t from, uint32_t to)
@@ -57,18 +57,18 @@ static void note_use(struct survey *survey, uint32_t from, struct function_place
     const bool is_label =
         use == USE_ADDRESS && (function->is_fragment || (is_own && is_named_by_place(survey, function, is_by_name)));
     if (use == USE_ACCESS) {
-        freeze(section, OBSTACLE_NOT_CODE);
+        skip_section(section, SKIP_NOT_CODE);
     } else if (target.offset == 0 && !is_label) {
         function->is_address_taken |= use == USE_ADDRESS;
         function->takes_own_address |= use == USE_ADDRESS && is_own;
     } else if (target.offset >= function->size) {
-        pin_around_gap(survey, target.function, use == USE_JUMP ? OBSTACLE_FALLS_THROUGH : OBSTACLE_INNER_ADDRESS);
+        keep_around_gap(survey, target.function, use == USE_JUMP ? SKIP_FALLS_THROUGH : SKIP_INNER_ADDRESS);
     } else if (!instruction) {
-        freeze(section, OBSTACLE_REFERENCE);
+        skip_section(section, SKIP_REFERENCE);
     } else if (use == USE_JUMP) {
         instruction->is_leader = instruction->is_named = instruction->is_entry = true;
     } else {
-        (is_own ? hinder : pin)(function, OBSTACLE_INNER_ADDRESS);
+        (is_own ? forbid_reordering : forbid_moving)(function, SKIP_INNER_ADDRESS);
     }
 }
 
@@ -78,13 +78,13 @@ static void follow_resolved_field(struct survey *survey, uint32_t from, struct c
     struct code_section *section = &survey->sections.items[function->section];
     const struct instruction *decoded = &instruction->decoded;
     if (decoded->use == USE_JUMP && !decoded->is_plain_branch)
-        hinder(function, OBSTACLE_ODD_BRANCH);
+        forbid_reordering(function, SKIP_ODD_BRANCH);
     if (is_inner_branch(function, instruction)) {
         struct code_instruction *target = instruction_at(function, (uint64_t)resolved_target(instruction));
         if (target)
             target->is_leader = true;
         else
-            hinder(function, OBSTACLE_ODD_BRANCH); /* past a prefix, as old locking code jumps */
+            forbid_reordering(function, SKIP_ODD_BRANCH); /* past a prefix, as old locking code jumps */
         return;
     }
     if (decoded->use == USE_ADDRESS && got_distance_for(survey, function, instruction)) {
@@ -95,11 +95,11 @@ static void follow_resolved_field(struct survey *survey, uint32_t from, struct c
     const struct function_place target =
         place_at(survey, section, function->start + (uint64_t)resolved_target(instruction));
     if (target.function == NO_INDEX) {
-        freeze(section, OBSTACLE_REFERENCE);
+        skip_section(section, SKIP_REFERENCE);
         return;
     }
     note_use(survey, from, target, decoded->use, false);
-    if (decoded->relative_size < survey->machine->relative_size && target.function != from)
+    if (decoded->is_short && target.function != from)
         VEC_PUSH(survey->arena, survey->short_jumps, (struct short_jump){from, target.function});
 }
 
@@ -141,7 +141,7 @@ static void remember(struct survey *survey, const struct incoming *incoming, str
         return;
     /* The name may come to mean another object's definition, whose inside is not ours. */
     if (incoming->symbol->binding != STB_LOCAL)
-        freeze(incoming->section, OBSTACLE_REFERENCE);
+        skip_section(incoming->section, SKIP_REFERENCE);
     VEC_PUSH(survey->arena, survey->references,
              (struct relocated_reference){incoming->from_section, incoming->index, target});
 }
@@ -159,14 +159,15 @@ static void note_label(struct survey *survey, struct function_place target, cons
     if (instruction)
         instruction->is_leader = instruction->is_named = instruction->is_table_target = true;
     else if (target.offset != function->size)
-        freeze(&survey->sections.items[function->section], OBSTACLE_REFERENCE);
+        skip_section(&survey->sections.items[function->section], SKIP_REFERENCE);
     if (table && table->is_dispatched && !table->escapes)
         return;
     function->is_address_seen = true;
     if (!instruction)
-        pin_around_gap(survey, target.function, OBSTACLE_LABEL_ESCAPES);
+        keep_around_gap(survey, target.function, SKIP_LABEL_ESCAPES);
     else
-        (table && (table->is_dispatched || table->is_variable) ? hinder : pin)(function, OBSTACLE_LABEL_ESCAPES);
+        (table && (table->is_dispatched || table->is_variable) ? forbid_reordering : forbid_moving)(function,
+                                                                                                    SKIP_LABEL_ESCAPES);
 }
 
 /*
@@ -186,7 +187,7 @@ static bool follow_doubtful_entry(struct survey *survey, const struct incoming *
     if (first.function == NO_INDEX || last.function == NO_INDEX)
         return false;
     for (uint32_t i = first.function; i <= last.function; i++)
-        pin(&survey->functions.items[i], OBSTACLE_TABLE_END);
+        forbid_moving(&survey->functions.items[i], SKIP_TABLE_END);
     remember(survey, incoming, first);
     return true;
 }
@@ -204,7 +205,7 @@ static bool follow_table_entry(struct survey *survey, const struct incoming *inc
     const struct function_place target =
         decoded_place_at(survey, table_entry_place(survey, tables, *table, incoming->relocation));
     if (target.function == NO_INDEX) {
-        freeze(incoming->section, OBSTACLE_REFERENCE);
+        skip_section(incoming->section, SKIP_REFERENCE);
     } else {
         note_label(survey, target, *table);
         remember(survey, incoming, target);
@@ -223,20 +224,20 @@ static void follow_from_data(struct survey *survey, const struct incoming *incom
     const bool is_label_at_entry =
         is_named_by_place(survey, function, incoming->symbol->type != STT_SECTION) && !(table && table->is_dispatched);
     if (incoming->may_have_base && is_relative(survey, incoming->relocation) && !(is_exact && target.offset == 0)) {
-        freeze(incoming->section, OBSTACLE_REFERENCE);
+        skip_section(incoming->section, SKIP_REFERENCE);
     } else if (target.offset > function->size || (role == ROLE_PATCHES && target.offset == function->size)) {
-        pin_around_gap(survey, target.function, OBSTACLE_METADATA);
+        keep_around_gap(survey, target.function, SKIP_METADATA);
     } else if (role == ROLE_DATA && (target.offset || function->is_fragment || is_label_at_entry)) {
         note_label(survey, target, table);
     } else if (role != ROLE_PATCHES && target.offset == 0 && !(role == ROLE_POINTERS && is_label_at_entry)) {
-        const bool is_seen = role != ROLE_NOTES && role != ROLE_PROBES;
+        const bool is_seen = role != ROLE_NOTES && role != ROLE_TRACEPOINTS;
         function->is_referenced |= is_seen;
         function->is_address_seen |= is_seen;
         function->is_address_taken |= is_seen && reveals_addresses(&site);
-    } else if (role == ROLE_PROBES && instruction) {
+    } else if (role == ROLE_TRACEPOINTS && instruction) {
         instruction->is_leader = instruction->is_named = true;
     } else if (role != ROLE_NOTES || target.offset != function->size) {
-        pin(function, OBSTACLE_METADATA);
+        forbid_moving(function, SKIP_METADATA);
     }
 }
 
@@ -250,14 +251,14 @@ static void follow_relocation(struct survey *survey, const struct incoming *inco
         place_at(survey, incoming->section, incoming->symbol->value + pointee.distance);
     const enum role role = incoming->role;
     if (role == ROLE_OFFSETS) {
-        freeze(incoming->section, OBSTACLE_METADATA);
+        skip_section(incoming->section, SKIP_METADATA);
         return;
     }
     /* A relocation that writes nothing keeps its symbol's section alive. Other sections could not stand in for it. */
     const bool is_for_section =
         incoming->symbol->type == STT_SECTION && (pointee.names_slot || pointee.use == USE_NONE);
     if (target.function == NO_INDEX || is_for_section || (pointee.use == USE_ACCESS && role != ROLE_CODE)) {
-        freeze(incoming->section, role == ROLE_PATCHES ? OBSTACLE_METADATA : OBSTACLE_REFERENCE);
+        skip_section(incoming->section, role == ROLE_PATCHES ? SKIP_METADATA : SKIP_REFERENCE);
         return;
     }
     if (role == ROLE_CODE)
@@ -291,7 +292,7 @@ static void follow_link_order(struct survey *survey, const struct edit_section *
         from->header.sh_link < survey->edit->sections.len ? decoded_section(survey, from->header.sh_link) : NULL;
     const bool is_understood = role_of(from) == ROLE_NOTES || str_starts_with(str_of(from->name), ".gcc_except_table");
     if (section && (!is_understood || section->function_count > 1))
-        freeze(section, OBSTACLE_METADATA);
+        skip_section(section, SKIP_METADATA);
 }
 
 void follow_references(struct survey *survey)

@@ -10,7 +10,7 @@ static const struct code_instruction *last_real_instruction(const struct code_fu
 }
 
 /* A function, and its unwind rows once they are needed. */
-struct subject {
+struct judged_function {
     struct survey *survey;
     struct code_function *function;
     struct cfi cfi;
@@ -19,7 +19,7 @@ struct subject {
 };
 
 /* Whether the function's frame is known to be open at this instruction. */
-static bool has_open_frame(struct subject *subject, uint32_t offset)
+static bool has_open_frame(struct judged_function *subject, uint32_t offset)
 {
     if (!subject->has_read_cfi)
         subject->has_cfi = read_function_cfi(&subject->cfi, subject->survey, subject->function);
@@ -39,6 +39,21 @@ static bool has_exit(const struct survey *survey, const struct code_function *fu
            !(last->decoded.flow == FLOW_CALL && calls_known_dead_end(survey, function, last));
 }
 
+/* Whether it takes anything from the stack. */
+static bool may_use_return_address(const struct survey *survey, const struct code_function *function)
+{
+    const uint32_t stack = survey->machine->stack_register;
+    for (const struct code_instruction *at = function->instructions; at->offset < function->size; at++) {
+        struct operation operation;
+        describe_instruction(survey, function, at, &operation);
+        const struct operand *input = &operation.inputs[operation.inputs[1].kind == OPERAND_MEMORY];
+        if ((operation.kind == OPERATION_MOVE && (operation.writes >> stack & 1)) ||
+            (input->kind == OPERAND_MEMORY && input->base == stack && input->number >= 0))
+            return true;
+    }
+    return false;
+}
+
 static bool never_returns(const struct survey *survey, const struct code_function *function,
                           const struct code_instruction *call, const bool *is_dead_end)
 {
@@ -54,7 +69,7 @@ static bool never_returns(const struct survey *survey, const struct code_functio
  * Compilers end a function with a call that never returns, or with nothing where control cannot come. Hand-written code
  * may go on into the next. That cannot be if it would take an open frame into a function that is also called.
  */
-static bool may_fall_out(struct subject *subject, struct code_function *next, const bool *is_dead_end)
+static bool may_fall_out(struct judged_function *subject, struct code_function *next, const bool *is_dead_end)
 {
     const struct code_function *function = subject->function;
     const struct code_instruction *last = last_real_instruction(function);
@@ -70,7 +85,7 @@ static bool may_fall_out(struct subject *subject, struct code_function *next, co
         return next != NULL;
     return !function->is_compiled || !next->is_compiled ||
            (!next->is_fragment &&
-            (!next->is_referenced || has_open_frame(&(struct subject){subject->survey, next}, 0)));
+            (!next->is_referenced || has_open_frame(&(struct judged_function){subject->survey, next}, 0)));
 }
 
 static bool has_unreachable_code(const struct code_function *function)
@@ -90,17 +105,17 @@ static bool has_unreachable_code(const struct code_function *function)
  * A jump that is no dispatch is a tail call, unless it comes back by some address of its function and a distance that
  * no relocation shows. Hand-written code may so reach any function of its section.
  */
-static void judge_indirect_jump(struct subject *subject, const struct code_instruction *jump)
+static void judge_indirect_jump(struct judged_function *subject, const struct code_instruction *jump)
 {
     struct survey *survey = subject->survey;
     struct code_function *function = subject->function;
     struct code_function *whole = function->parent == NO_INDEX ? function : &survey->functions.items[function->parent];
     if (jump->is_computed && !function->is_compiled) {
-        freeze(&survey->sections.items[function->section], OBSTACLE_COMPUTED_JUMP);
+        skip_section(&survey->sections.items[function->section], SKIP_COMPUTED_JUMP);
     } else if (whole->takes_own_address || (!jump->is_dispatch && ((jump->is_computed && whole->is_address_seen) ||
                                                                    has_open_frame(subject, jump->offset)))) {
-        hinder(function, OBSTACLE_INDIRECT_JUMP);
-        hinder(whole, OBSTACLE_INDIRECT_JUMP);
+        forbid_reordering(function, SKIP_INDIRECT_JUMP);
+        forbid_reordering(whole, SKIP_INDIRECT_JUMP);
     }
 }
 
@@ -111,7 +126,7 @@ static void judge_indirect_jump(struct subject *subject, const struct code_instr
  *
  * Returns false if the label is put to any other use.
  */
-static bool only_finds_got(const struct subject *subject, const struct code_instruction *base,
+static bool only_finds_got(const struct judged_function *subject, const struct code_instruction *base,
                            const struct code_instruction *distance)
 {
     const struct code_function *function = subject->function;
@@ -129,7 +144,7 @@ static bool only_finds_got(const struct subject *subject, const struct code_inst
     return false;
 }
 
-static void judge_got_bases(const struct subject *subject)
+static void judge_got_bases(const struct judged_function *subject)
 {
     struct code_function *function = subject->function;
     for (const struct code_instruction *at = function->instructions; at->offset < function->size; at++) {
@@ -139,22 +154,25 @@ static void judge_got_bases(const struct subject *subject)
         distance->is_got_distance = only_finds_got(subject, at, distance);
         function->is_address_seen |= !distance->is_got_distance;
         if (!distance->is_got_distance)
-            hinder(function, OBSTACLE_INNER_ADDRESS);
+            forbid_reordering(function, SKIP_INNER_ADDRESS);
     }
 }
 
-static void judge_instructions(struct subject *subject)
+static void judge_instructions(struct judged_function *subject)
 {
     struct code_function *function = subject->function;
     for (const struct code_instruction *at = function->instructions; at->offset < function->size; at++) {
         if (at->holds_distance && !at->is_got_distance) {
-            hinder(function, OBSTACLE_DISTANCE);
+            forbid_reordering(function, SKIP_DISTANCE);
             if (got_base_of(subject->survey, function, at) >= function->size)
-                freeze(&subject->survey->sections.items[function->section], OBSTACLE_DISTANCE);
+                skip_section(&subject->survey->sections.items[function->section], SKIP_DISTANCE);
         } else if (at->may_leave && is_indirect_jump(at)) {
             judge_indirect_jump(subject, at);
-        } else if (at->decoded.flow == FLOW_CALL && !function->is_compiled && function->fde == NO_INDEX) {
-            hinder(function, OBSTACLE_RETURN_ADDRESS); /* its callee may count from there */
+        } else if (at->decoded.use == USE_CALL && !function->is_compiled) {
+            const struct function_place callee =
+                decoded_place_at(subject->survey, direct_target(subject->survey, function, at));
+            if (callee.function != NO_INDEX && subject->survey->functions.items[callee.function].may_use_return_address)
+                forbid_reordering(function, SKIP_RETURN_ADDRESS);
         }
     }
 }
@@ -164,17 +182,15 @@ static bool may_hide_reference(const struct survey *survey, uint32_t index)
 {
     const struct code_function *function = &survey->functions.items[index];
     const struct code_section *section = &survey->sections.items[function->section];
-    const size_t size = survey->machine->relative_size;
     const struct code_instruction *instruction = function->instructions;
-    for (size_t offset = 1; offset + size <= function->size; offset++) {
+    for (size_t offset = 1; offset < function->size && survey->machine->may_be_field; offset++) {
         while (instruction[1].offset <= offset)
             instruction++;
-        const enum address_use use = survey->machine->use_of_field(function->code, offset);
-        if (use == USE_ACCESS || offset == (size_t)instruction->offset + instruction->decoded.relative_at)
+        int64_t distance = 0;
+        if (offset == (size_t)instruction->offset + instruction->decoded.relative_at ||
+            !survey->machine->may_be_field(function->code, offset, &distance))
             continue;
-        const int32_t distance = (int32_t)load_uint(function->code.data + offset, size, LITTLE_ENDIAN_ORDER);
-        const struct function_place target =
-            place_at(survey, section, function->start + offset + size + (uint64_t)(int64_t)distance);
+        const struct function_place target = place_at(survey, section, function->start + (uint64_t)distance);
         if (target.function != NO_INDEX && target.function != index && target.offset == 0)
             return true;
     }
@@ -186,7 +202,7 @@ static bool may_hide_reference(const struct survey *survey, uint32_t index)
  * and no relocation shows. No compiler does that. So it is suspected of hand-written functions that lie side by side,
  * and of any function that there is no other way to reach.
  */
-static void pin_what_may_be_counted_to(struct survey *survey, const struct code_section *section)
+static void keep_what_may_be_counted_to(struct survey *survey, const struct code_section *section)
 {
     struct code_function *functions = VEC_AT(survey->functions, section->first_function);
     for (uint32_t first = 0, end = 0; first < section->function_count; first = end + 1) {
@@ -194,14 +210,14 @@ static void pin_what_may_be_counted_to(struct survey *survey, const struct code_
         for (end = first; end < section->function_count && !functions[end].is_compiled; end++)
             is_seen |= functions[end].is_address_seen;
         for (uint32_t i = first; i < end && is_seen; i++)
-            pin(&functions[i], OBSTACLE_HAND_WRITTEN);
+            forbid_moving(&functions[i], SKIP_HAND_WRITTEN);
     }
     for (uint32_t i = 0, base = NO_INDEX; i < section->function_count; i++) {
         if (functions[i].is_address_taken)
             base = i;
         else if (!functions[i].is_referenced && !functions[i].is_fragment)
             for (; base <= i; base++)
-                pin(&functions[base], OBSTACLE_UNNAMED_NEIGHBOUR);
+                forbid_moving(&functions[base], SKIP_UNNAMED_NEIGHBOUR);
     }
 }
 
@@ -209,31 +225,33 @@ void judge_functions(struct survey *survey)
 {
     bool *is_dead_end = ARENA_ARRAY(survey->arena, bool, survey->functions.len);
     for (uint32_t i = 0; i < survey->functions.len; i++) {
-        const struct code_function *function = &survey->functions.items[i];
-        is_dead_end[i] = survey->sections.items[function->section].is_decoded && function->fde == NO_INDEX &&
-                         !has_exit(survey, function);
+        struct code_function *function = &survey->functions.items[i];
+        if (!survey->sections.items[function->section].is_decoded)
+            continue;
+        is_dead_end[i] = function->fde == NO_INDEX && !has_exit(survey, function);
+        function->may_use_return_address = !function->is_compiled && may_use_return_address(survey, function);
     }
     for (uint32_t i = 0; i < survey->functions.len; i++) {
-        struct subject subject = {survey, &survey->functions.items[i]};
+        struct judged_function subject = {survey, &survey->functions.items[i]};
         struct code_function *function = subject.function;
         struct code_section *section = &survey->sections.items[function->section];
         if (!section->is_decoded)
             continue;
         struct code_function *next = i + 1 < section->first_function + section->function_count ? function + 1 : NULL;
         if (may_fall_out(&subject, next, is_dead_end)) {
-            pin(function, OBSTACLE_FALLS_THROUGH);
+            forbid_moving(function, SKIP_FALLS_THROUGH);
             if (next)
-                pin(next, OBSTACLE_FALLS_THROUGH);
+                forbid_moving(next, SKIP_FALLS_THROUGH);
         }
         if (function->finds_got)
             judge_got_bases(&subject);
         judge_instructions(&subject);
         if (has_unreachable_code(function))
-            hinder(function, OBSTACLE_UNREACHABLE);
-        if (function->obstacle && !section->obstacle && section->function_count > 1 && may_hide_reference(survey, i))
-            freeze(section, OBSTACLE_NOT_CODE);
+            forbid_reordering(function, SKIP_UNREACHABLE);
+        if (function->skip && !section->skip && section->function_count > 1 && may_hide_reference(survey, i))
+            skip_section(section, SKIP_NOT_CODE);
     }
     for (const struct code_section *section = survey->sections.items; section < VEC_END(survey->sections); section++)
-        if (!section->obstacle)
-            pin_what_may_be_counted_to(survey, section);
+        if (!section->skip)
+            keep_what_may_be_counted_to(survey, section);
 }

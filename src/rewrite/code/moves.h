@@ -7,7 +7,7 @@
 
 enum treatment {
     TREATMENT_STAYS,     /* in its section, though it may close up on those before it */
-    TREATMENT_LIFTED,    /* whole, into a section of its own */
+    TREATMENT_MOVED,     /* whole, into a section of its own */
     TREATMENT_REWRITTEN, /* block by block */
 };
 
@@ -19,8 +19,8 @@ struct move {
     struct piece_vec pieces[PART_COUNT];
 };
 
-/* The symbols that probes name, which another object defines. */
-struct probe_symbols {
+/* The symbols that snippets name, which another object defines. */
+struct snippet_symbols {
     uint32_t slots;
     uint32_t first_run;
     uint32_t branch;
@@ -34,7 +34,7 @@ struct moves {
     struct move *by_function;
     bool ties_sections; /* for --icf, which could otherwise fold code that the plain link keeps apart */
     bool links_tables;  /* gives exception tables SHF_LINK_ORDER */
-    const struct probe_symbols *probe_symbols;
+    const struct snippet_symbols *snippet_symbols;
 };
 
 struct place new_place(const struct moves *moves, struct function_place place);

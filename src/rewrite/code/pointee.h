@@ -28,7 +28,8 @@ static inline struct pointee pointee_of(const struct machine *machine, const str
     case RELOCATION_RELATIVE:
         if (!site->is_code)
             return (struct pointee){addend, USE_ADDRESS, false};
-        return (struct pointee){addend + described.size, machine->use_of_field(site->contents, offset), false};
+        const struct relocation_use use = machine->use_of_relocation(site->contents, offset, type);
+        return (struct pointee){addend + use.bias, use.use, false};
     case RELOCATION_INDIRECT:
         return (struct pointee){0, USE_ADDRESS, true};
     default:

@@ -3,7 +3,6 @@
 #include "base/arith.h"
 #include "base/str_map.h"
 #include "elf/read/names.h"
-#include "profile/counters/interface.h"
 #include "rewrite/debuginfo/debug.h"
 
 struct rewriter {
@@ -17,10 +16,10 @@ struct rewriter {
     uint32_t *request_by_function; /* the first that wants it, or NO_INDEX */
     struct cfg **cfgs;             /* by function, for those that may be rewritten */
     struct block_order *orders;
-    enum obstacle *unordered; /* by function: why the arranger gave no order */
+    enum skip *unordered; /* by function: why the arranger gave no order */
     struct str_map fragment_names;
     bool has_cold_part;
-    struct probe_symbols probe_symbols;
+    struct snippet_symbols snippet_symbols;
 };
 
 static struct code_function *function_of(const struct rewriter *rewriter, size_t index)
@@ -34,17 +33,17 @@ static struct code_section *section_of(const struct rewriter *rewriter, size_t f
 }
 
 /* gold patches the prologues of split-stack code, and __morestack re-enters its caller past the next instruction. */
-static enum obstacle object_obstacle(const struct edit *edit)
+static enum skip object_skip(const struct edit *edit)
 {
     for (size_t i = 1; i < edit->sections.len; i++) {
         const char *name = edit->sections.items[i].name;
         if (strcmp(name, ".note.GNU-split-stack") == 0)
-            return OBSTACLE_SPLIT_STACK;
+            return SKIP_SPLIT_STACK;
         /* These give places as distances from a function that they name by its GUID. */
         if (strcmp(name, ".pseudo_probe") == 0)
-            return OBSTACLE_METADATA;
+            return SKIP_METADATA;
     }
-    return OBSTACLE_NONE;
+    return SKIP_NONE;
 }
 
 static bool is_exportable(const struct edit_symbol *symbol)
@@ -66,7 +65,7 @@ static void take_request(struct rewriter *rewriter, uint32_t index)
     const struct function_request *asked = &rewriter->request->functions[index];
     struct code_section *section = &survey->sections.items[survey->section_by_index[asked->section]];
     if (asked->exposure & EXPOSURE_POINTED_INTO)
-        freeze(section, OBSTACLE_POINTED_INTO);
+        skip_section(section, SKIP_POINTED_INTO);
     const struct function_place place = place_at(survey, section, asked->offset);
     if (place.function == NO_INDEX || place.offset)
         return;
@@ -74,8 +73,8 @@ static void take_request(struct rewriter *rewriter, uint32_t index)
     if (asked->is_wanted && rewriter->request_by_function[place.function] == NO_INDEX)
         rewriter->request_by_function[place.function] = index;
     expose(function_of(rewriter, place.function), asked->exposure);
-    if (asked->obstacle)
-        pin(function_of(rewriter, place.function), asked->obstacle);
+    if (asked->skip)
+        forbid_moving(function_of(rewriter, place.function), asked->skip);
 }
 
 static void survey_wanted(struct rewriter *rewriter, const struct machine *machine)
@@ -104,10 +103,11 @@ static void survey_wanted(struct rewriter *rewriter, const struct machine *machi
 static void build_cfg(struct rewriter *rewriter, uint32_t index)
 {
     struct code_function *function = function_of(rewriter, index);
-    if (rewriter->cfgs[index] || function->obstacle || section_of(rewriter, index)->obstacle)
+    if (rewriter->cfgs[index] || function->skip || section_of(rewriter, index)->skip)
         return;
     rewriter->cfgs[index] = ARENA_NEW(rewriter->arena, struct cfg);
-    hinder(function, cfg_build(rewriter->cfgs[index], &rewriter->survey, function, rewriter->request->options.tidying));
+    forbid_reordering(
+        function, cfg_build(rewriter->cfgs[index], &rewriter->survey, function, rewriter->request->options.tidying));
 }
 
 /* Applies `step` to every short jump until none changes anything. Chains run one way, so sweeps alternate. */
@@ -122,14 +122,14 @@ static void settle_short_jumps(struct rewriter *rewriter, bool (*step)(struct re
 }
 
 /* A short jump can grow only in a function that is rewritten. Otherwise both its ends must stay. */
-static bool pin_ends(struct rewriter *rewriter, struct short_jump jump)
+static bool keep_both_ends(struct rewriter *rewriter, struct short_jump jump)
 {
     struct code_function *from = function_of(rewriter, jump.from);
     struct code_function *to = function_of(rewriter, jump.to);
-    if (!from->obstacle || (from->is_pinned && to->is_pinned))
+    if (!from->skip || (from->must_stay && to->must_stay))
         return false;
-    pin(from, OBSTACLE_NEIGHBOUR);
-    pin(to, OBSTACLE_NEIGHBOUR);
+    forbid_moving(from, SKIP_NEIGHBOUR);
+    forbid_moving(to, SKIP_NEIGHBOUR);
     return true;
 }
 
@@ -160,15 +160,15 @@ static bool may_split(const struct rewriter *rewriter, const struct code_functio
 
 static bool may_move(const struct rewriter *rewriter, uint32_t index)
 {
-    return rewriter->request_by_function[index] != NO_INDEX && !function_of(rewriter, index)->is_pinned &&
-           !section_of(rewriter, index)->obstacle;
+    return rewriter->request_by_function[index] != NO_INDEX && !function_of(rewriter, index)->must_stay &&
+           !section_of(rewriter, index)->skip;
 }
 
 static void arrange_functions(struct rewriter *rewriter)
 {
     VEC(struct arrangement) arrangements = {0};
     for (uint32_t i = 0; i < rewriter->survey.functions.len; i++)
-        if (may_move(rewriter, i) && !function_of(rewriter, i)->obstacle)
+        if (may_move(rewriter, i) && !function_of(rewriter, i)->skip)
             VEC_PUSH(rewriter->arena, arrangements,
                      (struct arrangement){.cfg = rewriter->cfgs[i],
                                           .request = rewriter->request_by_function[i],
@@ -177,7 +177,7 @@ static void arrange_functions(struct rewriter *rewriter)
     for (size_t i = 0; i < arrangements.len; i++) {
         const uint32_t index = rewriter->function_by_request[arrangements.items[i].request];
         rewriter->orders[index] = arrangements.items[i].order;
-        rewriter->unordered[index] = arrangements.items[i].obstacle;
+        rewriter->unordered[index] = arrangements.items[i].skip;
     }
 }
 
@@ -203,7 +203,7 @@ static enum treatment choose_treatment(const struct rewriter *rewriter, uint32_t
         return TREATMENT_STAYS;
     if (rewriter->orders[index].blocks)
         return TREATMENT_REWRITTEN;
-    return is_alone(rewriter, index) ? TREATMENT_STAYS : TREATMENT_LIFTED;
+    return is_alone(rewriter, index) ? TREATMENT_STAYS : TREATMENT_MOVED;
 }
 
 static void choose_treatments(struct rewriter *rewriter)
@@ -211,13 +211,13 @@ static void choose_treatments(struct rewriter *rewriter)
     const size_t count = rewriter->survey.functions.len;
     rewriter->cfgs = ARENA_ARRAY(rewriter->arena, struct cfg *, count);
     rewriter->orders = ARENA_ARRAY(rewriter->arena, struct block_order, count);
-    rewriter->unordered = ARENA_ARRAY(rewriter->arena, enum obstacle, count);
+    rewriter->unordered = ARENA_ARRAY(rewriter->arena, enum skip, count);
     for (uint32_t i = 0; i < count; i++)
         if (rewriter->request_by_function[i] != NO_INDEX)
             build_cfg(rewriter, i);
     for (size_t i = 0; i < rewriter->survey.short_jumps.len; i++)
         build_cfg(rewriter, rewriter->survey.short_jumps.items[i].from);
-    settle_short_jumps(rewriter, pin_ends);
+    settle_short_jumps(rewriter, keep_both_ends);
     arrange_functions(rewriter);
     for (uint32_t i = 0; i < count; i++)
         rewriter->moves.by_function[i] =
@@ -263,7 +263,7 @@ static uint64_t new_alignment(const struct rewriter *rewriter, uint32_t index)
     const struct code_function *function = function_of(rewriter, index);
     const uint64_t bits = function->start | section_of(rewriter, index)->alignment;
     const uint64_t alignment = bits & -bits;
-    if (rewriter->moves.by_function[index].treatment == TREATMENT_LIFTED || function->is_address_taken ||
+    if (rewriter->moves.by_function[index].treatment == TREATMENT_MOVED || function->is_address_taken ||
         !rewriter->request->options.packs_functions || alignment > machine->usual_alignment)
         return alignment;
     return min_u64(alignment, machine->function_alignment);
@@ -324,8 +324,8 @@ static bool place_functions(struct rewriter *rewriter, const struct code_section
         if (move->treatment == TREATMENT_STAYS) {
             removed -= removed % section->alignment;
             move->parts[PART_HOT] = (struct place){section->index, function->start - removed};
-            has_changed |= !section->obstacle &&
-                           function->start + move->room > rewriter->edit.view.sections[section->index].sh_size;
+            has_changed |=
+                !section->skip && function->start + move->room > rewriter->edit.view.sections[section->index].sh_size;
         } else {
             removed += (k + 1 < section->function_count ? function[1].start : function->start) - function->start;
             place_moved(rewriter, index);
@@ -375,7 +375,7 @@ static uint32_t add_external(struct rewriter *rewriter, const char *name)
                            (struct edit_symbol){.name = name, .binding = STB_GLOBAL, .other = STV_HIDDEN});
 }
 
-static enum obstacle follow_with_debug_info(struct rewriter *rewriter, const bool *has_changed)
+static enum skip follow_with_debug_info(struct rewriter *rewriter, const bool *has_changed)
 {
     const struct survey *survey = &rewriter->survey;
     VEC(struct moved_code) moved = {0};
@@ -397,16 +397,14 @@ static enum obstacle follow_with_debug_info(struct rewriter *rewriter, const boo
                                      {move->parts[PART_HOT], move->parts[PART_COLD]},
                                      move->treatment == TREATMENT_REWRITTEN ? move->pieces : NULL});
     }
-    const struct code_map map = code_map_of(rewriter->arena, moved.items, moved.len, rewriter->edit.view.section_count,
-                                            survey->machine->stack_register);
+    const struct code_map map =
+        code_map_of(rewriter->arena, moved.items, moved.len, rewriter->edit.view.section_count, survey->machine);
     const enum debug_result result = rewrite_debug_info(&rewriter->edit, &map);
-    return result == DEBUG_REWRITTEN  ? OBSTACLE_NONE
-           : result == DEBUG_IS_SPLIT ? OBSTACLE_SPLIT_DWARF
-                                      : OBSTACLE_DEBUG_INFO;
+    return result == DEBUG_REWRITTEN ? SKIP_NONE : result == DEBUG_IS_SPLIT ? SKIP_SPLIT_DWARF : SKIP_DEBUG_INFO;
 }
 
-/* Returns whether there is a copy to write. If there is an obstacle, it holds for the whole object. */
-static bool carry_out(struct rewriter *rewriter, enum obstacle *obstacle)
+/* Returns whether there is a copy to write. If there is an skip, it holds for the whole object. */
+static bool carry_out(struct rewriter *rewriter, enum skip *skip)
 {
     const struct survey *survey = &rewriter->survey;
     bool *has_changed = ARENA_ARRAY(rewriter->arena, bool, survey->sections.len);
@@ -417,10 +415,11 @@ static bool carry_out(struct rewriter *rewriter, enum obstacle *obstacle)
     if (!memchr(has_changed, true, survey->sections.len))
         return false;
     if (rewriter->request->slots_symbol)
-        rewriter->probe_symbols =
-            (struct probe_symbols){add_external(rewriter, rewriter->request->slots_symbol),
-                                   add_external(rewriter, FIRST_RUN_SYMBOL), add_external(rewriter, BRANCH_SYMBOL)};
-    rewriter->moves.probe_symbols = &rewriter->probe_symbols;
+        rewriter->snippet_symbols =
+            (struct snippet_symbols){add_external(rewriter, rewriter->request->slots_symbol),
+                                     add_external(rewriter, rewriter->request->first_run_symbol),
+                                     add_external(rewriter, rewriter->request->branch_symbol)};
+    rewriter->moves.snippet_symbols = &rewriter->snippet_symbols;
     const bool is_described = anchor_debug_info(&rewriter->edit, will_move);
     retarget_relocations(rewriter, has_changed);
     move_symbols(rewriter, has_changed);
@@ -428,8 +427,8 @@ static bool carry_out(struct rewriter *rewriter, enum obstacle *obstacle)
         if (has_changed[i])
             emit_section(&rewriter->moves, &survey->sections.items[i]);
     eh_frame_write(&rewriter->frame, &rewriter->edit);
-    *obstacle = is_described ? follow_with_debug_info(rewriter, has_changed) : OBSTACLE_NONE;
-    return !*obstacle;
+    *skip = is_described ? follow_with_debug_info(rewriter, has_changed) : SKIP_NONE;
+    return !*skip;
 }
 
 static struct function_result result_of(const struct rewriter *rewriter, size_t request)
@@ -437,28 +436,27 @@ static struct function_result result_of(const struct rewriter *rewriter, size_t 
     const uint32_t index = rewriter->function_by_request[request];
     const uint32_t section = rewriter->survey.section_by_index[rewriter->request->functions[request].section];
     if (section == NO_INDEX)
-        return (struct function_result){.obstacle = OBSTACLE_NO_COUNTS};
-    const enum obstacle frozen = rewriter->survey.sections.items[section].obstacle;
-    if (frozen || index == NO_INDEX)
-        return (struct function_result){.obstacle = frozen ? frozen : OBSTACLE_LABELS};
+        return (struct function_result){.skip = SKIP_NO_COUNTS};
+    const enum skip of_section = rewriter->survey.sections.items[section].skip;
+    if (of_section || index == NO_INDEX)
+        return (struct function_result){.skip = of_section ? of_section : SKIP_LABELS};
     const struct move *move = &rewriter->moves.by_function[index];
     struct function_result result = {move->treatment,
-                                     function_of(rewriter, index)->obstacle,
+                                     function_of(rewriter, index)->skip,
                                      {move->assembly.sizes[PART_HOT], move->assembly.sizes[PART_COLD]}};
-    if (!result.obstacle)
-        result.obstacle =
-            rewriter->request_by_function[index] == NO_INDEX ? OBSTACLE_NO_COUNTS : rewriter->unordered[index];
+    if (!result.skip)
+        result.skip = rewriter->request_by_function[index] == NO_INDEX ? SKIP_NO_COUNTS : rewriter->unordered[index];
     return result;
 }
 
-static enum obstacle open_object(struct rewriter *rewriter, const struct machine **machine)
+static enum skip open_object(struct rewriter *rewriter, const struct machine **machine)
 {
     const struct elf_view *view = &rewriter->edit.view;
     *machine = machine_for(view->header.e_machine, view->is_64);
     if (!*machine)
-        return OBSTACLE_MACHINE;
-    const enum obstacle obstacle = object_obstacle(&rewriter->edit);
-    return obstacle || eh_frame_read(&rewriter->frame, &rewriter->edit) ? obstacle : OBSTACLE_UNWIND;
+        return SKIP_MACHINE;
+    const enum skip skip = object_skip(&rewriter->edit);
+    return skip || eh_frame_read(&rewriter->frame, &rewriter->edit) ? skip : SKIP_UNWIND;
 }
 
 bool rewrite_blocks(struct bytes *copy, struct function_result *results, struct arena *arena, struct diag *diag,
@@ -469,8 +467,8 @@ bool rewrite_blocks(struct bytes *copy, struct function_result *results, struct 
     const enum edit_result opened =
         edit_open(&rewriter.edit, rewriter.arena, diag, request->label, request->object, request->options.strips_debug);
     const struct machine *machine = NULL;
-    enum obstacle obstacle = opened == EDIT_OPEN ? open_object(&rewriter, &machine) : OBSTACLE_OBJECT_FORM;
-    if (!obstacle) {
+    enum skip skip = opened == EDIT_OPEN ? open_object(&rewriter, &machine) : SKIP_OBJECT_FORM;
+    if (!skip) {
         survey_wanted(&rewriter, machine);
         rewriter.moves = (struct moves){&rewriter.edit,
                                         &rewriter.frame,
@@ -479,11 +477,11 @@ bool rewrite_blocks(struct bytes *copy, struct function_result *results, struct 
                                         request->options.folds_code,
                                         request->options.links_tables};
         choose_treatments(&rewriter);
-        if (carry_out(&rewriter, &obstacle))
+        if (carry_out(&rewriter, &skip))
             *copy = edit_write(&rewriter.edit, arena);
     }
     for (size_t i = 0; i < request->function_count; i++)
-        results[i] = obstacle ? (struct function_result){.obstacle = obstacle} : result_of(&rewriter, i);
+        results[i] = skip ? (struct function_result){.skip = skip} : result_of(&rewriter, i);
     arena_free(rewriter.arena);
     return opened != EDIT_DAMAGED;
 }

@@ -1,4 +1,4 @@
-/* Makes a copy of an object in which chosen functions are split, reordered, or lifted out of shared sections. */
+/* Makes a copy of an object in which chosen functions are split, reordered, or moved out of shared sections. */
 #ifndef HOTCOLD_REWRITE_CODE_REWRITE_H
 #define HOTCOLD_REWRITE_CODE_REWRITE_H
 
@@ -10,14 +10,14 @@ struct function_request {
     uint32_t section; /* in the object */
     uint64_t offset;
     bool is_wanted;
-    bool may_need_padding;  /* so its section is surveyed even if it is not */
-    unsigned exposure;      /* a set of enum exposure */
-    enum obstacle obstacle; /* pins it */
+    bool may_need_padding; /* so its section is surveyed even if it is not */
+    unsigned exposure;     /* a set of enum exposure */
+    enum skip skip;        /* a reason why it must stay */
 };
 
 struct function_result {
     enum treatment treatment;
-    enum obstacle obstacle; /* why its blocks were not ordered */
+    enum skip skip; /* why its blocks were not ordered */
     uint32_t sizes[PART_COUNT];
 };
 
@@ -37,12 +37,12 @@ struct rewrite_options {
 
 /* A function whose blocks may be put in any order. */
 struct arrangement {
-    struct cfg *cfg; /* the arranger may add probes */
+    struct cfg *cfg; /* the arranger may add snippets */
     size_t request;  /* the first for this function */
     bool may_split;
     /* The arranger fills in the order, or says why there is none. */
     struct block_order order;
-    enum obstacle obstacle;
+    enum skip skip;
 };
 
 /* Called once for an object. The orders belong in the survey's arena. */
@@ -54,7 +54,9 @@ struct rewrite_request {
     const struct function_request *functions; /* by section, then offset */
     size_t function_count;
     struct rewrite_options options;
-    const char *slots_symbol; /* that its probes count from; NULL unless it adds any */
+    const char *slots_symbol;     /* that its snippets count from; NULL unless it adds any */
+    const char *first_run_symbol; /* that they call */
+    const char *branch_symbol;
     arranger *arrange;
     void *context;
 };

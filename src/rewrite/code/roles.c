@@ -10,7 +10,7 @@ enum role role_of(const struct edit_section *section)
         {".data", ROLE_DATA},
         {".lrodata", ROLE_DATA},
         {".ldata", ROLE_DATA},
-        {".note.stapsdt", ROLE_PROBES},
+        {".note.stapsdt", ROLE_TRACEPOINTS},
         {".stack_sizes", ROLE_NOTES},
         {".gnu.build.attributes", ROLE_NOTES},
         {".llvm.call-graph-profile", ROLE_NOTES},

@@ -8,7 +8,7 @@ enum role {
     ROLE_CODE,
     ROLE_DATA,     /* the compiler's, which may hold labels */
     ROLE_POINTERS, /* any other that is loaded: entries are understood, and nothing else */
-    ROLE_PROBES,
+    ROLE_TRACEPOINTS,
     ROLE_NOTES,   /* says something of whole functions, or nothing that a program acts on */
     ROLE_PATCHES, /* describes the bytes at each place that it names */
     ROLE_DEBUG,   /* is rewritten to follow the code */

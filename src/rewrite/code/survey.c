@@ -4,22 +4,22 @@
 #include "base/str_map.h"
 #include "base/union_find.h"
 
-void hinder(struct code_function *function, enum obstacle obstacle)
+void forbid_reordering(struct code_function *function, enum skip skip)
 {
-    if (!function->obstacle)
-        function->obstacle = obstacle;
+    if (!function->skip)
+        function->skip = skip;
 }
 
-void pin(struct code_function *function, enum obstacle obstacle)
+void forbid_moving(struct code_function *function, enum skip skip)
 {
-    hinder(function, obstacle);
-    function->is_pinned = true;
+    forbid_reordering(function, skip);
+    function->must_stay = true;
 }
 
-void freeze(struct code_section *section, enum obstacle obstacle)
+void skip_section(struct code_section *section, enum skip skip)
 {
-    if (!section->obstacle)
-        section->obstacle = obstacle;
+    if (!section->skip)
+        section->skip = skip;
 }
 
 const uint32_t *relocation_order_of(struct survey *survey, uint32_t index)
@@ -71,21 +71,20 @@ const struct edit_relocation *relocation_at(const struct survey *survey, const s
     return NULL;
 }
 
-struct place place_named_in(const struct survey *survey, const struct code_function *function,
-                            const struct code_instruction *instruction, const struct edit_relocation *relocation)
+struct place place_named_in(const struct survey *survey, const struct code_instruction *instruction,
+                            const struct edit_relocation *relocation)
 {
     const struct edit_symbol *symbol = &survey->edit->symbols.items[relocation->symbol];
-    const uint64_t to_end = function->start + instruction[1].offset - relocation->offset;
     const bool is_relative = survey->machine->relocation_type(relocation->type).kind == RELOCATION_RELATIVE;
-    return (struct place){symbol->section, symbol->value + relocation->addend + (is_relative ? to_end : 0)};
+    return (struct place){symbol->section,
+                          symbol->value + relocation->addend + (is_relative ? instruction->decoded.relative_bias : 0U)};
 }
 
 struct place direct_target(const struct survey *survey, const struct code_function *function,
                            const struct code_instruction *branch)
 {
     if (branch->is_relocated)
-        return place_named_in(survey, function, branch,
-                              relocation_at(survey, function, branch, branch->decoded.relative_at));
+        return place_named_in(survey, branch, relocation_at(survey, function, branch, branch->decoded.relative_at));
     return (struct place){survey->sections.items[function->section].index,
                           function->start + (uint64_t)resolved_target(branch)};
 }
@@ -203,9 +202,8 @@ struct survey survey_of(const struct edit *edit, const struct eh_frame *frame, c
         survey.section_by_index[i] = (uint32_t)survey.sections.len;
         VEC_PUSH(arena, survey.sections,
                  (struct code_section){.index = i,
-                                       .obstacle = edit->sections.items[i].header.sh_flags & SHF_LINK_ORDER
-                                                       ? OBSTACLE_METADATA
-                                                       : OBSTACLE_NONE,
+                                       .skip = edit->sections.items[i].header.sh_flags & SHF_LINK_ORDER ? SKIP_METADATA
+                                                                                                        : SKIP_NONE,
                                        .alignment = max_u64(edit->sections.items[i].header.sh_addralign, 1),
                                        .relocation_order = relocation_order_of(&survey, i)});
     }

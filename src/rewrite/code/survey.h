@@ -1,10 +1,10 @@
 /*
  * What is known of the code in some of an object's sections: the functions, their instructions, and every reference
- * into them. Whatever is not understood becomes an obstacle, at one of three strengths:
+ * into them. Whatever is not understood is a reason to skip, at one of three strengths:
  *
- * - A hindered function keeps the order of its blocks, but may be lifted whole out of its section.
- * - A pinned one stays in its section too, though its neighbours may leave.
- * - In a frozen section nothing moves.
+ * - A function may not be reordered, but may be moved out of its section in one piece.
+ * - It may not be moved either, though its neighbours may leave.
+ * - Its whole section is skipped, so nothing there moves.
  */
 #ifndef HOTCOLD_REWRITE_CODE_SURVEY_H
 #define HOTCOLD_REWRITE_CODE_SURVEY_H
@@ -44,9 +44,9 @@ struct code_function {
     struct code_instruction *instructions; /* and one more, which marks the end */
     uint32_t instruction_count;
     const struct lsda *lsda; /* or NULL */
-    enum obstacle obstacle;
+    enum skip skip;
     uint32_t parent; /* of a fragment: the function that jumps to it, or it to; or NO_INDEX */
-    bool is_pinned;
+    bool must_stay;
     bool is_fragment;
     bool is_compiled;      /* by gcc or LLVM, whose habits may be relied on */
     bool is_referenced;    /* by the program, or by a global name */
@@ -54,6 +54,7 @@ struct code_function {
     bool is_address_taken; /* and not only by a vtable */
     bool takes_own_address;
     bool may_give_flags; /* to a caller that is not surveyed */
+    bool may_use_return_address;
     bool finds_got;
     bool names_table;
     bool has_table; /* that holds a label of it */
@@ -65,11 +66,11 @@ struct code_section {
     uint32_t function_count;
     uint64_t alignment;
     const uint32_t *relocation_order;
-    enum obstacle obstacle; /* if it is frozen */
+    enum skip skip; /* why nothing in it may move */
     bool is_decoded;
 };
 
-/* `offset` may be the function's size, for its end; or more, in the padding after a pinned one. */
+/* `offset` may be the function's size, for its end; or more, in the padding after one that must stay. */
 struct function_place {
     uint32_t function;
     uint32_t offset;
@@ -117,9 +118,9 @@ void find_functions(struct survey *survey);
 void follow_references(struct survey *survey);
 void judge_functions(struct survey *survey);
 
-void hinder(struct code_function *function, enum obstacle obstacle);
-void pin(struct code_function *function, enum obstacle obstacle);
-void freeze(struct code_section *section, enum obstacle obstacle);
+void forbid_reordering(struct code_function *function, enum skip skip);
+void forbid_moving(struct code_function *function, enum skip skip);
+void skip_section(struct code_section *section, enum skip skip);
 
 const uint32_t *relocation_order_of(struct survey *survey, uint32_t index);
 
@@ -147,8 +148,8 @@ static inline const struct edit_relocation *relocation_in(const struct survey *s
 const struct edit_relocation *relocation_at(const struct survey *survey, const struct code_function *function,
                                             const struct code_instruction *instruction, size_t at);
 /* What one of the instruction's absolute or relative relocations makes it name. */
-struct place place_named_in(const struct survey *survey, const struct code_function *function,
-                            const struct code_instruction *instruction, const struct edit_relocation *relocation);
+struct place place_named_in(const struct survey *survey, const struct code_instruction *instruction,
+                            const struct edit_relocation *relocation);
 /* Where a direct branch leads, if that is in this object; otherwise section 0. */
 struct place direct_target(const struct survey *survey, const struct code_function *function,
                            const struct code_instruction *branch);
@@ -182,13 +183,13 @@ bool read_function_cfi(struct cfi *cfi, const struct survey *survey, const struc
 /* Whether it has a PC-relative field that the assembler filled. */
 static inline bool is_resolved(const struct code_instruction *instruction)
 {
-    return instruction->decoded.relative_size && !instruction->is_relocated;
+    return instruction->decoded.use && !instruction->is_relocated;
 }
 
 /* Where such a field leads, from the start of the instruction's function. */
 static inline int64_t resolved_target(const struct code_instruction *instruction)
 {
-    return (int64_t)instruction->offset + instruction->decoded.length + instruction->decoded.distance;
+    return (int64_t)instruction->offset + instruction->decoded.distance;
 }
 
 static inline bool leads_within(const struct code_function *function, const struct code_instruction *instruction)

@@ -69,7 +69,7 @@ static void mark_reference(struct table_finder *finder, uint32_t from, const str
     const struct function_place site = decoded_place_at(survey, (struct place){from, relocation->offset});
     if (is_plain && site.function != NO_INDEX) {
         const struct code_function *function = &survey->functions.items[site.function];
-        mark = (struct mark){place_named_in(survey, function, instruction_holding(function, site.offset), relocation),
+        mark = (struct mark){place_named_in(survey, instruction_holding(function, site.offset), relocation),
                              .function = site.function, .kind = MARK_FROM_CODE};
     } else if (is_plain) {
         mark.place.offset += relocation->addend;
@@ -254,7 +254,7 @@ static uint64_t find_bound(const struct survey *survey, const struct code_functi
 {
     enum { WINDOW = 32 };
     struct operand index = {0};
-    uint8_t condition = CONDITION_ALWAYS;
+    uint16_t condition = CONDITION_ALWAYS;
     for (const struct code_instruction *at = jump; jump - at < WINDOW && at->decoded.flow != FLOW_CALL; at--) {
         struct operation operation;
         describe_instruction(survey, function, at, &operation);

@@ -15,7 +15,7 @@
 /* A place where a value is kept is a register, or one of the first stack slots that get a fact. */
 enum { MAX_SLOTS = 16, LOCATIONS = MAX_REGISTERS + MAX_SLOTS };
 
-struct state {
+struct register_state {
     uint32_t at[LOCATIONS];
     uint64_t fresh; /* the locations that may have been written since the last call or dispatch */
     bool is_queued;
@@ -29,13 +29,13 @@ struct slot {
 };
 
 struct traced_function {
-    struct state **states; /* by instruction; NULL until the function is reached */
-    uint32_t root;         /* the function whose trace reached it */
+    struct register_state **states; /* by instruction; NULL until the function is reached */
+    uint32_t root;                  /* the function whose trace reached it */
     bool has_read_cfi;
     struct cfi *cfi; /* or NULL */
 };
 
-struct position {
+struct trace_position {
     uint32_t function;
     uint32_t instruction;
 };
@@ -46,20 +46,21 @@ struct tracer {
     struct label_tables *tables;
     struct values values;
     struct traced_function *functions;
-    struct state **at_tables; /* all jumps through one table meet here, so that each need not visit every label */
+    struct register_state *
+        *at_tables; /* all jumps through one table meet here, so that each need not visit every label */
     /* These are of the trace at hand. */
     uint32_t root;
     struct index_vec reached;
-    VEC(struct position) queue;
+    VEC(struct trace_position) queue;
     struct slot slots[MAX_SLOTS];
     size_t slot_count;
     bool has_frame_pointer;
-    struct state *at_other_jumps; /* the indirect ones that are no dispatch; or NULL */
+    struct register_state *at_other_jumps; /* the indirect ones that are no dispatch; or NULL */
     /* These are of the instruction at hand. */
     uint32_t index;
     struct code_function *function;
     struct code_instruction *instruction;
-    struct state state;
+    struct register_state state;
 };
 
 static uint64_t bit(size_t location)
@@ -116,7 +117,7 @@ static uint32_t field_value(struct tracer *tracer, const struct operand *operand
     const struct relocation_type type = tracer->machine->relocation_type(relocation->type);
     if (type.kind != RELOCATION_ABSOLUTE && type.kind != RELOCATION_RELATIVE)
         return 0;
-    const struct place place = place_named_in(survey, tracer->function, tracer->instruction, relocation);
+    const struct place place = place_named_in(survey, tracer->instruction, relocation);
     const uint32_t holder = table_at(tracer->tables, place);
     const struct label_table *table = holder == NO_INDEX ? NULL : &tracer->tables->items[holder];
     const uint32_t later = may_be_biased ? table_after(tracer->tables, survey, tracer->index, place) : NO_INDEX;
@@ -239,7 +240,7 @@ static uint32_t evaluate(struct tracer *tracer, const struct operation *operatio
 }
 
 /* Returns whether `*into` has grown. */
-static bool merge(struct tracer *tracer, struct state **into, const struct state *state)
+static bool merge(struct tracer *tracer, struct register_state **into, const struct register_state *state)
 {
     if (!*into) {
         *into = arena_alloc_raw(tracer->survey->arena, 1, sizeof **into);
@@ -247,7 +248,7 @@ static bool merge(struct tracer *tracer, struct state **into, const struct state
         (*into)->is_queued = false;
         return true;
     }
-    struct state *old = *into;
+    struct register_state *old = *into;
     bool has_grown = false;
     for (size_t i = 0; i < LOCATIONS; i++) {
         const bool is_fresh = has_facts(state->at[i]) && (state->fresh & bit(i));
@@ -269,16 +270,16 @@ static bool may_enter(struct tracer *tracer, uint32_t index)
     struct code_function *function = &tracer->survey->functions.items[index];
     if (!traced->states && (index == tracer->root || function->is_fragment)) {
         function->parent = index == tracer->root ? function->parent : tracer->root;
-        traced->states = ARENA_ARRAY(tracer->survey->arena, struct state *, function->instruction_count);
+        traced->states = ARENA_ARRAY(tracer->survey->arena, struct register_state *, function->instruction_count);
         traced->root = tracer->root;
         VEC_PUSH(tracer->survey->arena, tracer->reached, index);
     }
     return traced->states && traced->root == tracer->root;
 }
 
-static void flow_to(struct tracer *tracer, struct position to, const struct state *state)
+static void flow_to(struct tracer *tracer, struct trace_position to, const struct register_state *state)
 {
-    struct state **at = &tracer->functions[to.function].states[to.instruction];
+    struct register_state **at = &tracer->functions[to.function].states[to.instruction];
     if (merge(tracer, at, state) && !(*at)->is_queued) {
         (*at)->is_queued = true;
         VEC_PUSH(tracer->survey->arena, tracer->queue, to);
@@ -286,14 +287,15 @@ static void flow_to(struct tracer *tracer, struct position to, const struct stat
 }
 
 /* False if the place is none of this trace's. */
-static bool flow_to_place(struct tracer *tracer, struct function_place place, const struct state *state)
+static bool flow_to_place(struct tracer *tracer, struct function_place place, const struct register_state *state)
 {
     if (place.function == NO_INDEX || !may_enter(tracer, place.function))
         return false;
     const struct code_function *function = &tracer->survey->functions.items[place.function];
     const struct code_instruction *instruction = instruction_at(function, place.offset);
     if (instruction)
-        flow_to(tracer, (struct position){place.function, (uint32_t)(instruction - function->instructions)}, state);
+        flow_to(tracer, (struct trace_position){place.function, (uint32_t)(instruction - function->instructions)},
+                state);
     return true;
 }
 
@@ -396,9 +398,9 @@ static bool execute(struct tracer *tracer)
     return falls_through(decoded);
 }
 
-static void run_block(struct tracer *tracer, struct position at)
+static void run_block(struct tracer *tracer, struct trace_position at)
 {
-    struct state **states = tracer->functions[at.function].states;
+    struct register_state **states = tracer->functions[at.function].states;
     states[at.instruction]->is_queued = false;
     tracer->state = *states[at.instruction];
     tracer->index = at.function;
@@ -413,9 +415,9 @@ static void run_block(struct tracer *tracer, struct position at)
 }
 
 /* Code that no known edge leads to is likely to be where the other jumps go. */
-static void run_from(struct tracer *tracer, struct position start)
+static void run_from(struct tracer *tracer, struct trace_position start)
 {
-    struct state unknown = {0};
+    struct register_state unknown = {0};
     for (size_t i = 0; i < LOCATIONS; i++)
         unknown.at[i] = VALUE_FOREIGN;
     flow_to(tracer, start, &unknown);
@@ -437,7 +439,7 @@ static void trace_function(struct tracer *tracer, uint32_t root)
         const struct code_function *function = &tracer->survey->functions.items[tracer->reached.items[k]];
         for (uint32_t i = 0; i < function->instruction_count; i++)
             if (!function->instructions[i].is_traced && (i == 0 || !is_padding(&function->instructions[i])))
-                run_from(tracer, (struct position){tracer->reached.items[k], i});
+                run_from(tracer, (struct trace_position){tracer->reached.items[k], i});
     }
     /* What is stored on the stack and never read back is for someone else. */
     for (size_t i = 0; i < tracer->slot_count; i++)
@@ -460,7 +462,7 @@ void trace_tables(struct survey *survey, struct label_tables *tables)
                             .tables = tables,
                             .values = values_for(survey->arena, tables),
                             .functions = ARENA_ARRAY(survey->arena, struct traced_function, survey->functions.len),
-                            .at_tables = ARENA_ARRAY(survey->arena, struct state *, tables->len)};
+                            .at_tables = ARENA_ARRAY(survey->arena, struct register_state *, tables->len)};
     /* Fragments come last, since most are reached from their functions. */
     for (unsigned round = 0; round < 2; round++) {
         for (uint32_t i = 0; i < survey->functions.len; i++) {

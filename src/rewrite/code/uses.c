@@ -42,7 +42,7 @@ static void credit(const struct use_finder *finder, const char *name, unsigned e
     credit_through(finder, str_of(name), exposure, &(size_t){MAX_ALIAS_STEPS});
 }
 
-/* Whether the code from `offset` on soon reads a flag that it has not set. Relocated jumps lead to their own end. */
+/* Whether the code from `offset` on soon reads a flag that it has not set. A relocated jump leads no further. */
 static bool reads_flags(const struct machine *machine, struct bytes code, uint64_t offset)
 {
     enum { WINDOW = 32 };
@@ -53,11 +53,12 @@ static bool reads_flags(const struct machine *machine, struct bytes code, uint64
             return false;
         if (instruction.flags_read & unset)
             return true;
-        const bool jumps = instruction.flow == FLOW_JUMP && instruction.use == USE_JUMP && instruction.distance;
+        const bool jumps = instruction.flow == FLOW_JUMP && instruction.use == USE_JUMP &&
+                           (uint32_t)instruction.distance > instruction.length;
         if (instruction.flow != FLOW_NEXT && instruction.flow != FLOW_CONDITIONAL && !jumps)
             return false;
         unset &= ~(unsigned)instruction.flags_set;
-        offset += instruction.length + (jumps ? (uint64_t)(int64_t)instruction.distance : 0);
+        offset += jumps ? (uint64_t)(int64_t)instruction.distance : instruction.length;
     }
     return false;
 }
@@ -81,7 +82,7 @@ static void note_relocations(const struct use_finder *finder, uint8_t *exposures
         if (pointee.use != USE_NONE && (pointee.distance || pointee.use == USE_ACCESS))
             exposure |= EXPOSURE_POINTED_INTO;
         if (finder->looks_at_flags && site.is_code && (pointee.use == USE_CALL || pointee.names_slot) &&
-            reads_flags(machine, site.contents, relocation->offset + machine->relative_size))
+            reads_flags(machine, site.contents, relocation->offset + machine->relocation_type(relocation->type).size))
             exposure |= EXPOSURE_GIVES_FLAGS;
         exposures[relocation->symbol] |= (uint8_t)exposure;
     }

@@ -40,10 +40,10 @@ static void add_pieces(const struct code_map *map, uint32_t function, size_t par
 }
 
 struct code_map code_map_of(struct arena *arena, const struct moved_code *functions, size_t count, size_t section_count,
-                            uint64_t stack_register)
+                            const struct machine *machine)
 {
     const struct code_map map = {arena, functions, ARENA_ARRAY(arena, struct section_map, section_count), section_count,
-                                 stack_register};
+                                 machine};
     for (uint32_t i = 0; i < count; i++) {
         const struct moved_code *code = &functions[i];
         if (!code->pieces)

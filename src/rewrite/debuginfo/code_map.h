@@ -2,6 +2,7 @@
 #ifndef HOTCOLD_REWRITE_DEBUGINFO_CODE_MAP_H
 #define HOTCOLD_REWRITE_DEBUGINFO_CODE_MAP_H
 
+#include "arch/machine.h"
 #include "elf/unwind/eh_frame.h"
 #include "elf/unwind/pieces.h"
 
@@ -42,7 +43,7 @@ struct code_map {
     const struct moved_code *functions;
     struct section_map *sections; /* by old section */
     size_t section_count;
-    uint64_t stack_register;
+    const struct machine *machine;
 };
 
 /* Code between two places in one section. */
@@ -57,7 +58,7 @@ struct code_ranges {
 };
 
 struct code_map code_map_of(struct arena *arena, const struct moved_code *functions, size_t count, size_t section_count,
-                            uint64_t stack_register);
+                            const struct machine *machine);
 
 static inline bool has_moved(const struct code_map *map, uint32_t section)
 {

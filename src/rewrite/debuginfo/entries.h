@@ -46,7 +46,7 @@ struct field {
     uint32_t form;
 };
 
-enum address_use {
+enum address_role {
     USE_START,  /* where some code starts */
     USE_RETURN, /* where a call ends */
     USE_SCOPE,  /* the start of a range */
@@ -60,7 +60,7 @@ struct address_attribute {
     uint32_t attributes;
     uint32_t end;
     uint32_t name;
-    enum address_use use;
+    enum address_role use;
     struct field field;
     struct field high; /* of a scope */
     uint32_t slot;     /* where .debug_addr holds it, or NO_INDEX */

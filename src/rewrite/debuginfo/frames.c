@@ -30,7 +30,7 @@ static bool write_parts(struct debug_edit *debug, const struct moved_code *code,
     for (size_t part = 0; part < MOST_PARTS && code->pieces[part].len; part++) {
         const struct piece *last = &code->pieces[part].items[code->pieces[part].len - 1];
         const struct bytes program =
-            rows_for_pieces(debug->arena, debug->map->stack_register, &cfi, &code->pieces[part]);
+            rows_for_pieces(debug->arena, debug->map->machine->stack_register, &cfi, &code->pieces[part]);
         const size_t start = section->out.len;
         put_uint(section, OFFSET_SIZE, 0);
         put_place(debug, section, OFFSET_SIZE, cie);

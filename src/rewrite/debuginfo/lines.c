@@ -5,7 +5,7 @@
 #include "base/arith.h"
 #include "rewrite/debuginfo/entries.h"
 
-enum row_flag { IS_STATEMENT = 1, STARTS_BLOCK = 2, ENDS_PROLOGUE = 4, STARTS_EPILOGUE = 8, ALL_FLAGS = 15 };
+enum row_flag { IS_STATEMENT = 1, STARTS_BLOCK = 2, ENDS_PROLOGUE = 4, STARTS_EPILOGUE = 8, ALL_ROW_FLAGS = 15 };
 
 struct line_row {
     uint64_t address;
@@ -168,7 +168,7 @@ static void put_row(struct line_writer *writer, uint32_t index, uint64_t address
 {
     struct line_row row = writer->rows.items[index];
     row.address = address;
-    row.flags = kept_flags == ALL_FLAGS ? row.flags : kept_flags;
+    row.flags = kept_flags == ALL_ROW_FLAGS ? row.flags : kept_flags;
     put_attributes(writer, &row);
     int64_t lines = (int64_t)row.line - writer->state.line;
     uint64_t bytes = address - writer->state.address;
@@ -253,11 +253,11 @@ static void put_segment(struct line_writer *writer, const struct segment *segmen
         (writer->last_row == NO_INDEX || rows[writer->last_row].last_real != real))
         put_row(writer, real, segment->place.offset, 0);
     for (uint32_t i = first; i <= last && (is_whole || writer->last_row != last); i++)
-        put_row(writer, i, segment->place.offset, is_whole ? ALL_FLAGS : 0);
+        put_row(writer, i, segment->place.offset, is_whole ? ALL_ROW_FLAGS : 0);
     for (uint32_t i = last + 1;
          segment->size == segment->old_size && i < writer->rows.len && rows[i].address < segment->old + segment->size;
          i++)
-        put_row(writer, i, segment->place.offset + rows[i].address - segment->old, ALL_FLAGS);
+        put_row(writer, i, segment->place.offset + rows[i].address - segment->old, ALL_ROW_FLAGS);
 }
 
 static void write_sequences(struct line_writer *writer)

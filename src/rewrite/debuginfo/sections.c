@@ -181,7 +181,8 @@ void put_place(struct debug_edit *debug, struct debug_section *section, size_t w
 {
     if (place.section) {
         struct edit_relocation relocation = {.offset = section->out.len,
-                                             .type = width == ADDRESS_SIZE ? R_X86_64_64 : R_X86_64_32};
+                                             .type = width == ADDRESS_SIZE ? debug->map->machine->address_relocation
+                                                                           : debug->map->machine->offset_relocation};
         aim_relocation(debug, &relocation, place);
         VEC_PUSH(debug->arena, section->out_relocations, relocation);
     }

@@ -143,25 +143,25 @@ static void choose_counted_edges(struct planner *planner)
     }
 }
 
-/* A block's probes are added together, and are kept in the order of their places. */
-static void add_probe(struct planner *planner, uint32_t index, uint32_t before, enum probe_kind kind, uint32_t slot)
+/* A block's snippets are added together, and are kept in the order of their places. */
+static void add_snippet(struct planner *planner, uint32_t index, uint32_t before, enum snippet_kind kind, uint32_t slot)
 {
     struct cfg *cfg = planner->cfg;
     struct basic_block *block = &cfg->blocks.items[index];
     const struct code_instruction *next = &cfg->function->instructions[before];
-    struct probe_code code;
-    planner->survey->machine->make_probe(&code, kind,
-                                         bytes_part(cfg->function->code, next->offset, next->decoded.length));
+    struct snippet_code code;
+    planner->survey->machine->make_snippet(&code, kind,
+                                           bytes_part(cfg->function->code, next->offset, next->decoded.length));
     block->size += code.length;
-    if (block->probe_count++ == 0)
-        block->first_probe = (uint32_t)cfg->probes.len;
-    VEC_PUSH(planner->arena, cfg->probes, (struct probe){before, slot, kind});
+    if (block->snippet_count++ == 0)
+        block->first_snippet = (uint32_t)cfg->snippets.len;
+    VEC_PUSH(planner->arena, cfg->snippets, (struct snippet){before, slot, kind});
     /* One that reads a branch's target lies right before the branch. */
-    for (struct probe *at = &cfg->probes.items[cfg->probes.len - 1];
-         at > VEC_AT(cfg->probes, block->first_probe) &&
-         (at[-1].before > at->before || (at[-1].before == at->before && at[-1].kind >= PROBE_CALL));
+    for (struct snippet *at = &cfg->snippets.items[cfg->snippets.len - 1];
+         at > VEC_AT(cfg->snippets, block->first_snippet) &&
+         (at[-1].before > at->before || (at[-1].before == at->before && at[-1].kind >= SNIPPET_CALL));
          at--) {
-        const struct probe earlier = at[-1];
+        const struct snippet earlier = at[-1];
         at[-1] = *at;
         *at = earlier;
     }
@@ -171,13 +171,13 @@ static void count_within(struct planner *planner, uint32_t index, uint32_t from)
 {
     from = after_marks(planner->cfg, &planner->cfg->blocks.items[index], from);
     const uint32_t point = free_point(planner, index, from);
-    add_probe(planner, index, point == NO_INDEX ? from : point,
-              point == NO_INDEX ? PROBE_COUNT_SPARING_FLAGS : PROBE_COUNT, planner->next_slot++);
+    add_snippet(planner, index, point == NO_INDEX ? from : point,
+                point == NO_INDEX ? SNIPPET_COUNT_SPARING_FLAGS : SNIPPET_COUNT, planner->next_slot++);
 }
 
-static enum probe_kind counter_before(const struct planner *planner, uint32_t target)
+static enum snippet_kind counter_before(const struct planner *planner, uint32_t target)
 {
-    return must_spare_flags(planner, target) ? PROBE_COUNT_SPARING_FLAGS : PROBE_COUNT;
+    return must_spare_flags(planner, target) ? SNIPPET_COUNT_SPARING_FLAGS : SNIPPET_COUNT;
 }
 
 /* Returns a new block that counts, and goes on to `target`. */
@@ -187,7 +187,7 @@ static uint32_t count_on_edge(struct planner *planner, uint32_t target)
     const uint32_t first = cfg->blocks.items[target].first;
     VEC_PUSH(planner->arena, cfg->blocks,
              (struct basic_block){.first = first, .end = first, .branch = NO_INDEX, .next = target, .taken = NO_INDEX});
-    add_probe(planner, (uint32_t)cfg->blocks.len - 1, first, counter_before(planner, target), planner->next_slot++);
+    add_snippet(planner, (uint32_t)cfg->blocks.len - 1, first, counter_before(planner, target), planner->next_slot++);
     return (uint32_t)cfg->blocks.len - 1;
 }
 
@@ -196,7 +196,7 @@ static uint32_t index_at(const struct cfg *cfg, uint32_t offset)
     return (uint32_t)(instruction_at(cfg->function, offset) - cfg->function->instructions);
 }
 
-static void add_block_probes(struct planner *planner, uint32_t index)
+static void add_block_snippets(struct planner *planner, uint32_t index)
 {
     struct cfg *cfg = planner->cfg;
     const struct described_block *block = &planner->function.blocks.items[index];
@@ -205,9 +205,9 @@ static void add_block_probes(struct planner *planner, uint32_t index)
         if (site->callee != NO_INDEX)
             continue;
         const uint32_t branch = index_at(cfg, site->offset);
-        add_probe(planner, index, branch,
-                  cfg->function->instructions[branch].decoded.flow == FLOW_CALL ? PROBE_CALL : PROBE_JUMP,
-                  planner->next_slot);
+        add_snippet(planner, index, branch,
+                    cfg->function->instructions[branch].decoded.flow == FLOW_CALL ? SNIPPET_CALL : SNIPPET_JUMP,
+                    planner->next_slot);
         planner->next_slot += 2;
         planner->result->indirect_count++;
     }
@@ -217,8 +217,8 @@ static void add_block_probes(struct planner *planner, uint32_t index)
         count_within(planner, index, index_at(cfg, block->after_calls));
     const bool has_one_way = block->taken == NO_INDEX && !(block->flags & (BLOCK_JUMPS_OUT | BLOCK_RETURNS));
     if ((block->flags & COUNTS_NEXT) && has_one_way) {
-        add_probe(planner, index, cfg->blocks.items[index].end, counter_before(planner, block->next),
-                  planner->next_slot++);
+        add_snippet(planner, index, cfg->blocks.items[index].end, counter_before(planner, block->next),
+                    planner->next_slot++);
     } else if (block->flags & COUNTS_NEXT) {
         const uint32_t counter = count_on_edge(planner, block->next);
         cfg->blocks.items[index].next = counter;
@@ -246,19 +246,19 @@ static struct block_order order_with_counters(struct arena *arena, const struct 
     return (struct block_order){blocks, len, NULL};
 }
 
-/* The runtime sees a jump's target as an address, which it can relate only to the first-run probe. */
+/* The runtime sees a jump's target as an address, which it can relate only to the first-run snippet. */
 static void note_new_offsets(struct planner *planner, struct block_order order)
 {
     const struct cfg *cfg = planner->cfg;
     const struct assembly assembly = assemble(planner->arena, planner->survey->machine, cfg, order);
-    struct probe_code code;
-    planner->survey->machine->make_probe(&code, PROBE_FIRST_RUN, (struct bytes){0});
-    const uint32_t base = cfg->function->instructions[cfg->probes.items[0].before].offset + code.length;
+    struct snippet_code code;
+    planner->survey->machine->make_snippet(&code, SNIPPET_FIRST_RUN, (struct bytes){0});
+    const uint32_t base = cfg->function->instructions[cfg->snippets.items[0].before].offset + code.length;
     for (uint32_t i = 1; i < cfg->old_block_count; i++)
         planner->function.blocks.items[i].new_offset = assembly.blocks[i].offset - base + 1;
 }
 
-/* A probe that moves the stack pointer could not keep such a rule true. */
+/* A snippet that moves the stack pointer could not keep such a rule true. */
 static bool finds_frame_by_stack_expression(const struct cfg *cfg, const struct machine *machine)
 {
     enum { OPERATION_AT = 2, OP_BREG0 = 0x70 };
@@ -300,9 +300,9 @@ static void instrument_function(struct planner *planner, struct arrangement *arr
     planner->next_slot = result->slot_count;
     function->has_first_run = !cfg->function->is_fragment && !planner->live[0] && !may_inherit_red_zone(planner);
     if (function->has_first_run)
-        add_probe(planner, 0, after_marks(cfg, &cfg->blocks.items[0], 0), PROBE_FIRST_RUN, planner->next_slot++);
+        add_snippet(planner, 0, after_marks(cfg, &cfg->blocks.items[0], 0), SNIPPET_FIRST_RUN, planner->next_slot++);
     for (uint32_t i = 0; i < cfg->old_block_count; i++)
-        add_block_probes(planner, i);
+        add_block_snippets(planner, i);
     arrangement->order = order_with_counters(planner->arena, cfg);
     if (function->has_first_run && cfg->function->has_table)
         note_new_offsets(planner, arrangement->order);
@@ -314,7 +314,7 @@ static void instrument_function(struct planner *planner, struct arrangement *arr
     result->function_count++;
 }
 
-static const bool *find_flag_takers(struct planner *planner)
+static const bool *find_flag_readers(struct planner *planner)
 {
     const struct edit *edit = planner->survey->edit;
     bool *takes_flags = ARENA_ARRAY(planner->arena, bool, edit->symbols.len);
@@ -335,10 +335,10 @@ void arrange_with_counters(void *context, const struct survey *survey, struct ar
                               .result = result,
                               .describer = describer_for(result->program, result->object, survey),
                               .scratch = buffer_in(survey->arena)};
-    planner.live_by_function = find_live_flags(survey, find_flag_takers(&planner));
+    planner.live_by_function = find_live_flags(survey, find_flag_readers(&planner));
     for (size_t i = 0; i < count; i++) {
         if (finds_frame_by_stack_expression(arrangements[i].cfg, survey->machine))
-            arrangements[i].obstacle = OBSTACLE_UNWIND;
+            arrangements[i].skip = SKIP_UNWIND;
         else
             instrument_function(&planner, &arrangements[i]);
     }

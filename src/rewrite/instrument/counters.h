@@ -1,4 +1,4 @@
-/* Chooses the edges to count, and gives each function its probes. */
+/* Chooses the edges to count, and gives each function its snippets. */
 #ifndef HOTCOLD_REWRITE_INSTRUMENT_COUNTERS_H
 #define HOTCOLD_REWRITE_INSTRUMENT_COUNTERS_H
 

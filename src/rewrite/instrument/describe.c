@@ -42,14 +42,10 @@ static uint32_t direct_callee(const struct describer *describer, const struct co
 {
     const struct survey *survey = describer->survey;
     const struct edit_relocation *relocation = relocation_in(survey, function, call);
-    if (!relocation)
-        return function_starting_at(describer, survey->sections.items[function->section].index,
-                                    function->start + (uint64_t)resolved_target(call));
-    const struct edit_symbol *symbol = &survey->edit->symbols.items[relocation->symbol];
-    if (symbol->binding == STB_LOCAL)
-        return function_starting_at(describer, symbol->section,
-                                    symbol->value + relocation->addend + survey->machine->relative_size);
-    return global_function(describer, relocation->symbol);
+    if (relocation && survey->edit->symbols.items[relocation->symbol].binding != STB_LOCAL)
+        return global_function(describer, relocation->symbol);
+    const struct place target = direct_target(survey, function, call);
+    return function_starting_at(describer, target.section, target.offset);
 }
 
 static bool goes_through_got(const struct survey *survey, const struct edit_relocation *relocation)
@@ -69,10 +65,10 @@ static bool can_read_target(const struct survey *survey, const struct code_funct
         if (earlier && survey->machine->starts_sequence(earlier->type))
             return false;
     }
-    struct probe_code code;
+    struct snippet_code code;
     return (kind == RELOCATION_ABSOLUTE || kind == RELOCATION_RELATIVE) && !is_resolved(branch) &&
-           survey->machine->make_probe(&code, branch->decoded.flow == FLOW_CALL ? PROBE_CALL : PROBE_JUMP,
-                                       bytes_part(function->code, branch->offset, branch->decoded.length));
+           survey->machine->make_snippet(&code, branch->decoded.flow == FLOW_CALL ? SNIPPET_CALL : SNIPPET_JUMP,
+                                         bytes_part(function->code, branch->offset, branch->decoded.length));
 }
 
 static void add_site(struct described_function *described, const struct describer *describer,

@@ -4,7 +4,7 @@
 
 #include "rewrite/instrument/counters.h"
 
-/* src/rewrite/instrument/runtime.c, compiled; the size is 0 if hotcold was built on a machine that could not do that.
+/* runtime_x86_64.c, compiled; the size is 0 if hotcold was built on a machine that could not do that.
  */
 extern const unsigned char compiled_runtime[];
 extern const size_t compiled_runtime_size;

@@ -86,7 +86,7 @@ static struct differences attempt_proof(struct arena *arena, struct bytes origin
                            .trail_places = map_in(scratch),
                            .used_slots = map_in(scratch),
                            .anchors = {map_in(scratch), map_in(scratch)},
-                           .probes = {map_in(scratch), map_in(scratch)}};
+                           .tracepoints = {map_in(scratch), map_in(scratch)}};
     if (open_sides(&c, original, rewritten) && check_structure(&c) && check_find_units(&c)) {
         check_note_exposures(&c, options);
         check_find_tables(&c);

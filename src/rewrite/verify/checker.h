@@ -37,7 +37,7 @@ struct check_options {
     bool exports_symbols;
     const struct exposed_function *exposed;
     size_t exposed_count;
-    const char *slots_symbol; /* if set, probes may count there, wherever they change nothing that the program uses */
+    const char *slots_symbol; /* if set, snippets may count there, wherever they change nothing that the program uses */
     uint32_t slot_count;
     pair_visitor *visit_pair; /* if set, it is shown every instruction that does some work */
     void *context;

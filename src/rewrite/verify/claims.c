@@ -28,7 +28,7 @@ static bool can_be_walked(const struct claim *claim, bool is_start)
     case ACCESS_PAD:
     case ACCESS_TABLE:
     case ACCESS_LABEL:
-    case ACCESS_PROBE:
+    case ACCESS_TRACEPOINT:
         return true;
     case ACCESS_POINTER:
         return !is_start; /* pointers to a function must stay equal */

@@ -51,8 +51,8 @@ enum access {
     ACCESS_POINTER, /* by an absolute entry in ordinary data */
     ACCESS_TABLE,   /* by an entry of a jump table */
     ACCESS_LABEL,
-    ACCESS_PROBE, /* by the note of a USDT probe, at a nop that a tracer replaces */
-    ACCESS_NOTE,  /* from a section whose meaning is not known */
+    ACCESS_TRACEPOINT, /* by the note of a USDT tracepoint, at a nop that a tracer replaces */
+    ACCESS_NOTE,       /* from a section whose meaning is not known */
 };
 
 /* That running or reading from the two places comes to the same. It is still to be proved. */
@@ -64,7 +64,7 @@ struct claim {
 };
 
 /* A field that names something: through a relocation, or by its distance alone. */
-struct reference {
+struct field_target {
     const struct side_relocation *relocation;
     struct section_place place;
 };
@@ -106,7 +106,7 @@ struct comparison {
     struct map used_slots;
     struct map anchors[2]; /* by the old place of each: its new section, and its new offset */
     VEC(struct claim) claims;
-    struct map probes[2];                    /* their places, old and new */
+    struct map tracepoints[2];               /* their places, old and new */
     const struct checked_fde *equal_fdes[2]; /* the last pair found equal throughout */
 };
 
@@ -142,11 +142,11 @@ void check_ties(struct comparison *c);
 /* Takes the instruction at `*place`, which must end by `end`, and its relocations from the front of `relocations`. */
 bool check_take_instruction(const struct side *side, struct section_place *place, uint64_t end,
                             struct relocation_span *relocations, struct located *out);
-struct reference check_relative_field(const struct side *side, const struct located *at);
-bool check_same_reference(struct comparison *c, struct unit *source, struct reference old, struct reference new,
+struct field_target check_relative_field(const struct side *side, const struct located *at);
+bool check_same_reference(struct comparison *c, struct unit *source, struct field_target old, struct field_target new,
                           enum access access);
 /* For relocations in code that has not been decoded, or outside an instruction's PC-relative field. */
-bool check_same_code_relocation(struct comparison *c, struct unit *source, struct section_place old_field,
+bool check_same_code_relocation(struct comparison *c, struct unit *source, uint32_t section,
                                 const struct side_relocation *old, const struct side_relocation *new);
 /* Whether a constant near this place of the original gives the distance from it to the GOT. */
 bool check_is_anchor(const struct comparison *c, struct section_place place);

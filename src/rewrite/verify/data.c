@@ -89,14 +89,15 @@ static enum access pointer_access(const struct data_reader *reader, uint32_t sec
     return ACCESS_POINTER;
 }
 
-static struct reference entry_reference(const struct side *side, const struct side_relocation *entry, uint64_t distance)
+static struct field_target entry_reference(const struct side *side, const struct side_relocation *entry,
+                                           uint64_t distance)
 {
     const struct elf_symbol *symbol = &side->symbols[entry->symbol].elf;
     /* A relative vtable names a function, and adds a distance from a base that only the program knows. */
     const bool names_function = entry->kind == RELOCATION_RELATIVE && symbol->binding != STB_LOCAL;
     if ((entry->kind != RELOCATION_ABSOLUTE && entry->kind != RELOCATION_RELATIVE) || names_function)
-        return (struct reference){entry};
-    return (struct reference){entry, place_plus(place_named(side, entry), 0 - distance)};
+        return (struct field_target){entry};
+    return (struct field_target){entry, place_plus(place_named(side, entry), 0 - distance)};
 }
 
 static void compare_run(struct data_reader *reader, uint32_t section, size_t first, size_t len)
@@ -110,22 +111,22 @@ static void compare_run(struct data_reader *reader, uint32_t section, size_t fir
     const struct section_place start = {section, old->offset};
     const bool is_relative_table = is_ordinary && old->kind == RELOCATION_RELATIVE && dispatched_table(c, start);
     const bool is_absolute = is_ordinary && old->kind == RELOCATION_ABSOLUTE;
-    const bool is_probe = names_code && str_is(name_of_section(&c->old, section), ".note.stapsdt");
+    const bool is_tracepoint = names_code && str_is(name_of_section(&c->old, section), ".note.stapsdt");
     if (is_absolute)
         mark_table(reader, old, len);
     for (size_t i = 0; i < len; i++) {
         const uint64_t distance = is_relative_table ? old[i].offset - old->offset : 0;
-        const struct reference a = entry_reference(&c->old, &old[i], distance);
-        const struct reference b = entry_reference(&c->new, &new[i], distance);
+        const struct field_target a = entry_reference(&c->old, &old[i], distance);
+        const struct field_target b = entry_reference(&c->new, &new[i], distance);
         const struct section_place entry = {section, old[i].offset};
         const bool is_jumped_to = is_absolute && is_jump_target(reader, start, entry);
         const enum access access = is_relative_table ? ACCESS_TABLE
                                    : is_absolute     ? pointer_access(reader, section, a.place, is_jumped_to)
-                                   : is_probe        ? ACCESS_PROBE
+                                   : is_tracepoint   ? ACCESS_TRACEPOINT
                                                      : ACCESS_NOTE;
-        if (is_probe) {
-            map_set(&c->probes[0], place_key(a.place), 0);
-            map_set(&c->probes[1], place_key(b.place), 0);
+        if (is_tracepoint) {
+            map_set(&c->tracepoints[0], place_key(a.place), 0);
+            map_set(&c->tracepoints[1], place_key(b.place), 0);
         }
         if (is_description)
             reader->is_described[place_named(&c->old, &old[i]).section] = true;

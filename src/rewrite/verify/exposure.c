@@ -3,7 +3,6 @@
 
 #include "base/arith.h"
 #include "rewrite/verify/comparison.h"
-#include "rewrite/verify/x86_64.h"
 
 void check_note_exposures(struct comparison *c, const struct check_options *options)
 {
@@ -31,8 +30,8 @@ static uint64_t alignment_at(const struct side *side, struct section_place place
 static bool keeps_alignment(const struct comparison *c, const struct unit *unit)
 {
     const uint64_t old = alignment_at(&c->old, unit->old_start);
-    const bool must_keep = (unit->exposure & EXPOSURE_TAKEN) || old > USUAL_FUNCTION_ALIGNMENT;
-    return alignment_at(&c->new, unit->new_start) >= (must_keep ? old : min_u64(old, LEAST_FUNCTION_ALIGNMENT));
+    const bool must_keep = (unit->exposure & EXPOSURE_TAKEN) || old > c->old.target->usual_alignment;
+    return alignment_at(&c->new, unit->new_start) >= (must_keep ? old : min_u64(old, c->old.target->least_alignment));
 }
 
 /* A patch at its entry may cover as many bytes as were its own, or padding, before. */
@@ -44,8 +43,8 @@ static bool keeps_room(const struct comparison *c, const struct unit *unit)
     const uint64_t end =
         next < VEC_END(c->units) && next->old_start.section == unit->old_start.section
             ? next->old_start.offset
-            : align_up(section->sh_size, min_u64(max_u64(section->sh_addralign, 1), USUAL_FUNCTION_ALIGNMENT));
-    const uint64_t room = min_u64(end - unit->old_start.offset, USUAL_FUNCTION_ALIGNMENT);
+            : align_up(section->sh_size, min_u64(max_u64(section->sh_addralign, 1), c->old.target->usual_alignment));
+    const uint64_t room = min_u64(end - unit->old_start.offset, c->old.target->usual_alignment);
     if (unit->new_size >= room)
         return true;
     const uint64_t new_end = unit->new_start.offset + room;

@@ -64,7 +64,7 @@ struct encoded_pointer frames_take_pointer(const struct frames *frames, uint32_t
     return pointer;
 }
 
-struct frame_reader {
+struct checked_frame_reader {
     struct frames *frames;
     uint32_t section;
     VEC(const struct checked_cie *) cies;
@@ -72,7 +72,7 @@ struct frame_reader {
     size_t relocations_used;
 };
 
-static struct encoded_pointer take_pointer(struct frame_reader *reader, struct cursor *record, uint8_t encoding)
+static struct encoded_pointer take_pointer(struct checked_frame_reader *reader, struct cursor *record, uint8_t encoding)
 {
     const struct encoded_pointer pointer = frames_take_pointer(reader->frames, reader->section, record, encoding);
     reader->relocations_used += pointer.relocation != NULL;
@@ -89,7 +89,7 @@ static struct cursor take_augmentation(struct cursor *record)
     return data;
 }
 
-static bool read_augmentation(struct frame_reader *reader, struct cursor *record, struct str letters,
+static bool read_augmentation(struct checked_frame_reader *reader, struct cursor *record, struct str letters,
                               struct checked_cie *cie)
 {
     cie->has_augmentation = true;
@@ -106,7 +106,7 @@ static bool read_augmentation(struct frame_reader *reader, struct cursor *record
     return letters.text[0] == 'z' && !data.failed;
 }
 
-static bool read_cie(struct frame_reader *reader, struct cursor record, size_t record_offset)
+static bool read_cie(struct checked_frame_reader *reader, struct cursor record, size_t record_offset)
 {
     struct checked_cie *cie = ARENA_NEW(reader->frames->arena, struct checked_cie);
     cie->table_encoding = POINTER_OMITTED;
@@ -133,7 +133,7 @@ static bool read_cie(struct frame_reader *reader, struct cursor record, size_t r
     return !record.failed;
 }
 
-static bool read_fde(struct frame_reader *reader, struct cursor record, uint64_t cie_offset)
+static bool read_fde(struct checked_frame_reader *reader, struct cursor record, uint64_t cie_offset)
 {
     const struct side *side = reader->frames->side;
     const uint32_t cie_index = map_get(&reader->cie_by_offset, cie_offset);
@@ -169,7 +169,7 @@ static bool read_fde(struct frame_reader *reader, struct cursor record, uint64_t
 
 static bool read_section(struct frames *frames, uint32_t section)
 {
-    struct frame_reader reader = {.frames = frames, .section = section, .cie_by_offset = map_in(frames->arena)};
+    struct checked_frame_reader reader = {.frames = frames, .section = section, .cie_by_offset = map_in(frames->arena)};
     struct cursor cursor = cursor_over(frames->side->sections[section].bytes);
     while (cursor_left(&cursor)) {
         const size_t record_offset = cursor.offset;

@@ -6,7 +6,7 @@
 #define HOTCOLD_REWRITE_VERIFY_FRAMES_H
 
 #include "base/str_map.h"
-#include "rewrite/verify/side.h"
+#include "rewrite/verify/target.h"
 
 enum { POINTER_OMITTED = 0xff };
 

@@ -1,6 +1,5 @@
 /* Compares one instruction, relocation or unwind state with another. What they name is left as a claim. */
 #include "rewrite/verify/comparison.h"
-#include "rewrite/verify/x86_64.h"
 
 bool check_take_instruction(const struct side *side, struct section_place *place, uint64_t end,
                             struct relocation_span *relocations, struct located *out)
@@ -18,29 +17,29 @@ bool check_take_instruction(const struct side *side, struct section_place *place
     return true;
 }
 
-struct reference check_relative_field(const struct side *side, const struct located *at)
+struct field_target check_relative_field(const struct side *side, const struct located *at)
 {
     const struct instruction *instruction = &at->instruction;
     for (size_t i = 0; i < at->relocations.len; i++) {
         const struct side_relocation *relocation = &at->relocations.items[i];
         if (relocation->offset != at->place.offset + instruction->relative_at)
             continue;
-        const uint64_t to_end = (uint64_t)(instruction->length - instruction->relative_at);
         const bool is_relative =
-            relocation->kind == RELOCATION_RELATIVE && relocation->size == instruction->relative_size;
-        return (struct reference){relocation, is_relative ? place_plus(place_named(side, relocation), to_end)
-                                                          : (struct section_place){0}};
+            relocation->kind == RELOCATION_RELATIVE && side->target->fills_field(instruction, relocation);
+        return (struct field_target){relocation,
+                                     is_relative ? place_plus(place_named(side, relocation), instruction->relative_bias)
+                                                 : (struct section_place){0}};
     }
-    return (struct reference){NULL, place_plus(at->place, instruction->length + (uint64_t)instruction->distance)};
+    return (struct field_target){NULL, place_plus(at->place, (uint64_t)instruction->distance)};
 }
 
-static bool names_a_place(const struct side *side, struct reference reference)
+static bool names_a_place(const struct side *side, struct field_target reference)
 {
     return reference.place.section && (!reference.relocation || binds_to_place(side, reference.relocation->symbol));
 }
 
 /* A reference whose place is 0 uses only its symbol, as one through the GOT does. */
-bool check_same_reference(struct comparison *c, struct unit *source, struct reference old, struct reference new,
+bool check_same_reference(struct comparison *c, struct unit *source, struct field_target old, struct field_target new,
                           enum access access)
 {
     if (old.relocation && new.relocation && old.relocation->type != new.relocation->type)
@@ -70,14 +69,12 @@ static enum access access_of(enum address_use use)
                                : ACCESS_ADDRESS;
 }
 
-static struct reference reference_in_code(const struct side *side, const struct side_relocation *relocation)
+static struct field_target reference_in_code(const struct side *side, const struct side_relocation *relocation,
+                                             uint8_t bias)
 {
-    struct reference reference = {relocation};
-    if (relocation->kind == RELOCATION_ABSOLUTE)
-        reference.place = place_named(side, relocation);
-    else if (relocation->kind == RELOCATION_RELATIVE)
-        reference.place = place_plus(place_named(side, relocation), relocation->size);
-    return reference;
+    const bool names_place = relocation->kind == RELOCATION_ABSOLUTE || relocation->kind == RELOCATION_RELATIVE;
+    return (struct field_target){relocation, names_place ? place_plus(place_named(side, relocation), bias)
+                                                         : (struct section_place){0}};
 }
 
 static bool is_followed_in_table(const struct side *side, uint32_t section, const struct side_relocation *relocation)
@@ -86,14 +83,14 @@ static bool is_followed_in_table(const struct side *side, uint32_t section, cons
     return relocation + 1 < VEC_END(all) && relocation[1].position == relocation->position + 1;
 }
 
-bool check_same_code_relocation(struct comparison *c, struct unit *source, struct section_place old_field,
+bool check_same_code_relocation(struct comparison *c, struct unit *source, uint32_t section,
                                 const struct side_relocation *old, const struct side_relocation *new)
 {
-    const enum address_use use = old->kind == RELOCATION_RELATIVE
-                                     ? use_by_opcode(c->old.sections[old_field.section].bytes, old_field.offset)
-                                     : USE_ADDRESS;
-    return check_same_reference(c, source, reference_in_code(&c->old, old), reference_in_code(&c->new, new),
-                                access_of(use));
+    const struct relocation_use field = old->kind == RELOCATION_RELATIVE
+                                            ? c->old.target->use_of_relocation(c->old.sections[section].bytes, old)
+                                            : (struct relocation_use){USE_ADDRESS};
+    return check_same_reference(c, source, reference_in_code(&c->old, old, field.bias),
+                                reference_in_code(&c->new, new, field.bias), access_of(field.use));
 }
 
 /* The place from which a constant gives the distance to the GOT. */
@@ -143,7 +140,7 @@ static bool same_other_relocations(struct comparison *c, struct unit *unit, cons
         /* Any other that counts from its own place is a distance from somewhere that nothing names. */
         if (c->old.machine->relocation_type(a->type).from_field)
             add_claim(c, unit, old->place, new->place, ACCESS_BYTES);
-        if (!check_same_code_relocation(c, unit, (struct section_place){old->place.section, a->offset}, a, b))
+        if (!check_same_code_relocation(c, unit, old->place.section, a, b))
             return false;
     }
     return true;
@@ -155,11 +152,9 @@ static bool same_operation(const struct comparison *c, const struct located *old
     const struct instruction *b = &new->instruction;
     if (a->is_plain_branch || b->is_plain_branch)
         return a->is_plain_branch == b->is_plain_branch && a->condition == b->condition;
-    const uint8_t *old_bytes = bytes_at(&c->old, old->place, a->length).data;
-    const uint8_t *new_bytes = bytes_at(&c->new, new->place, b->length).data;
-    const size_t after = (size_t)a->relative_at + a->relative_size;
-    return a->length == b->length && memcmp(old_bytes, new_bytes, a->relative_at) == 0 &&
-           memcmp(old_bytes + after, new_bytes + after, a->length - after) == 0;
+    return a->length == b->length &&
+           c->old.target->differ_only_in_field(a, bytes_at(&c->old, old->place, a->length).data,
+                                               bytes_at(&c->new, new->place, b->length).data);
 }
 
 const char *check_instruction(struct comparison *c, struct unit *unit, const struct located *old,
@@ -167,18 +162,18 @@ const char *check_instruction(struct comparison *c, struct unit *unit, const str
 {
     if (!same_operation(c, old, new))
         return "the instruction";
-    struct reference a = {0};
-    struct reference b = {0};
-    if (old->instruction.relative_size) {
+    struct field_target a = {0};
+    struct field_target b = {0};
+    if (old->instruction.use) {
         a = check_relative_field(&c->old, old);
         b = check_relative_field(&c->new, new);
         if (old->instruction.use == USE_ADDRESS && !old->relocations.len && !new->relocations.len &&
             place_within(a.place, unit->old_start, unit->old_size) && check_is_anchor(c, a.place))
             return same_anchor(c, a.place, b.place) ? NULL : "the base of the GOT";
         if (!check_same_reference(c, unit, a, b, access_of(old->instruction.use)) ||
-            (b.relocation && b.relocation->size > new->instruction.relative_size))
+            (b.relocation && new->instruction.is_short && !c->new.target->fills_field(&new->instruction, b.relocation)))
             return "the target of the instruction";
-        if (a.relocation && b.relocation && starts_tls_sequence(a.relocation->type) &&
+        if (a.relocation && b.relocation && c->old.target->starts_tls_sequence(a.relocation->type) &&
             is_followed_in_table(&c->old, old->place.section, a.relocation) &&
             !is_followed_in_table(&c->new, new->place.section, b.relocation))
             return "the order of the relocations";
@@ -216,8 +211,8 @@ bool check_same_personality(struct comparison *c, struct unit *unit, const struc
     const struct side_relocation *b = new->cie->personality;
     if (!a || !b)
         return !a && !b;
-    return check_same_reference(c, unit, (struct reference){a, place_named(&c->old, a)},
-                                (struct reference){b, place_named(&c->new, b)}, ACCESS_CALL);
+    return check_same_reference(c, unit, (struct field_target){a, place_named(&c->old, a)},
+                                (struct field_target){b, place_named(&c->new, b)}, ACCESS_CALL);
 }
 
 /* A table must be kept for as long as its code is, and must not outlive the code that it names. */

@@ -7,7 +7,7 @@
 /* Each round finds the conditional branches whose two ways meet once those of the last round are gone. */
 enum { MAX_MERGING_ROUNDS = 8, USUAL_INSTRUCTION_LENGTH = 4 };
 
-bool listing_decode(struct listing *listing, struct arena *arena, struct part part)
+bool listing_decode(struct listing *listing, struct arena *arena, struct code_part part)
 {
     const bool is_hot = listing->hot_len == 0;
     listing->parts[!is_hot] = part;
@@ -20,8 +20,8 @@ bool listing_decode(struct listing *listing, struct arena *arena, struct part pa
     }
     for (struct section_place place = part.start; place.offset < end;) {
         struct located at;
-        const bool is_probe = listing->has_probes && take_probe(listing->side, &place, end, &relocations, &at);
-        if (!is_probe && !check_take_instruction(listing->side, &place, end, &relocations, &at))
+        const bool is_snippet = listing->has_snippets && take_snippet(listing->side, &place, end, &relocations, &at);
+        if (!is_snippet && !check_take_instruction(listing->side, &place, end, &relocations, &at))
             return false;
         if (at.relocations.len > UINT8_MAX)
             return false;
@@ -34,7 +34,7 @@ bool listing_decode(struct listing *listing, struct arena *arena, struct part pa
         step->target = step->partner = NO_INDEX;
         step->onward = (uint32_t)listing->steps.len++;
         step->relocation_count = (uint8_t)at.relocations.len;
-        step->is_probe = is_probe;
+        step->is_snippet = is_snippet;
         step->instruction = at.instruction;
     }
     if (is_hot)
@@ -48,7 +48,7 @@ struct section_place listing_branch_target(const struct listing *listing, uint32
     if (!step->instruction.is_plain_branch)
         return (struct section_place){0};
     const struct located at = {place_of_step(listing, index), step->instruction, relocations_of_step(listing, index)};
-    const struct reference field = check_relative_field(listing->side, &at);
+    const struct field_target field = check_relative_field(listing->side, &at);
     const bool is_fixed = field.relocation
                               ? at.relocations.len == 1 && binds_to_place(listing->side, field.relocation->symbol)
                               : at.relocations.len == 0;
@@ -57,7 +57,7 @@ struct section_place listing_branch_target(const struct listing *listing, uint32
 
 uint32_t listing_find(const struct listing *listing, struct section_place place)
 {
-    const struct part *hot = &listing->parts[0];
+    const struct code_part *hot = &listing->parts[0];
     const bool is_cold = place_within(place, listing->parts[1].start, listing->parts[1].size);
     if (!is_cold && !place_within(place, hot->start, hot->size))
         return same_place(place, place_plus(hot->start, hot->size)) ? STEP_END : NO_INDEX;
@@ -111,8 +111,8 @@ void listing_link(struct listing *listing, bool end_is_own)
 {
     for (uint32_t i = 0; i < listing->steps.len; i++) {
         struct step *step = &listing->steps.items[i];
-        if (step->is_probe || (step->instruction.is_nop && !step->relocation_count &&
-                               !map_has(listing->probes, place_key(place_of_step(listing, i)))))
+        if (step->is_snippet || (step->instruction.is_nop && !step->relocation_count &&
+                                 !map_has(listing->tracepoints, place_key(place_of_step(listing, i)))))
             step->onward = step_after(listing, i);
         if (!step->instruction.is_plain_branch)
             continue;

@@ -77,7 +77,7 @@ static bool same_undecoded(struct comparison *c, struct unit *unit)
     for (size_t i = 0; i < old.len; i++) {
         const struct section_place field = {unit->old_start.section, old.items[i].offset};
         if (translated(unit, field).offset != new.items[i].offset ||
-            !check_same_code_relocation(c, unit, field, &old.items[i], &new.items[i]))
+            !check_same_code_relocation(c, unit, field.section, &old.items[i], &new.items[i]))
             return false;
     }
     return true;

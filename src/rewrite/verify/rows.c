@@ -1,7 +1,6 @@
 /* Runs an FDE's call frame instructions, as libgcc does, and numbers each row that they build. */
 #include "base/arith.h"
 #include "rewrite/verify/frames.h"
-#include "rewrite/verify/x86_64.h"
 
 enum {
     CFA_NOP = 0x00,
@@ -37,75 +36,76 @@ enum {
 
 enum { MAX_RULES = 64 };
 
-struct rule {
+struct checked_rule {
     uint32_t column;
     uint32_t how; /* the plainest instruction that sets such a rule; CFA_NOP for no rule */
     uint64_t value;
 };
 
 /* It has no padding, since its bytes are its key. */
-struct row {
+struct checked_row {
     uint64_t cfa_column;
     uint64_t cfa_offset;
     uint64_t args_size;
     uint32_t cfa_expression; /* a shared number, or 0 */
     uint32_t cie;
     uint64_t len;
-    struct rule rules[MAX_RULES]; /* by column */
+    struct checked_rule rules[MAX_RULES]; /* by column */
 };
 
-struct interpreter {
+struct row_builder {
     struct frames *frames;
     struct checked_fde *fde;
     struct cursor cursor;
     uint64_t offset;
-    struct row row;
-    struct row initial;
+    struct checked_row row;
+    struct checked_row initial;
     VEC(struct bytes) remembered; /* the used parts of rows */
 };
 
-static size_t row_size(const struct row *row)
+static size_t row_size(const struct checked_row *row)
 {
-    return offsetof(struct row, rules) + (size_t)row->len * sizeof(struct rule);
+    return offsetof(struct checked_row, rules) + (size_t)row->len * sizeof(struct checked_rule);
 }
 
-static void set_rule(struct interpreter *run, uint64_t column, uint32_t how, uint64_t value)
+static void set_rule(struct row_builder *run, uint64_t column, uint32_t how, uint64_t value)
 {
-    struct row *row = &run->row;
+    struct checked_row *row = &run->row;
     size_t at = 0;
     while (at < row->len && row->rules[at].column < column)
         at++;
     if (at < row->len && row->rules[at].column == column) {
         row->len--;
-        memmove(&row->rules[at], &row->rules[at + 1], (row->len - at) * sizeof(struct rule));
+        memmove(&row->rules[at], &row->rules[at + 1], (row->len - at) * sizeof(struct checked_rule));
     }
     if (column > UINT32_MAX || row->len == MAX_RULES) {
         run->cursor.failed = true;
     } else if (how != CFA_NOP) {
-        memmove(&row->rules[at + 1], &row->rules[at], (row->len - at) * sizeof(struct rule));
-        row->rules[at] = (struct rule){(uint32_t)column, how, value};
+        memmove(&row->rules[at + 1], &row->rules[at], (row->len - at) * sizeof(struct checked_rule));
+        row->rules[at] = (struct checked_rule){(uint32_t)column, how, value};
         row->len++;
     }
 }
 
-static void restore_rule(struct interpreter *run, uint64_t column)
+static void restore_rule(struct row_builder *run, uint64_t column)
 {
-    struct rule initial = {0};
+    struct checked_rule initial = {0};
     for (size_t i = 0; i < run->initial.len; i++)
         if (run->initial.rules[i].column == column)
             initial = run->initial.rules[i];
     set_rule(run, column, initial.how, initial.value);
 }
 
-static void end_row(struct interpreter *run)
+static void end_row(struct row_builder *run)
 {
     /* An expression hides the register and the offset, which a later instruction may bring back. */
-    struct row *row = &run->row;
+    struct checked_row *row = &run->row;
     const uint64_t column = row->cfa_column;
     const uint64_t offset = row->cfa_offset;
     struct row_start start = {.offset = run->offset,
                               .cfa_offset = row->cfa_expression ? 0 : offset,
-                              .cfa_follows_stack = !row->cfa_expression && column == STACK_COLUMN};
+                              .cfa_follows_stack =
+                                  !row->cfa_expression && column == run->frames->side->target->stack_column};
     row->cfa_column = row->cfa_expression ? 0 : column;
     row->cfa_offset = 0;
     start.rules = shared_number(run->frames, row, row_size(row));
@@ -116,19 +116,19 @@ static void end_row(struct interpreter *run)
     row->cfa_offset = offset;
 }
 
-static void advance(struct interpreter *run, uint64_t delta)
+static void advance(struct row_builder *run, uint64_t delta)
 {
     end_row(run);
     run->offset = add_saturating(run->offset, multiply_saturating(delta, run->fde->cie->code_factor));
 }
 
-static uint32_t take_expression(struct interpreter *run)
+static uint32_t take_expression(struct row_builder *run)
 {
     const struct bytes expression = cursor_take(&run->cursor, cursor_uleb(&run->cursor));
     return shared_number(run->frames, expression.data, expression.len);
 }
 
-static void remember(struct interpreter *run)
+static void remember(struct row_builder *run)
 {
     const size_t size = row_size(&run->row);
     if (!take_steps(run->frames, size)) {
@@ -140,7 +140,7 @@ static void remember(struct interpreter *run)
     VEC_PUSH(run->frames->arena, run->remembered, (struct bytes){copy, size});
 }
 
-static void recall(struct interpreter *run)
+static void recall(struct row_builder *run)
 {
     if (run->remembered.len == 0) {
         run->cursor.failed = true;
@@ -153,7 +153,7 @@ static void recall(struct interpreter *run)
 }
 
 /* The instructions whose first operand is a register. */
-static void run_column_instruction(struct interpreter *run, uint8_t opcode, uint64_t column)
+static void run_column_instruction(struct row_builder *run, uint8_t opcode, uint64_t column)
 {
     struct cursor *cursor = &run->cursor;
     const uint64_t factor = run->fde->cie->data_factor;
@@ -198,7 +198,7 @@ static void run_column_instruction(struct interpreter *run, uint8_t opcode, uint
     }
 }
 
-static void run_instruction(struct interpreter *run)
+static void run_instruction(struct row_builder *run)
 {
     struct cursor *cursor = &run->cursor;
     const uint8_t opcode = take_byte(cursor);
@@ -243,7 +243,7 @@ static void run_instruction(struct interpreter *run)
     }
 }
 
-static bool run_program(struct interpreter *run, struct bytes program)
+static bool run_program(struct row_builder *run, struct bytes program)
 {
     if (!take_steps(run->frames, program.len))
         return false;
@@ -255,7 +255,7 @@ static bool run_program(struct interpreter *run, struct bytes program)
 
 bool frames_read_rows(struct frames *frames, struct checked_fde *fde)
 {
-    struct interpreter run = {.frames = frames, .fde = fde, .row.cie = fde->cie->contents};
+    struct row_builder run = {.frames = frames, .fde = fde, .row.cie = fde->cie->contents};
     if (!run_program(&run, fde->cie->program))
         return false;
     run.initial = run.row;

@@ -1,6 +1,7 @@
 #include "rewrite/verify/side.h"
 
 #include "elf/read/relocations.h"
+#include "rewrite/verify/target.h"
 
 enum { GROUP_WORD_SIZE = 4 };
 
@@ -132,7 +133,8 @@ const char *side_open(struct side *side, struct arena *arena, struct bytes bytes
     if (elf_file_type(bytes) != ET_REL || !elf_view_open(&side->view, arena, &unheard, "object", bytes))
         return "it is not a whole ELF object";
     side->machine = machine_for(side->view.header.e_machine, side->view.is_64);
-    if (!side->machine || side->view.header.e_machine != EM_X86_64 || side->view.order != LITTLE_ENDIAN_ORDER)
+    side->target = side->view.header.e_machine == EM_X86_64 ? &x86_64_check_target : NULL;
+    if (!side->machine || !side->target || side->view.order != LITTLE_ENDIAN_ORDER)
         return "its machine is not one that can be checked";
     if (side->view.symbol_count >= NO_INDEX / 2)
         return "it has too many symbols";

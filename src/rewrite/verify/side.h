@@ -45,6 +45,7 @@ struct side_section {
 struct side {
     struct elf_view view;
     const struct machine *machine;
+    const struct check_target *target;
     struct side_section *sections;
     struct side_symbol *symbols;
     uint32_t section_count;

@@ -5,8 +5,6 @@
  */
 #include "rewrite/verify/trails.h"
 
-#include "rewrite/verify/x86_64.h"
-
 enum cargo { CARGO_ADDRESS, CARGO_OFFSET, CARGO_LABEL };
 
 /* The places that hold a value are the registers, and after them the stack slots that this search has met. */
@@ -51,7 +49,7 @@ static uint32_t holder_of(struct trail_search *search, const struct operand *ope
     if (operand->kind == OPERAND_REGISTER)
         return operand->base;
     if (operand->kind != OPERAND_MEMORY || operand->index != NO_REGISTER ||
-        (operand->base != STACK_COLUMN && operand->base != FRAME_COLUMN))
+        (operand->base != search->c->old.target->stack_column && operand->base != search->c->old.target->frame_column))
         return NO_INDEX;
     size_t i = 0;
     while (i < search->slot_count &&
@@ -130,12 +128,12 @@ static bool pass_branch(struct trail_search *search, struct trail trail, const s
         if (target && (!same_place(taken.place, target->old_start) || check_is_fragment(c, target)))
             add_trail(search, taken);
     } else if (instruction->flow == FLOW_RETURN) {
-        search->ends.elsewhere |= (bit & RESULT_REGISTER) != 0;
+        search->ends.elsewhere |= (bit & c->old.target->result_registers) != 0;
     } else if (instruction->flow == FLOW_CALL) {
-        search->ends.elsewhere |= (bit & ARGUMENT_REGISTERS) != 0;
+        search->ends.elsewhere |= (bit & c->old.target->argument_registers) != 0;
         /* gcc may keep a table's address in any register that it sees the callee leave alone. */
         const bool may_be_spared = search->origin != FROM_CODE && instruction->use == USE_CALL;
-        if (!search->is_far || ((bit & ~(uint32_t)SAVED_REGISTERS) && !may_be_spared))
+        if (!search->is_far || ((bit & ~c->old.target->saved_registers) && !may_be_spared))
             return false;
         const struct frame_state frame = frame_at(&c->old_frames, trail.place);
         if (frame.site && frame.site->actions)

@@ -4,7 +4,6 @@
 #include "rewrite/verify/listing.h"
 #include "rewrite/verify/snippets.h"
 #include "rewrite/verify/trails.h"
-#include "rewrite/verify/x86_64.h"
 
 struct walk {
     struct listing old;
@@ -47,21 +46,21 @@ static bool start_walk(struct comparison *c, struct unit *unit)
     struct walk *walk = unit->walk = ARENA_NEW(c->arena, struct walk);
     walk->old.side = &c->old;
     walk->new.side = &c->new;
-    walk->old.probes = &c->probes[0];
-    walk->new.probes = &c->probes[1];
-    walk->new.has_probes = c->slots_symbol != NULL;
+    walk->old.tracepoints = &c->tracepoints[0];
+    walk->new.tracepoints = &c->tracepoints[1];
+    walk->new.has_snippets = c->slots_symbol != NULL;
     walk->new.original = &walk->old;
     walk->edge_rows = map_in(c->arena);
-    if (!listing_decode(&walk->old, c->arena, (struct part){unit->old_start, unit->old_size}))
+    if (!listing_decode(&walk->old, c->arena, (struct code_part){unit->old_start, unit->old_size}))
         return check_fail(c, unit, "it has changed, and its old code cannot be decoded");
     if (falls_into_other_code(c, unit))
         return check_fail(c, unit, "it runs on into other code, but one of the two has changed or moved");
     walk->new.steps.cap = walk->old.steps.len + walk->old.steps.len / 8;
     if (!is_code_range(&c->new, unit->new_start, unit->new_size) ||
-        !listing_decode(&walk->new, c->arena, (struct part){unit->new_start, unit->new_size}))
+        !listing_decode(&walk->new, c->arena, (struct code_part){unit->new_start, unit->new_size}))
         return check_fail(c, unit, "its new code cannot be decoded");
     const struct cold_part *cold = unit->is_rigid ? NULL : find_cold_part(c, unit);
-    if (cold && !listing_decode(&walk->new, c->arena, (struct part){cold->start, cold->size}))
+    if (cold && !listing_decode(&walk->new, c->arena, (struct code_part){cold->start, cold->size}))
         return check_fail(c, unit, "its cold part cannot be decoded");
 
     const struct unit *next = check_unit_at(c, place_plus(unit->old_start, unit->old_size));
@@ -148,7 +147,7 @@ static const char *compare_frames(struct comparison *c, struct unit *unit, const
 
 static bool tls_sequence_is_whole(const struct walk *walk, uint32_t old, uint32_t new)
 {
-    for (int i = 0; i < LONGEST_TLS_SEQUENCE && is_step(old); i++) {
+    for (int i = 0; i < walk->old.side->target->longest_tls_sequence && is_step(old); i++) {
         if (!is_step(new) || (walk->old.steps.items[old].onward == old) != (walk->new.steps.items[new].onward == new) ||
             walk->old.steps.items[old].instruction.length != walk->new.steps.items[new].instruction.length)
             return false;
@@ -166,7 +165,7 @@ static const char *compare_branches(struct comparison *c, struct walk *walk, uin
     const struct step *b = &walk->new.steps.items[new];
     if (a->target == NO_INDEX || b->target == NO_INDEX)
         return "the branch";
-    const bool is_inverted = are_opposite_conditions(a->instruction.condition, b->instruction.condition);
+    const bool is_inverted = c->old.target->are_opposite(a->instruction.condition, b->instruction.condition);
     if (!is_inverted && a->instruction.condition != b->instruction.condition)
         return "the condition of the branch";
     const uint32_t after = step_after(&walk->new, new);
@@ -188,7 +187,8 @@ static const char *compare_steps(struct comparison *c, struct unit *unit, uint32
         what = compare_frames(c, unit, &a, &b);
     if (what || is_branch || a.instruction.flow == FLOW_JUMP || a.instruction.flow == FLOW_RETURN)
         return what;
-    if (a.relocations.len && starts_tls_sequence(a.relocations.items->type) && !tls_sequence_is_whole(walk, old, new))
+    if (a.relocations.len && c->old.target->starts_tls_sequence(a.relocations.items->type) &&
+        !tls_sequence_is_whole(walk, old, new))
         return "the TLS sequence";
 
     /* A signal handler or a debugger may step over a trap, unless nothing follows it. */
@@ -263,7 +263,7 @@ static bool has_true_row(struct comparison *c, struct walk *walk, uint32_t index
     return map_has(&walk->edge_rows, pair_key(partner, state.row));
 }
 
-static bool fde_fits(struct comparison *c, struct part part)
+static bool fde_fits(struct comparison *c, struct code_part part)
 {
     const struct checked_fde *first = frame_at(&c->new_frames, part.start).fde;
     const struct checked_fde *last = frame_at(&c->new_frames, place_plus(part.start, part.size - 1)).fde;
@@ -274,7 +274,7 @@ static bool fde_fits(struct comparison *c, struct part part)
 static bool jumps_from_own_address(struct comparison *c, const struct unit *unit, uint32_t index)
 {
     const struct located at = locate(&unit->walk->old, index);
-    const struct reference field = check_relative_field(&c->old, &at);
+    const struct field_target field = check_relative_field(&c->old, &at);
     return same_place(field.place, unit->old_start) && !check_is_anchor(c, field.place) &&
            follow_trail(c, at.place, at.instruction.relative_at, FROM_CODE, true).at_jump;
 }
@@ -291,7 +291,7 @@ static bool finish_old_side(struct comparison *c, struct unit *unit)
         const uint32_t after = step_after(&walk->old, i);
         if (step->instruction.flow == FLOW_CALL && is_marked(&walk->old, after) &&
             !walk->old.steps.items[after].is_target && !is_marked(&walk->new, step_after(&walk->new, step->partner)))
-            return check_fail_at(c, unit, "the call", place_of_step(&walk->old, i), "is parted from its endbr64");
+            return check_fail_at(c, unit, "the call", place_of_step(&walk->old, i), "is parted from its landing mark");
         if (step->instruction.use == USE_ADDRESS && jumps_from_own_address(c, unit, i))
             return check_fail_at(c, unit, "the address", place_of_step(&walk->old, i),
                                  "is the base of a computed jump, but the function was rewritten");
@@ -302,7 +302,7 @@ static bool finish_old_side(struct comparison *c, struct unit *unit)
 void check_walk_calls(struct comparison *c, const struct unit *unit)
 {
     if (unit->walk && !unit->has_failed)
-        find_flag_givers(c, &unit->walk->old);
+        mark_flag_results(c, &unit->walk->old);
 }
 
 void check_walk_finish(struct comparison *c, struct unit *unit)
@@ -317,10 +317,10 @@ void check_walk_finish(struct comparison *c, struct unit *unit)
             check_fail(c, unit, "it has gained an instruction that nothing leads to");
         else if (step->is_passed && !has_true_row(c, walk, i))
             check_fail(c, unit, "a jump or a nop has the wrong unwind row");
-        else if (step->is_probe && !probe_is_harmless(c, &walk->new, i))
-            check_fail(c, unit, "a probe would change the program's flags, its stack or the way it unwinds");
-        else if (step->is_probe && !probe_has_own_slot(c, &walk->new, i))
-            check_fail(c, unit, "a probe would count outside its own slot");
+        else if (step->is_snippet && !snippet_is_harmless(c, &walk->new, i))
+            check_fail(c, unit, "a counter would change the program's flags, its stack or the way it unwinds");
+        else if (step->is_snippet && !snippet_has_own_slot(c, &walk->new, i))
+            check_fail(c, unit, "a counter would count outside its own slot");
     }
     for (size_t i = 0; i < COUNT_OF(walk->new.parts); i++)
         if (walk->new.parts[i].size && !fde_fits(c, walk->new.parts[i]))

@@ -90,7 +90,7 @@ static void put_function(struct buffer *out, const struct audit *audit, const st
     buffer_put_char(out, '}');
 }
 
-struct listing {
+struct json_listing {
     const struct audit *audit;
     size_t first;
     struct buffer parts[PARTS_PER_ROUND];
@@ -98,7 +98,7 @@ struct listing {
 
 static bool list_part(void *context, const struct task *task)
 {
-    struct listing *listing = context;
+    struct json_listing *listing = context;
     struct buffer *part = &listing->parts[task->index];
     struct buffer scratch = buffer_in(task->arena);
     *part = buffer_in(task->arena);
@@ -116,7 +116,7 @@ static void put_functions(struct buffer *out, const struct audit *audit, size_t 
     buffer_put(out, ",\n \"functions\": [");
     for (size_t first = 0; first < audit->extent_count; first += (size_t)PARTS_PER_ROUND * FUNCTIONS_PER_PART) {
         struct arena *scratch = arena_new();
-        struct listing listing = {audit, first};
+        struct json_listing listing = {audit, first};
         parallel_for(scratch, &(struct diag){0}, jobs, PARTS_PER_ROUND, list_part, &listing);
         for (size_t i = 0; i < PARTS_PER_ROUND; i++)
             buffer_put_str(out, buffer_str(&listing.parts[i]));

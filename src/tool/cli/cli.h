@@ -4,10 +4,10 @@
 
 #include "base/arith.h"
 #include "base/diag.h"
+#include "base/runtime.h"
 #include "base/status.h"
 #include "base/stopwatch.h"
 #include "base/vec.h"
-#include "layout/passes/runtime.h"
 
 struct cli;
 

@@ -13,7 +13,7 @@
 #include "tool/cli/steps.h"
 #include "tool/cli/values.h"
 
-enum format { FORMAT_TABLE, FORMAT_TSV, FORMAT_JSON, FORMAT_HTML };
+enum audit_format { FORMAT_TABLE, FORMAT_TSV, FORMAT_JSON, FORMAT_HTML };
 
 struct audit_options {
     struct analysis_options analysis;
@@ -24,7 +24,7 @@ struct audit_options {
     struct optional top;
     const char *baseline;
     const char *debug_file;
-    unsigned format; /* an enum format */
+    unsigned format; /* an enum audit_format */
     bool check;
 };
 

@@ -4,7 +4,7 @@
 #include "tool/cli/destination.h"
 #include "tool/compare/compare.h"
 
-enum format { FORMAT_TABLE, FORMAT_JSON };
+enum compare_format { FORMAT_TABLE, FORMAT_JSON };
 
 static int run(struct cli *cli)
 {

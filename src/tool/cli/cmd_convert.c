@@ -11,11 +11,11 @@
 #include "tool/convert/reshape.h"
 
 /* In the order of --to's choices. */
-enum form { FORM_TEXT, FORM_EXTBINARY, FORM_BLOCKS, FORM_NOT_GIVEN };
+enum profile_form { FORM_TEXT, FORM_EXTBINARY, FORM_BLOCKS, FORM_NOT_GIVEN };
 
 struct convert_options {
     struct destination destination;
-    unsigned form; /* an enum form */
+    unsigned form; /* an enum profile_form */
     struct binary_options binary;
     struct string_vec weighted_inputs;
     struct string_vec names_from;

@@ -18,7 +18,7 @@ struct fold {
     uint64_t moved_total; /* the part of its total that outlined inlinees take with them */
 };
 
-struct copier {
+struct profile_copier {
     const struct profile *profile;
     struct profile_builder *builder;
     const uint32_t *names; /* in the result */
@@ -29,7 +29,7 @@ struct copier {
     bool drop_checksums;
 };
 
-static void plan_folds(const struct copier *copier, const struct reshaping *reshaping)
+static void plan_folds(const struct profile_copier *copier, const struct reshaping *reshaping)
 {
     const struct profile *profile = copier->profile;
     const uint64_t max_depth = reshaping->max_depth ? reshaping->max_depth : MAX_NESTING_DEPTH;
@@ -59,7 +59,7 @@ static void plan_folds(const struct copier *copier, const struct reshaping *resh
     }
 }
 
-static uint32_t add_context(const struct copier *copier, uint32_t record)
+static uint32_t add_context(const struct profile_copier *copier, uint32_t record)
 {
     const struct index_span frames = context_frames(copier->profile, record, copier->frames);
     uint32_t node = NO_INDEX;
@@ -72,7 +72,7 @@ static uint32_t add_context(const struct copier *copier, uint32_t record)
     return node;
 }
 
-static uint32_t add_inlinee(const struct copier *copier, uint32_t inlinee)
+static uint32_t add_inlinee(const struct profile_copier *copier, uint32_t inlinee)
 {
     const struct profile_node *node = &copier->profile->nodes[inlinee];
     const uint32_t caller = copier->folds[node->parent].node;
@@ -84,7 +84,7 @@ static uint32_t add_inlinee(const struct copier *copier, uint32_t inlinee)
     return copier->duplicated[inlinee] ? NO_INDEX : builder_root(copier->builder, name);
 }
 
-static void copy_counts(const struct copier *copier, uint32_t from, uint32_t to)
+static void copy_counts(const struct profile_copier *copier, uint32_t from, uint32_t to)
 {
     const struct body_span body = copier->profile->bodies[from];
     for (size_t i = 0; i < body.len; i++)
@@ -100,7 +100,7 @@ static void copy_counts(const struct copier *copier, uint32_t from, uint32_t to)
     }
 }
 
-static void copy_node(const struct copier *copier, uint32_t index)
+static void copy_node(const struct profile_copier *copier, uint32_t index)
 {
     const struct profile_node *node = &copier->profile->nodes[index];
     struct fold *fold = &copier->folds[index];
@@ -139,7 +139,7 @@ static const struct profile *copy_profile(struct arena *arena, const struct prof
     struct profile_builder *builder = builder_new(arena);
     builder_begin_file(builder, profile->label, 1);
     builder_set_format(builder, profile->format);
-    const struct copier copier = {
+    const struct profile_copier copier = {
         .profile = profile,
         .builder = builder,
         .names = copy_names(scratch, builder, profile),

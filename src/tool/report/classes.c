@@ -9,7 +9,7 @@
 
 enum { CLASSIFY_SCHEMA_VERSION = 1 };
 
-struct row {
+struct class_row {
     uint32_t function;
     unsigned group; /* hot, neutral, cold */
     uint64_t score;
@@ -17,8 +17,8 @@ struct row {
 
 static int compare_rows(const void *left, const void *right)
 {
-    const struct row *a = left;
-    const struct row *b = right;
+    const struct class_row *a = left;
+    const struct class_row *b = right;
     if (a->group != b->group)
         return COMPARE(a->group, b->group);
     return a->score != b->score ? COMPARE(b->score, a->score) : COMPARE(a->function, b->function);
@@ -28,14 +28,14 @@ void put_class_table(struct buffer *out, const struct findings *findings)
 {
     const struct program *program = findings->program;
     struct arena *scratch = arena_new();
-    struct row *rows = ARENA_ARRAY(scratch, struct row, program->function_count);
+    struct class_row *rows = ARENA_ARRAY(scratch, struct class_row, program->function_count);
     for (uint32_t i = 0; i < program->function_count; i++) {
         const enum heat heat = findings->decisions[i].heat;
-        rows[i] = (struct row){i,
-                               heat == HEAT_HOT       ? 0
-                               : heat == HEAT_NEUTRAL ? 1
-                                                      : 2,
-                               evidence_of(findings->credits, i)->score};
+        rows[i] = (struct class_row){i,
+                                     heat == HEAT_HOT       ? 0
+                                     : heat == HEAT_NEUTRAL ? 1
+                                                            : 2,
+                                     evidence_of(findings->credits, i)->score};
     }
     sort_items(rows, program->function_count, sizeof *rows, compare_rows);
 

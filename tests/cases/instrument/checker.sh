@@ -1,8 +1,8 @@
 #!/bin/bash
-# The checker accepts a probe only where it changes neither the flags, nor the red zone, nor the unwinding.
+# The checker accepts a snippet only where it changes neither the flags, nor the red zone, nor the unwinding.
 . "$(dirname "$0")/../../helpers/harness.sh"
 need as
-[ "$(uname -m)" = x86_64 ] || skip 'probes are for x86-64'
+[ "$(uname -m)" = x86_64 ] || skip 'snippets are for x86-64'
 
 # assemble OBJECT AT-ENTRY BEFORE-COMPARE AFTER-COMPARE BEFORE-CALL
 assemble() {
@@ -29,7 +29,7 @@ EOF
 
 findings() {
     assemble new.o "$@"
-    "$build_dir/tests/tamper" --probes old.o new.o
+    "$build_dir/tests/tamper" --snippets old.o new.o
 }
 
 slot='__hotcold_slots_0(%rip)'
@@ -44,7 +44,7 @@ assemble old.o '' '' '' ''
 
 expect_empty "$(findings "$first_run" "$count" "$sparing" "$target")"
 
-harm='a probe would change'
+harm='a counter would change'
 expect_match "$harm" <(findings '' '' "$count" '')
 expect_match "$harm" <(findings '' "$first_run" '' '')
 expect_match "$harm" <(findings '' "$target" '' '')
@@ -55,6 +55,6 @@ for stray in "incq 4+$slot" "incq -8+$slot" "incq 64+$slot" "incq $slot" "incq 3
     expect_match 'outside its own slot' <(findings '' "$stray" "$sparing" "$target")
 done
 expect_match 'outside its own slot' <(findings '' '' '' "${target/24/56}")
-# These are no probes at all.
+# These are no snippets at all.
 expect_match differs <(findings '' "decq $slot" '' '')
 expect_match differs <(findings '' '' "${sparing//128/64}" '')

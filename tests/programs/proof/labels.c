@@ -71,6 +71,7 @@ int main(int argc, char **argv)
     for (size_t i = 0; USE == BIASED && i < sizeof code; i++)
         code[i]++;
     const long answer = subject(NULL, 3 + argc);
+    (void)answer;
     if (USE == RETURNS_ARRAY)
         take_array((void *const *)answer);
     if (USE == STORES_LABELS)

@@ -1,6 +1,6 @@
 /* The services that every step of a command uses. It holds no results. */
-#ifndef HOTCOLD_LAYOUT_PASSES_RUNTIME_H
-#define HOTCOLD_LAYOUT_PASSES_RUNTIME_H
+#ifndef HOTCOLD_BASE_RUNTIME_H
+#define HOTCOLD_BASE_RUNTIME_H
 
 #include "base/diag.h"
 #include "base/stopwatch.h"

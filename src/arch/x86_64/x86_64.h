@@ -1,6 +1,6 @@
-/* Decodes x86-64 instructions, through Zydis. struct machine says what each function does. */
-#ifndef HOTCOLD_ARCH_X86_64_DECODE_H
-#define HOTCOLD_ARCH_X86_64_DECODE_H
+/* What this folder's files share. struct machine says what each function does. */
+#ifndef HOTCOLD_ARCH_X86_64_X86_64_H
+#define HOTCOLD_ARCH_X86_64_X86_64_H
 
 #include "arch/machine.h"
 
@@ -13,6 +13,11 @@ enum {
     OPCODE_JMP_LONG = 0xe9,
     OPCODE_JMP_SHORT = 0xeb,
     OPCODE_ESCAPE = 0x0f,
+    OPCODE_GROUP_5 = 0xff, /* whose ModR/M byte says what it does: */
+    GROUP_MASK = 0x38,
+    GROUP_CALL = 0x10,
+    GROUP_JUMP = 0x20,
+    GROUP_PUSH = 0x30,
     CONDITION_MASK = 0x0f,
     MODRM_MASK = 0xc7, /* all but the register operand */
     MODRM_RIP = 0x05,
@@ -20,8 +25,17 @@ enum {
 
 enum x86_64_register { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15 };
 
+/* Of the PC-relative field. A short one ends its instruction. */
+static inline size_t field_size(const struct instruction *instruction)
+{
+    return instruction->is_short ? instruction->relative_bias : sizeof(int32_t);
+}
+
 bool x86_64_decode(struct bytes code, struct instruction *out);
 void x86_64_describe(struct bytes code, struct operation *out);
 bool x86_64_decode_afresh(struct bytes code, struct instruction *instruction, struct operation *operation);
+bool x86_64_make_snippet(struct snippet_code *snippet, enum snippet_kind kind, struct bytes branch);
+
+extern const struct machine x86_64_machine;
 
 #endif

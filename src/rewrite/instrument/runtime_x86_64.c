@@ -2,7 +2,7 @@
  * The runtime of an instrumented program. It is no part of hotcold's own code: it is compiled for x86-64 Linux, and
  * `link --instrument` adds the object to each program and library.
  *
- * Probes count in ordinary memory. If HOTCOLD_COUNTS names a folder, that memory becomes a shared mapping of a file
+ * Snippets count in ordinary memory. If HOTCOLD_COUNTS names a folder, that memory becomes a shared mapping of a file
  * there, so the kernel keeps the counts however the process ends. Nothing here runs at exit. It makes its own system
  * calls, since it must not change errno, be counted, or need a C library.
  */
@@ -243,12 +243,12 @@ static void start(void)
 
 static void (*const start_first)(void) __attribute__((section(".init_array.00000"), used)) = start;
 
-HIDDEN void note_first_run(struct first_run_slot *slot, const char *probe_end) __asm__("__hotcold_note_first_run");
+HIDDEN void note_first_run(struct first_run_slot *slot, const char *snippet_end) __asm__("__hotcold_note_first_run");
 HIDDEN void count_other_target(uint64_t *slots, uint64_t target) __asm__("__hotcold_count_other_target");
 
-void note_first_run(struct first_run_slot *slot, const char *probe_end)
+void note_first_run(struct first_run_slot *slot, const char *snippet_end)
 {
-    slot->distance = (int32_t)(probe_end - (const char *)slot);
+    slot->distance = (int32_t)(snippet_end - (const char *)slot);
     slot->rank = __atomic_add_fetch(&functions_run, 1, __ATOMIC_RELAXED);
 }
 
@@ -280,7 +280,7 @@ void count_other_target(uint64_t *slots, uint64_t target)
     }
 }
 
-/* Probes call these two. They keep every register, and the second keeps the flags too. */
+/* Snippets call these two. They keep every register, and the second keeps the flags too. */
 #define PUSH(reg) "push %" #reg "\n.cfi_adjust_cfa_offset 8\n"
 #define POP(reg) "pop %" #reg "\n.cfi_adjust_cfa_offset -8\n"
 #define SAVE_OTHERS PUSH(rcx) PUSH(rdx) PUSH(r8) PUSH(r9) PUSH(r10) PUSH(r11)
@@ -292,7 +292,7 @@ void count_other_target(uint64_t *slots, uint64_t target)
 /* clang-format off */
 __asm__(BEGIN(FIRST_RUN_SYMBOL)
         PUSH(rax) PUSH(rdi) PUSH(rsi)
-        "mov 24(%rsp), %rsi\n"       /* the probe is cmpl $0, slot; jne; call */
+        "mov 24(%rsp), %rsi\n"       /* the snippet is cmpl $0, slot; jne; call */
         "movslq -12(%rsi), %rax\n"
         "lea -7(%rsi,%rax), %rdi\n"
         SAVE_OTHERS "call __hotcold_note_first_run\n" RESTORE_OTHERS

@@ -1,0 +1,54 @@
+/*
+ * What the checker knows of an instruction set beyond the decoder. It is stated apart from the rewriter's struct
+ * machine, so that one mistake cannot fool both.
+ */
+#ifndef HOTCOLD_REWRITE_VERIFY_TARGET_H
+#define HOTCOLD_REWRITE_VERIFY_TARGET_H
+
+#include "rewrite/verify/side.h"
+
+enum snippet_place { ANYWHERE, ON_ENTRY, BEFORE_CALL, BEFORE_JUMP };
+
+/* A snippet of instrumentation, as recognised by its bytes. */
+struct snippet_match {
+    enum snippet_place place;
+    unsigned destroys; /* flags */
+    size_t length;
+    size_t relocation_count;
+    const struct side_relocation *slots;
+    uint64_t slot;        /* in bytes from there */
+    struct bytes operand; /* the instruction that reads the target of the branch after it */
+    size_t depth_count;
+    struct {
+        size_t at; /* from here on, the stack pointer is this much lower */
+        uint64_t depth;
+    } depths[4];
+};
+
+struct check_target {
+    bool (*are_opposite)(uint16_t condition, uint16_t other);
+    /* Whether two instructions of one length have the same bytes, but for their PC-relative field. */
+    bool (*differ_only_in_field)(const struct instruction *instruction, const uint8_t *a, const uint8_t *b);
+    /* Whether a relocation of that field fills it exactly. */
+    bool (*fills_field)(const struct instruction *instruction, const struct side_relocation *relocation);
+    /* What code that has not been decoded does with the field of a relative relocation. */
+    struct relocation_use (*use_of_relocation)(struct bytes code, const struct side_relocation *relocation);
+    /* Linkers replace everything from this relocation's instruction to the next call, and take its relocation too. */
+    bool (*starts_tls_sequence)(uint32_t type);
+    bool (*match_snippet)(struct snippet_match *match, const struct side *side, struct section_place place,
+                          uint64_t end, struct relocation_span relocations);
+    /* Whether the snippet reads just what the branch does, and so can fault only where the branch would. */
+    bool (*reads_operand_of)(const struct snippet_match *match, struct bytes branch);
+    uint32_t result_registers; /* these three are masks */
+    uint32_t argument_registers;
+    uint32_t saved_registers;
+    uint8_t frame_column;
+    uint8_t stack_column;
+    uint8_t longest_tls_sequence; /* in instructions */
+    uint8_t least_alignment;      /* of a function */
+    uint8_t usual_alignment;
+};
+
+extern const struct check_target x86_64_check_target;
+
+#endif
