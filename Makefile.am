@@ -237,7 +237,8 @@ src/rewrite/instrument/compiled.c: $(srcdir)/src/rewrite/instrument/runtime_x86_
 
 dist_man_MANS = man/hotcold.1
 nobase_dist_doc_DATA = \
-	LICENSE README.md docs/architecture.md docs/audit.md docs/audit.png docs/benchmarks.md docs/blocks.md \
+	CONTRIBUTING.md LICENSE NEWS README.md \
+	docs/architecture.md docs/audit.md docs/audit.png docs/benchmarks.md docs/blocks.md \
 	docs/classes.md docs/compare.md docs/convert.md docs/firmware.md docs/formats.md docs/glossary.md \
 	docs/guide.md docs/instrument.md docs/limits.md docs/link.md docs/ordering.md docs/outputs.md docs/profiles.md \
 	docs/startup.md

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Every case sources this. It then runs in an empty folder of its own, with `hotcold` on PATH, and stops at the
-# first command that fails. To run one by hand: BUILD_DIR=build tests/cases/NAME.sh; KEEP=1 keeps its folder.
+# first command that fails. To run one by hand: BUILD_DIR=build tests/cases/AREA/NAME.sh; KEEP=1 keeps its folder.
 set -euo pipefail
 export LC_ALL=C
 unset MAKEFLAGS MAKELEVEL MFLAGS CFLAGS CXXFLAGS CPPFLAGS LDFLAGS
@@ -21,9 +21,16 @@ note_failure() {
     echo "$1" >>"$failures"
 }
 
-skip() {
+# For a case that is about another kind of machine, or about files that are no part of the project.
+does_not_apply() {
     echo "SKIP: $*" >&2
     exit 77
+}
+
+# For what no package can give, such as the right to sample. In CI that is a failure.
+skip() {
+    [ -z "${HOTCOLD_NO_SKIPS:-}" ] || fail "this case cannot run: $*"
+    does_not_apply "$@"
 }
 
 # For whatever scripts/check installs: there, a missing tool is a failure.
@@ -42,7 +49,7 @@ need() {
 # Sets $samples to a folder of profiles and workloads from other projects, which is no part of this one.
 need_samples() {
     samples=${HOTCOLD_SAMPLES:-$root/../shared}
-    [ -d "$samples/profiles" ] || skip "no sample profiles; set HOTCOLD_SAMPLES"
+    [ -d "$samples/profiles" ] || does_not_apply "no sample profiles; set HOTCOLD_SAMPLES"
 }
 
 # expect_status N COMMAND...: leaves what it printed in ./stdout and ./stderr.

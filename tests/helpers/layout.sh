@@ -24,9 +24,10 @@ use_linker() {
     export COMPILER_PATH=$work/linkers
 }
 
-# Prints a GNU ld that has --section-ordering-file: $HOTCOLD_NEW_LD, or else the one on PATH.
+# Prints a GNU ld that has --section-ordering-file: $HOTCOLD_NEW_LD, the one that scripts/setup installs, or the one on PATH.
 find_new_ld() {
-    local ld=${HOTCOLD_NEW_LD:-ld.bfd}
+    local ld=${HOTCOLD_NEW_LD:-$root/build/new-tools/bin/x86_64-conda-linux-gnu-ld.bfd}
+    [ -x "$ld" ] || ld=${HOTCOLD_NEW_LD:-ld.bfd}
     [[ $("$ld" --help) == *--section-ordering-file* ]] && command -v "$ld"
 }
 

@@ -5,7 +5,7 @@
 # shellcheck source=blocks.sh
 . "$root/tests/helpers/blocks.sh"
 need clang-19
-[ "$(uname -m)" = x86_64 ] || skip 'the programs are for x86-64'
+[ "$(uname -m)" = x86_64 ] || does_not_apply 'the programs are for x86-64'
 ulimit -c 0
 
 run_linked() {
@@ -39,7 +39,7 @@ caught() {
     local options
     read -ra options <<<"$3"
     expect_status 0 env BLIND_TO="$1" "$build_dir/tests/blind_hotcold" link "${options[@]}" -- "${@:4}" -o saved
-    expect_match "warning: .*keeps its bytes.*$2" stderr
+    expect_match "warning: .*is left unchanged.*$2" stderr
     run_linked saved ./saved
 }
 

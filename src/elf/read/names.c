@@ -91,3 +91,11 @@ bool is_fragment_name(struct str name)
     }
     return false;
 }
+
+struct str lasting_name(struct str symbol)
+{
+    static const char suffix[] = ".llvm.";
+    const size_t at = find_text(symbol, suffix);
+    return at > 0 && at < symbol.len && str_all_digits(str_from(symbol, at + strlen(suffix))) ? str_head(symbol, at)
+                                                                                              : symbol;
+}

@@ -32,6 +32,9 @@ void names_intern(struct name_pool *pool, struct arena *arena, struct name_reque
 /* Only once all names are in. NULL if no input has this one. */
 const struct symbol_name *name_find(const struct name_pool *pool, struct str text);
 
+/* `symbol` without ThinLTO's suffix, which changes with every build. Recorded profiles know a function by this. */
+struct str lasting_name(struct str symbol);
+
 static inline struct str name_str(const struct symbol_name *name)
 {
     return (struct str){name->text, name->len};

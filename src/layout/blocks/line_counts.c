@@ -13,6 +13,7 @@
 #include "base/arith.h"
 #include "base/guid.h"
 #include "elf/dwarf/location.h"
+#include "elf/read/names.h"
 #include "layout/match/suffix.h"
 #include "profile/model/block_counts.h"
 

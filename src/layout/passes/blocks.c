@@ -184,11 +184,11 @@ static bool skip_culprits(const struct object_work *work, struct differences dif
         elf_get_symbol(&view, differences.items[i].symbol, &symbol);
         const uint32_t index = map_get(&request_by_place, pair_key(symbol.section, (uint32_t)symbol.value));
         if (index == NO_INDEX || work->requests[index].skip) {
-            diag_warning(work->diag, "%s: keeps its bytes, since its copy failed the check: %s", object->label,
+            diag_warning(work->diag, "%s: is left unchanged, since its copy failed the check: %s", object->label,
                          differences.items[i].what);
             return false;
         }
-        diag_warning(work->diag, "%s: %s keeps its bytes, since its new code failed the check: %s", object->label,
+        diag_warning(work->diag, "%s: %s is left unchanged, since its new code failed the check: %s", object->label,
                      demangle(&(struct buffer){.arena = work->arena}, symbol.name, DEMANGLE_FULL),
                      differences.items[i].what);
         work->requests[index].skip = SKIP_CHECK;
@@ -222,7 +222,7 @@ static struct bytes checked_copy(const struct object_work *work, const struct re
         struct diag damage = diag_holding(work->diag, work->arena);
         if (!rewrite_blocks(&copy, work->results, work->arena, &damage, request)) {
             /* The linker may never need this member, and has the last word if it does. */
-            diag_warning(work->diag, "%s; the object keeps its bytes", diag_first_error(&damage)->message.text);
+            diag_warning(work->diag, "%s; the object is left unchanged", diag_first_error(&damage)->message.text);
             return copy;
         }
         options.slot_count = counters->slot_count;

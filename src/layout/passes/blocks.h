@@ -30,7 +30,7 @@ struct block_job {
     void *context;
 };
 
-/* NULL if a copy could not be kept. Whatever cannot be rewritten keeps its bytes, a damaged object included. */
+/* NULL if a copy could not be kept. Whatever cannot be rewritten is left unchanged, a damaged object included. */
 const struct block_outcome *lay_out_blocks(const struct runtime *runtime, const struct block_job *job);
 
 #endif

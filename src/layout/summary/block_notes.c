@@ -80,7 +80,7 @@ void note_blocks(struct diag *diag, const struct block_outcome *outcome, const s
             continue;
         diag_note(diag, "blocks: left %zu function%s alone, with %.2f%% of the %s%s, such as %s: %s%s",
                   total->functions, plural(total->functions), percent_of(total->weight, whole), unit,
-                  total->moved ? arena_printf(arena, " (%zu lifted whole)", total->moved) : "",
+                  total->moved ? arena_printf(arena, " (%zu moved in one piece)", total->moved) : "",
                   display_name(arena, total->heaviest->name->text), skip_text(total->skip), remedy(total->skip));
     }
     arena_free(arena);
@@ -93,7 +93,7 @@ const char *describe_blocks(struct arena *arena, const struct block_outcome *out
         return "left alone: it was not seen to run";
     if (result->skip)
         return arena_printf(arena, "left alone%s: %s%s",
-                            result->treatment == TREATMENT_STAYS ? "" : ", but lifted whole out of its section",
+                            result->treatment == TREATMENT_STAYS ? "" : ", but moved to a section of its own",
                             skip_text(result->skip), remedy(result->skip));
     const char *hot = format_size(arena, result->sizes[PART_HOT]);
     return result->sizes[PART_COLD] ? arena_printf(arena, "reordered; %s stay in place and %s are split off", hot,

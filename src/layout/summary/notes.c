@@ -321,5 +321,5 @@ static void note_sections(struct diag *diag, const struct plan *plan, const stru
 void note_inexpressible(struct diag *diag, const struct plan *plan, const struct layout_text *layout)
 {
     note_sections(diag, plan, &layout->unplaced, "not moved, since this kind of file cannot single them out by name");
-    note_sections(diag, plan, &layout->carried, "moved together with namesakes that are not hot");
+    note_sections(diag, plan, &layout->carried, "moved together with sections of the same name that are not hot");
 }

@@ -176,7 +176,7 @@ static struct ending check_addresses(struct link *link, const struct plan *plan,
                                                            link->options->alignment.value, prepared->users_order);
     const char *fault = verification_fault(&link->setup, &verification);
     if (!fault && link->options->must_take && !verification.checked)
-        fault = "the layout did not take: no hot function in it could be placed";
+        fault = "no hot function in it could be placed";
     if (fault && link->options->must_take)
         return stop(fail_check(link, fault));
     if (fault)

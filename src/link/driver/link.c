@@ -78,7 +78,7 @@ static struct ending compile_any_sources(struct link *link)
     if (link->setup.driver.compile_jobs.len == 0)
         return go_on();
     if (!can_compile_sources(&link->setup))
-        return fall_back("cannot tell which object comes of which source; compile them separately");
+        return fall_back("cannot tell which source each object is compiled from; compile them separately");
     if (link->options->is_dry_run) {
         diag_note(link->runtime->diag, "the sources are compiled first; the flags that are added depend on their code");
         return pass_through();
@@ -92,7 +92,7 @@ static struct ending run_any_trial_link(struct link *link)
 {
     if (!needs_trial_link(&link->setup.line))
         return go_on();
-    stopwatch_stage(link->runtime->stopwatch, "linking plainly, to ask the linker");
+    stopwatch_stage(link->runtime->stopwatch, "a trial link, to ask the linker");
     return go_on_if(run_trial_link(&link->trial, &link->setup));
 }
 

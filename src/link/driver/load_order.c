@@ -1,7 +1,7 @@
 /*
  * A linker keeps the first copy of a COMDAT function that it loads, and takes archive members in an order of its own.
  * One that can stop once it has resolved its symbols is asked for that order, at a third of the cost of a link.
- * A wrong answer could cost only speed, since a function that is thought discarded just keeps its bytes.
+ * A wrong answer could cost only speed, since a function that is thought discarded just is left unchanged.
  */
 #include "link/driver/load_order.h"
 

@@ -31,15 +31,15 @@ const char *verification_fault(const struct link_setup *setup, const struct veri
     if (result->example)
         return arena_printf(
             arena,
-            "the layout did not take: %zu of %zu hot sections are out of order and %zu other function%s "
+            "the linker did not follow the layout: %zu of %zu hot sections are out of order and %zu other function%s "
             "among them, %s for one; 'hotcold audit' shows where the code lies",
             result->out_of_order, result->checked, result->intruders, result->intruders == 1 ? " lies" : "s lie",
             display_name(arena, result->example));
     if (result->marks == MARKS_ASTRAY)
-        return "--align did not take: __hot_start and __hot_end are not aligned around the hot code; 'nm -n' shows "
+        return "--align had no effect: __hot_start and __hot_end are not aligned around the hot code; 'nm -n' shows "
                "where they lie";
     if (result->marks == MARKS_MAY_SHIFT)
-        return "--align did not take: the file may be loaded at a less aligned address; align the output section in "
+        return "--align had no effect: the file may be loaded at a less aligned address; align the output section in "
                "your linker script, or link with -z max-page-size";
     return NULL;
 }

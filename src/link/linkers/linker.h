@@ -45,7 +45,7 @@ struct method {
 };
 
 struct order_options {
-    bool marks_hot_code;       /* list the two markers of output/markers.h around it */
+    bool marks_hot_code;       /* list the two markers of elf/write/markers.h around it */
     struct str first_symbols;  /* the user's own order file, to come before the plan */
     const char *first_section; /* that the image starts with, or NULL */
     const char *first_symbol;  /* in that, or NULL */

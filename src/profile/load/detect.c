@@ -18,16 +18,16 @@
 /* Every format shows itself at its start, so a huge file costs no more to recognise than a small one. */
 enum { SNIFF_SIZE = 4096, SNIFFED_LINES = 50 };
 
-#define RECORD_INSTEAD "; run 'hotcold record' on an ordinary build instead"
+#define RECORD_INSTEAD "; run 'hotcold record' on a build without the compiler's profiling"
 
 static const char swapped[] =
     "this is an ELF file or archive, not a profile; are the arguments swapped? The profile goes after -p";
 static const char profdata[] =
-    "this is an instrumented profile (.profdata), which is for clang -fprofile-use, and not a "
+    "this is a compiler's own profile (.profdata), which is for clang -fprofile-use, and not a "
     "sample profile" RECORD_INSTEAD;
-static const char profraw[] = "this is a raw instrumented profile (.profraw), which is for llvm-profdata and clang "
+static const char profraw[] = "this is a compiler's raw profile (.profraw), which is for llvm-profdata and clang "
                               "-fprofile-use, and not a sample profile" RECORD_INSTEAD;
-static const char gcda[] = "this is an instrumented profile (.gcda), which is for gcc -fprofile-use, and not a sample "
+static const char gcda[] = "this is a compiler's own profile (.gcda), which is for gcc -fprofile-use, and not a sample "
                            "profile" RECORD_INSTEAD;
 static const char gcno[] = "this is gcov's note file (.gcno), not a sample profile" RECORD_INSTEAD;
 static const char gmon[] = "this is gprof's gmon.out, not a sample profile" RECORD_INSTEAD;

@@ -7,14 +7,6 @@
 #include "base/arith.h"
 #include "profile/model/profile.h"
 
-struct str lasting_name(struct str symbol)
-{
-    static const char suffix[] = ".llvm.";
-    const size_t at = find_text(symbol, suffix);
-    return at > 0 && at < symbol.len && str_all_digits(str_from(symbol, at + strlen(suffix))) ? str_head(symbol, at)
-                                                                                              : symbol;
-}
-
 static int compare_functions(const void *left, const void *right)
 {
     const struct function_counts *a = left;

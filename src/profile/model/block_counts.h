@@ -60,9 +60,6 @@ static inline bool has_block_counts(const struct block_counts *counts)
     return counts->len || counts->first_run_count;
 }
 
-/* `symbol` without ThinLTO's suffix, which changes with every build. Recorded profiles know a function by this. */
-struct str lasting_name(struct str symbol);
-
 /* NULL if there are none. */
 const struct function_counts *block_counts_find(const struct block_counts *counts, uint64_t guid, uint64_t shape);
 /* All the shapes that have this name. */

@@ -1,4 +1,4 @@
-/* Notices when the probe checksums given for a function cannot all describe one build. */
+/* Notices when the pseudo-probe checksums given for a function cannot all describe one build. */
 #ifndef HOTCOLD_PROFILE_MODEL_CHECKSUMS_H
 #define HOTCOLD_PROFILE_MODEL_CHECKSUMS_H
 

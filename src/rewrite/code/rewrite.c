@@ -403,7 +403,7 @@ static enum skip follow_with_debug_info(struct rewriter *rewriter, const bool *h
     return result == DEBUG_REWRITTEN ? SKIP_NONE : result == DEBUG_IS_SPLIT ? SKIP_SPLIT_DWARF : SKIP_DEBUG_INFO;
 }
 
-/* Returns whether there is a copy to write. If there is an skip, it holds for the whole object. */
+/* Returns whether there is a copy to write. If there is a reason to skip, it holds for the whole object. */
 static bool carry_out(struct rewriter *rewriter, enum skip *skip)
 {
     const struct survey *survey = &rewriter->survey;

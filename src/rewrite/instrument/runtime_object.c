@@ -6,7 +6,6 @@
 #include "elf/write/edit.h"
 #include "profile/counters/folder.h"
 #include "profile/counters/interface.h"
-#include "profile/model/block_counts.h"
 
 const char *slots_symbol(struct arena *arena, size_t object)
 {

@@ -45,7 +45,7 @@ static void declare_options(struct cli *cli, struct convert_options *options)
     cli_number(cli, OPTION_NUMBER, "min-count", &options->min_count,
                "fold those with a total under N into their function's record");
     cli_flag(cli, NULL, "drop-checksums", &options->drop_checksums,
-             "leave out probe checksums, to merge profiles of different builds");
+             "leave out pseudo-probe checksums, to merge profiles of different builds");
     declare_destination_options(cli, &options->destination);
 }
 
@@ -122,10 +122,11 @@ static bool list_profiles(struct cli *cli, const struct convert_options *options
 static bool check_checksums(const struct cli *cli, const struct profile *profile)
 {
     return profile->checksum_conflict == NO_INDEX ||
-           diag_error(cli->diag,
-                      "%s: the records of %s have different probe checksums, so they count different code; merge only "
-                      "profiles of one build, or use --drop-checksums",
-                      profile->label, profile_name_text(cli->arena, profile, profile->checksum_conflict));
+           diag_error(
+               cli->diag,
+               "%s: the records of %s have different pseudo-probe checksums, so they count different code; merge only "
+               "profiles of one build, or use --drop-checksums",
+               profile->label, profile_name_text(cli->arena, profile, profile->checksum_conflict));
 }
 
 static void report_naming(const struct cli *cli, size_t nameless, const struct profile *named)

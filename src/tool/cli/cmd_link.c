@@ -72,9 +72,10 @@ static int run(struct cli *cli)
                "split and reorder every function at random, with seed N, as a test");
     cli_flag(cli, NULL, "instrument", &wants_counters,
              "link a program that counts its own branches, for 'hotcold record'");
-    cli_flag(cli, NULL, "check", &options.must_take, "exit with status 1, and leave no output, unless the layout took");
+    cli_flag(cli, NULL, "check", &options.must_take,
+             "exit with status 1, and leave no output, unless the linker followed the layout");
     cli_flag(cli, NULL, "allow-missing-profile", &options.allows_missing_profile,
-             "link plainly while the profile does not exist yet");
+             "link without a layout while the profile does not exist yet");
     cli_flag(cli, "n", "dry-run", &options.is_dry_run, "print the command instead of running it");
     cli_text(cli, NULL, "save-temps", "DIR", &options.temporaries_folder,
              "keep the files written for the link, in a new folder in DIR");

@@ -12,8 +12,10 @@ int print_overview(struct diag *diag, const struct command *const *commands, siz
 {
     struct arena *arena = arena_new();
     struct buffer out = buffer_in(arena);
-    buffer_put(&out, "Usage: hotcold COMMAND [OPTION...] [FILE...]\n\nPlace a program's functions by how often they "
-                     "run, after compilation.\n\nCommands:\n");
+    buffer_put(
+        &out,
+        "Usage: hotcold COMMAND [OPTION...] [FILE...]\n\nPlace a program's functions and blocks by how often they "
+        "run, after compilation.\n\nCommands:\n");
     for (size_t i = 0; i < count; i++)
         buffer_printf(&out, "  hotcold %s %s\n      %s\n", commands[i]->name, commands[i]->synopsis,
                       commands[i]->purpose);

@@ -17,9 +17,9 @@ void declare_analysis_options(struct cli *cli, struct analysis_options *options)
     cli_list(cli, "p", "profile", "FILE", &options->profiles,
              "the profile, or - for standard input; several are summed");
     cli_list(cli, NULL, "startup", "FILE", &options->startup_profiles,
-             "gather all that this profile saw run, in the order of first use");
+             "gather every function that ran in this profile, in the order of first use");
     cli_list(cli, NULL, "rules", "FILE", &options->rules_files,
-             "lines of 'hot GLOB', 'cold GLOB' or 'keep GLOB', which beat all else");
+             "lines of 'hot GLOB', 'cold GLOB' or 'keep GLOB', which override the profile and attributes");
     cli_choice(cli, "precedence", "llvm|gcc", &options->precedence, "gcc lets the profile beat a hot attribute too");
     cli_flag(cli, NULL, "accurate", &options->is_accurate, "a function that the profile never mentions is cold");
     cli_flag(cli, NULL, "ignore-attributes", &options->ignore_attributes,

@@ -3,7 +3,7 @@
 . "$(dirname "$0")/../../helpers/harness.sh"
 # shellcheck source=../../helpers/blocks.sh
 . "$root/tests/helpers/blocks.sh"
-command -v rustc >/dev/null || skip "rustc is missing"
+need rustc
 
 cat >panics.rs <<'EOF'
 use std::hint::black_box;

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Code that cannot be shuffled keeps its bytes, and does not stop its neighbours from being shuffled.
+# Code that cannot be shuffled is left unchanged, and does not stop its neighbours from being shuffled.
 . "$(dirname "$0")/../../helpers/harness.sh"
 # shellcheck source=../../helpers/blocks.sh
 . "$root/tests/helpers/blocks.sh"

@@ -42,7 +42,7 @@ sed 's/281479271677951/99/' old >new
 printf '[other:1 @ peek]:5:1\n 1: 5\n !CFGChecksum: 99\n' >elsewhere
 echo kept >merged
 for second in new elsewhere; do
-    expect_error "old \\+ $second: the records of peek have different probe checksums.*--drop-checksums" \
+    expect_error "old \\+ $second: the records of peek have different pseudo-probe checksums.*--drop-checksums" \
         hotcold convert old $second -o merged
 done
 expect_equal "$(cat merged)" kept

@@ -130,7 +130,7 @@ for compiler in g++ clang++-19; do
     done
 done
 
-command -v rustc >/dev/null || skip "rustc is missing"
+need rustc
 cat >library.rs <<'EOF'
 use std::hint::black_box;
 #[no_mangle]

@@ -3,7 +3,7 @@
 . "$(dirname "$0")/../../helpers/harness.sh"
 # shellcheck source=../../helpers/link.sh
 . "$root/tests/helpers/link.sh"
-cargo --version >/dev/null 2>&1 || skip "cargo is missing"
+cargo --version >/dev/null 2>&1 || missing cargo
 export CARGO_NET_OFFLINE=true
 copy_example cargo
 

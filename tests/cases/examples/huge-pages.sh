@@ -17,7 +17,7 @@ expect_report() {
 
 gcc ./*.o -o lisp
 expect_report 'no hot code is marked'
-[ "$(cat /sys/kernel/mm/transparent_hugepage/hpage_pmd_size)" = $((2 << 20)) ] || skip "no 2 MiB huge pages"
+[ "$(cat /sys/kernel/mm/transparent_hugepage/hpage_pmd_size)" = $((2 << 20)) ] || does_not_apply "no 2 MiB huge pages"
 
 # Whether there is a huge page to spare is up to the kernel.
 for linker in "${linkers[@]}"; do

@@ -47,13 +47,13 @@ done
 
 ld.bfd -pie --verbose | sed '1,/^====/d; /^====/,$d' >pie.ld
 expect_status 0 hotcold link -p small.prof --align=2M -- gcc -T pie.ld main.o one.o two.o -o loose
-expect_match 'warning: loose: --align did not take: the file may be loaded at a less aligned address' stderr
+expect_match 'warning: loose: --align had no effect: the file may be loaded at a less aligned address' stderr
 wrapped -p small.prof --align=2M -- gcc -T pie.ld -z max-page-size=0x200000 main.o one.o two.o -o firm
 echo 'SECTIONS { .first : { *(.text.hot_a) } .text : { *(.text .text.*) } }' >thief.ld
 wrapped -p small.prof --align=4K -- ld.bfd -e main -T thief.ld main.o one.o two.o -o robbed
 expect_match 'not moved, since the linker script gives it a place of its own: hot_a' stderr
 expect_status 0 hotcold link -p small.prof --align=4K -- gcc -fuse-ld=gold -Wl,--sort-section=name main.o one.o two.o -o sorted
-expect_match 'warning: sorted: (--align|the layout) did not take' stderr
+expect_match 'warning: sorted: (--align had no effect|the linker did not follow the layout)' stderr
 
 small_objects gcc -flto
 wrapped -p small.prof --align=4K -- gcc -flto -O2 -fuse-ld=gold main.o one.o two.o -o lto

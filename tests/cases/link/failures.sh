@@ -50,4 +50,4 @@ done
 
 # A linker that ignores what it is told is found out.
 ACTION='exec gcc main.o one.o two.o' expect_status 0 "${link[@]}"
-expect_match 'warning: a.out: the layout did not take: .* other functions lie among them' stderr
+expect_match 'warning: a.out: the linker did not follow the layout: .* other functions lie among them' stderr

@@ -82,7 +82,7 @@ for case in 'strict:the ordered link failed: .*moved' 'derived:with one, .* woul
 done
 for strip in -g -s; do
     expect_status 1 hotcold link --check -p small.prof -- gcc $strip -fuse-ld=gold -Wl,--sort-section=name "${objects[@]}" -o sorted
-    expect_match 'the layout did not take' stderr
+    expect_match 'the linker did not follow the layout' stderr
     [ ! -e sorted ] || fail "--check left an output"
 done
 expect_status 1 hotcold link --check -p <(echo 'stranger 9') -- gcc "${objects[@]}" -o strange

@@ -57,7 +57,7 @@ echo 'int write(int, const void *, unsigned long), sched_yield(void); int main(v
 printf 'main 1000\nwrite 1000\nsched_yield 1000\n' >system.prof
 far_program arm-linux-gnueabihf-gcc 36
 link_twice -p system.prof -- arm-linux-gnueabihf-gcc -static -fuse-ld=lld -B"$work/linkers" system.o pad.o
-expect_match 'not moved, since a short branch ties it' stderr
+expect_match 'not moved, since a short branch joins it' stderr
 expect_same_run qemu-arm
 far_program riscv64-linux-gnu-gcc 2
 link_twice -p system.prof -- riscv64-linux-gnu-gcc -static system.o pad.o

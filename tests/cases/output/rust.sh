@@ -2,7 +2,7 @@
 # Objects and rlibs from rustc.
 . "$(dirname "$0")/../../helpers/harness.sh"
 . "$root/tests/helpers/layout.sh"
-command -v rustc >/dev/null || skip "rustc is missing"
+need rustc
 need gcc jq
 
 cat >calc.rs <<'EOF'

@@ -68,7 +68,7 @@ check() {
         expect_together "$1" 'h[12]' 'n[12]|c[12]'
         expect_together "$1" 'c[12]' 'n[12]|h[12]'
         ;;
-    *) expect_match "(namesakes|not moved).*h1 in .text of same.o.*'hotcold rename'" stderr ;;
+    *) expect_match "(of the same name|not moved).*h1 in .text of same.o.*'hotcold rename'" stderr ;;
     esac
 }
 inputs=(same.o)

@@ -29,4 +29,4 @@ for jobs in 1 8; do
 done
 
 printf '[g]:1:1\n !CFGChecksum: 1\n[g]:1:1\n !CFGChecksum: 2\n' | cat large.prof - >conflict.prof
-expect_error 'records of g have different probe checksums' hotcold convert -j8 conflict.prof
+expect_error 'records of g have different pseudo-probe checksums' hotcold convert -j8 conflict.prof

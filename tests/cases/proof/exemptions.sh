@@ -21,7 +21,7 @@ expect_rewritten subject ordinary
 
 for options in '--blocks -p counted.prof' --instrument --shuffle-blocks=1; do
     caught constants 'the instruction at offset .* differs' "$options" gcc main.o
-    expect_match 'subject keeps its bytes' stderr
+    expect_match 'subject is left unchanged' stderr
     expect_match 'such as subject: its new code failed the check' stderr
     cp saved shuffled
     expect_kept subject
@@ -33,7 +33,7 @@ for options in '--blocks -p counted.prof' --instrument --shuffle-blocks=1; do
     linked="$options, with a rule"
     # shellcheck disable=SC2086 # several options
     expect_status 0 hotcold link $options --rules=exempt.rules -- gcc main.o -o shuffled
-    expect_match 'such as subject: a rule keeps it' stderr
+    expect_match 'such as subject: a .keep. rule exempts it' stderr
     expect_kept subject
     run_linked shuffled ./shuffled
 done
