@@ -47,7 +47,7 @@ static const char *const kind_names[KINDS] = {"instruction",
                                               "group",
                                               "addrsig"};
 
-enum { TYPE_LLVM_ADDRSIG = 0x6fff4c03, CFA_DEF_CFA_OFFSET = 0x0e, CFA_ADVANCE_LOC = 0x40, CFA_OFFSET = 0x80 };
+enum { TYPE_LLVM_ADDRSIG = 0x6fff4c03 };
 
 struct subject {
     struct arena *arena;
@@ -178,9 +178,9 @@ static void tamper_with_rows(struct subject *s, const struct checked_fde *fde)
 {
     const uint8_t *program = fde->program.data;
     for (size_t i = 0; i + 2 < fde->program.len; i++) {
-        if ((program[i] & 0xc0) == CFA_ADVANCE_LOC)
+        if ((program[i] & 0xc0) == DW_CFA_advance_loc)
             continue;
-        if ((program[i] != CFA_DEF_CFA_OFFSET && (program[i] & 0xc0) != CFA_OFFSET) || program[i + 1] >= INT8_MAX)
+        if ((program[i] != DW_CFA_def_cfa_offset && (program[i] & 0xc0) != DW_CFA_offset) || program[i + 1] >= INT8_MAX)
             return;
         i++;
         inject(s, CFI_ROW, &program[i], 1, 1);
@@ -205,10 +205,10 @@ static void tamper_with_table(struct subject *s, const struct checked_fde *fde)
     struct cursor cursor = cursor_over(s->new.sections[fde->table.section].bytes);
     cursor_take(&cursor, fde->table.offset);
     const uint8_t base_encoding = take_byte(&cursor);
-    if (base_encoding != POINTER_OMITTED)
+    if (base_encoding != DW_EH_PE_omit)
         frames_take_number(&cursor, base_encoding);
     const uint8_t type_encoding = take_byte(&cursor);
-    uint64_t types = type_encoding == POINTER_OMITTED ? 0 : cursor_uleb(&cursor);
+    uint64_t types = type_encoding == DW_EH_PE_omit ? 0 : cursor_uleb(&cursor);
     types += cursor.offset;
     const uint8_t encoding = take_byte(&cursor);
     uint64_t actions = cursor_uleb(&cursor);

@@ -12,4 +12,11 @@
 #include <dwarf.h>
 #endif
 
+#ifndef DW_EH_PE_indirect
+#define DW_EH_PE_indirect 0x80
+#endif
+
+/* DW_CFA_advance_loc, DW_CFA_offset and DW_CFA_restore keep an operand in these bits. */
+enum { CFA_OPERAND_MASK = 0x3f };
+
 #endif

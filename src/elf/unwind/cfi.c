@@ -1,36 +1,6 @@
 #include "elf/unwind/cfi.h"
 
-enum cfi_opcode {
-    CFA_NOP = 0x00,
-    CFA_ADVANCE_LOC1 = 0x02,
-    CFA_ADVANCE_LOC2 = 0x03,
-    CFA_ADVANCE_LOC4 = 0x04,
-    CFA_OFFSET_EXTENDED = 0x05,
-    CFA_RESTORE_EXTENDED = 0x06,
-    CFA_UNDEFINED = 0x07,
-    CFA_SAME_VALUE = 0x08,
-    CFA_REGISTER = 0x09,
-    CFA_REMEMBER_STATE = 0x0a,
-    CFA_RESTORE_STATE = 0x0b,
-    CFA_DEF_CFA = 0x0c,
-    CFA_DEF_CFA_REGISTER = 0x0d,
-    CFA_DEF_CFA_OFFSET = 0x0e,
-    CFA_DEF_CFA_EXPRESSION = 0x0f,
-    CFA_EXPRESSION = 0x10,
-    CFA_OFFSET_EXTENDED_SF = 0x11,
-    CFA_DEF_CFA_SF = 0x12,
-    CFA_DEF_CFA_OFFSET_SF = 0x13,
-    CFA_VAL_OFFSET = 0x14,
-    CFA_VAL_OFFSET_SF = 0x15,
-    CFA_VAL_EXPRESSION = 0x16,
-    CFA_GNU_ARGS_SIZE = 0x2e,
-    /* These three keep an operand in their low six bits. */
-    CFA_ADVANCE_LOC = 0x40,
-    CFA_OFFSET = 0x80,
-    CFA_RESTORE = 0xc0,
-};
-
-enum { OPERAND_MASK = 0x3f };
+#include "elf/dwarf/constants.h"
 
 struct interpreter {
     struct cfi *cfi;
@@ -74,14 +44,14 @@ static void advance(struct interpreter *state, uint64_t steps)
                             __builtin_add_overflow(state->row.start, distance, &state->row.start);
 }
 
-static void set_rule(struct interpreter *state, uint64_t reg, enum cfi_opcode opcode)
+static void set_rule(struct interpreter *state, uint64_t reg, int opcode)
 {
     struct cursor *cursor = &state->cursor;
-    if (opcode == CFA_EXPRESSION || opcode == CFA_VAL_EXPRESSION)
+    if (opcode == DW_CFA_expression || opcode == DW_CFA_val_expression)
         cursor_take(cursor, cursor_uleb(cursor));
-    else if (opcode == CFA_OFFSET_EXTENDED_SF || opcode == CFA_VAL_OFFSET_SF)
+    else if (opcode == DW_CFA_offset_extended_sf || opcode == DW_CFA_val_offset_sf)
         cursor_sleb(cursor);
-    else if (opcode != CFA_UNDEFINED && opcode != CFA_SAME_VALUE)
+    else if (opcode != DW_CFA_undefined && opcode != DW_CFA_same_value)
         cursor_uleb(cursor);
     const size_t column = column_of(state, reg);
     state->row.rules[column] = new_rule(state);
@@ -106,19 +76,19 @@ static void restore_state(struct interpreter *state)
     state->row = row;
 }
 
-static void define_cfa(struct interpreter *state, enum cfi_opcode opcode)
+static void define_cfa(struct interpreter *state, int opcode)
 {
     struct cursor *cursor = &state->cursor;
     struct cfi_row *row = &state->row;
-    const bool is_whole = opcode == CFA_DEF_CFA || opcode == CFA_DEF_CFA_SF;
+    const bool is_whole = opcode == DW_CFA_def_cfa || opcode == DW_CFA_def_cfa_sf;
     /* Unwinders disagree on what half a rule does to an expression. */
     cursor->failed |= row->cfa_expression && !is_whole;
     row->cfa_expression = 0;
-    if (is_whole || opcode == CFA_DEF_CFA_REGISTER)
+    if (is_whole || opcode == DW_CFA_def_cfa_register)
         row->cfa_register = cursor_uleb(cursor);
-    if (opcode == CFA_DEF_CFA || opcode == CFA_DEF_CFA_OFFSET)
+    if (opcode == DW_CFA_def_cfa || opcode == DW_CFA_def_cfa_offset)
         row->cfa_offset = cursor_uleb(cursor);
-    else if (opcode != CFA_DEF_CFA_REGISTER)
+    else if (opcode != DW_CFA_def_cfa_register)
         row->cfa_offset = cursor_sleb(cursor) * state->data_alignment;
     cursor->failed |= row->cfa_offset > INT64_MAX;
 }
@@ -128,56 +98,56 @@ static void step(struct interpreter *state)
     struct cursor *cursor = &state->cursor;
     state->instruction_start = cursor->offset;
     const uint8_t byte = (uint8_t)cursor_uint(cursor, 1, LITTLE_ENDIAN_ORDER);
-    const enum cfi_opcode opcode = (enum cfi_opcode)(byte > OPERAND_MASK ? byte & ~OPERAND_MASK : byte);
+    const int opcode = byte > CFA_OPERAND_MASK ? byte & ~CFA_OPERAND_MASK : byte;
     switch (opcode) {
-    case CFA_NOP:
+    case DW_CFA_nop:
         break;
-    case CFA_ADVANCE_LOC:
-        advance(state, byte & OPERAND_MASK);
+    case DW_CFA_advance_loc:
+        advance(state, byte & CFA_OPERAND_MASK);
         break;
-    case CFA_ADVANCE_LOC1:
-    case CFA_ADVANCE_LOC2:
-    case CFA_ADVANCE_LOC4:
-        advance(state, cursor_uint(cursor, (size_t)1 << (opcode - CFA_ADVANCE_LOC1), LITTLE_ENDIAN_ORDER));
+    case DW_CFA_advance_loc1:
+    case DW_CFA_advance_loc2:
+    case DW_CFA_advance_loc4:
+        advance(state, cursor_uint(cursor, (size_t)1 << (opcode - DW_CFA_advance_loc1), LITTLE_ENDIAN_ORDER));
         break;
-    case CFA_OFFSET:
-        set_rule(state, byte & OPERAND_MASK, opcode);
+    case DW_CFA_offset:
+        set_rule(state, byte & CFA_OPERAND_MASK, opcode);
         break;
-    case CFA_OFFSET_EXTENDED:
-    case CFA_UNDEFINED:
-    case CFA_SAME_VALUE:
-    case CFA_REGISTER:
-    case CFA_EXPRESSION:
-    case CFA_OFFSET_EXTENDED_SF:
-    case CFA_VAL_OFFSET:
-    case CFA_VAL_OFFSET_SF:
-    case CFA_VAL_EXPRESSION:
+    case DW_CFA_offset_extended:
+    case DW_CFA_undefined:
+    case DW_CFA_same_value:
+    case DW_CFA_register:
+    case DW_CFA_expression:
+    case DW_CFA_offset_extended_sf:
+    case DW_CFA_val_offset:
+    case DW_CFA_val_offset_sf:
+    case DW_CFA_val_expression:
         set_rule(state, cursor_uleb(cursor), opcode);
         break;
-    case CFA_RESTORE:
-        restore_rule(state, byte & OPERAND_MASK);
+    case DW_CFA_restore:
+        restore_rule(state, byte & CFA_OPERAND_MASK);
         break;
-    case CFA_RESTORE_EXTENDED:
+    case DW_CFA_restore_extended:
         restore_rule(state, cursor_uleb(cursor));
         break;
-    case CFA_REMEMBER_STATE:
+    case DW_CFA_remember_state:
         VEC_PUSH(state->arena, state->remembered, state->row);
         break;
-    case CFA_RESTORE_STATE:
+    case DW_CFA_restore_state:
         restore_state(state);
         break;
-    case CFA_DEF_CFA:
-    case CFA_DEF_CFA_SF:
-    case CFA_DEF_CFA_REGISTER:
-    case CFA_DEF_CFA_OFFSET:
-    case CFA_DEF_CFA_OFFSET_SF:
+    case DW_CFA_def_cfa:
+    case DW_CFA_def_cfa_sf:
+    case DW_CFA_def_cfa_register:
+    case DW_CFA_def_cfa_offset:
+    case DW_CFA_def_cfa_offset_sf:
         define_cfa(state, opcode);
         break;
-    case CFA_DEF_CFA_EXPRESSION:
+    case DW_CFA_def_cfa_expression:
         cursor_take(cursor, cursor_uleb(cursor));
         state->row.cfa_expression = new_rule(state);
         break;
-    case CFA_GNU_ARGS_SIZE:
+    case DW_CFA_GNU_args_size:
         state->row.arguments_size = cursor_uleb(cursor);
         break;
     default:
@@ -236,12 +206,12 @@ static struct buffer *program_at(struct cfi_writer *writer, uint64_t offset)
     struct buffer *out = &writer->program;
     const uint64_t steps = (offset - writer->offset) / writer->cfi->code_alignment;
     writer->offset = offset;
-    if (steps > OPERAND_MASK) {
+    if (steps > CFA_OPERAND_MASK) {
         const unsigned size_log2 = steps <= UINT8_MAX ? 0 : steps <= UINT16_MAX ? 1 : 2;
-        buffer_put_uint(out, 1, LITTLE_ENDIAN_ORDER, CFA_ADVANCE_LOC1 + size_log2);
+        buffer_put_uint(out, 1, LITTLE_ENDIAN_ORDER, DW_CFA_advance_loc1 + size_log2);
         buffer_put_uint(out, (size_t)1 << size_log2, LITTLE_ENDIAN_ORDER, steps);
     } else if (steps) {
-        buffer_put_uint(out, 1, LITTLE_ENDIAN_ORDER, CFA_ADVANCE_LOC | steps);
+        buffer_put_uint(out, 1, LITTLE_ENDIAN_ORDER, DW_CFA_advance_loc | steps);
     }
     return out;
 }
@@ -254,7 +224,9 @@ static void put_cfa(struct buffer *out, const struct cfi *cfi, const struct cfi_
     }
     const bool sets_register = old->cfa_expression || old->cfa_register != row->cfa_register;
     const bool sets_offset = old->cfa_expression || old->cfa_offset != row->cfa_offset;
-    buffer_put_uleb(out, !sets_register ? CFA_DEF_CFA_OFFSET : sets_offset ? CFA_DEF_CFA : CFA_DEF_CFA_REGISTER);
+    buffer_put_uleb(out, !sets_register ? DW_CFA_def_cfa_offset
+                         : sets_offset  ? DW_CFA_def_cfa
+                                        : DW_CFA_def_cfa_register);
     if (sets_register)
         buffer_put_uleb(out, row->cfa_register);
     if (sets_offset)
@@ -266,10 +238,10 @@ static void put_rule(struct buffer *out, const struct cfi *cfi, uint64_t reg, ui
 {
     if (rule) {
         buffer_put_str(out, str_of_bytes(cfi->rules.items[rule]));
-    } else if (reg <= OPERAND_MASK) {
-        buffer_put_uint(out, 1, LITTLE_ENDIAN_ORDER, CFA_RESTORE | reg);
+    } else if (reg <= CFA_OPERAND_MASK) {
+        buffer_put_uint(out, 1, LITTLE_ENDIAN_ORDER, DW_CFA_restore | reg);
     } else {
-        buffer_put_uleb(out, CFA_RESTORE_EXTENDED);
+        buffer_put_uleb(out, DW_CFA_restore_extended);
         buffer_put_uleb(out, reg);
     }
 }
@@ -287,7 +259,7 @@ void cfi_put_row(struct cfi_writer *writer, uint64_t offset, const struct cfi_ro
         if (!same_rule(cfi, old->rules[i], row->rules[i]))
             put_rule(program_at(writer, offset), cfi, cfi->registers[i], row->rules[i]);
     if (old->arguments_size != row->arguments_size) {
-        buffer_put_uleb(program_at(writer, offset), CFA_GNU_ARGS_SIZE);
+        buffer_put_uleb(program_at(writer, offset), DW_CFA_GNU_args_size);
         buffer_put_uleb(&writer->program, row->arguments_size);
     }
 }

@@ -2,7 +2,6 @@
 
 #include "base/arith.h"
 #include "base/map.h"
-#include "elf/unwind/encoding.h"
 
 /* A record opens with its length, and then 0 in a CIE or the distance back to its CIE in an FDE. */
 enum { LENGTH_SIZE = 4, HEADER_SIZE = 8, RECORD_ALIGNMENT = 4 };

@@ -2,6 +2,7 @@
 #ifndef HOTCOLD_ELF_UNWIND_EH_FRAME_H
 #define HOTCOLD_ELF_UNWIND_EH_FRAME_H
 
+#include "elf/dwarf/constants.h"
 #include "elf/write/edit.h"
 
 struct cie {
@@ -58,5 +59,21 @@ bool eh_frame_read(struct eh_frame *frame, const struct edit *edit);
 
 /* Makes the section anew, with the replacements. */
 void eh_frame_write(const struct eh_frame *frame, struct edit *edit);
+
+/* Of an absolute or PC-relative pointer in a DW_EH_PE_* encoding; 0 for any that a relocation cannot fill. */
+static inline size_t encoded_size(uint8_t encoding)
+{
+    switch (encoding & ~(DW_EH_PE_pcrel | DW_EH_PE_indirect)) {
+    case DW_EH_PE_udata4:
+    case DW_EH_PE_sdata4:
+        return 4;
+    case DW_EH_PE_absptr:
+    case DW_EH_PE_udata8:
+    case DW_EH_PE_sdata8:
+        return 8;
+    default:
+        return 0;
+    }
+}
 
 #endif

@@ -2,16 +2,15 @@
 
 #include "base/arith.h"
 #include "base/map.h"
-#include "elf/unwind/encoding.h"
 
 static uint64_t take_site_field(struct cursor *cursor, uint8_t encoding)
 {
-    return encoding == ENCODING_ULEB ? cursor_uleb(cursor) : cursor_uint(cursor, 4, LITTLE_ENDIAN_ORDER);
+    return encoding == DW_EH_PE_uleb128 ? cursor_uleb(cursor) : cursor_uint(cursor, 4, LITTLE_ENDIAN_ORDER);
 }
 
 static bool read_sites(struct lsda *lsda, struct arena *arena, struct bytes table, uint8_t encoding)
 {
-    if (encoding != ENCODING_ULEB && encoding != ENCODING_UDATA4)
+    if (encoding != DW_EH_PE_uleb128 && encoding != DW_EH_PE_udata4)
         return false;
     struct cursor cursor = cursor_over(table);
     for (uint64_t previous_end = 0; cursor_left(&cursor);) {
@@ -117,10 +116,10 @@ bool lsda_read(struct lsda *lsda, const struct edit *edit, struct place place, c
     if (place.offset >= contents.len)
         return false;
     struct cursor cursor = {contents, (size_t)place.offset, false};
-    if (cursor_uint(&cursor, 1, LITTLE_ENDIAN_ORDER) != ENCODING_OMITTED)
+    if (cursor_uint(&cursor, 1, LITTLE_ENDIAN_ORDER) != DW_EH_PE_omit)
         return false;
     lsda->type_encoding = (uint8_t)cursor_uint(&cursor, 1, LITTLE_ENDIAN_ORDER);
-    const bool has_types = lsda->type_encoding != ENCODING_OMITTED;
+    const bool has_types = lsda->type_encoding != DW_EH_PE_omit;
     size_t types_end = has_types ? cursor_count(&cursor, 1) : 0;
     types_end += cursor.offset;
     const uint8_t site_encoding = (uint8_t)cursor_uint(&cursor, 1, LITTLE_ENDIAN_ORDER);
@@ -170,7 +169,7 @@ void lsda_put(struct buffer *out, struct relocation_vec *relocations, const stru
         has_actions |= site->action != 0;
     }
     struct buffer body = buffer_in(out->arena);
-    buffer_put_uleb(&body, ENCODING_ULEB);
+    buffer_put_uleb(&body, DW_EH_PE_uleb128);
     buffer_put_uleb(&body, table.len);
     buffer_put_str(&body, buffer_str(&table));
     if (has_actions) {
@@ -178,14 +177,14 @@ void lsda_put(struct buffer *out, struct relocation_vec *relocations, const stru
         buffer_put_str(&body, str_of_bytes(model->types));
     }
 
-    buffer_put_uint(out, 1, LITTLE_ENDIAN_ORDER, pad_base ? ENCODING_PC_RELATIVE | ENCODING_SDATA4 : ENCODING_OMITTED);
+    buffer_put_uint(out, 1, LITTLE_ENDIAN_ORDER, pad_base ? DW_EH_PE_pcrel | DW_EH_PE_sdata4 : DW_EH_PE_omit);
     if (pad_base) {
         VEC_PUSH(out->arena, *relocations,
                  (struct edit_relocation){out->len, pad_base->addend, pad_base->symbol, pad_base->type});
         buffer_repeat(out, 0, 4);
     }
-    const bool has_types = has_actions && model->type_encoding != ENCODING_OMITTED;
-    buffer_put_uint(out, 1, LITTLE_ENDIAN_ORDER, has_types ? model->type_encoding : ENCODING_OMITTED);
+    const bool has_types = has_actions && model->type_encoding != DW_EH_PE_omit;
+    buffer_put_uint(out, 1, LITTLE_ENDIAN_ORDER, has_types ? model->type_encoding : DW_EH_PE_omit);
     if (has_types)
         buffer_put_uleb(out, body.len);
     buffer_put_str(out, buffer_str(&body));

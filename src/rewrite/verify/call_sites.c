@@ -40,7 +40,7 @@ static bool describe_type(struct table_reader *reader, uint64_t index)
 static bool describe_filter(struct table_reader *reader, uint64_t filter)
 {
     describe(reader, filter);
-    if (filter == 0 || reader->type_encoding == POINTER_OMITTED)
+    if (filter == 0 || reader->type_encoding == DW_EH_PE_omit)
         return true;
     if (filter <= INT64_MAX)
         return describe_type(reader, filter);
@@ -80,7 +80,7 @@ static struct section_place take_pad_base(const struct frames *frames, const str
                                           struct cursor *cursor)
 {
     const uint8_t encoding = take_byte(cursor);
-    if (encoding == POINTER_OMITTED)
+    if (encoding == DW_EH_PE_omit)
         return fde->start;
     const struct side_relocation *base = frames_take_pointer(frames, fde->table.section, cursor, encoding).relocation;
     if (base && encoding <= INT8_MAX && binds_to_place(frames->side, base->symbol))
@@ -99,7 +99,7 @@ bool frames_read_call_sites(struct frames *frames, struct checked_fde *fde)
     const struct section_place pad_base = take_pad_base(frames, fde, &cursor);
     const struct section_place header = {reader.section, cursor.offset};
     reader.type_encoding = take_byte(&cursor);
-    if (reader.type_encoding != POINTER_OMITTED) {
+    if (reader.type_encoding != DW_EH_PE_omit) {
         reader.types = cursor_uleb(&cursor);
         reader.types += cursor.offset;
     }

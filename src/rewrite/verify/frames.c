@@ -3,30 +3,19 @@
 #include "base/arith.h"
 
 /* DW_EH_PE_*: the low bits give the field's form, the next three what it is relative to. */
-enum {
-    FORM_MASK = 0x0f,
-    FORM_ADDRESS = 0x00,
-    FORM_ULEB = 0x01,
-    FORM_2 = 0x02,
-    FORM_4 = 0x03,
-    FORM_8 = 0x04,
-    FORM_SIGNED = 0x08,
-    BASE_MASK = 0x70,
-    BASE_PC = 0x10,
-    POINTER_INDIRECT = 0x80,
-};
+enum { FORM_MASK = 0x0f, FORM_SIGNED = 0x08, BASE_MASK = 0x70 };
 
 enum { STEPS_PER_BYTE = 64, FREE_STEPS = 1 << 20, WORD_SIZE = 4 };
 
 size_t frames_pointer_size(uint8_t encoding)
 {
     switch (encoding & FORM_MASK & ~FORM_SIGNED) {
-    case FORM_2:
+    case DW_EH_PE_udata2:
         return 2;
-    case FORM_4:
+    case DW_EH_PE_udata4:
         return 4;
-    case FORM_ADDRESS:
-    case FORM_8:
+    case DW_EH_PE_absptr:
+    case DW_EH_PE_udata8:
         return 8;
     default:
         return 0;
@@ -35,9 +24,9 @@ size_t frames_pointer_size(uint8_t encoding)
 
 uint64_t frames_take_number(struct cursor *cursor, uint8_t encoding)
 {
-    if ((encoding & FORM_MASK) == FORM_ULEB)
+    if ((encoding & FORM_MASK) == DW_EH_PE_uleb128)
         return cursor_uleb(cursor);
-    if ((encoding & FORM_MASK) == (FORM_ULEB | FORM_SIGNED))
+    if ((encoding & FORM_MASK) == DW_EH_PE_sleb128)
         return cursor_sleb(cursor);
     const size_t size = frames_pointer_size(encoding);
     if (size == 0) {
@@ -57,9 +46,9 @@ struct encoded_pointer frames_take_pointer(const struct frames *frames, uint32_t
     const struct relocation_span found = side_relocations_in(frames->side, field, size);
     const struct encoded_pointer pointer = {frames_take_number(cursor, encoding), found.items};
     const unsigned base = encoding & BASE_MASK;
-    if (size == 0 || base > BASE_PC || found.len > 1 ||
+    if (size == 0 || base > DW_EH_PE_pcrel || found.len > 1 ||
         (found.len && (found.items->offset != field.offset || found.items->size != size ||
-                       found.items->kind != (base == BASE_PC ? RELOCATION_RELATIVE : RELOCATION_ABSOLUTE))))
+                       found.items->kind != (base == DW_EH_PE_pcrel ? RELOCATION_RELATIVE : RELOCATION_ABSOLUTE))))
         cursor->failed = true;
     return pointer;
 }
@@ -109,7 +98,7 @@ static bool read_augmentation(struct checked_frame_reader *reader, struct cursor
 static bool read_cie(struct checked_frame_reader *reader, struct cursor record, size_t record_offset)
 {
     struct checked_cie *cie = ARENA_NEW(reader->frames->arena, struct checked_cie);
-    cie->table_encoding = POINTER_OMITTED;
+    cie->table_encoding = DW_EH_PE_omit;
     struct bytes contents = bytes_part(record.bytes, record.offset, cursor_left(&record));
     const uint8_t version = take_byte(&record);
     struct str letters = {(const char *)record.bytes.data + record.offset, 0};
@@ -144,17 +133,17 @@ static bool read_fde(struct checked_frame_reader *reader, struct cursor record, 
     struct checked_fde fde = {.cie = cie, .size = frames_take_number(&record, cie->address_encoding)};
     if (cie->has_augmentation) {
         struct cursor data = take_augmentation(&record);
-        if (cie->table_encoding != POINTER_OMITTED) {
+        if (cie->table_encoding != DW_EH_PE_omit) {
             const struct encoded_pointer table = take_pointer(reader, &data, cie->table_encoding);
             if (table.relocation)
                 fde.table = place_named(side, table.relocation);
-            if (data.failed || (cie->table_encoding & POINTER_INDIRECT) ||
+            if (data.failed || (cie->table_encoding & DW_EH_PE_indirect) ||
                 (table.relocation ? !fde.table.section : table.value != 0))
                 return false;
         }
     }
     fde.program = cursor_take(&record, cursor_left(&record));
-    if (record.failed || (cie->address_encoding & POINTER_INDIRECT))
+    if (record.failed || (cie->address_encoding & DW_EH_PE_indirect))
         return false;
     /* A partial link leaves the FDEs of the sections that it discards without a relocation. */
     if (!start || fde.size == 0)

@@ -6,9 +6,8 @@
 #define HOTCOLD_REWRITE_VERIFY_FRAMES_H
 
 #include "base/str_map.h"
+#include "elf/dwarf/constants.h"
 #include "rewrite/verify/target.h"
-
-enum { POINTER_OMITTED = 0xff };
 
 struct checked_cie {
     struct bytes program;

@@ -2,43 +2,11 @@
 #include "base/arith.h"
 #include "rewrite/verify/frames.h"
 
-enum {
-    CFA_NOP = 0x00,
-    CFA_ADVANCE_LOC1 = 0x02,
-    CFA_ADVANCE_LOC2 = 0x03,
-    CFA_ADVANCE_LOC4 = 0x04,
-    CFA_OFFSET_EXTENDED = 0x05,
-    CFA_RESTORE_EXTENDED = 0x06,
-    CFA_UNDEFINED = 0x07,
-    CFA_SAME_VALUE = 0x08,
-    CFA_REGISTER = 0x09,
-    CFA_REMEMBER_STATE = 0x0a,
-    CFA_RESTORE_STATE = 0x0b,
-    CFA_DEF_CFA = 0x0c,
-    CFA_DEF_CFA_REGISTER = 0x0d,
-    CFA_DEF_CFA_OFFSET = 0x0e,
-    CFA_DEF_CFA_EXPRESSION = 0x0f,
-    CFA_EXPRESSION = 0x10,
-    CFA_OFFSET_EXTENDED_SF = 0x11,
-    CFA_DEF_CFA_SF = 0x12,
-    CFA_DEF_CFA_OFFSET_SF = 0x13,
-    CFA_VAL_OFFSET = 0x14,
-    CFA_VAL_OFFSET_SF = 0x15,
-    CFA_VAL_EXPRESSION = 0x16,
-    CFA_GNU_ARGS_SIZE = 0x2e,
-    CFA_GNU_NEGATIVE_OFFSET_EXTENDED = 0x2f,
-    /* These hold an operand in their low bits. */
-    CFA_ADVANCE_LOC = 0x40,
-    CFA_OFFSET = 0x80,
-    CFA_RESTORE = 0xc0,
-    CFA_OPERAND_MASK = 0x3f,
-};
-
 enum { MAX_RULES = 64 };
 
 struct checked_rule {
     uint32_t column;
-    uint32_t how; /* the plainest instruction that sets such a rule; CFA_NOP for no rule */
+    uint32_t how; /* the plainest instruction that sets such a rule; DW_CFA_nop for no rule */
     uint64_t value;
 };
 
@@ -80,7 +48,7 @@ static void set_rule(struct row_builder *run, uint64_t column, uint32_t how, uin
     }
     if (column > UINT32_MAX || row->len == MAX_RULES) {
         run->cursor.failed = true;
-    } else if (how != CFA_NOP) {
+    } else if (how != DW_CFA_nop) {
         memmove(&row->rules[at + 1], &row->rules[at], (row->len - at) * sizeof(struct checked_rule));
         row->rules[at] = (struct checked_rule){(uint32_t)column, how, value};
         row->len++;
@@ -158,40 +126,40 @@ static void run_column_instruction(struct row_builder *run, uint8_t opcode, uint
     struct cursor *cursor = &run->cursor;
     const uint64_t factor = run->fde->cie->data_factor;
     switch (opcode) {
-    case CFA_OFFSET_EXTENDED:
-    case CFA_VAL_OFFSET:
+    case DW_CFA_offset_extended:
+    case DW_CFA_val_offset:
         set_rule(run, column, opcode, cursor_uleb(cursor) * factor);
         break;
-    case CFA_OFFSET_EXTENDED_SF:
-        set_rule(run, column, CFA_OFFSET_EXTENDED, cursor_sleb(cursor) * factor);
+    case DW_CFA_offset_extended_sf:
+        set_rule(run, column, DW_CFA_offset_extended, cursor_sleb(cursor) * factor);
         break;
-    case CFA_GNU_NEGATIVE_OFFSET_EXTENDED:
-        set_rule(run, column, CFA_OFFSET_EXTENDED, 0 - cursor_uleb(cursor) * factor);
+    case DW_CFA_GNU_negative_offset_extended:
+        set_rule(run, column, DW_CFA_offset_extended, 0 - cursor_uleb(cursor) * factor);
         break;
-    case CFA_VAL_OFFSET_SF:
-        set_rule(run, column, CFA_VAL_OFFSET, cursor_sleb(cursor) * factor);
+    case DW_CFA_val_offset_sf:
+        set_rule(run, column, DW_CFA_val_offset, cursor_sleb(cursor) * factor);
         break;
-    case CFA_RESTORE_EXTENDED:
+    case DW_CFA_restore_extended:
         restore_rule(run, column);
         break;
-    case CFA_UNDEFINED:
-    case CFA_SAME_VALUE:
+    case DW_CFA_undefined:
+    case DW_CFA_same_value:
         set_rule(run, column, opcode, 0);
         break;
-    case CFA_REGISTER:
+    case DW_CFA_register:
         set_rule(run, column, opcode, cursor_uleb(cursor));
         break;
-    case CFA_EXPRESSION:
-    case CFA_VAL_EXPRESSION:
+    case DW_CFA_expression:
+    case DW_CFA_val_expression:
         set_rule(run, column, opcode, take_expression(run));
         break;
-    case CFA_DEF_CFA:
-    case CFA_DEF_CFA_SF:
-    case CFA_DEF_CFA_REGISTER:
+    case DW_CFA_def_cfa:
+    case DW_CFA_def_cfa_sf:
+    case DW_CFA_def_cfa_register:
         run->row.cfa_column = column;
         run->row.cfa_expression = 0;
-        if (opcode != CFA_DEF_CFA_REGISTER)
-            run->row.cfa_offset = opcode == CFA_DEF_CFA ? cursor_uleb(cursor) : cursor_sleb(cursor) * factor;
+        if (opcode != DW_CFA_def_cfa_register)
+            run->row.cfa_offset = opcode == DW_CFA_def_cfa ? cursor_uleb(cursor) : cursor_sleb(cursor) * factor;
         break;
     default:
         cursor->failed = true;
@@ -204,38 +172,38 @@ static void run_instruction(struct row_builder *run)
     const uint8_t opcode = take_byte(cursor);
     const uint8_t operand = opcode & CFA_OPERAND_MASK;
     switch (opcode > CFA_OPERAND_MASK ? opcode - operand : opcode) {
-    case CFA_NOP:
+    case DW_CFA_nop:
         break;
-    case CFA_ADVANCE_LOC:
+    case DW_CFA_advance_loc:
         advance(run, operand);
         break;
-    case CFA_ADVANCE_LOC1:
-    case CFA_ADVANCE_LOC2:
-    case CFA_ADVANCE_LOC4:
-        advance(run, cursor_uint(cursor, (size_t)1 << (opcode - CFA_ADVANCE_LOC1), LITTLE_ENDIAN_ORDER));
+    case DW_CFA_advance_loc1:
+    case DW_CFA_advance_loc2:
+    case DW_CFA_advance_loc4:
+        advance(run, cursor_uint(cursor, (size_t)1 << (opcode - DW_CFA_advance_loc1), LITTLE_ENDIAN_ORDER));
         break;
-    case CFA_OFFSET:
-        run_column_instruction(run, CFA_OFFSET_EXTENDED, operand);
+    case DW_CFA_offset:
+        run_column_instruction(run, DW_CFA_offset_extended, operand);
         break;
-    case CFA_RESTORE:
+    case DW_CFA_restore:
         restore_rule(run, operand);
         break;
-    case CFA_REMEMBER_STATE:
+    case DW_CFA_remember_state:
         remember(run);
         break;
-    case CFA_RESTORE_STATE:
+    case DW_CFA_restore_state:
         recall(run);
         break;
-    case CFA_DEF_CFA_OFFSET:
+    case DW_CFA_def_cfa_offset:
         run->row.cfa_offset = cursor_uleb(cursor);
         break;
-    case CFA_DEF_CFA_OFFSET_SF:
+    case DW_CFA_def_cfa_offset_sf:
         run->row.cfa_offset = cursor_sleb(cursor) * run->fde->cie->data_factor;
         break;
-    case CFA_DEF_CFA_EXPRESSION:
+    case DW_CFA_def_cfa_expression:
         run->row.cfa_expression = take_expression(run);
         break;
-    case CFA_GNU_ARGS_SIZE:
+    case DW_CFA_GNU_args_size:
         run->row.args_size = cursor_uleb(cursor);
         break;
     default:
