@@ -47,12 +47,12 @@ libhotcold_a_SOURCES += \
 	src/elf/write/rewrite_object.c src/elf/write/rewrite_object.h src/elf/write/write.c
 libhotcold_a_SOURCES += \
 	src/elf/dwarf/constants.h src/elf/dwarf/debug_info.c src/elf/dwarf/debug_info.h src/elf/dwarf/declarations.c \
-	src/elf/dwarf/declarations.h src/elf/dwarf/files.c src/elf/dwarf/files.h src/elf/dwarf/line_table.c \
-	src/elf/dwarf/line_table.h src/elf/dwarf/location.h src/elf/dwarf/program_debug.c \
-	src/elf/dwarf/program_debug.h src/elf/dwarf/ranges.c src/elf/dwarf/ranges.h src/elf/dwarf/rows.c \
-	src/elf/dwarf/rows.h src/elf/dwarf/scopes.c src/elf/dwarf/scopes.h src/elf/dwarf/sections.c \
-	src/elf/dwarf/sections.h src/elf/dwarf/session.c src/elf/dwarf/session.h src/elf/dwarf/skim.c \
-	src/elf/dwarf/skim.h src/elf/dwarf/units.c src/elf/dwarf/units.h
+	src/elf/dwarf/declarations.h src/elf/dwarf/forms.h src/elf/dwarf/line_program.c src/elf/dwarf/line_program.h \
+	src/elf/dwarf/lines.c src/elf/dwarf/lines.h src/elf/dwarf/lists.h src/elf/dwarf/location.h \
+	src/elf/dwarf/program_debug.c src/elf/dwarf/program_debug.h src/elf/dwarf/ranges.c src/elf/dwarf/ranges.h \
+	src/elf/dwarf/scopes.c src/elf/dwarf/scopes.h src/elf/dwarf/sections.c src/elf/dwarf/sections.h \
+	src/elf/dwarf/session.c src/elf/dwarf/session.h src/elf/dwarf/skim.c src/elf/dwarf/skim.h \
+	src/elf/dwarf/units.c src/elf/dwarf/units.h
 libhotcold_a_SOURCES += \
 	src/elf/unwind/cfi.c src/elf/unwind/cfi.h src/elf/unwind/eh_frame.c src/elf/unwind/eh_frame.h \
 	src/elf/unwind/lsda.c src/elf/unwind/lsda.h src/elf/unwind/pieces.c src/elf/unwind/pieces.h

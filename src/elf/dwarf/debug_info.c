@@ -1,7 +1,7 @@
 #include "elf/dwarf/debug_info.h"
 
 #include "base/str_map.h"
-#include "elf/dwarf/rows.h"
+#include "elf/dwarf/lines.h"
 #include "elf/dwarf/scopes.h"
 #include "elf/dwarf/skim.h"
 #include "elf/dwarf/units.h"

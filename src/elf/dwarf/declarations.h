@@ -3,7 +3,7 @@
 #define HOTCOLD_ELF_DWARF_DECLARATIONS_H
 
 #include "base/map.h"
-#include "elf/dwarf/files.h"
+#include "elf/dwarf/lines.h"
 
 struct declaration {
     const char *name;

@@ -1,6 +1,6 @@
 #include "elf/dwarf/ranges.h"
 
-#include "base/arith.h"
+#include "elf/dwarf/lists.h"
 
 struct range_reader {
     struct session *session;
@@ -16,55 +16,35 @@ static void add_range(const struct range_reader *reader, uint64_t start, uint64_
         VEC_PUSH(reader->session->arena, *reader->ranges, (struct range){start, end});
 }
 
-static uint64_t indexed_address(const struct range_reader *reader, uint64_t index)
+static uint64_t address_of(const struct range_reader *reader, struct list_bound bound, uint64_t start)
 {
     struct session *session = reader->session;
+    if (bound.kind != BOUND_INDEX)
+        return bound.value + (bound.kind == BOUND_FROM_BASE    ? reader->base
+                              : bound.kind == BOUND_FROM_START ? start
+                                                               : 0);
     Dwarf_Addr address = 0;
-    return succeeded(session, dwarf_debug_addr_index_to_addr(reader->die, index, &address, &session->error)) ? address
-                                                                                                             : 0;
-}
-
-static uint64_t read_address(const struct range_reader *reader, struct cursor *list, bool is_indexed)
-{
-    const struct session *session = reader->session;
-    return is_indexed ? indexed_address(reader, cursor_uleb(list))
-                      : cursor_uint(list, min_u64(session->header.address_size, 8), session->sections->view.order);
-}
-
-static void read_list_entry(struct range_reader *reader, struct cursor *list, uint64_t kind)
-{
-    const bool is_indexed = kind <= DW_RLE_startx_length;
-    const uint64_t start =
-        kind == DW_RLE_offset_pair ? reader->base + cursor_uleb(list) : read_address(reader, list, is_indexed);
-    if (kind == DW_RLE_base_address || kind == DW_RLE_base_addressx)
-        reader->base = start;
-    else if (kind == DW_RLE_offset_pair)
-        add_range(reader, start, reader->base + cursor_uleb(list));
-    else if (kind == DW_RLE_start_length || kind == DW_RLE_startx_length)
-        add_range(reader, start, start + cursor_uleb(list));
-    else if (kind == DW_RLE_start_end || kind == DW_RLE_startx_endx)
-        add_range(reader, start, read_address(reader, list, is_indexed));
-    else
-        list->failed = true;
+    const int result = dwarf_debug_addr_index_to_addr(reader->die, bound.value, &address, &session->error);
+    return succeeded(session, result) ? address : 0;
 }
 
 /* libdwarf is not shown this section; see session.c. */
 static void read_version_5(struct range_reader *reader, Dwarf_Half form, uint64_t value)
 {
     struct session *session = reader->session;
-    const enum byte_order order = session->sections->view.order;
+    const struct dwarf_format *format = &session->header.format;
     struct cursor list = cursor_over(session->sections->contents[DEBUG_RNGLISTS]);
-    if (form == DW_FORM_rnglistx) {
-        const size_t width = session->header.offset_size == 8 ? 8 : 4;
-        cursor_take(&list, die_reference(session, session->unit, DW_AT_rnglists_base));
-        struct cursor offsets = list;
-        cursor_take(&offsets, multiply_saturating(value, width));
-        value = cursor_uint(&offsets, width, order);
-        list.failed = offsets.failed;
+    if (form == DW_FORM_rnglistx)
+        list = indexed_list(list.bytes, format, die_reference(session, session->unit, DW_AT_rnglists_base), value);
+    else
+        cursor_take(&list, value);
+    for (struct list_bound bounds[2]; take_list_entry(&list, format, false, bounds);) {
+        const uint64_t start = address_of(reader, bounds[0], 0);
+        if (bounds[1].kind == BOUND_NONE)
+            reader->base = start;
+        else
+            add_range(reader, start, address_of(reader, bounds[1], start));
     }
-    cursor_take(&list, value);
-    for (uint64_t kind; (kind = cursor_uint(&list, 1, order)) != DW_RLE_end_of_list;)
-        read_list_entry(reader, &list, kind);
     if (list.failed)
         session_fail(session, "a list in .debug_rnglists is damaged");
 }

@@ -139,7 +139,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 struct session *session_open(struct arena *arena, const struct debug_sections *sections)
 {
     struct session *session = ARENA_NEW(arena, struct session);
-    *session = (struct session){.arena = arena, .sections = sections};
+    *session = (struct session){.arena = arena, .sections = sections, .header.format.order = sections->view.order};
     pthread_mutex_lock(&lock);
     if (!succeeded(session, start(session)))
         session_fail(session, "its sections are incomplete");
@@ -166,10 +166,11 @@ bool session_next_unit(struct session *session)
 {
     drop_unit(session);
     struct unit_header *header = &session->header;
+    struct dwarf_format *format = &header->format;
     while (
         session->debug && !session->unit &&
-        succeeded(session, dwarf_next_cu_header_d(session->debug, true, NULL, &header->version, &header->abbreviations,
-                                                  &header->address_size, &header->offset_size, NULL, NULL, NULL,
+        succeeded(session, dwarf_next_cu_header_d(session->debug, true, NULL, &format->version, &header->abbreviations,
+                                                  &format->address_size, &format->offset_size, NULL, NULL, NULL,
                                                   &header->end, NULL, &session->error))) {
         Dwarf_Off length = 0;
         if (!succeeded(session, dwarf_siblingof_b(session->debug, NULL, true, &session->unit, &session->error)))

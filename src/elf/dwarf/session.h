@@ -12,7 +12,7 @@
 #include <libdwarf.h>
 #endif
 
-#include "elf/dwarf/constants.h"
+#include "elf/dwarf/forms.h"
 #include "elf/dwarf/sections.h"
 
 struct unit_header {
@@ -20,9 +20,7 @@ struct unit_header {
     Dwarf_Off first_entry;
     Dwarf_Unsigned end;
     Dwarf_Off abbreviations;
-    Dwarf_Half version;
-    Dwarf_Half address_size;
-    Dwarf_Half offset_size;
+    struct dwarf_format format;
 };
 
 struct session {

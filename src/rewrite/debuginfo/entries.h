@@ -4,13 +4,6 @@
 
 #include "rewrite/debuginfo/sections.h"
 
-struct attribute_spec {
-    uint32_t name;
-    uint32_t form;
-    uint32_t at; /* where it lies in .debug_abbrev */
-    uint32_t end;
-};
-
 struct abbreviation {
     uint32_t tag;
     uint32_t at; /* just after its code */

@@ -4,7 +4,7 @@
  * The linker may yet discard the code that a list names. It then writes 0 or 1 for each address, and readers skip a
  * range that starts so. They cannot tell a distance from such a base from live code at a low address.
  */
-#include "base/arith.h"
+#include "elf/dwarf/lists.h"
 #include "rewrite/debuginfo/entries.h"
 
 struct list_entry {
@@ -61,29 +61,33 @@ static enum list_step take_pair(struct list_writer *writer, struct cursor *curso
     return STEP_RANGE;
 }
 
+/* `origin` is what a distance counts from. */
+static struct place place_of_bound(const struct list_writer *writer, const struct debug_unit *unit, struct cursor *list,
+                                   struct list_bound bound, struct place origin)
+{
+    if (bound.kind == BOUND_INDEX)
+        return indexed_address(writer->debug, unit, bound.value, list);
+    if (bound.kind != BOUND_ADDRESS)
+        return plus(origin, bound.value);
+    struct cursor field = {list->bytes, bound.at, false};
+    const struct place place = take_place(writer->debug, writer->section, &field, ADDRESS_SIZE);
+    list->failed |= field.failed;
+    return place;
+}
+
 static enum list_step take_coded(const struct list_writer *writer, const struct debug_unit *unit, struct cursor *cursor,
                                  struct place *base, struct code_range *range)
 {
-    uint64_t code = take_uint(cursor, 1);
-    /* Location lists number theirs alike, but for a default location that no compiler writes. */
-    cursor->failed |= writer->has_locations && code == DW_LLE_default_location;
-    code -= writer->has_locations && code > DW_LLE_default_location;
-    cursor->failed |= code > DW_RLE_start_length;
-    if (code == DW_RLE_end_of_list || cursor->failed)
+    struct list_bound bounds[2];
+    if (!take_list_entry(cursor, &rewritten_format, writer->has_locations, bounds))
         return STEP_END;
-    const struct place start = code == DW_RLE_offset_pair ? plus(*base, cursor_uleb(cursor))
-                               : code < DW_RLE_offset_pair
-                                   ? indexed_address(writer->debug, unit, cursor_uleb(cursor), cursor)
-                                   : take_place(writer->debug, writer->section, cursor, ADDRESS_SIZE);
-    if (code == DW_RLE_base_address || code == DW_RLE_base_addressx) {
+    const struct place start = place_of_bound(writer, unit, cursor, bounds[0], *base);
+    if (bounds[1].kind == BOUND_NONE) {
         *base = start;
         return STEP_BASE;
     }
-    const struct place end = code == DW_RLE_start_end ? take_place(writer->debug, writer->section, cursor, ADDRESS_SIZE)
-                             : code == DW_RLE_startx_endx
-                                 ? indexed_address(writer->debug, unit, cursor_uleb(cursor), cursor)
-                                 : plus(code == DW_RLE_offset_pair ? *base : start, cursor_uleb(cursor));
-    *range = range_between(start, end, cursor);
+    const struct place origin = bounds[1].kind == BOUND_FROM_BASE ? *base : start;
+    *range = range_between(start, place_of_bound(writer, unit, cursor, bounds[1], origin), cursor);
     return STEP_RANGE;
 }
 

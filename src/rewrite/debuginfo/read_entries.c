@@ -1,5 +1,6 @@
 /* Walks .debug_info once, and notes every attribute that leads to an address. */
 #include "base/arith.h"
+#include "elf/dwarf/lists.h"
 #include "rewrite/debuginfo/entries.h"
 
 struct entry_reader {
@@ -21,30 +22,27 @@ struct entry {
     VEC(struct attribute_spec) others; /* with their places in .debug_info */
 };
 
-/* Most entries describe types, in these forms alone. NO_INDEX for any other. */
+static bool is_address_form(uint32_t form)
+{
+    return form == DW_FORM_addr || form == DW_FORM_addrx || (form >= DW_FORM_addrx1 && form <= DW_FORM_addrx4);
+}
+
+/* These lead to another file, or to an address in a way that we do not rewrite. */
+static bool is_refused_form(uint32_t form)
+{
+    return form == DW_FORM_ref_sup4 || form == DW_FORM_ref_sup8 || form == DW_FORM_strp_sup ||
+           (form >= DW_FORM_GNU_addr_index && form != DW_FORM_GNU_str_index);
+}
+
+/* Most entries describe types, in attributes of a fixed size that need no look. NO_INDEX for any other. */
 static uint32_t plain_size_of(struct attribute_spec spec)
 {
-    if (spec.name == DW_AT_low_pc || spec.name == DW_AT_entry_pc || spec.name == DW_AT_start_scope ||
-        spec.name == DW_AT_dwo_name || spec.name == DW_AT_GNU_dwo_name)
-        return NO_INDEX;
-    switch (spec.form) {
-    case DW_FORM_flag_present:
-    case DW_FORM_implicit_const:
-        return 0;
-    case DW_FORM_data1:
-    case DW_FORM_flag:
-    case DW_FORM_strx1:
-        return 1;
-    case DW_FORM_data2:
-    case DW_FORM_strx2:
-        return 2;
-    case DW_FORM_data4:
-    case DW_FORM_ref4:
-    case DW_FORM_strp:
-        return OFFSET_SIZE;
-    default:
-        return NO_INDEX;
-    }
+    const bool needs_look = spec.name == DW_AT_low_pc || spec.name == DW_AT_entry_pc ||
+                            spec.name == DW_AT_start_scope || spec.name == DW_AT_dwo_name ||
+                            spec.name == DW_AT_GNU_dwo_name || spec.form == DW_FORM_sec_offset ||
+                            is_address_form(spec.form) || is_refused_form(spec.form);
+    const int size = size_of_form(&rewritten_format, spec.form);
+    return needs_look || size == VARIABLE_SIZE ? NO_INDEX : (uint32_t)size;
 }
 
 static bool read_abbreviation(struct arena *arena, struct cursor *cursor, struct abbreviation *abbreviation)
@@ -52,19 +50,12 @@ static bool read_abbreviation(struct arena *arena, struct cursor *cursor, struct
     *abbreviation = (struct abbreviation){.at = (uint32_t)cursor->offset};
     abbreviation->tag = (uint32_t)cursor_uleb(cursor);
     take_uint(cursor, 1);
-    for (;;) {
-        struct attribute_spec spec = {.at = (uint32_t)cursor->offset};
-        spec.name = (uint32_t)cursor_uleb(cursor);
-        spec.form = (uint32_t)cursor_uleb(cursor);
-        if (spec.form == DW_FORM_implicit_const)
-            cursor_sleb(cursor);
-        spec.end = (uint32_t)cursor->offset;
-        if (!spec.name)
-            return !cursor->failed;
+    for (struct attribute_spec spec; (spec = take_attribute_spec(cursor)).name;) {
         VEC_PUSH(arena, abbreviation->specs, spec);
         abbreviation->plain_size =
             (uint32_t)min_u64((uint64_t)abbreviation->plain_size + plain_size_of(spec), NO_INDEX);
     }
+    return !cursor->failed;
 }
 
 static bool read_tables(struct entry_reader *reader)
@@ -92,80 +83,9 @@ static bool read_tables(struct entry_reader *reader)
     return !cursor.failed;
 }
 
-/* Returns a constant's or an index's value. */
-static uint64_t take_form(struct cursor *cursor, uint32_t form)
-{
-    enum { LONGEST = 16 };
-    switch (form) {
-    case DW_FORM_flag_present:
-    case DW_FORM_implicit_const:
-        return 0;
-    case DW_FORM_data1:
-    case DW_FORM_ref1:
-    case DW_FORM_flag:
-    case DW_FORM_strx1:
-    case DW_FORM_addrx1:
-        return take_uint(cursor, 1);
-    case DW_FORM_data2:
-    case DW_FORM_ref2:
-    case DW_FORM_strx2:
-    case DW_FORM_addrx2:
-        return take_uint(cursor, 2);
-    case DW_FORM_strx3:
-    case DW_FORM_addrx3:
-        return take_uint(cursor, 3);
-    case DW_FORM_data4:
-    case DW_FORM_ref4:
-    case DW_FORM_strx4:
-    case DW_FORM_addrx4:
-    case DW_FORM_strp:
-    case DW_FORM_line_strp:
-    case DW_FORM_sec_offset:
-    case DW_FORM_ref_addr:
-        return take_uint(cursor, OFFSET_SIZE);
-    case DW_FORM_data8:
-    case DW_FORM_ref8:
-    case DW_FORM_ref_sig8:
-    case DW_FORM_addr:
-        return take_uint(cursor, ADDRESS_SIZE);
-    case DW_FORM_udata:
-    case DW_FORM_ref_udata:
-    case DW_FORM_strx:
-    case DW_FORM_addrx:
-    case DW_FORM_loclistx:
-    case DW_FORM_rnglistx:
-    case DW_FORM_GNU_str_index:
-        return cursor_uleb(cursor);
-    case DW_FORM_sdata:
-        return cursor_sleb(cursor);
-    case DW_FORM_string:
-        return cursor_string(cursor).len;
-    case DW_FORM_data16:
-        return cursor_take(cursor, LONGEST).len;
-    case DW_FORM_block1:
-    case DW_FORM_block2:
-    case DW_FORM_block4:
-        return cursor_take(cursor, take_uint(cursor, form == DW_FORM_block1   ? 1
-                                                     : form == DW_FORM_block2 ? 2
-                                                                              : OFFSET_SIZE))
-            .len;
-    case DW_FORM_block:
-    case DW_FORM_exprloc:
-        return cursor_take(cursor, cursor_uleb(cursor)).len;
-    default:
-        cursor->failed = true;
-        return 0;
-    }
-}
-
-static bool is_address_form(uint32_t form)
-{
-    return form == DW_FORM_addr || form == DW_FORM_addrx || (form >= DW_FORM_addrx1 && form <= DW_FORM_addrx4);
-}
-
 static uint64_t value_of(const struct entry_reader *reader, struct field field)
 {
-    return take_form(&(struct cursor){reader->info->bytes, field.at, false}, field.form);
+    return take_form(&(struct cursor){reader->info->bytes, field.at, false}, &rewritten_format, field.form);
 }
 
 static struct place place_of(struct entry_reader *reader, struct field field)
@@ -237,11 +157,9 @@ static void note_list(struct entry_reader *reader, const struct entry *entry, st
         use.at = (uint32_t)place.offset;
     } else {
         const uint64_t base = kind == DEBUG_RNGLISTS ? reader->unit->range_lists : reader->unit->location_lists;
-        struct cursor table = cursor_over(sections[kind].bytes);
-        cursor_take(&table, base);
-        cursor_take(&table, min_u64(value_of(reader, field), UINT32_MAX) * OFFSET_SIZE);
-        use.at = (uint32_t)(base + take_uint(&table, OFFSET_SIZE));
-        reader->cursor.failed |= table.failed;
+        const struct cursor list = indexed_list(sections[kind].bytes, &rewritten_format, base, value_of(reader, field));
+        use.at = (uint32_t)list.offset;
+        reader->cursor.failed |= list.failed;
     }
     if (entry->views.form && kind >= DEBUG_LOC)
         use.views = (uint32_t)place_of(reader, entry->views).offset;
@@ -254,8 +172,9 @@ static void note_list(struct entry_reader *reader, const struct entry *entry, st
 static void take_attribute(struct entry_reader *reader, struct entry *entry, const struct attribute_spec *spec)
 {
     struct field field = {.at = (uint32_t)reader->cursor.offset, .form = spec->form};
-    take_form(&reader->cursor, spec->form);
+    take_form(&reader->cursor, &rewritten_format, spec->form);
     field.end = (uint32_t)reader->cursor.offset;
+    reader->cursor.failed |= is_refused_form(spec->form);
     if (reader->cursor.failed)
         return;
     switch (spec->name) {

@@ -138,10 +138,7 @@ bool close_debug_sections(struct debug_edit *debug)
 struct cursor take_unit(struct cursor *cursor)
 {
     /* The escape for 64-bit DWARF is more than any section here holds. */
-    const uint64_t length = take_uint(cursor, OFFSET_SIZE);
-    const size_t start = cursor->offset;
-    cursor_take(cursor, length);
-    return (struct cursor){bytes_part(cursor->bytes, 0, cursor->offset), start, cursor->failed};
+    return take_part(cursor, take_uint(cursor, OFFSET_SIZE));
 }
 
 size_t relocation_from(const struct debug_section *section, uint64_t offset)

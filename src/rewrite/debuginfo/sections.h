@@ -4,11 +4,14 @@
 
 #include "base/buffer.h"
 #include "base/map.h"
-#include "elf/dwarf/constants.h"
+#include "elf/dwarf/forms.h"
 #include "elf/write/edit.h"
 #include "rewrite/debuginfo/code_map.h"
 
 enum { OFFSET_SIZE = 4, ADDRESS_SIZE = 8 };
+
+/* Versions 4 and 5 encode their forms alike. */
+static const struct dwarf_format rewritten_format = {LITTLE_ENDIAN_ORDER, 5, ADDRESS_SIZE, OFFSET_SIZE};
 
 enum debug_kind {
     DEBUG_INFO,
