@@ -42,9 +42,10 @@ libhotcold_a_SOURCES += \
 	src/elf/read/section_name.h src/elf/read/symbols.c src/elf/read/symbols.h src/elf/read/ties.c \
 	src/elf/read/ties.h src/elf/read/undo_record.c src/elf/read/undo_record.h
 libhotcold_a_SOURCES += \
-	src/elf/write/edit.c src/elf/write/edit.h src/elf/write/markers.c src/elf/write/markers.h \
-	src/elf/write/pieces.c src/elf/write/pieces.h src/elf/write/rewrite_archive.c src/elf/write/rewrite_archive.h \
-	src/elf/write/rewrite_object.c src/elf/write/rewrite_object.h src/elf/write/write.c
+	src/elf/write/edit.c src/elf/write/edit.h src/elf/write/encode.c src/elf/write/encode.h \
+	src/elf/write/markers.c src/elf/write/markers.h src/elf/write/pieces.c src/elf/write/pieces.h \
+	src/elf/write/rewrite_archive.c src/elf/write/rewrite_archive.h src/elf/write/rewrite_object.c \
+	src/elf/write/rewrite_object.h src/elf/write/write.c
 libhotcold_a_SOURCES += \
 	src/elf/dwarf/constants.h src/elf/dwarf/debug_info.c src/elf/dwarf/debug_info.h src/elf/dwarf/declarations.c \
 	src/elf/dwarf/declarations.h src/elf/dwarf/forms.h src/elf/dwarf/line_program.c src/elf/dwarf/line_program.h \

@@ -38,9 +38,3 @@ bool pieces_equal(const struct pieces *pieces, struct bytes bytes)
     }
     return true;
 }
-
-uint8_t *copy_bytes(struct arena *arena, struct bytes bytes)
-{
-    uint8_t *copy = arena_alloc(arena, 1, bytes.len);
-    return bytes.len ? memcpy(copy, bytes.data, bytes.len) : copy;
-}

@@ -16,7 +16,4 @@ void pieces_append(struct arena *arena, struct pieces *pieces, const struct piec
 struct bytes pieces_join(struct arena *arena, const struct pieces *pieces);
 bool pieces_equal(const struct pieces *pieces, struct bytes bytes);
 
-/* A copy that can be patched. */
-uint8_t *copy_bytes(struct arena *arena, struct bytes bytes);
-
 #endif

@@ -5,6 +5,13 @@
 
 #define MAX_MEMBER_SIZE UINT64_C(9999999999)
 
+/* A copy that can be patched. */
+static uint8_t *copy_bytes(struct arena *arena, struct bytes bytes)
+{
+    uint8_t *copy = arena_alloc(arena, 1, bytes.len);
+    return bytes.len ? memcpy(copy, bytes.data, bytes.len) : copy;
+}
+
 struct archive_writer {
     struct pieces *out;
     struct arena *arena;

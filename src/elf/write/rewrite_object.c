@@ -1,53 +1,36 @@
 #include "elf/write/rewrite_object.h"
 
 #include "base/arith.h"
-#include "elf/read/elf_view.h"
 #include "elf/read/undo_record.h"
+#include "elf/write/encode.h"
 
 /* Growth by a multiple of this keeps an archive's later members aligned and its padding valid. */
 enum { ALIGNMENT = 8 };
 
-/* Patchable copies of the ELF header and the section table. */
+/* Copies of the ELF header and the section table, to change and then encode. */
 struct tables {
     const struct elf_view *view;
-    uint8_t *header;
-    size_t header_size;
-    uint8_t *sections;
+    GElf_Ehdr *header;
+    GElf_Shdr *sections; /* with room for one more */
 };
 
-static void set_field(const struct tables *tables, uint8_t *record, struct elf_field field, uint64_t value)
+/* Starts `out` with the file's first `kept_size` bytes. Their header is the copy, which must still be encoded. */
+static struct tables start_file(struct pieces *out, struct arena *arena, const struct elf_view *view,
+                                uint64_t kept_size)
 {
-    store_uint(record + field.offset[tables->view->is_64], field.width[tables->view->is_64], tables->view->order,
-               value);
-}
-
-static void set_section_field(const struct tables *tables, size_t index, struct elf_field field, uint64_t value)
-{
-    set_field(tables, tables->sections + index * tables->view->header.e_shentsize, field, value);
-}
-
-/* With room for one more section. */
-static struct tables copy_tables(struct arena *arena, const struct elf_view *view)
-{
-    const size_t entry_size = view->header.e_shentsize;
-    struct tables tables = {.view = view, .header_size = elf_header_size(view)};
-    tables.header = copy_bytes(arena, bytes_part(view->bytes, 0, tables.header_size));
-    tables.sections = arena_alloc(arena, view->section_count + 1, entry_size);
-    memcpy(tables.sections, view->bytes.data + view->header.e_shoff, view->section_count * entry_size);
+    const struct tables tables = {view, ARENA_NEW(arena, GElf_Ehdr), copy_section_headers(arena, view)};
+    const size_t header_size = elf_header_size(view);
+    *tables.header = view->header;
+    pieces_add(arena, out, (struct bytes){(const uint8_t *)tables.header, header_size});
+    pieces_add(arena, out, bytes_part(view->bytes, header_size, kept_size - header_size));
     return tables;
 }
 
 static void set_section_count(const struct tables *tables, uint64_t count, bool is_in_header)
 {
-    set_field(tables, tables->header, ELF_FIELD(Ehdr, e_shnum), is_in_header ? count : 0);
+    tables->header->e_shnum = is_in_header ? (uint16_t)count : 0;
     if (!is_in_header || tables->view->header.e_shnum == 0)
-        set_section_field(tables, 0, ELF_FIELD(Shdr, sh_size), is_in_header ? 0 : count);
-}
-
-static void add_kept_part(struct pieces *out, struct arena *arena, const struct tables *tables, uint64_t kept_size)
-{
-    pieces_add(arena, out, (struct bytes){tables->header, tables->header_size});
-    pieces_add(arena, out, bytes_part(tables->view->bytes, tables->header_size, kept_size - tables->header_size));
+        tables->sections[0].sh_size = is_in_header ? 0 : count;
 }
 
 static void add_zeros(struct pieces *out, struct arena *arena, uint64_t count)
@@ -88,13 +71,6 @@ static struct original_layout layout_of(const struct elf_view *view)
     };
 }
 
-static void append_name(struct buffer *added, const struct tables *tables, size_t index, const char *name)
-{
-    set_section_field(tables, index, ELF_FIELD(Shdr, sh_name),
-                      tables->view->sections[tables->view->names_index].sh_size + added->len);
-    buffer_add(added, name, strlen(name) + 1);
-}
-
 enum record_action { ADD_RECORD, EMPTY_RECORDS };
 
 /* `names` is by ELF index. */
@@ -102,10 +78,9 @@ static bool apply_names(struct pieces *out, struct arena *arena, struct diag *di
                         const char *const *names, enum record_action action)
 {
     const struct original_layout layout = layout_of(view);
-    const struct tables tables = copy_tables(arena, view);
-    add_kept_part(out, arena, &tables, layout.kept_size);
+    const struct tables tables = start_file(out, arena, view, layout.kept_size);
     if (layout.kept_size == layout.file_size) {
-        set_section_field(&tables, view->names_index, ELF_FIELD(Shdr, sh_offset), out->size);
+        tables.sections[view->names_index].sh_offset = out->size;
         pieces_add(arena, out, elf_section_bytes(view, view->names_index));
     }
 
@@ -113,30 +88,29 @@ static bool apply_names(struct pieces *out, struct arena *arena, struct diag *di
     size_t count = view->section_count;
     for (size_t i = 1; i < count; i++) {
         if (names[i])
-            append_name(&added, &tables, i, names[i]);
+            tables.sections[i].sh_name = (uint32_t)layout.names_size + append_string(&added, names[i]);
         /* Removing a section would renumber the rest. */
         if (action == EMPTY_RECORDS && is_undo_section(view, i))
-            set_section_field(&tables, i, ELF_FIELD(Shdr, sh_size), 0);
+            tables.sections[i].sh_size = 0;
     }
     if (action == ADD_RECORD)
-        append_name(&added, &tables, count, UNDO_SECTION_NAME);
+        tables.sections[count].sh_name = (uint32_t)layout.names_size + append_string(&added, UNDO_SECTION_NAME);
     const size_t names_growth = added.len;
-    set_section_field(&tables, view->names_index, ELF_FIELD(Shdr, sh_size), layout.names_size + names_growth);
+    tables.sections[view->names_index].sh_size = layout.names_size + names_growth;
 
     if (action == ADD_RECORD) {
         undo_record_put(&added, view, &layout, names);
-        set_section_field(&tables, count, ELF_FIELD(Shdr, sh_type), SHT_PROGBITS);
-        set_section_field(&tables, count, ELF_FIELD(Shdr, sh_flags), SHF_EXCLUDE);
-        set_section_field(&tables, count, ELF_FIELD(Shdr, sh_offset), out->size + names_growth);
-        set_section_field(&tables, count, ELF_FIELD(Shdr, sh_size), added.len - names_growth);
-        set_section_field(&tables, count, ELF_FIELD(Shdr, sh_addralign), 1);
+        tables.sections[count] = (GElf_Shdr){
+            tables.sections[count].sh_name,      SHT_PROGBITS,     SHF_EXCLUDE, .sh_offset = out->size + names_growth,
+            .sh_size = added.len - names_growth, .sh_addralign = 1};
         count++;
         set_section_count(&tables, count, count < SHN_LORESERVE && view->header.e_shnum != 0);
     }
     pieces_add(arena, out, buffer_bytes(&added));
     add_zeros(out, arena, align_up(out->size, ALIGNMENT) - out->size);
-    set_field(&tables, tables.header, ELF_FIELD(Ehdr, e_shoff), out->size);
-    pieces_add(arena, out, (struct bytes){tables.sections, count * view->header.e_shentsize});
+    tables.header->e_shoff = out->size;
+    encode_file_header(view, tables.header);
+    pieces_add(arena, out, encode_section_headers(view, tables.sections, count));
     add_zeros(out, arena, (layout.file_size - out->size) % ALIGNMENT);
     if (layout.names_size + names_growth > UINT32_MAX || (!view->is_64 && out->size > UINT32_MAX))
         return diag_error(diag, "%s: with the new names it would be too large for ELF's 32-bit offsets", view->label);
@@ -147,19 +121,19 @@ static void restore_bytes(struct pieces *out, struct arena *arena, const struct 
                           const struct undo_record *record)
 {
     const struct original_layout *layout = &record->layout;
-    const struct tables tables = copy_tables(arena, view);
-    set_field(&tables, tables.header, ELF_FIELD(Ehdr, e_shoff), layout->table_offset);
+    const struct tables tables = start_file(out, arena, view, layout->kept_size);
+    tables.header->e_shoff = layout->table_offset;
     set_section_count(&tables, layout->section_count, layout->header_section_count != 0);
-    add_kept_part(out, arena, &tables, layout->kept_size);
+    encode_file_header(view, tables.header);
     if (layout->kept_size == layout->file_size)
         return; /* the old tables were never removed */
 
     for (size_t i = 1; i < layout->section_count; i++)
         if (record->names[i])
-            set_section_field(&tables, i, ELF_FIELD(Shdr, sh_name), record->name_offsets[i]);
-    set_section_field(&tables, view->names_index, ELF_FIELD(Shdr, sh_size), layout->names_size);
+            tables.sections[i].sh_name = record->name_offsets[i];
+    tables.sections[view->names_index].sh_size = layout->names_size;
     add_zeros(out, arena, layout->table_offset - layout->kept_size);
-    pieces_add(arena, out, (struct bytes){tables.sections, (size_t)layout->section_count * view->header.e_shentsize});
+    pieces_add(arena, out, encode_section_headers(view, tables.sections, (size_t)layout->section_count));
 }
 
 static bool undo(struct pieces *out, struct arena *arena, struct diag *diag, const struct object *object)

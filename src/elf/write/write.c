@@ -4,6 +4,7 @@
 #include <endian.h>
 
 #include "base/arith.h"
+#include "elf/write/encode.h"
 
 /* Linkers copy sections out of the file, but read its tables in place. */
 enum { FILE_ALIGNMENT = 8 };
@@ -95,12 +96,9 @@ static void extend_groups(const struct object_writer *writer)
     }
 }
 
-static uint32_t append_string(struct buffer *table, const char *text)
+static uint32_t name_offset(struct buffer *table, const char *name)
 {
-    const size_t offset = *text ? table->len : 0;
-    if (*text)
-        buffer_add(table, text, strlen(text) + 1);
-    return (uint32_t)offset;
+    return *name ? append_string(table, name) : 0;
 }
 
 /* The two string tables may be one section, so each is finished before the other is opened. */
@@ -110,7 +108,7 @@ static void add_names(const struct object_writer *writer)
     const uint32_t symbol_names = edit->sections.items[edit->symbol_table].header.sh_link;
     struct buffer names = reopen(edit, symbol_names);
     for (size_t i = writer->old_symbol_count; i < edit->symbols.len; i++)
-        edit->symbols.items[i].name_offset = append_string(&names, edit->symbols.items[i].name);
+        edit->symbols.items[i].name_offset = name_offset(&names, edit->symbols.items[i].name);
     edit->sections.items[symbol_names].contents = buffer_bytes(&names);
 
     names = reopen(edit, (uint32_t)edit->view.names_index);
@@ -120,7 +118,7 @@ static void add_names(const struct object_writer *writer)
         section->header.sh_name =
             section->relocation_table
                 ? edit->sections.items[section->relocation_table].header.sh_name + (uint32_t)strlen(".rela")
-                : append_string(&names, section->name);
+                : name_offset(&names, section->name);
     }
     edit->sections.items[edit->view.names_index].contents = buffer_bytes(&names);
 }
@@ -129,7 +127,7 @@ static void build_symbol_table(const struct object_writer *writer, uint32_t exte
 {
     struct edit *edit = writer->edit;
     const size_t count = edit->symbols.len;
-    Elf64_Sym *table = ARENA_ARRAY(edit->arena, Elf64_Sym, count);
+    GElf_Sym *table = ARENA_ARRAY(edit->arena, GElf_Sym, count);
     uint32_t *extended = ARENA_ARRAY(edit->arena, uint32_t, extended_table ? count : 0);
     for (size_t i = 0; i < count; i++) {
         const struct edit_symbol *symbol = &edit->symbols.items[i];
@@ -137,17 +135,15 @@ static void build_symbol_table(const struct object_writer *writer, uint32_t exte
         const uint16_t index = is_extended       ? SHN_XINDEX
                                : symbol->section ? (uint16_t)symbol->section
                                                  : symbol->special_index;
-        table[renumber(writer, i)] = (Elf64_Sym){.st_name = htole32(symbol->name_offset),
-                                                 .st_info = (uint8_t)ELF64_ST_INFO(symbol->binding, symbol->type),
-                                                 .st_other = symbol->other,
-                                                 .st_shndx = htole16(index),
-                                                 .st_value = htole64(symbol->value),
-                                                 .st_size = htole64(symbol->size)};
+        table[renumber(writer, i)] =
+            (GElf_Sym){symbol->name_offset, (uint8_t)GELF_ST_INFO(symbol->binding, symbol->type),
+                       symbol->other,       index,
+                       symbol->value,       symbol->size};
         if (is_extended)
             extended[renumber(writer, i)] = htole32(symbol->section);
     }
     struct edit_section *section = &edit->sections.items[edit->symbol_table];
-    section->contents = (struct bytes){(const uint8_t *)table, count * sizeof *table};
+    section->contents = encode_symbols(&edit->view, table, count);
     section->header.sh_info = writer->local_count;
     if (extended_table)
         edit->sections.items[extended_table].contents =
@@ -225,12 +221,8 @@ static void write_tables(const struct edit *edit, void *file, uint64_t table_off
     *header = edit->view.header;
     header->e_shoff = table_offset;
     header->e_shnum = count < SHN_LORESERVE ? (uint16_t)count : 0;
-
-    Elf_Data data = {.d_buf = header, .d_type = ELF_T_EHDR, .d_version = EV_CURRENT, .d_size = sizeof *header};
-    elf64_xlatetof(&data, &data, ELFDATA2LSB);
-    data =
-        (Elf_Data){.d_buf = headers, .d_type = ELF_T_SHDR, .d_version = EV_CURRENT, .d_size = count * sizeof *headers};
-    elf64_xlatetof(&data, &data, ELFDATA2LSB);
+    encode_file_header(&edit->view, header);
+    encode_section_headers(&edit->view, headers, count);
 }
 
 struct bytes edit_write(struct edit *edit, struct arena *arena)

@@ -6,6 +6,7 @@
 
 #include "base/arith.h"
 #include "base/file.h"
+#include "elf/write/encode.h"
 
 #define NOTE_SECTION ".hotcold.layout"
 
@@ -32,34 +33,23 @@ static struct bytes note_contents(struct arena *arena, const struct findings *fi
     return buffer_bytes(&note);
 }
 
-static void set_field(const struct elf_view *view, uint8_t *structure, struct elf_field field, uint64_t value)
-{
-    store_uint(structure + field.offset[view->is_64], field.width[view->is_64], view->order, value);
-}
-
 /* The note, the section names with one more, and the section table with one more. Returns where that starts. */
 static uint64_t put_tail(struct buffer *tail, const struct elf_view *view, struct bytes note)
 {
     const uint64_t base = view->bytes.len;
     const struct bytes names = elf_section_bytes(view, view->names_index);
-    const size_t entry_size = view->header.e_shentsize;
     buffer_add(tail, note.data, note.len);
     buffer_add(tail, names.data, names.len);
     buffer_add(tail, NOTE_SECTION, sizeof NOTE_SECTION);
     buffer_repeat(tail, 0, (size_t)(align_up(base + tail->len, WORD_SIZE) - base - tail->len));
     const size_t table = tail->len;
-    buffer_add(tail, view->bytes.data + view->header.e_shoff, view->section_count * entry_size);
-    buffer_repeat(tail, 0, entry_size);
 
-    uint8_t *entry = (uint8_t *)tail->data + table + view->names_index * entry_size;
-    set_field(view, entry, ELF_FIELD(Shdr, sh_offset), base + note.len);
-    set_field(view, entry, ELF_FIELD(Shdr, sh_size), names.len + sizeof NOTE_SECTION);
-    entry = (uint8_t *)tail->data + table + view->section_count * entry_size;
-    set_field(view, entry, ELF_FIELD(Shdr, sh_name), names.len);
-    set_field(view, entry, ELF_FIELD(Shdr, sh_type), SHT_PROGBITS);
-    set_field(view, entry, ELF_FIELD(Shdr, sh_offset), base);
-    set_field(view, entry, ELF_FIELD(Shdr, sh_size), note.len);
-    set_field(view, entry, ELF_FIELD(Shdr, sh_addralign), 1);
+    GElf_Shdr *headers = copy_section_headers(tail->arena, view);
+    headers[view->names_index].sh_offset = base + note.len;
+    headers[view->names_index].sh_size = names.len + sizeof NOTE_SECTION;
+    headers[view->section_count] =
+        (GElf_Shdr){(uint32_t)names.len, SHT_PROGBITS, .sh_offset = base, .sh_size = note.len, .sh_addralign = 1};
+    buffer_put_str(tail, str_of_bytes(encode_section_headers(view, headers, view->section_count + 1)));
     return base + table;
 }
 
@@ -67,17 +57,16 @@ static uint64_t put_tail(struct buffer *tail, const struct elf_view *view, struc
 static bool append_note(struct arena *arena, const struct elf_view *view, struct bytes note)
 {
     struct buffer tail = buffer_in(arena);
-    uint8_t header[sizeof(Elf64_Ehdr)];
-    const size_t header_size = elf_header_size(view);
-    memcpy(header, view->bytes.data, header_size);
-    set_field(view, header, ELF_FIELD(Ehdr, e_shoff), put_tail(&tail, view, note));
-    set_field(view, header, ELF_FIELD(Ehdr, e_shnum), view->section_count + 1);
+    GElf_Ehdr changed = view->header;
+    changed.e_shoff = put_tail(&tail, view, note);
+    changed.e_shnum = (uint16_t)(view->section_count + 1);
+    const struct bytes header = encode_file_header(view, &changed);
     const int fd = open(view->label, O_WRONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
     errno = ENOSPC;
     const bool ok = pwrite(fd, tail.data, tail.len, (off_t)view->bytes.len) == (ssize_t)tail.len &&
-                    pwrite(fd, header, header_size, 0) == (ssize_t)header_size;
+                    pwrite(fd, header.data, header.len, 0) == (ssize_t)header.len;
     return close(fd) == 0 && ok;
 }
 
