@@ -16,11 +16,11 @@ libhotcold_a_SOURCES = \
 	src/base/demangle.c src/base/demangle.h src/base/depfile.c src/base/depfile.h src/base/diag.c src/base/diag.h \
 	src/base/escape.c src/base/escape.h src/base/file.c src/base/file.h src/base/guid.c src/base/guid.h \
 	src/base/guid_lanes.c src/base/guid_lanes.h src/base/heap.h src/base/inflate.c src/base/inflate.h \
-	src/base/map.c src/base/map.h src/base/outfile.c src/base/outfile.h src/base/parallel.c src/base/parallel.h \
-	src/base/process.c src/base/process.h src/base/response.c src/base/response.h src/base/runtime.h \
-	src/base/slice.h src/base/status.h src/base/stopwatch.c src/base/stopwatch.h src/base/str_map.c \
-	src/base/str_map.h src/base/table.c src/base/table.h src/base/text.c src/base/text.h src/base/union_find.h \
-	src/base/vec.h
+	src/base/json.c src/base/json.h src/base/map.c src/base/map.h src/base/outfile.c src/base/outfile.h \
+	src/base/parallel.c src/base/parallel.h src/base/process.c src/base/process.h src/base/response.c \
+	src/base/response.h src/base/runtime.h src/base/slice.h src/base/status.h src/base/stopwatch.c \
+	src/base/stopwatch.h src/base/str_map.c src/base/str_map.h src/base/table.c src/base/table.h src/base/text.c \
+	src/base/text.h src/base/union_find.h src/base/vec.h
 libhotcold_a_SOURCES += \
 	src/arch/arch.c src/arch/arch.h src/arch/machine.h src/arch/shape.h
 libhotcold_a_SOURCES += \
@@ -187,8 +187,7 @@ libhotcold_a_SOURCES += \
 	src/link/driver/zig.c src/link/driver/zig.h
 libhotcold_a_SOURCES += \
 	src/tool/report/classes.c src/tool/report/classes.h src/tool/report/explain.c src/tool/report/explain.h \
-	src/tool/report/json.c src/tool/report/json.h src/tool/report/show.c src/tool/report/show.h \
-	src/tool/report/show_blocks.c src/tool/report/show_blocks.h
+	src/tool/report/show.c src/tool/report/show.h src/tool/report/show_blocks.c src/tool/report/show_blocks.h
 libhotcold_a_SOURCES += \
 	src/tool/audit/assets.h src/tool/audit/audit.c src/tool/audit/audit.h src/tool/audit/binary.c \
 	src/tool/audit/binary.h src/tool/audit/budgeted.c src/tool/audit/budgeted.h src/tool/audit/data.h \

@@ -8,7 +8,7 @@
 void put_audit_tsv(struct buffer *out, const struct audit *audit, const struct audit *baseline);
 void put_audit_json(struct buffer *out, const struct audit *audit, const struct audit *baseline, size_t jobs);
 
-/* The members of the JSON object that do not grow with the number of functions, each after a comma. */
+/* The members of the JSON object that do not grow with the number of functions. */
 void put_json_overview(struct buffer *out, const struct audit *audit);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/escape.h"
 #include "tool/audit/verdict.h"
 
 static void add(struct figures *figures, enum figure_kind kind, const char *key, const char *value)
@@ -164,23 +163,4 @@ struct figures list_figures(struct arena *arena, const struct audit *audit)
     add_misplaced(&figures, audit);
     add_profile(&figures, audit->findings);
     return figures;
-}
-
-void put_json_figures(struct buffer *out, const struct figures *figures)
-{
-    size_t depth = 0;
-    for (size_t i = 0; i < figures->len; i++) {
-        const struct figure *figure = &figures->items[i];
-        if (figure->kind == FIGURE_CLOSE) {
-            buffer_put_char(out, '}');
-            depth--;
-            continue;
-        }
-        buffer_printf(out, "%s\"%s\": ", !depth ? ",\n " : figure[-1].kind == FIGURE_OPEN ? "" : ", ", figure->key);
-        if (figure->kind == FIGURE_TEXT && figure->value)
-            put_json_string(out, figure->value);
-        else
-            buffer_put(out, figure->kind == FIGURE_OPEN ? "{" : figure->value ? figure->value : "null");
-        depth += figure->kind == FIGURE_OPEN;
-    }
 }

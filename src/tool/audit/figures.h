@@ -21,7 +21,4 @@ struct figures {
 
 struct figures list_figures(struct arena *arena, const struct audit *audit);
 
-/* As members of a JSON object, each after a comma. */
-void put_json_figures(struct buffer *out, const struct figures *figures);
-
 #endif

@@ -1,14 +1,11 @@
 #include "tool/audit/html.h"
 
-#include <inttypes.h>
-
-#include "base/escape.h"
+#include "base/json.h"
 #include "tool/audit/assets.h"
 #include "tool/audit/data.h"
 #include "tool/audit/page_data.h"
 #include "tool/audit/terminal.h"
 #include "tool/audit/verdict.h"
-#include "tool/report/json.h"
 
 enum { LISTED_GONE_NAMES = 8 };
 
@@ -40,30 +37,36 @@ static void put_without_brackets(struct buffer *out, struct str json)
     }
 }
 
-static void put_numbers(struct buffer *out, const uint64_t *numbers, size_t count)
+static void put_numbers(struct buffer *out, const char *key, const uint64_t *numbers, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        buffer_printf(out, "%c%" PRIu64, i ? ',' : '[', numbers[i]);
+    put_json_open(out, "", key, '[');
+    for (size_t i = 0; i < count; i++) {
+        put_json_comma(out, "");
+        buffer_put_decimal(out, numbers[i]);
+    }
     buffer_put_char(out, ']');
 }
 
-static void put_build(struct buffer *out, const struct audit *audit)
+static void put_build(struct buffer *out, const char *line_break, const struct audit *audit)
 {
     const struct credits *credits = audit->findings->credits;
-    buffer_printf(out, "{\"gone_count\": %zu", credits->gone_count);
+    put_json_open(out, line_break, NULL, '{');
+    put_json_number(out, "gone_count", credits->gone_count);
     put_json_overview(out, audit);
-    buffer_put(out, ",\n \"gone\": [");
+    put_json_open(out, "\n ", "gone", '[');
     for (size_t i = 0; i < credits->gone_count && i < LISTED_GONE_NAMES; i++) {
-        buffer_printf(out, "%s{\"samples\": %" PRIu64, i ? ", " : "", credits->gone[i].samples);
+        put_json_open(out, "", NULL, '{');
+        put_json_number(out, "samples", credits->gone[i].samples);
         put_json_text(out, "name", display_profile_name(out->arena, credits->args.profile, credits->gone[i].name));
         buffer_put_char(out, '}');
     }
-    buffer_put(out, "],\n \"curves\": [");
+    buffer_put_char(out, ']');
+    put_json_open(out, "\n ", "curves", '[');
     for (size_t i = 0; i < PAGE_SIZE_COUNT; i++) {
-        buffer_printf(out, "%s{\"size\": %" PRIu64 ", \"used\": ", i ? ",\n  " : "", audit->pages[i].page_size);
-        put_numbers(out, audit->pages[i].used, COUNT_OF(audit->pages[i].used));
-        buffer_put(out, ", \"fewest\": ");
-        put_numbers(out, audit->pages[i].fewest, COUNT_OF(audit->pages[i].fewest));
+        put_json_open(out, i ? "\n  " : "", NULL, '{');
+        put_json_number(out, "size", audit->pages[i].page_size);
+        put_numbers(out, "used", audit->pages[i].used, COUNT_OF(audit->pages[i].used));
+        put_numbers(out, "fewest", audit->pages[i].fewest, COUNT_OF(audit->pages[i].fewest));
         buffer_put_char(out, '}');
     }
     buffer_put(out, "]}");
@@ -73,23 +76,22 @@ static void put_data(struct buffer *out, const struct page *page)
 {
     struct buffer json = buffer_in(out->arena);
     const struct audit_verdict verdict = verdict_on(out->arena, page->audit, page->baseline);
-    buffer_printf(&json, "{\"grade\": %d", (int)verdict.grade);
+    buffer_put_char(&json, '{');
+    put_json_number(&json, "grade", verdict.grade);
     put_json_text(&json, "headline", verdict.headline);
     put_json_text(&json, "reason", verdict.reason);
-    buffer_put(&json, ", \"remarks\": [");
-    for (size_t i = 0; i < verdict.remarks.len; i++) {
-        buffer_put(&json, i ? ", " : "");
-        put_json_string(&json, verdict.remarks.items[i]);
-    }
-    buffer_put(&json, "],\n\"builds\": [");
-    put_build(&json, page->audit);
-    if (page->baseline) {
-        buffer_put(&json, ",\n");
-        put_build(&json, page->baseline);
-    }
-    buffer_put(&json, "],\n\"parts\": ");
+    put_json_open(&json, "", "remarks", '[');
+    for (size_t i = 0; i < verdict.remarks.len; i++)
+        put_json_text(&json, NULL, verdict.remarks.items[i]);
+    buffer_put_char(&json, ']');
+    put_json_open(&json, "\n", "builds", '[');
+    put_build(&json, "", page->audit);
+    if (page->baseline)
+        put_build(&json, "\n", page->baseline);
+    buffer_put_char(&json, ']');
+    put_json_open(&json, "\n", "parts", '[');
     put_page_parts(&json, page->audit, page->baseline, page->jobs);
-    buffer_put_char(&json, '}');
+    buffer_put(&json, "]}");
     put_without_brackets(out, buffer_str(&json));
 }
 

@@ -3,7 +3,7 @@
 #include <zlib.h>
 
 #include "base/demangle.h"
-#include "base/escape.h"
+#include "base/json.h"
 #include "base/parallel.h"
 #include "base/str_map.h"
 #include "tool/audit/shorten.h"
@@ -67,7 +67,7 @@ static uint32_t file_number(struct str_map *numbers, struct buffer *list, const 
     const uint32_t next = (uint32_t)str_map_len(numbers) + 1;
     const uint32_t number = str_map_intern(numbers, str_of(file), next);
     if (number == next) {
-        buffer_put_char(list, ',');
+        put_json_comma(list, "");
         put_json_string(list, file);
     }
     return number;
@@ -102,7 +102,7 @@ static void put_columns(struct buffer *out, const struct build *build)
                 [SOURCE_LINE] = source->line,
             };
             for (size_t k = 0; k < COLUMN_COUNT; k++) {
-                buffer_put(&columns[k], columns[k].len ? "," : "");
+                put_json_comma(&columns[k], "");
                 buffer_put(&columns[k], k == NAME && name < last_name ? "-" : "");
                 buffer_put_decimal(&columns[k], values[k]);
             }
@@ -133,14 +133,14 @@ static void put_name(struct buffer *out, const struct packing *packing, struct n
                               (named.extent->heat == HEAT_HOT || !packing->is_large);
     buffer_put_char(out, '[');
     put_json_string(out, shown);
-    buffer_put_char(out, ',');
+    put_json_comma(out, "");
     put_json_string(out, keeps_symbol ? symbol->text : "");
     for (uint32_t i = section->first_function; i < section->first_function + section->function_count; i++) {
         if (i == named.extent->function)
             continue;
         const char *alias = limited_name(&scratch[1], named.program->functions[i].name->text, packing->name_limit);
         if (strcmp(alias, shown) != 0) {
-            buffer_put_char(out, ',');
+            put_json_comma(out, "");
             put_json_string(out, alias);
         }
     }
@@ -150,8 +150,9 @@ static void put_name(struct buffer *out, const struct packing *packing, struct n
 static void put_names(struct buffer *out, const struct packing *packing, size_t first)
 {
     struct buffer scratch[2] = {buffer_in(out->arena), buffer_in(out->arena)};
+    buffer_put_char(out, '[');
     for (size_t i = first; i < packing->names.len && i < first + NAMES_PER_PART; i++) {
-        buffer_put(out, i == first ? "[" : ",\n");
+        put_json_comma(out, i == first ? "" : "\n");
         put_name(out, packing, packing->names.items[i], scratch);
     }
     buffer_put_char(out, ']');
@@ -217,11 +218,10 @@ void put_page_parts(struct buffer *out, const struct audit *audit, const struct 
         parallel_for(scratch, &(struct diag){0}, jobs, count, make_part, &packing);
         out->len = start;
         for (size_t i = 0; i < count; i++) {
-            buffer_put(out, i ? ",\n" : "[");
+            put_json_comma(out, i ? "\n" : "");
             buffer_put_str(out, packing.parts[i]);
         }
-        buffer_put_char(out, ']');
         packing.name_limit /= 4;
-    } while (out->len - start > MAX_PARTS_SIZE && packing.name_limit >= SHORTEST_NAME);
+    } while (out->len - start + strlen("[]") > MAX_PARTS_SIZE && packing.name_limit >= SHORTEST_NAME);
     arena_free(scratch);
 }

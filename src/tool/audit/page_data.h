@@ -5,8 +5,8 @@
 #include "tool/audit/audit.h"
 
 /*
- * A JSON array: each build's columns, and then the names in batches. In a large program each of these parts is a
- * string instead, which holds the part deflated and in base64. `baseline` may be NULL.
+ * The items of a JSON array: each build's columns, and then the names in batches. In a large program each of these
+ * parts is a string instead, which holds the part deflated and in base64. `baseline` may be NULL.
  */
 void put_page_parts(struct buffer *out, const struct audit *audit, const struct audit *baseline, size_t jobs);
 

@@ -1,7 +1,7 @@
 /* A comparison, for people and for programs. */
 #include <math.h>
 
-#include "base/escape.h"
+#include "base/json.h"
 #include "base/table.h"
 #include "tool/compare/compare.h"
 
@@ -72,17 +72,23 @@ void put_comparison_json(struct buffer *out, const struct comparison_result *res
 {
     /* Two rounds that disagree give no bound, and JSON has no infinity. */
     static const double most = 1e300;
-    buffer_printf(out,
-                  "{\"version\": 1, \"verdict\": \"%s\", \"basis\": \"%s\", \"rounds\": %zu, \"outputs_differ\": %s",
-                  verdicts[result->verdict], metrics[result->basis].key, result->rounds,
-                  result->outputs_differ ? "true" : "false");
+    buffer_put_char(out, '{');
+    put_json_number(out, "version", 1);
+    put_json_text(out, "verdict", verdicts[result->verdict]);
+    put_json_text(out, "basis", metrics[result->basis].key);
+    put_json_number(out, "rounds", result->rounds);
+    put_json_bool(out, "outputs_differ", result->outputs_differ);
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        static const char *const keys[] = {"before", "after", "ratio", "low", "high"};
         const struct estimate estimate = result->estimates[metric];
-        if (result->is_measured[metric])
-            buffer_printf(
-                out, ",\n \"%s\": {\"before\": %.9g, \"after\": %.9g, \"ratio\": %.9g, \"low\": %.9g, \"high\": %.9g}",
-                metrics[metric].key, estimate.before, estimate.after, estimate.ratio, estimate.low,
-                fmin(estimate.high, most));
+        if (!result->is_measured[metric])
+            continue;
+        const double values[] = {estimate.before, estimate.after, estimate.ratio, estimate.low,
+                                 fmin(estimate.high, most)};
+        put_json_open(out, "\n ", metrics[metric].key, '{');
+        for (size_t i = 0; i < COUNT_OF(keys); i++)
+            put_json_literal(out, keys[i], arena_printf(out->arena, "%.9g", values[i]));
+        buffer_put_char(out, '}');
     }
     buffer_put(out, "}\n");
 }

@@ -3,9 +3,8 @@
 #include <inttypes.h>
 
 #include "base/demangle.h"
-#include "base/escape.h"
+#include "base/json.h"
 #include "base/table.h"
-#include "tool/report/json.h"
 
 enum { CLASSIFY_SCHEMA_VERSION = 1 };
 
@@ -75,22 +74,43 @@ void put_class_tsv(struct buffer *out, const struct findings *findings)
     }
 }
 
-static void put_json_cover(struct buffer *out, const char *key, const struct budget_use *use)
+static void put_json_findings(struct buffer *out, const struct findings *findings)
 {
-    if (use->fits)
-        put_json_number(out, key, use->samples);
-    else
-        put_json_text(out, key, NULL);
+    const struct thresholds *thresholds = &findings->policy.thresholds;
+    const struct credits *credits = findings->credits;
+    put_json_text(out, "profile", findings->profile->label);
+    put_json_open(out, "\n ", "thresholds", '{');
+    put_json_number(out, "hot", thresholds->hot);
+    put_json_number_or_null(out, "cold", thresholds->cold, thresholds->has_cold);
+
+    buffer_put_char(out, '}');
+    put_json_open(out, "\n ", "samples", '{');
+    put_json_number(out, "total", credits->total_samples);
+    for (size_t kind = 0; kind < SAMPLE_KIND_COUNT; kind++)
+        if (kind <= SAMPLES_GONE || credits->samples_by_kind[kind])
+            put_json_number(out, sample_kind_keys[kind], credits->samples_by_kind[kind]);
+
+    buffer_put_char(out, '}');
+    put_json_open(out, "\n ", "gone", '[');
+    for (size_t i = 0; i < credits->gone_count; i++) {
+        put_json_open(out, "\n  ", NULL, '{');
+        put_json_number(out, "samples", credits->gone[i].samples);
+        put_json_text(out, "function", findings->profile->names[credits->gone[i].name].text);
+        put_json_hex(out, "guid", credits->gone[i].guid);
+        buffer_put_char(out, '}');
+    }
+    buffer_put_char(out, ']');
 }
 
 static void put_json_budget(struct buffer *out, const struct budget_outcome *outcome)
 {
-    buffer_printf(out, ",\n \"budget\": {\"size\": %" PRIu64, outcome->budget.size);
+    put_json_open(out, "\n ", "budget", '{');
+    put_json_number(out, "size", outcome->budget.size);
     put_json_number(out, "reserve", outcome->budget.reserve);
     put_json_number(out, "used", outcome->use.bytes);
-    put_json_cover(out, "samples", &outcome->use);
-    put_json_cover(out, "samples_with_half", &outcome->with_half);
-    put_json_cover(out, "samples_with_twice", &outcome->with_twice);
+    put_json_number_or_null(out, "samples", outcome->use.samples, outcome->use.fits);
+    put_json_number_or_null(out, "samples_with_half", outcome->with_half.samples, outcome->with_half.fits);
+    put_json_number_or_null(out, "samples_with_twice", outcome->with_twice.samples, outcome->with_twice.fits);
     buffer_put_char(out, '}');
 }
 
@@ -98,15 +118,17 @@ void put_class_json(struct buffer *out, const struct findings *findings)
 {
     const struct program *program = findings->program;
     struct buffer name = buffer_in(out->arena);
-    buffer_printf(out, "{\"version\": %d", CLASSIFY_SCHEMA_VERSION);
+    buffer_put_char(out, '{');
+    put_json_number(out, "version", CLASSIFY_SCHEMA_VERSION);
     put_json_findings(out, findings);
     if (findings->budget)
         put_json_budget(out, findings->budget);
-    buffer_put(out, ",\n \"functions\": [");
+    put_json_open(out, "\n ", "functions", '[');
     for (size_t i = 0; i < program->function_count; i++) {
         const struct function *function = &program->functions[i];
         const struct evidence *evidence = evidence_of(findings->credits, i);
-        buffer_printf(out, "%s\n  {\"class\": \"%s\"", i ? "," : "", heat_name(findings->decisions[i].heat));
+        put_json_open(out, "\n  ", NULL, '{');
+        put_json_text(out, "class", heat_name(findings->decisions[i].heat));
         put_json_text(out, "reason", reason_name(findings->decisions[i].reason));
         put_json_number(out, "count", evidence->score);
         put_json_number(out, "total", evidence->total);
@@ -114,7 +136,7 @@ void put_class_json(struct buffer *out, const struct findings *findings)
         put_json_number(out, "size", function->size);
         put_json_text(out, "function", function->name->text);
         put_json_text(out, "demangled", demangle(&name, function->name->text, DEMANGLE_FULL));
-        put_json_guid(out, symbol_guid(function->name));
+        put_json_hex(out, "guid", symbol_guid(function->name));
         put_json_text(out, "section", section_name(&program->sections[function->section], &name));
         put_json_text(out, "input", object_of(program, function)->label);
         put_json_bool(out, "ambiguous", evidence->is_ambiguous);

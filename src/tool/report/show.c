@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "base/escape.h"
+#include "base/json.h"
 #include "base/table.h"
-#include "tool/report/json.h"
+#include "layout/summary/findings.h"
 #include "tool/report/show_blocks.h"
 
 enum { SCHEMA_VERSION = 1 };
@@ -173,11 +173,9 @@ static void put_tables(struct buffer *out, const struct overview *overview, cons
 static void put_json_facts(struct buffer *out, const struct overview *overview)
 {
     put_json_text(out, "format", overview->profile->format);
-    buffer_put(out, ", \"flags\": [");
-    for (size_t i = 0; i < overview->flags.len; i++) {
-        buffer_put(out, i ? ", " : "");
-        put_json_string(out, overview->flags.items[i]);
-    }
+    put_json_open(out, "", "flags", '[');
+    for (size_t i = 0; i < overview->flags.len; i++)
+        put_json_text(out, NULL, overview->flags.items[i]);
     buffer_put_char(out, ']');
     put_json_number(out, "functions", overview->summary->num_functions);
     put_json_number(out, "records", overview->records);
@@ -185,37 +183,38 @@ static void put_json_facts(struct buffer *out, const struct overview *overview)
     put_json_number(out, "counts", overview->summary->num_counts);
     put_json_number(out, "total_count", overview->summary->total_count);
     put_json_number(out, "largest_count", overview->summary->max_count);
-    buffer_printf(out, ",\n \"thresholds\": {\"hot\": %" PRIu64 ", \"cold\": ", overview->thresholds.hot);
-    if (overview->thresholds.has_cold)
-        buffer_put_decimal(out, overview->thresholds.cold);
-    else
-        buffer_put(out, "null");
+    put_json_open(out, "\n ", "thresholds", '{');
+    put_json_number(out, "hot", overview->thresholds.hot);
+    put_json_number_or_null(out, "cold", overview->thresholds.cold, overview->thresholds.has_cold);
     buffer_put_char(out, '}');
 }
 
 static void put_json(struct buffer *out, const struct overview *overview, const struct show_options *options)
 {
-    buffer_put(out, " {\"profile\": ");
-    put_json_string(out, overview->profile->label);
+    buffer_put(out, " {");
+    put_json_text(out, "profile", overview->profile->label);
     put_json_facts(out, overview);
     put_json_block_totals(out, &overview->profile->blocks);
-    buffer_put(out, ",\n \"cutoffs\": [");
+    put_json_open(out, "\n ", "cutoffs", '[');
     for (size_t i = 0; i < overview->summary->entry_count; i++) {
         const struct summary_entry *entry = &overview->summary->entries[i];
-        buffer_printf(out, "%s\n  {\"cutoff\": %" PRIu32, i ? "," : "", entry->cutoff);
+        put_json_open(out, "\n  ", NULL, '{');
+        put_json_number(out, "cutoff", entry->cutoff);
         put_json_number(out, "min_count", entry->min_count);
         put_json_number(out, "counts", entry->num_counts);
         buffer_put_char(out, '}');
     }
-    buffer_put(out, "],\n \"hottest\": [");
+    buffer_put_char(out, ']');
+    put_json_open(out, "\n ", "hottest", '[');
     for (size_t i = 0; i < overview->hottest.len; i++) {
         const struct function_total *total = &overview->hottest.items[i];
         const char *name = overview->profile->names[total->name].text;
-        buffer_printf(out, "%s\n  {\"samples\": %" PRIu64, i ? "," : "", total->samples);
+        put_json_open(out, "\n  ", NULL, '{');
+        put_json_number(out, "samples", total->samples);
         put_json_number(out, "entries", total->head);
         put_json_text(out, "function", name);
         put_json_text(out, "demangled", name ? display_name(out->arena, name) : NULL);
-        put_json_guid(out, total->guid);
+        put_json_hex(out, "guid", total->guid);
         if (options->with_blocks)
             put_json_shapes(out, overview->profile, total->name);
         buffer_put_char(out, '}');

@@ -2,9 +2,8 @@
 
 #include <inttypes.h>
 
-#include "base/escape.h"
+#include "base/json.h"
 #include "layout/summary/findings.h"
-#include "tool/report/json.h"
 
 enum block_total { NAMES, SHAPES, SAMPLED_SHAPES, RANGES, JUMPS, CALLS, FIRST_RUNS, TOTAL_COUNT };
 
@@ -49,9 +48,9 @@ void put_json_block_totals(struct buffer *out, const struct block_counts *blocks
         return;
     size_t totals[TOTAL_COUNT] = {0};
     find_totals(blocks, totals);
-    buffer_put(out, ",\n \"blocks\": {");
+    put_json_open(out, "\n ", "blocks", '{');
     for (size_t i = 0; i < TOTAL_COUNT; i++)
-        buffer_printf(out, "%s\"%s\": %zu", i ? ", " : "", total_names[i].key, totals[i]);
+        put_json_number(out, total_names[i].key, totals[i]);
     buffer_put_char(out, '}');
 }
 
@@ -102,28 +101,32 @@ void put_block_tables(struct buffer *out, const struct profile *profile, uint32_
 
 static void put_json_shape(struct buffer *out, const struct function_counts *function)
 {
-    buffer_printf(out, "\n   {\"shape\": \"%016" PRIx64 "\", \"sampled\": %s, \"ranges\": [", function->shape,
-                  function->is_sampled ? "true" : "false");
+    put_json_open(out, "\n   ", NULL, '{');
+    put_json_text(out, "shape", arena_printf(out->arena, "%016" PRIx64, function->shape));
+    put_json_bool(out, "sampled", function->is_sampled);
+    put_json_open(out, "", "ranges", '[');
     for (size_t i = 0; i < function->range_count; i++) {
-        buffer_printf(out, "%s{\"start\": %" PRIu32, i ? ", " : "", function->ranges[i].start);
+        put_json_open(out, "", NULL, '{');
+        put_json_number(out, "start", function->ranges[i].start);
         put_json_number(out, "end", function->ranges[i].end);
         put_json_number(out, "count", function->ranges[i].count);
         buffer_put_char(out, '}');
     }
-    buffer_put(out, "], \"jumps\": [");
+    buffer_put_char(out, ']');
+    put_json_open(out, "", "jumps", '[');
     for (size_t i = 0; i < function->jump_count; i++) {
-        buffer_printf(out, "%s{\"from\": %" PRIu32, i ? ", " : "", function->jumps[i].from);
-        if (function->jumps[i].to == OFFSET_OUTSIDE)
-            put_json_text(out, "to", NULL);
-        else
-            put_json_number(out, "to", function->jumps[i].to);
+        put_json_open(out, "", NULL, '{');
+        put_json_number(out, "from", function->jumps[i].from);
+        put_json_number_or_null(out, "to", function->jumps[i].to, function->jumps[i].to != OFFSET_OUTSIDE);
         put_json_number(out, "count", function->jumps[i].count);
         buffer_put_char(out, '}');
     }
-    buffer_put(out, "], \"calls\": [");
+    buffer_put_char(out, ']');
+    put_json_open(out, "", "calls", '[');
     for (size_t i = 0; i < function->call_count; i++) {
-        buffer_printf(out, "%s{\"from\": %" PRIu32, i ? ", " : "", function->calls[i].from);
-        put_json_guid(out, function->calls[i].callee);
+        put_json_open(out, "", NULL, '{');
+        put_json_number(out, "from", function->calls[i].from);
+        put_json_hex(out, "guid", function->calls[i].callee);
         put_json_number(out, "count", function->calls[i].count);
         buffer_put_char(out, '}');
     }
@@ -133,10 +136,8 @@ static void put_json_shape(struct buffer *out, const struct function_counts *fun
 void put_json_shapes(struct buffer *out, const struct profile *profile, uint32_t name)
 {
     const struct block_counts shapes = block_counts_named(&profile->blocks, profile->names[name].guid);
-    buffer_put(out, ", \"shapes\": [");
-    for (size_t i = 0; i < shapes.len; i++) {
-        buffer_put(out, i ? "," : "");
+    put_json_open(out, "", "shapes", '[');
+    for (size_t i = 0; i < shapes.len; i++)
         put_json_shape(out, &shapes.functions[i]);
-    }
     buffer_put_char(out, ']');
 }
