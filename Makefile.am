@@ -103,11 +103,10 @@ libhotcold_a_SOURCES += \
 	src/profile/record/sampler_callgrind.c src/profile/record/sampler_perf.c src/profile/record/valgrind_log.c \
 	src/profile/record/valgrind_log.h
 libhotcold_a_SOURCES += \
-	src/rewrite/debuginfo/address_ranges.c src/rewrite/debuginfo/code_map.c src/rewrite/debuginfo/code_map.h \
-	src/rewrite/debuginfo/debug.c src/rewrite/debuginfo/debug.h src/rewrite/debuginfo/entries.h \
-	src/rewrite/debuginfo/frames.c src/rewrite/debuginfo/lines.c src/rewrite/debuginfo/lists.c \
-	src/rewrite/debuginfo/read_entries.c src/rewrite/debuginfo/sections.c src/rewrite/debuginfo/sections.h \
-	src/rewrite/debuginfo/write_entries.c
+	src/rewrite/debuginfo/code_map.c src/rewrite/debuginfo/code_map.h src/rewrite/debuginfo/debug.c \
+	src/rewrite/debuginfo/debug.h src/rewrite/debuginfo/entries.h src/rewrite/debuginfo/lines.c \
+	src/rewrite/debuginfo/lists.c src/rewrite/debuginfo/read_entries.c src/rewrite/debuginfo/sections.c \
+	src/rewrite/debuginfo/sections.h src/rewrite/debuginfo/write_entries.c
 libhotcold_a_SOURCES += \
 	src/rewrite/code/assemble.c src/rewrite/code/assemble.h src/rewrite/code/cfg.c src/rewrite/code/cfg.h \
 	src/rewrite/code/emit.c src/rewrite/code/emit_unwind.c src/rewrite/code/find_functions.c \
@@ -187,15 +186,14 @@ libhotcold_a_SOURCES += \
 	src/link/driver/zig.c src/link/driver/zig.h
 libhotcold_a_SOURCES += \
 	src/tool/report/classes.c src/tool/report/classes.h src/tool/report/explain.c src/tool/report/explain.h \
-	src/tool/report/show.c src/tool/report/show.h src/tool/report/show_blocks.c src/tool/report/show_blocks.h
+	src/tool/report/show.c src/tool/report/show.h
 libhotcold_a_SOURCES += \
-	src/tool/audit/assets.h src/tool/audit/audit.c src/tool/audit/audit.h src/tool/audit/binary.c \
-	src/tool/audit/binary.h src/tool/audit/budgeted.c src/tool/audit/budgeted.h src/tool/audit/data.h \
-	src/tool/audit/extents.c src/tool/audit/extents.h src/tool/audit/figures.c src/tool/audit/figures.h \
+	src/tool/audit/assets.h src/tool/audit/audit.c src/tool/audit/audit.h src/tool/audit/binary.h \
+	src/tool/audit/budgeted.h src/tool/audit/data.h src/tool/audit/figures.c src/tool/audit/figures.h \
 	src/tool/audit/html.c src/tool/audit/html.h src/tool/audit/json.c src/tool/audit/misplaced.c \
-	src/tool/audit/misplaced.h src/tool/audit/page_data.c src/tool/audit/page_data.h src/tool/audit/pages.c \
-	src/tool/audit/pages.h src/tool/audit/shorten.c src/tool/audit/shorten.h src/tool/audit/terminal.c \
-	src/tool/audit/terminal.h src/tool/audit/tsv.c src/tool/audit/verdict.c src/tool/audit/verdict.h
+	src/tool/audit/misplaced.h src/tool/audit/pages.c src/tool/audit/pages.h src/tool/audit/shorten.c \
+	src/tool/audit/shorten.h src/tool/audit/terminal.c src/tool/audit/terminal.h src/tool/audit/tsv.c \
+	src/tool/audit/verdict.c src/tool/audit/verdict.h
 libhotcold_a_SOURCES += \
 	src/tool/convert/losses.c src/tool/convert/losses.h src/tool/convert/naming.c src/tool/convert/naming.h \
 	src/tool/convert/probe_desc.h src/tool/convert/reshape.c src/tool/convert/reshape.h

@@ -106,7 +106,5 @@ struct place indexed_address(const struct debug_edit *debug, const struct debug_
 bool rewrite_entries(struct debug_entries *entries, struct debug_edit *debug);
 bool rewrite_lists(struct debug_edit *debug, enum debug_kind kind, struct list_uses *uses);
 bool rewrite_lines(struct debug_edit *debug);
-bool rewrite_address_ranges(struct debug_edit *debug);
-bool rewrite_frames(struct debug_edit *debug);
 
 #endif

@@ -39,8 +39,9 @@ static uint32_t plain_size_of(struct attribute_spec spec)
 {
     const bool needs_look = spec.name == DW_AT_low_pc || spec.name == DW_AT_entry_pc ||
                             spec.name == DW_AT_start_scope || spec.name == DW_AT_dwo_name ||
-                            spec.name == DW_AT_GNU_dwo_name || spec.form == DW_FORM_sec_offset ||
-                            is_address_form(spec.form) || is_refused_form(spec.form);
+                            spec.name == DW_AT_GNU_dwo_name || spec.name == DW_AT_addr_base ||
+                            spec.name == DW_AT_rnglists_base || spec.name == DW_AT_loclists_base ||
+                            spec.form == DW_FORM_sec_offset || is_address_form(spec.form) || is_refused_form(spec.form);
     const int size = size_of_form(&rewritten_format, spec.form);
     return needs_look || size == VARIABLE_SIZE ? NO_INDEX : (uint32_t)size;
 }
