@@ -1,5 +1,7 @@
 #include "elf/write/encode.h"
 
+#include "base/vec.h"
+
 static struct bytes in_file_order(const struct elf_view *model, Elf_Type type, void *records, size_t count)
 {
     const size_t size = gelf_fsize(model->elf, type, count, EV_CURRENT);
@@ -11,23 +13,11 @@ static struct bytes in_file_order(const struct elf_view *model, Elf_Type type, v
 struct bytes encode_file_header(const struct elf_view *model, GElf_Ehdr *header)
 {
     if (!model->is_64) {
-        const GElf_Ehdr h = *header;
-        const Elf32_Ehdr narrow = {{0},
-                                   h.e_type,
-                                   h.e_machine,
-                                   h.e_version,
-                                   (uint32_t)h.e_entry,
-                                   (uint32_t)h.e_phoff,
-                                   (uint32_t)h.e_shoff,
-                                   h.e_flags,
-                                   h.e_ehsize,
-                                   h.e_phentsize,
-                                   h.e_phnum,
-                                   h.e_shentsize,
-                                   h.e_shnum,
-                                   h.e_shstrndx};
-        memcpy(header, &narrow, sizeof narrow);
-        memcpy(header, h.e_ident, EI_NIDENT);
+        /* Only these three fields shrink, and the rest close up after them. */
+        const uint32_t narrow[] = {(uint32_t)header->e_entry, (uint32_t)header->e_phoff, (uint32_t)header->e_shoff};
+        const size_t rest = offsetof(Elf32_Ehdr, e_flags);
+        memcpy((uint8_t *)header + offsetof(Elf32_Ehdr, e_entry), narrow, sizeof narrow);
+        memmove((uint8_t *)header + rest, (uint8_t *)header + offsetof(GElf_Ehdr, e_flags), sizeof(Elf32_Ehdr) - rest);
     }
     return in_file_order(model, ELF_T_EHDR, header, 1);
 }
@@ -36,17 +26,11 @@ struct bytes encode_section_headers(const struct elf_view *model, GElf_Shdr *hea
 {
     for (size_t i = 0; !model->is_64 && i < count; i++) {
         const GElf_Shdr s = headers[i];
-        const Elf32_Shdr narrow = {s.sh_name,
-                                   s.sh_type,
-                                   (uint32_t)s.sh_flags,
-                                   (uint32_t)s.sh_addr,
-                                   (uint32_t)s.sh_offset,
-                                   (uint32_t)s.sh_size,
-                                   s.sh_link,
-                                   s.sh_info,
-                                   (uint32_t)s.sh_addralign,
-                                   (uint32_t)s.sh_entsize};
-        memcpy((uint8_t *)headers + i * sizeof narrow, &narrow, sizeof narrow);
+        const uint64_t fields[] = {s.sh_name, s.sh_type, s.sh_flags, s.sh_addr,      s.sh_offset,
+                                   s.sh_size, s.sh_link, s.sh_info,  s.sh_addralign, s.sh_entsize};
+        for (size_t k = 0; k < COUNT_OF(fields); k++) /* In ELF32, each is one word. */
+            memcpy((Elf32_Word *)headers + i * COUNT_OF(fields) + k, &(Elf32_Word){(Elf32_Word)fields[k]},
+                   sizeof(Elf32_Word));
     }
     return in_file_order(model, ELF_T_SHDR, headers, count);
 }

@@ -5,13 +5,6 @@
 
 #define MAX_MEMBER_SIZE UINT64_C(9999999999)
 
-/* A copy that can be patched. */
-static uint8_t *copy_bytes(struct arena *arena, struct bytes bytes)
-{
-    uint8_t *copy = arena_alloc(arena, 1, bytes.len);
-    return bytes.len ? memcpy(copy, bytes.data, bytes.len) : copy;
-}
-
 struct archive_writer {
     struct pieces *out;
     struct arena *arena;
@@ -22,6 +15,13 @@ struct archive_writer {
     struct buffer long_names;
     size_t *name_offsets;
 };
+
+/* A copy that can be patched. */
+static uint8_t *copy_bytes(struct arena *arena, struct bytes bytes)
+{
+    uint8_t *copy = arena_alloc(arena, 1, bytes.len);
+    return bytes.len ? memcpy(copy, bytes.data, bytes.len) : copy;
+}
 
 static void set_header_field(uint8_t *field, size_t width, const char *prefix, uint64_t value)
 {

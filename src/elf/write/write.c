@@ -135,10 +135,9 @@ static void build_symbol_table(const struct object_writer *writer, uint32_t exte
         const uint16_t index = is_extended       ? SHN_XINDEX
                                : symbol->section ? (uint16_t)symbol->section
                                                  : symbol->special_index;
+        const uint8_t info = (uint8_t)GELF_ST_INFO(symbol->binding, symbol->type);
         table[renumber(writer, i)] =
-            (GElf_Sym){symbol->name_offset, (uint8_t)GELF_ST_INFO(symbol->binding, symbol->type),
-                       symbol->other,       index,
-                       symbol->value,       symbol->size};
+            (GElf_Sym){symbol->name_offset, info, symbol->other, index, symbol->value, symbol->size};
         if (is_extended)
             extended[renumber(writer, i)] = htole32(symbol->section);
     }
