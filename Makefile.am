@@ -47,11 +47,10 @@ libhotcold_a_SOURCES += \
 	src/elf/write/rewrite_archive.c src/elf/write/rewrite_archive.h src/elf/write/rewrite_object.c \
 	src/elf/write/rewrite_object.h src/elf/write/write.c
 libhotcold_a_SOURCES += \
-	src/elf/dwarf/constants.h src/elf/dwarf/debug_info.c src/elf/dwarf/debug_info.h src/elf/dwarf/declarations.c \
-	src/elf/dwarf/declarations.h src/elf/dwarf/forms.h src/elf/dwarf/line_program.c src/elf/dwarf/line_program.h \
-	src/elf/dwarf/lines.c src/elf/dwarf/lines.h src/elf/dwarf/lists.h src/elf/dwarf/location.h \
-	src/elf/dwarf/program_debug.c src/elf/dwarf/program_debug.h src/elf/dwarf/ranges.c src/elf/dwarf/ranges.h \
-	src/elf/dwarf/scopes.c src/elf/dwarf/scopes.h src/elf/dwarf/sections.c src/elf/dwarf/sections.h \
+	src/elf/dwarf/constants.h src/elf/dwarf/debug_info.c src/elf/dwarf/debug_info.h src/elf/dwarf/forms.h \
+	src/elf/dwarf/line_program.c src/elf/dwarf/line_program.h src/elf/dwarf/lines.c src/elf/dwarf/lines.h \
+	src/elf/dwarf/lists.h src/elf/dwarf/location.h src/elf/dwarf/program_debug.c src/elf/dwarf/program_debug.h \
+	src/elf/dwarf/ranges.c src/elf/dwarf/ranges.h src/elf/dwarf/sections.c src/elf/dwarf/sections.h \
 	src/elf/dwarf/session.c src/elf/dwarf/session.h src/elf/dwarf/skim.c src/elf/dwarf/skim.h \
 	src/elf/dwarf/units.c src/elf/dwarf/units.h
 libhotcold_a_SOURCES += \
@@ -104,9 +103,9 @@ libhotcold_a_SOURCES += \
 	src/profile/record/valgrind_log.h
 libhotcold_a_SOURCES += \
 	src/rewrite/debuginfo/code_map.c src/rewrite/debuginfo/code_map.h src/rewrite/debuginfo/debug.c \
-	src/rewrite/debuginfo/debug.h src/rewrite/debuginfo/entries.h src/rewrite/debuginfo/lines.c \
-	src/rewrite/debuginfo/lists.c src/rewrite/debuginfo/read_entries.c src/rewrite/debuginfo/sections.c \
-	src/rewrite/debuginfo/sections.h src/rewrite/debuginfo/write_entries.c
+	src/rewrite/debuginfo/debug.h src/rewrite/debuginfo/lines.c src/rewrite/debuginfo/lists.c \
+	src/rewrite/debuginfo/read_entries.c src/rewrite/debuginfo/sections.c src/rewrite/debuginfo/sections.h \
+	src/rewrite/debuginfo/write_entries.c
 libhotcold_a_SOURCES += \
 	src/rewrite/code/assemble.c src/rewrite/code/assemble.h src/rewrite/code/cfg.c src/rewrite/code/cfg.h \
 	src/rewrite/code/emit.c src/rewrite/code/emit_unwind.c src/rewrite/code/find_functions.c \
@@ -189,10 +188,8 @@ libhotcold_a_SOURCES += \
 	src/tool/report/show.c src/tool/report/show.h
 libhotcold_a_SOURCES += \
 	src/tool/audit/assets.h src/tool/audit/audit.c src/tool/audit/audit.h src/tool/audit/binary.h \
-	src/tool/audit/budgeted.h src/tool/audit/data.h src/tool/audit/figures.c src/tool/audit/figures.h \
-	src/tool/audit/html.c src/tool/audit/html.h src/tool/audit/json.c src/tool/audit/misplaced.c \
-	src/tool/audit/misplaced.h src/tool/audit/pages.c src/tool/audit/pages.h src/tool/audit/shorten.c \
-	src/tool/audit/shorten.h src/tool/audit/terminal.c src/tool/audit/terminal.h src/tool/audit/tsv.c \
+	src/tool/audit/budgeted.h src/tool/audit/data.c src/tool/audit/data.h src/tool/audit/html.c \
+	src/tool/audit/html.h src/tool/audit/pages.c src/tool/audit/terminal.c src/tool/audit/terminal.h \
 	src/tool/audit/verdict.c src/tool/audit/verdict.h
 libhotcold_a_SOURCES += \
 	src/tool/convert/losses.c src/tool/convert/losses.h src/tool/convert/naming.c src/tool/convert/naming.h \

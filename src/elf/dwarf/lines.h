@@ -1,8 +1,8 @@
-/* What a unit's line table says: its source files, and the rows for given addresses. */
+/* Places in the source: a unit's files, its rows for given addresses, and where its functions are declared. */
 #ifndef HOTCOLD_ELF_DWARF_LINES_H
 #define HOTCOLD_ELF_DWARF_LINES_H
 
-#include "base/vec.h"
+#include "base/map.h"
 #include "elf/dwarf/session.h"
 
 struct listed_path {
@@ -21,12 +21,6 @@ struct file_list {
     const char *compiled_in;
 };
 
-/* Empty if the unit has no sound table. */
-struct file_list read_file_list(struct session *session, Dwarf_Die unit);
-
-/* By the number that the unit's entries and rows use. NULL if there is no such file. */
-const char *path_of_file(struct file_list *list, struct arena *arena, uint32_t number);
-
 struct line_row {
     uint32_t file;
     uint32_t line; /* 0 if unknown */
@@ -40,5 +34,31 @@ enum row_choice { FIRST_ROW, LAST_ROW };
 /* Sets rows[i] for each of the sorted `addresses` that the current unit's table covers. */
 void find_rows(struct session *session, enum row_choice choice, const uint64_t *addresses, size_t count,
                struct line_row *rows);
+
+/* A function's name and place in the source, which DWARF spreads over a chain of entries. */
+struct declaration {
+    const char *name;
+    bool has_linkage_name;
+    uint32_t line;
+    uint32_t file;
+    Dwarf_Off file_unit; /* whose table `file` counts in; 0 if no file is given */
+};
+
+/* Remembers what has been read, since an inline function's entry is referred to from every copy. */
+struct declarations {
+    struct session *session;
+    struct map index_by_offset;
+    VEC(struct declaration) items;
+    struct map files_by_unit;
+    VEC(struct file_list) files;
+};
+
+struct declarations declarations_in(struct session *session);
+
+/* For the subprogram whose entry is at `offset`. */
+struct declaration declaration_at(struct declarations *known, Dwarf_Off offset);
+
+/* NULL if the unit at this offset lists no such file. */
+const char *file_name(struct declarations *known, Dwarf_Off unit, uint32_t file);
 
 #endif

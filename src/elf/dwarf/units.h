@@ -2,7 +2,7 @@
 #ifndef HOTCOLD_ELF_DWARF_UNITS_H
 #define HOTCOLD_ELF_DWARF_UNITS_H
 
-#include "elf/dwarf/declarations.h"
+#include "elf/dwarf/lines.h"
 
 struct unit_job {
     size_t ordinal;            /* the unit's, in the file */

@@ -1,6 +1,6 @@
 #include "rewrite/debuginfo/debug.h"
 
-#include "rewrite/debuginfo/entries.h"
+#include "rewrite/debuginfo/sections.h"
 
 bool anchor_debug_info(struct edit *edit, const bool *will_move)
 {

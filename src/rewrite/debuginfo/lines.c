@@ -4,7 +4,7 @@
  */
 #include "base/arith.h"
 #include "elf/dwarf/line_program.h"
-#include "rewrite/debuginfo/entries.h"
+#include "rewrite/debuginfo/sections.h"
 
 struct old_row {
     struct line_state state;

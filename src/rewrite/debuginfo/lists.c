@@ -5,7 +5,7 @@
  * range that starts so. They cannot tell a distance from such a base from live code at a low address.
  */
 #include "elf/dwarf/lists.h"
-#include "rewrite/debuginfo/entries.h"
+#include "rewrite/debuginfo/sections.h"
 
 struct list_entry {
     struct code_range range;
@@ -116,11 +116,6 @@ static bool read_list(struct list_writer *writer, const struct list_use *use, st
         is_touched |= has_moved(writer->debug->map, entry.range.section);
         VEC_PUSH(writer->debug->arena, writer->old, entry);
     }
-}
-
-static bool is_at(struct place place, uint32_t section, uint64_t offset)
-{
-    return place.section == section && place.offset == offset;
 }
 
 static bool is_split_off(const struct code_map *map, struct code_range old, uint32_t section)

@@ -1,7 +1,7 @@
 /* Walks .debug_info once, and notes every attribute that leads to an address. */
 #include "base/arith.h"
 #include "elf/dwarf/lists.h"
-#include "rewrite/debuginfo/entries.h"
+#include "rewrite/debuginfo/sections.h"
 
 struct entry_reader {
     struct debug_edit *debug;

@@ -4,7 +4,7 @@
  * some bytes, which a blank description takes up. A unit of DWARF 4 also gets a low address of 0 if there is room, as
  * compilers give it, so that its lists need not set their own base.
  */
-#include "rewrite/debuginfo/entries.h"
+#include "rewrite/debuginfo/sections.h"
 
 struct entry_writer {
     struct debug_edit *debug;
@@ -12,11 +12,6 @@ struct entry_writer {
     struct debug_section *info;
     size_t done; /* how much of .debug_info is written */
 };
-
-static bool same_place(struct place a, struct place b)
-{
-    return a.section == b.section && a.offset == b.offset;
-}
 
 static struct place new_address(const struct code_map *map, const struct address_attribute *attribute)
 {
@@ -44,8 +39,7 @@ static bool can_hold(const struct entry_writer *writer, const struct address_att
         return true;
     const struct debug_section *slots = &writer->debug->sections[DEBUG_ADDR];
     const struct edit_relocation *relocation = &slots->out_relocations.items[relocation_from(slots, attribute->slot)];
-    return same_place(
-        place, (struct place){writer->debug->edit->symbols.items[relocation->symbol].section, relocation->addend});
+    return is_at(place, writer->debug->edit->symbols.items[relocation->symbol].section, relocation->addend);
 }
 
 static void copy_up_to(struct entry_writer *writer, size_t end)

@@ -90,6 +90,9 @@ struct audit {
 /* The first of the program's objects must be its only linked file. */
 struct audit *audit_binary(struct arena *arena, const struct findings *findings, const struct demands *demands);
 
+/* Sets hot_pages, needed_pages, pages, startup and calls from the extents. */
+void measure_pages(struct audit *audit);
+
 /* Looks up the source of every function, or of only the `limit` worst misplaced ones. */
 void audit_add_sources(struct audit *audit, struct arena *arena, struct diag *diag, struct program_debug *debug,
                        struct optional limit);

@@ -8,7 +8,6 @@
 #include "base/str_map.h"
 #include "tool/audit/assets.h"
 #include "tool/audit/data.h"
-#include "tool/audit/shorten.h"
 #include "tool/audit/terminal.h"
 #include "tool/audit/verdict.h"
 

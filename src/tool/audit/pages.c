@@ -1,8 +1,8 @@
-#include "tool/audit/pages.h"
-
+/* How many pages the samples touch. A profile gives no addresses, so a function's samples count as spread evenly. */
 #include <math.h>
 
 #include "layout/match/calls.h"
+#include "tool/audit/audit.h"
 
 /* A cache line. Compilers seldom align a function to more, so a longer gap is not taken for padding. */
 enum { MAX_FUNCTION_ALIGNMENT = 64 };

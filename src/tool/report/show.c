@@ -50,7 +50,7 @@ static void find_totals(const struct block_counts *blocks, size_t totals[TOTAL_C
     totals[FIRST_RUNS] = blocks->first_run_count;
 }
 
-/* How many there are of each thing. These two add nothing if there are no block counts. */
+/* How many there are of each thing. This and the next add nothing if there are no block counts. */
 static void add_block_rows(struct table *table, const struct block_counts *blocks)
 {
     size_t totals[TOTAL_COUNT] = {0};
