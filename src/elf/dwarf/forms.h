@@ -19,6 +19,7 @@ struct attribute_spec {
     uint32_t form;
     uint32_t at; /* where it lies in .debug_abbrev */
     uint32_t end;
+    int size; /* of its value, or VARIABLE_SIZE */
 };
 
 static inline uint8_t take_byte(struct cursor *cursor)
@@ -32,18 +33,6 @@ static inline struct cursor take_part(struct cursor *cursor, uint64_t length)
     const size_t start = cursor->offset;
     cursor_take(cursor, length);
     return (struct cursor){bytes_part(cursor->bytes, 0, cursor->offset), start, cursor->failed};
-}
-
-/* An abbreviation is a code, a tag, a byte that says whether it has children, and then these. */
-static inline struct attribute_spec take_attribute_spec(struct cursor *table)
-{
-    struct attribute_spec spec = {.at = (uint32_t)table->offset};
-    spec.name = (uint32_t)cursor_uleb(table);
-    spec.form = (uint32_t)cursor_uleb(table);
-    if (spec.form == DW_FORM_implicit_const)
-        cursor_sleb(table);
-    spec.end = (uint32_t)table->offset;
-    return spec;
 }
 
 static inline int size_of_form(const struct dwarf_format *format, uint64_t form)
@@ -76,6 +65,19 @@ static inline int size_of_form(const struct dwarf_format *format, uint64_t form)
     default:
         return VARIABLE_SIZE;
     }
+}
+
+/* An abbreviation is a code, a tag, a byte that says whether it has children, and then these. */
+static inline struct attribute_spec take_attribute_spec(struct cursor *table, const struct dwarf_format *format)
+{
+    struct attribute_spec spec = {.at = (uint32_t)table->offset};
+    spec.name = (uint32_t)cursor_uleb(table);
+    spec.form = (uint32_t)cursor_uleb(table);
+    if (spec.form == DW_FORM_implicit_const)
+        cursor_sleb(table);
+    spec.end = (uint32_t)table->offset;
+    spec.size = size_of_form(format, spec.form);
+    return spec;
 }
 
 /*

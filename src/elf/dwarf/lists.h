@@ -10,8 +10,8 @@ enum bound_kind { BOUND_NONE, BOUND_ADDRESS, BOUND_INDEX, BOUND_FROM_BASE, BOUND
 
 struct list_bound {
     enum bound_kind kind;
-    size_t at; /* where it is stored, to find its relocation by */
     uint64_t value;
+    size_t at; /* where an address is stored, to find its relocation by */
 };
 
 /* A cursor at list `index` in the table of offsets that starts at `base`. */
@@ -25,6 +25,15 @@ static inline struct cursor indexed_list(struct bytes section, const struct dwar
     cursor_take(&list, take_form(&offsets, format, DW_FORM_sec_offset));
     list.failed |= offsets.failed;
     return list;
+}
+
+static inline struct list_bound take_bound(struct cursor *list, const struct dwarf_format *format, enum bound_kind kind)
+{
+    const size_t width = (size_t)min_u64(format->address_size, sizeof(uint64_t));
+    const uint64_t value = kind == BOUND_ADDRESS ? cursor_uint(list, width, format->order)
+                           : kind                ? cursor_uleb(list)
+                                                 : 0;
+    return (struct list_bound){kind, value, list->offset - width};
 }
 
 /* Reads an entry up to any expression. One with no end sets the base. False at the end of the list, or at damage. */
@@ -42,17 +51,14 @@ static inline bool take_list_entry(struct cursor *list, const struct dwarf_forma
     };
     uint64_t code = take_byte(list);
     /* Location lists number theirs alike, but for a default location that no compiler writes. */
-    list->failed |= has_locations && code == DW_LLE_default_location;
-    code -= has_locations && code > DW_LLE_default_location;
-    list->failed |= code > DW_RLE_start_length;
+    if (has_locations && code >= DW_LLE_default_location)
+        code = code == DW_LLE_default_location ? UINT8_MAX : code - 1;
+    if (code > DW_RLE_start_length)
+        list->failed = true;
     if (code == DW_RLE_end_of_list || list->failed)
         return false;
-    for (size_t i = 0; i < 2; i++) {
-        bounds[i] = (struct list_bound){kinds[code][i], list->offset};
-        if (bounds[i].kind)
-            bounds[i].value =
-                bounds[i].kind == BOUND_ADDRESS ? take_form(list, format, DW_FORM_addr) : cursor_uleb(list);
-    }
+    bounds[0] = take_bound(list, format, kinds[code][0]);
+    bounds[1] = take_bound(list, format, kinds[code][1]);
     return !list->failed;
 }
 

@@ -28,11 +28,10 @@ static void read_abbreviation(struct skimmer *skimmer, struct arena *scratch, st
     struct skimmed_abbreviation abbreviation = {.tag = cursor_uleb(table), .first_step = (uint32_t)skimmer->steps.len};
     abbreviation.has_children = take_byte(table) != 0;
     for (uint64_t skip = 0;;) {
-        const struct attribute_spec spec = take_attribute_spec(table);
+        const struct attribute_spec spec = take_attribute_spec(table, &skimmer->session->header.format);
         abbreviation.has_code |= spec.name == DW_AT_low_pc || spec.name == DW_AT_ranges;
-        const int size = size_of_form(&skimmer->session->header.format, spec.form);
-        if (size != VARIABLE_SIZE && spec.name != DW_AT_abstract_origin) {
-            skip += (uint64_t)size;
+        if (spec.size != VARIABLE_SIZE && spec.name != DW_AT_abstract_origin) {
+            skip += (uint64_t)spec.size;
             continue;
         }
         VEC_PUSH(scratch, skimmer->steps, (struct skim_step){skip, spec.form, spec.name == DW_AT_abstract_origin});

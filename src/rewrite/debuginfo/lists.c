@@ -62,13 +62,13 @@ static enum list_step take_pair(struct list_writer *writer, struct cursor *curso
 }
 
 /* `origin` is what a distance counts from. */
-static struct place place_of_bound(const struct list_writer *writer, const struct debug_unit *unit, struct cursor *list,
-                                   struct list_bound bound, struct place origin)
+static inline struct place place_of_bound(const struct list_writer *writer, const struct debug_unit *unit,
+                                          struct cursor *list, struct list_bound bound, struct place origin)
 {
+    if (bound.kind >= BOUND_FROM_BASE)
+        return plus(origin, bound.value);
     if (bound.kind == BOUND_INDEX)
         return indexed_address(writer->debug, unit, bound.value, list);
-    if (bound.kind != BOUND_ADDRESS)
-        return plus(origin, bound.value);
     struct cursor field = {list->bytes, bound.at, false};
     const struct place place = take_place(writer->debug, writer->section, &field, ADDRESS_SIZE);
     list->failed |= field.failed;

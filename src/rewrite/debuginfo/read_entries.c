@@ -27,13 +27,6 @@ static bool is_address_form(uint32_t form)
     return form == DW_FORM_addr || form == DW_FORM_addrx || (form >= DW_FORM_addrx1 && form <= DW_FORM_addrx4);
 }
 
-/* These lead to another file, or to an address in a way that we do not rewrite. */
-static bool is_refused_form(uint32_t form)
-{
-    return form == DW_FORM_ref_sup4 || form == DW_FORM_ref_sup8 || form == DW_FORM_strp_sup ||
-           (form >= DW_FORM_GNU_addr_index && form != DW_FORM_GNU_str_index);
-}
-
 /* Most entries describe types, in attributes of a fixed size that need no look. NO_INDEX for any other. */
 static uint32_t plain_size_of(struct attribute_spec spec)
 {
@@ -41,9 +34,8 @@ static uint32_t plain_size_of(struct attribute_spec spec)
                             spec.name == DW_AT_start_scope || spec.name == DW_AT_dwo_name ||
                             spec.name == DW_AT_GNU_dwo_name || spec.name == DW_AT_addr_base ||
                             spec.name == DW_AT_rnglists_base || spec.name == DW_AT_loclists_base ||
-                            spec.form == DW_FORM_sec_offset || is_address_form(spec.form) || is_refused_form(spec.form);
-    const int size = size_of_form(&rewritten_format, spec.form);
-    return needs_look || size == VARIABLE_SIZE ? NO_INDEX : (uint32_t)size;
+                            spec.form == DW_FORM_sec_offset || is_address_form(spec.form);
+    return needs_look || spec.size == VARIABLE_SIZE ? NO_INDEX : (uint32_t)spec.size;
 }
 
 static bool read_abbreviation(struct arena *arena, struct cursor *cursor, struct abbreviation *abbreviation)
@@ -51,7 +43,11 @@ static bool read_abbreviation(struct arena *arena, struct cursor *cursor, struct
     *abbreviation = (struct abbreviation){.at = (uint32_t)cursor->offset};
     abbreviation->tag = (uint32_t)cursor_uleb(cursor);
     take_uint(cursor, 1);
-    for (struct attribute_spec spec; (spec = take_attribute_spec(cursor)).name;) {
+    for (struct attribute_spec spec; (spec = take_attribute_spec(cursor, &rewritten_format)).name;) {
+        /* These lead to another file, or to an address that we do not rewrite. As form 0, they fail where used. */
+        if (spec.form == DW_FORM_ref_sup4 || spec.form == DW_FORM_ref_sup8 || spec.form == DW_FORM_strp_sup ||
+            (spec.form >= DW_FORM_GNU_addr_index && spec.form != DW_FORM_GNU_str_index))
+            spec = (struct attribute_spec){spec.name, 0, spec.at, spec.end, VARIABLE_SIZE};
         VEC_PUSH(arena, abbreviation->specs, spec);
         abbreviation->plain_size =
             (uint32_t)min_u64((uint64_t)abbreviation->plain_size + plain_size_of(spec), NO_INDEX);
@@ -173,9 +169,11 @@ static void note_list(struct entry_reader *reader, const struct entry *entry, st
 static void take_attribute(struct entry_reader *reader, struct entry *entry, const struct attribute_spec *spec)
 {
     struct field field = {.at = (uint32_t)reader->cursor.offset, .form = spec->form};
-    take_form(&reader->cursor, &rewritten_format, spec->form);
+    if (spec->size == VARIABLE_SIZE)
+        take_form(&reader->cursor, &rewritten_format, spec->form);
+    else
+        cursor_take(&reader->cursor, (uint64_t)spec->size);
     field.end = (uint32_t)reader->cursor.offset;
-    reader->cursor.failed |= is_refused_form(spec->form);
     if (reader->cursor.failed)
         return;
     switch (spec->name) {

@@ -28,7 +28,6 @@ struct shade {
     const char *color;
 };
 
-/* Makes names and paths fit a column, dropping what says least. */
 /* A '<' that starts the name, as in Rust's "<T as Trait>::f", or follows "operator", opens no arguments. */
 static const char *without_template_arguments(struct arena *arena, const char *name)
 {

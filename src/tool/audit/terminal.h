@@ -15,7 +15,8 @@ struct terminal_style {
 void put_audit_table(struct buffer *out, const struct audit *audit, const struct audit *baseline,
                      const struct terminal_style *style);
 
-/* Demangled; then, as needed, without parameters, template arguments and leading characters. */
+/* Makes a name fit a column. Demangled; then, as needed, without parameters, template arguments and leading characters.
+ */
 const char *short_name(struct arena *arena, const char *symbol, size_t width);
 
 /* The file's name, with the name of its folder if both fit. */
