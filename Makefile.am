@@ -55,7 +55,7 @@ libhotcold_a_SOURCES += \
 	src/elf/dwarf/units.c src/elf/dwarf/units.h
 libhotcold_a_SOURCES += \
 	src/elf/unwind/cfi.c src/elf/unwind/cfi.h src/elf/unwind/eh_frame.c src/elf/unwind/eh_frame.h \
-	src/elf/unwind/lsda.c src/elf/unwind/lsda.h src/elf/unwind/pieces.c src/elf/unwind/pieces.h
+	src/elf/unwind/lsda.c src/elf/unwind/lsda.h src/elf/unwind/pieces.h
 libhotcold_a_SOURCES += \
 	src/profile/model/block_counts.c src/profile/model/block_counts.h src/profile/model/bodies.c \
 	src/profile/model/bodies.h src/profile/model/builder.c src/profile/model/builder.h \

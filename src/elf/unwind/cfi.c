@@ -1,6 +1,7 @@
 #include "elf/unwind/cfi.h"
 
 #include "elf/dwarf/constants.h"
+#include "elf/unwind/pieces.h"
 
 struct interpreter {
     struct cfi *cfi;
@@ -195,10 +196,12 @@ bool same_cfa(const struct cfi *cfi, const struct cfi_row *a, const struct cfi_r
     return a->cfa_register == b->cfa_register && a->cfa_offset == b->cfa_offset;
 }
 
-struct cfi_writer cfi_writer_for(struct arena *arena, const struct cfi *cfi)
-{
-    return (struct cfi_writer){.cfi = cfi, .program = buffer_in(arena), .row = &cfi->initial};
-}
+struct cfi_writer {
+    const struct cfi *cfi;
+    struct buffer program;
+    const struct cfi_row *row;
+    uint64_t offset;
+};
 
 /* The program, advanced to `offset`. Only a row that differs is worth an advance. */
 static struct buffer *program_at(struct cfi_writer *writer, uint64_t offset)
@@ -246,7 +249,8 @@ static void put_rule(struct buffer *out, const struct cfi *cfi, uint64_t reg, ui
     }
 }
 
-void cfi_put_row(struct cfi_writer *writer, uint64_t offset, const struct cfi_row *row)
+/* Makes `row` hold from `offset` on. Offsets must not fall. */
+static void cfi_put_row(struct cfi_writer *writer, uint64_t offset, const struct cfi_row *row)
 {
     const struct cfi *cfi = writer->cfi;
     const struct cfi_row *old = writer->row;
@@ -262,4 +266,26 @@ void cfi_put_row(struct cfi_writer *writer, uint64_t offset, const struct cfi_ro
         buffer_put_uleb(program_at(writer, offset), DW_CFA_GNU_args_size);
         buffer_put_uleb(&writer->program, row->arguments_size);
     }
+}
+
+struct bytes rows_for_pieces(struct arena *arena, uint64_t stack_register, const struct cfi *cfi,
+                             const struct piece_vec *pieces)
+{
+    struct cfi_writer writer = {.cfi = cfi, .program = buffer_in(arena), .row = &cfi->initial};
+    for (const struct piece *piece = pieces->items; piece < VEC_END(*pieces); piece++) {
+        if (!piece->size)
+            continue;
+        const struct cfi_row *row = cfi_row_at(cfi, piece->like);
+        if (piece->depth && !row->cfa_expression && row->cfa_register == stack_register) {
+            struct cfi_row *lowered = ARENA_NEW(arena, struct cfi_row);
+            *lowered = *row;
+            lowered->cfa_offset += piece->depth;
+            cfi_put_row(&writer, piece->offset, lowered);
+            continue;
+        }
+        cfi_put_row(&writer, piece->offset, row);
+        for (row++; row < VEC_END(cfi->rows) && row->start < piece->old + piece->old_size && piece->old_size; row++)
+            cfi_put_row(&writer, piece->offset + row->start - piece->old, row);
+    }
+    return buffer_bytes(&writer.program);
 }

@@ -42,15 +42,4 @@ bool cfi_read(struct cfi *cfi, struct arena *arena, const struct cfi_programs *p
 const struct cfi_row *cfi_row_at(const struct cfi *cfi, uint64_t offset);
 bool same_cfa(const struct cfi *cfi, const struct cfi_row *a, const struct cfi_row *b);
 
-struct cfi_writer {
-    const struct cfi *cfi;
-    struct buffer program;
-    const struct cfi_row *row;
-    uint64_t offset;
-};
-
-struct cfi_writer cfi_writer_for(struct arena *arena, const struct cfi *cfi);
-/* Makes `row` hold from `offset` on. Offsets must not fall. */
-void cfi_put_row(struct cfi_writer *writer, uint64_t offset, const struct cfi_row *row);
-
 #endif
