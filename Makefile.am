@@ -16,11 +16,11 @@ libhotcold_a_SOURCES = \
 	src/base/demangle.c src/base/demangle.h src/base/depfile.c src/base/depfile.h src/base/diag.c src/base/diag.h \
 	src/base/escape.c src/base/escape.h src/base/file.c src/base/file.h src/base/guid.c src/base/guid.h \
 	src/base/guid_lanes.c src/base/guid_lanes.h src/base/heap.h src/base/inflate.c src/base/inflate.h \
-	src/base/map.c src/base/map.h src/base/outfile.c src/base/outfile.h src/base/parallel.c src/base/parallel.h \
-	src/base/process.c src/base/process.h src/base/response.c src/base/response.h src/base/runtime.h \
-	src/base/slice.h src/base/status.h src/base/stopwatch.c src/base/stopwatch.h src/base/str_map.c \
-	src/base/str_map.h src/base/table.c src/base/table.h src/base/text.c src/base/text.h src/base/union_find.h \
-	src/base/vec.h
+	src/base/json.c src/base/json.h src/base/map.c src/base/map.h src/base/outfile.c src/base/outfile.h \
+	src/base/parallel.c src/base/parallel.h src/base/process.c src/base/process.h src/base/response.c \
+	src/base/response.h src/base/runtime.h src/base/slice.h src/base/status.h src/base/stopwatch.c \
+	src/base/stopwatch.h src/base/str_map.c src/base/str_map.h src/base/table.c src/base/table.h src/base/text.c \
+	src/base/text.h src/base/union_find.h src/base/vec.h
 libhotcold_a_SOURCES += \
 	src/arch/arch.c src/arch/arch.h src/arch/machine.h src/arch/shape.h
 libhotcold_a_SOURCES += \
@@ -42,21 +42,20 @@ libhotcold_a_SOURCES += \
 	src/elf/read/section_name.h src/elf/read/symbols.c src/elf/read/symbols.h src/elf/read/ties.c \
 	src/elf/read/ties.h src/elf/read/undo_record.c src/elf/read/undo_record.h
 libhotcold_a_SOURCES += \
-	src/elf/write/edit.c src/elf/write/edit.h src/elf/write/markers.c src/elf/write/markers.h \
-	src/elf/write/pieces.c src/elf/write/pieces.h src/elf/write/rewrite_archive.c src/elf/write/rewrite_archive.h \
-	src/elf/write/rewrite_object.c src/elf/write/rewrite_object.h src/elf/write/write.c
+	src/elf/write/edit.c src/elf/write/edit.h src/elf/write/encode.c src/elf/write/encode.h \
+	src/elf/write/markers.c src/elf/write/markers.h src/elf/write/pieces.c src/elf/write/pieces.h \
+	src/elf/write/rewrite_archive.c src/elf/write/rewrite_archive.h src/elf/write/rewrite_object.c \
+	src/elf/write/rewrite_object.h src/elf/write/write.c
 libhotcold_a_SOURCES += \
-	src/elf/dwarf/constants.h src/elf/dwarf/debug_info.c src/elf/dwarf/debug_info.h src/elf/dwarf/declarations.c \
-	src/elf/dwarf/declarations.h src/elf/dwarf/files.c src/elf/dwarf/files.h src/elf/dwarf/line_table.c \
-	src/elf/dwarf/line_table.h src/elf/dwarf/location.h src/elf/dwarf/program_debug.c \
-	src/elf/dwarf/program_debug.h src/elf/dwarf/ranges.c src/elf/dwarf/ranges.h src/elf/dwarf/rows.c \
-	src/elf/dwarf/rows.h src/elf/dwarf/scopes.c src/elf/dwarf/scopes.h src/elf/dwarf/sections.c \
-	src/elf/dwarf/sections.h src/elf/dwarf/session.c src/elf/dwarf/session.h src/elf/dwarf/skim.c \
-	src/elf/dwarf/skim.h src/elf/dwarf/units.c src/elf/dwarf/units.h
+	src/elf/dwarf/constants.h src/elf/dwarf/debug_info.c src/elf/dwarf/debug_info.h src/elf/dwarf/forms.h \
+	src/elf/dwarf/line_program.c src/elf/dwarf/line_program.h src/elf/dwarf/lines.c src/elf/dwarf/lines.h \
+	src/elf/dwarf/lists.h src/elf/dwarf/location.h src/elf/dwarf/program_debug.c src/elf/dwarf/program_debug.h \
+	src/elf/dwarf/ranges.c src/elf/dwarf/ranges.h src/elf/dwarf/sections.c src/elf/dwarf/sections.h \
+	src/elf/dwarf/session.c src/elf/dwarf/session.h src/elf/dwarf/skim.c src/elf/dwarf/skim.h \
+	src/elf/dwarf/units.c src/elf/dwarf/units.h
 libhotcold_a_SOURCES += \
 	src/elf/unwind/cfi.c src/elf/unwind/cfi.h src/elf/unwind/eh_frame.c src/elf/unwind/eh_frame.h \
-	src/elf/unwind/encoding.h src/elf/unwind/lsda.c src/elf/unwind/lsda.h src/elf/unwind/pieces.c \
-	src/elf/unwind/pieces.h
+	src/elf/unwind/lsda.c src/elf/unwind/lsda.h src/elf/unwind/pieces.h
 libhotcold_a_SOURCES += \
 	src/profile/model/block_counts.c src/profile/model/block_counts.h src/profile/model/bodies.c \
 	src/profile/model/bodies.h src/profile/model/builder.c src/profile/model/builder.h \
@@ -103,9 +102,8 @@ libhotcold_a_SOURCES += \
 	src/profile/record/sampler_callgrind.c src/profile/record/sampler_perf.c src/profile/record/valgrind_log.c \
 	src/profile/record/valgrind_log.h
 libhotcold_a_SOURCES += \
-	src/rewrite/debuginfo/address_ranges.c src/rewrite/debuginfo/code_map.c src/rewrite/debuginfo/code_map.h \
-	src/rewrite/debuginfo/debug.c src/rewrite/debuginfo/debug.h src/rewrite/debuginfo/entries.h \
-	src/rewrite/debuginfo/frames.c src/rewrite/debuginfo/lines.c src/rewrite/debuginfo/lists.c \
+	src/rewrite/debuginfo/code_map.c src/rewrite/debuginfo/code_map.h src/rewrite/debuginfo/debug.c \
+	src/rewrite/debuginfo/debug.h src/rewrite/debuginfo/lines.c src/rewrite/debuginfo/lists.c \
 	src/rewrite/debuginfo/read_entries.c src/rewrite/debuginfo/sections.c src/rewrite/debuginfo/sections.h \
 	src/rewrite/debuginfo/write_entries.c
 libhotcold_a_SOURCES += \
@@ -187,16 +185,12 @@ libhotcold_a_SOURCES += \
 	src/link/driver/zig.c src/link/driver/zig.h
 libhotcold_a_SOURCES += \
 	src/tool/report/classes.c src/tool/report/classes.h src/tool/report/explain.c src/tool/report/explain.h \
-	src/tool/report/json.c src/tool/report/json.h src/tool/report/show.c src/tool/report/show.h \
-	src/tool/report/show_blocks.c src/tool/report/show_blocks.h
+	src/tool/report/show.c src/tool/report/show.h
 libhotcold_a_SOURCES += \
-	src/tool/audit/assets.h src/tool/audit/audit.c src/tool/audit/audit.h src/tool/audit/binary.c \
-	src/tool/audit/binary.h src/tool/audit/budgeted.c src/tool/audit/budgeted.h src/tool/audit/data.h \
-	src/tool/audit/extents.c src/tool/audit/extents.h src/tool/audit/figures.c src/tool/audit/figures.h \
-	src/tool/audit/html.c src/tool/audit/html.h src/tool/audit/json.c src/tool/audit/misplaced.c \
-	src/tool/audit/misplaced.h src/tool/audit/page_data.c src/tool/audit/page_data.h src/tool/audit/pages.c \
-	src/tool/audit/pages.h src/tool/audit/shorten.c src/tool/audit/shorten.h src/tool/audit/terminal.c \
-	src/tool/audit/terminal.h src/tool/audit/tsv.c src/tool/audit/verdict.c src/tool/audit/verdict.h
+	src/tool/audit/assets.h src/tool/audit/audit.c src/tool/audit/audit.h src/tool/audit/binary.h \
+	src/tool/audit/budgeted.h src/tool/audit/data.c src/tool/audit/data.h src/tool/audit/html.c \
+	src/tool/audit/html.h src/tool/audit/pages.c src/tool/audit/terminal.c src/tool/audit/terminal.h \
+	src/tool/audit/verdict.c src/tool/audit/verdict.h
 libhotcold_a_SOURCES += \
 	src/tool/convert/losses.c src/tool/convert/losses.h src/tool/convert/naming.c src/tool/convert/naming.h \
 	src/tool/convert/probe_desc.h src/tool/convert/reshape.c src/tool/convert/reshape.h

@@ -16,6 +16,13 @@ struct archive_writer {
     size_t *name_offsets;
 };
 
+/* A copy that can be patched. */
+static uint8_t *copy_bytes(struct arena *arena, struct bytes bytes)
+{
+    uint8_t *copy = arena_alloc(arena, 1, bytes.len);
+    return bytes.len ? memcpy(copy, bytes.data, bytes.len) : copy;
+}
+
 static void set_header_field(uint8_t *field, size_t width, const char *prefix, uint64_t value)
 {
     char text[32];

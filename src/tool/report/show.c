@@ -2,10 +2,9 @@
 
 #include <inttypes.h>
 
-#include "base/escape.h"
+#include "base/json.h"
 #include "base/table.h"
-#include "tool/report/json.h"
-#include "tool/report/show_blocks.h"
+#include "layout/summary/findings.h"
 
 enum { SCHEMA_VERSION = 1 };
 
@@ -25,6 +24,145 @@ struct overview {
     VEC(struct function_total) hottest;
     uint64_t samples;
 };
+
+enum block_total { NAMES, SHAPES, SAMPLED_SHAPES, RANGES, JUMPS, CALLS, FIRST_RUNS, TOTAL_COUNT };
+
+static const struct {
+    const char *label;
+    const char *key;
+} total_names[TOTAL_COUNT] = {
+    {"names with blocks", "names"}, {"shapes", "shapes"},       {"sampled shapes", "sampled_shapes"},
+    {"counted ranges", "ranges"},   {"counted jumps", "jumps"}, {"counted calls", "calls"},
+    {"first runs", "first_runs"},
+};
+
+static void find_totals(const struct block_counts *blocks, size_t totals[TOTAL_COUNT])
+{
+    for (size_t i = 0; i < blocks->len; i++) {
+        const struct function_counts *function = &blocks->functions[i];
+        totals[NAMES] += i == 0 || function[-1].guid != function->guid;
+        totals[SAMPLED_SHAPES] += function->is_sampled;
+        totals[RANGES] += function->range_count;
+        totals[JUMPS] += function->jump_count;
+        totals[CALLS] += function->call_count;
+    }
+    totals[SHAPES] = blocks->len;
+    totals[FIRST_RUNS] = blocks->first_run_count;
+}
+
+/* How many there are of each thing. This and the next add nothing if there are no block counts. */
+static void add_block_rows(struct table *table, const struct block_counts *blocks)
+{
+    size_t totals[TOTAL_COUNT] = {0};
+    find_totals(blocks, totals);
+    for (size_t i = 0; i < TOTAL_COUNT; i++) {
+        if (totals[i]) {
+            table_cell(table, "%s:", total_names[i].label);
+            table_cell(table, "%zu", totals[i]);
+        }
+    }
+}
+
+static void put_json_block_totals(struct buffer *out, const struct block_counts *blocks)
+{
+    if (!has_block_counts(blocks))
+        return;
+    size_t totals[TOTAL_COUNT] = {0};
+    find_totals(blocks, totals);
+    put_json_open(out, "\n ", "blocks", '{');
+    for (size_t i = 0; i < TOTAL_COUNT; i++)
+        put_json_number(out, total_names[i].key, totals[i]);
+    buffer_put_char(out, '}');
+}
+
+static void start_row(struct table *table, const char *kind, uint64_t count, uint32_t from)
+{
+    table_cell(table, "%s", kind);
+    table_cell(table, "%" PRIu64, count);
+    table_cell(table, "0x%" PRIx32, from);
+}
+
+static void put_block_table(struct buffer *out, const struct profile *profile, const struct function_counts *function)
+{
+    struct table table = table_new(out->arena, "lrrl");
+    table_heading(&table, "kind|count|from|to");
+    for (size_t i = 0; i < function->range_count; i++) {
+        start_row(&table, "range", function->ranges[i].count, function->ranges[i].start);
+        table_cell(&table, "0x%" PRIx32, function->ranges[i].end);
+    }
+    for (size_t i = 0; i < function->jump_count; i++) {
+        start_row(&table, "jump", function->jumps[i].count, function->jumps[i].from);
+        if (function->jumps[i].to == OFFSET_OUTSIDE)
+            table_cell(&table, "outside");
+        else
+            table_cell(&table, "0x%" PRIx32, function->jumps[i].to);
+    }
+    for (size_t i = 0; i < function->call_count; i++) {
+        const uint32_t callee = map_get(&profile->name_by_guid, function->calls[i].callee);
+        start_row(&table, "call", function->calls[i].count, function->calls[i].from);
+        if (callee == NO_INDEX)
+            table_cell(&table, "0x%" PRIx64, function->calls[i].callee);
+        else
+            table_cell(&table, "%s", display_profile_name(out->arena, profile, callee));
+    }
+    table_render(&table, out, "    ");
+}
+
+/* The counts themselves, for each shape that has this name. */
+static void put_block_tables(struct buffer *out, const struct profile *profile, uint32_t name)
+{
+    const struct block_counts shapes = block_counts_named(&profile->blocks, profile->names[name].guid);
+    for (size_t i = 0; i < shapes.len; i++) {
+        buffer_put(out, "\n  ");
+        put_printable(out, str_of(display_profile_name(out->arena, profile, name)));
+        buffer_printf(out, ", shape %016" PRIx64 ", %s\n", shapes.functions[i].shape,
+                      shapes.functions[i].is_sampled ? "sampled" : "exact");
+        put_block_table(out, profile, &shapes.functions[i]);
+    }
+}
+
+static void put_json_shape(struct buffer *out, const struct function_counts *function)
+{
+    put_json_open(out, "\n   ", NULL, '{');
+    put_json_text(out, "shape", arena_printf(out->arena, "%016" PRIx64, function->shape));
+    put_json_bool(out, "sampled", function->is_sampled);
+    put_json_open(out, "", "ranges", '[');
+    for (size_t i = 0; i < function->range_count; i++) {
+        put_json_open(out, "", NULL, '{');
+        put_json_number(out, "start", function->ranges[i].start);
+        put_json_number(out, "end", function->ranges[i].end);
+        put_json_number(out, "count", function->ranges[i].count);
+        buffer_put_char(out, '}');
+    }
+    buffer_put_char(out, ']');
+    put_json_open(out, "", "jumps", '[');
+    for (size_t i = 0; i < function->jump_count; i++) {
+        put_json_open(out, "", NULL, '{');
+        put_json_number(out, "from", function->jumps[i].from);
+        put_json_number_or_null(out, "to", function->jumps[i].to, function->jumps[i].to != OFFSET_OUTSIDE);
+        put_json_number(out, "count", function->jumps[i].count);
+        buffer_put_char(out, '}');
+    }
+    buffer_put_char(out, ']');
+    put_json_open(out, "", "calls", '[');
+    for (size_t i = 0; i < function->call_count; i++) {
+        put_json_open(out, "", NULL, '{');
+        put_json_number(out, "from", function->calls[i].from);
+        put_json_hex(out, "guid", function->calls[i].callee);
+        put_json_number(out, "count", function->calls[i].count);
+        buffer_put_char(out, '}');
+    }
+    buffer_put(out, "]}");
+}
+
+static void put_json_shapes(struct buffer *out, const struct profile *profile, uint32_t name)
+{
+    const struct block_counts shapes = block_counts_named(&profile->blocks, profile->names[name].guid);
+    put_json_open(out, "", "shapes", '[');
+    for (size_t i = 0; i < shapes.len; i++)
+        put_json_shape(out, &shapes.functions[i]);
+    buffer_put_char(out, ']');
+}
 
 static struct string_vec list_flags(struct arena *arena, const struct profile *profile)
 {
@@ -173,11 +311,9 @@ static void put_tables(struct buffer *out, const struct overview *overview, cons
 static void put_json_facts(struct buffer *out, const struct overview *overview)
 {
     put_json_text(out, "format", overview->profile->format);
-    buffer_put(out, ", \"flags\": [");
-    for (size_t i = 0; i < overview->flags.len; i++) {
-        buffer_put(out, i ? ", " : "");
-        put_json_string(out, overview->flags.items[i]);
-    }
+    put_json_open(out, "", "flags", '[');
+    for (size_t i = 0; i < overview->flags.len; i++)
+        put_json_text(out, NULL, overview->flags.items[i]);
     buffer_put_char(out, ']');
     put_json_number(out, "functions", overview->summary->num_functions);
     put_json_number(out, "records", overview->records);
@@ -185,37 +321,38 @@ static void put_json_facts(struct buffer *out, const struct overview *overview)
     put_json_number(out, "counts", overview->summary->num_counts);
     put_json_number(out, "total_count", overview->summary->total_count);
     put_json_number(out, "largest_count", overview->summary->max_count);
-    buffer_printf(out, ",\n \"thresholds\": {\"hot\": %" PRIu64 ", \"cold\": ", overview->thresholds.hot);
-    if (overview->thresholds.has_cold)
-        buffer_put_decimal(out, overview->thresholds.cold);
-    else
-        buffer_put(out, "null");
+    put_json_open(out, "\n ", "thresholds", '{');
+    put_json_number(out, "hot", overview->thresholds.hot);
+    put_json_number_or_null(out, "cold", overview->thresholds.cold, overview->thresholds.has_cold);
     buffer_put_char(out, '}');
 }
 
 static void put_json(struct buffer *out, const struct overview *overview, const struct show_options *options)
 {
-    buffer_put(out, " {\"profile\": ");
-    put_json_string(out, overview->profile->label);
+    buffer_put(out, " {");
+    put_json_text(out, "profile", overview->profile->label);
     put_json_facts(out, overview);
     put_json_block_totals(out, &overview->profile->blocks);
-    buffer_put(out, ",\n \"cutoffs\": [");
+    put_json_open(out, "\n ", "cutoffs", '[');
     for (size_t i = 0; i < overview->summary->entry_count; i++) {
         const struct summary_entry *entry = &overview->summary->entries[i];
-        buffer_printf(out, "%s\n  {\"cutoff\": %" PRIu32, i ? "," : "", entry->cutoff);
+        put_json_open(out, "\n  ", NULL, '{');
+        put_json_number(out, "cutoff", entry->cutoff);
         put_json_number(out, "min_count", entry->min_count);
         put_json_number(out, "counts", entry->num_counts);
         buffer_put_char(out, '}');
     }
-    buffer_put(out, "],\n \"hottest\": [");
+    buffer_put_char(out, ']');
+    put_json_open(out, "\n ", "hottest", '[');
     for (size_t i = 0; i < overview->hottest.len; i++) {
         const struct function_total *total = &overview->hottest.items[i];
         const char *name = overview->profile->names[total->name].text;
-        buffer_printf(out, "%s\n  {\"samples\": %" PRIu64, i ? "," : "", total->samples);
+        put_json_open(out, "\n  ", NULL, '{');
+        put_json_number(out, "samples", total->samples);
         put_json_number(out, "entries", total->head);
         put_json_text(out, "function", name);
         put_json_text(out, "demangled", name ? display_name(out->arena, name) : NULL);
-        put_json_guid(out, total->guid);
+        put_json_hex(out, "guid", total->guid);
         if (options->with_blocks)
             put_json_shapes(out, overview->profile, total->name);
         buffer_put_char(out, '}');
