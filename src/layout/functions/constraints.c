@@ -163,8 +163,7 @@ const char *hold_text(enum hold hold)
         [HOLD_UNLINKED] = "the link leaves it out",
         [HOLD_BY_SCRIPT] = "the linker script gives it a place of its own",
         [HOLD_FIRST] = "the image starts with it",
-        [HOLD_BY_TIE] = "control falls through into a neighbour, or it uses that one's constants, and the two cannot "
-                        "be moved together",
+        [HOLD_BY_TIE] = "it falls through into a neighbour or uses its constants, and they cannot move together",
         [HOLD_BY_REACH] = "a short branch joins it to code that cannot move with it",
         [HOLD_BY_MARKERS] = "OCaml's runtime must find it between two markers, which cannot be placed here",
         [HOLD_FOR_CFI] = "control-flow integrity needs __cfi_check below the targets of indirect calls",

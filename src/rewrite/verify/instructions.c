@@ -128,7 +128,7 @@ static bool same_other_relocations(struct comparison *c, struct unit *unit, cons
         const struct side_relocation *a = &old->relocations.items[i];
         if (a == old_field)
             continue;
-        j += &new->relocations.items[j] == new_field;
+        j += new_field && &new->relocations.items[j] == new_field;
         const struct side_relocation *b = &new->relocations.items[j++];
         if (old->instruction.is_plain_branch || a->offset - old->place.offset != b->offset - new->place.offset)
             return false;
