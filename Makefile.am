@@ -93,14 +93,14 @@ libhotcold_a_SOURCES += \
 libhotcold_a_SOURCES += \
 	src/profile/counters/description.c src/profile/counters/description.h src/profile/counters/folder.c \
 	src/profile/counters/folder.h src/profile/counters/import.c src/profile/counters/import.h \
-	src/profile/counters/interface.h src/profile/counters/solve.c src/profile/counters/solve.h \
-	src/profile/counters/targets.c src/profile/counters/targets.h
+	src/profile/counters/interface.h src/profile/counters/module.c src/profile/counters/module.h \
+	src/profile/counters/solve.c src/profile/counters/solve.h
 libhotcold_a_SOURCES += \
 	src/profile/load/detect.c src/profile/load/detect.h src/profile/load/load.c src/profile/load/load.h
 libhotcold_a_SOURCES += \
-	src/profile/record/record.c src/profile/record/record.h src/profile/record/sampler.h \
-	src/profile/record/sampler_callgrind.c src/profile/record/sampler_perf.c src/profile/record/valgrind_log.c \
-	src/profile/record/valgrind_log.h
+	src/profile/record/counting.c src/profile/record/counting.h src/profile/record/record.c \
+	src/profile/record/record.h src/profile/record/sampler.h src/profile/record/sampler_callgrind.c \
+	src/profile/record/sampler_perf.c src/profile/record/valgrind_log.c src/profile/record/valgrind_log.h
 libhotcold_a_SOURCES += \
 	src/rewrite/debuginfo/code_map.c src/rewrite/debuginfo/code_map.h src/rewrite/debuginfo/debug.c \
 	src/rewrite/debuginfo/debug.h src/rewrite/debuginfo/lines.c src/rewrite/debuginfo/lists.c \
@@ -117,8 +117,9 @@ libhotcold_a_SOURCES += \
 	src/rewrite/code/values.c src/rewrite/code/values.h
 libhotcold_a_SOURCES += \
 	src/rewrite/instrument/counters.c src/rewrite/instrument/counters.h src/rewrite/instrument/describe.c \
-	src/rewrite/instrument/describe.h src/rewrite/instrument/liveness.c src/rewrite/instrument/liveness.h \
-	src/rewrite/instrument/runtime_object.c src/rewrite/instrument/runtime_object.h
+	src/rewrite/instrument/describe.h src/rewrite/instrument/forms.c src/rewrite/instrument/forms.h \
+	src/rewrite/instrument/liveness.c src/rewrite/instrument/liveness.h src/rewrite/instrument/runtime_object.c \
+	src/rewrite/instrument/runtime_object.h
 libhotcold_a_SOURCES += \
 	src/rewrite/verify/call_sites.c src/rewrite/verify/checker.c src/rewrite/verify/checker.h \
 	src/rewrite/verify/claims.c src/rewrite/verify/comparison.h src/rewrite/verify/data.c \
@@ -211,7 +212,7 @@ page = $(srcdir)/src/tool/audit/page
 page_scripts = $(page)/common.js $(page)/data.js $(page)/heatmap.js $(page)/curve.js $(page)/table.js \
 	$(page)/summary.js $(page)/main.js
 nodist_libhotcold_a_SOURCES = src/tool/audit/assets.c src/rewrite/instrument/compiled.c
-MOSTLYCLEANFILES = src/tool/audit/assets.c src/rewrite/instrument/compiled.c src/rewrite/instrument/runtime.o
+MOSTLYCLEANFILES = src/tool/audit/assets.c src/rewrite/instrument/compiled.c
 
 src/tool/audit/assets.c: $(page)/embed $(page)/page.html $(page)/page.css $(page_scripts)
 	$(AM_V_GEN)$(MKDIR_P) src/tool/audit && { echo '#include "tool/audit/assets.h"' && \
@@ -221,13 +222,15 @@ src/tool/audit/assets.c: $(page)/embed $(page)/page.html $(page)/page.css $(page
 
 # The runtime of instrumented programs is compiled in too. It runs in them, so it takes none of hotcold's own flags.
 RUNTIME_CFLAGS = -std=c11 -O2 -fPIC -ffreestanding -fno-stack-protector -fno-strict-aliasing -fcf-protection=full \
-	-mgeneral-regs-only -fasynchronous-unwind-tables
+	-mgeneral-regs-only -fno-builtin -fasynchronous-unwind-tables
 
-src/rewrite/instrument/compiled.c: $(srcdir)/src/rewrite/instrument/runtime_x86_64.c $(srcdir)/src/profile/counters/interface.h $(page)/embed
-	$(AM_V_GEN)$(MKDIR_P) src/rewrite/instrument && : >src/rewrite/instrument/runtime.o && \
-	{ test -z '$(RUNTIME_CC)' || $(RUNTIME_CC) $(RUNTIME_CFLAGS) -I$(srcdir)/src -c $< -o src/rewrite/instrument/runtime.o; } && \
-	{ echo '#include "rewrite/instrument/runtime_object.h"' && $(SHELL) $(page)/embed compiled_runtime src/rewrite/instrument/runtime.o && \
-	echo 'const size_t compiled_runtime_size = sizeof compiled_runtime - 1;'; } >$@.tmp && mv $@.tmp $@
+runtime = $(srcdir)/src/rewrite/instrument
+runtime_files = src/rewrite/instrument/embed-runtimes src/rewrite/instrument/runtime.h src/rewrite/instrument/runtime_sets.c \
+	src/rewrite/instrument/runtime_start.c src/rewrite/instrument/runtime_x86_64.c src/rewrite/instrument/runtime_x86_64.h
+
+src/rewrite/instrument/compiled.c: $(runtime_files) src/profile/counters/interface.h $(page)/embed
+	$(AM_V_GEN)$(MKDIR_P) src/rewrite/instrument && $(SHELL) $(runtime)/embed-runtimes $(srcdir)/src \
+	'$(RUNTIME_CFLAGS)' x86_64 '$(RUNTIME_CC)' >$@.tmp && mv $@.tmp $@
 
 dist_man_MANS = man/hotcold.1
 nobase_dist_doc_DATA = \
@@ -245,7 +248,7 @@ dist_zshcompletion_DATA = completions/_hotcold
 
 # Examples are listed by file, since people build them in place.
 EXTRA_DIST = \
-	$(cases) bench fixtures scripts src/rewrite/instrument/runtime_x86_64.c src/tool/audit/page tests/boards tests/data \
+	$(cases) bench fixtures scripts $(runtime_files) src/tool/audit/page tests/boards tests/data \
 	tests/fuzz tests/helpers tests/profiles tests/programs examples/README.md examples/automake/Makefile.am \
 	examples/automake/configure.ac examples/cargo/Cargo.toml examples/cargo/build examples/cargo/build.rs \
 	examples/cargo/src/main.rs examples/cmake/CMakeLists.txt examples/firmware/Makefile examples/firmware/board.ld \

@@ -29,8 +29,11 @@ enum address_use {
 /* A condition is the machine's own number for all that a branch tests. This one is that of a jump. */
 enum { CONDITION_ALWAYS = 0xffff };
 
-/* The condition flags, in as many groups as snippets need to tell apart. */
-enum { FLAG_CARRY = 1, FLAG_OTHERS = 2, ALL_FLAGS = FLAG_CARRY | FLAG_OTHERS };
+/*
+ * What snippets may destroy: the condition flags, in as many groups as need telling apart, and the scratch register,
+ * which is followed as if it were one more. An instruction that writes a part of that both reads and sets it.
+ */
+enum { FLAG_CARRY = 1, FLAG_OTHERS = 2, CONDITION_FLAGS = 3, FLAG_SCRATCH = 4, ALL_FLAGS = 7 };
 
 struct instruction {
     int32_t distance;   /* that a PC-relative field gives: from the instruction's start to its target */
@@ -46,8 +49,8 @@ struct instruction {
     bool is_nop : 1;
     bool is_filler : 1;       /* a trap of the kind that tools pad with */
     bool is_landing_mark : 1; /* an indirect branch must land on it */
-    unsigned flags_read : 2;
-    unsigned flags_set : 2; /* wholly, whatever its operands are */
+    unsigned flags_read : 3;
+    unsigned flags_set : 3; /* wholly, whatever its operands are */
 };
 
 /* General registers have DWARF's numbers. A set of them is a mask. */
@@ -120,31 +123,49 @@ struct relocation_type {
     bool from_got;   /* it counts from the GOT */
 };
 
-/* The code that instrumentation adds. None changes a register, or the stack that the program can be using. */
+/* The code that instrumentation adds. It reaches this thread's slots for the function through the scratch register. */
 enum snippet_kind {
-    SNIPPET_COUNT, /* adds 1 to its slot, and destroys FLAG_OTHERS */
-    SNIPPET_COUNT_SPARING_FLAGS,
-    SNIPPET_FIRST_RUN, /* calls the runtime while its slot is 0, and destroys all flags; only at an entry */
-    SNIPPET_CALL,      /* gives the runtime the target of the indirect call that follows it */
-    SNIPPET_JUMP,      /* likewise for a jump */
+    SNIPPET_ENTER, /* only finds the slots; the first time, the runtime learns where the function lies */
+    SNIPPET_FIND,  /* only finds them */
+    SNIPPET_COUNT, /* adds 1 to its slot */
+    SNIPPET_CALL,  /* gives the runtime the target of the indirect call that follows it */
+    SNIPPET_JUMP,  /* likewise for a jump */
 };
 
-enum snippet_target { TARGET_SLOT, TARGET_RUNTIME };
+struct snippet_form {
+    uint32_t slot;  /* among its function's */
+    uint8_t kind;   /* enum snippet_kind */
+    bool finds : 1; /* else the scratch register holds the slots already */
+    bool saves_scratch : 1;
+    bool spares_flags : 1;
+    bool skips_red_zone : 1; /* if it uses the stack */
+};
+
+enum snippet_target {
+    TARGET_DIRECTORY,
+    TARGET_ENTER,
+    TARGET_FIND,
+    TARGET_FIND_SPARING,
+    TARGET_BRANCH,
+    TARGET_BRANCH_SPARING,
+    TARGET_COUNT
+};
 
 struct snippet_code {
-    uint8_t bytes[48];
+    uint8_t bytes[80];
     uint8_t length;
     uint8_t operand_at; /* where its copy of the branch's bytes starts, to which that one's relocations apply */
+    uint8_t found_at;   /* where the runtime returns with the slots */
     uint8_t field_count;
     uint8_t step_count;
     struct {
         struct fixup fixup;
         enum snippet_target target;
-    } fields[2];
+    } fields[4];
     struct {
         uint8_t at; /* from here on, the stack pointer is this much lower */
         uint8_t depth;
-    } steps[4];
+    } steps[6];
 };
 
 struct machine {
@@ -178,7 +199,9 @@ struct machine {
     void (*put_filler)(struct buffer *out, size_t len);
 
     /* `branch` is for the last two kinds. False if its target cannot be read from there. */
-    bool (*make_snippet)(struct snippet_code *snippet, enum snippet_kind kind, struct bytes branch);
+    bool (*make_snippet)(struct snippet_code *snippet, struct snippet_form form, struct bytes branch);
+    /* Those of the condition flags that it destroys unless it spares them. */
+    unsigned (*flags_destroyed_by)(struct snippet_form form);
 
     uint32_t argument_registers; /* these three are masks */
     uint32_t result_registers;
@@ -190,7 +213,6 @@ struct machine {
     uint32_t no_relocation;       /* ties two sections, and writes nothing */
     uint32_t relative_relocation; /* of a 32-bit distance in data */
     uint8_t usual_branch_size;    /* of a conditional one, for estimates */
-    uint8_t landing_mark_size;
     uint8_t filler_length;
     uint8_t function_alignment; /* the least that a function may have */
     uint8_t usual_alignment;    /* what compilers give functions unasked, and so room for a patch at the entry */

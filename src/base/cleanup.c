@@ -255,7 +255,7 @@ static void remove_folder(void *temporary)
     cleanup_unlock();
 }
 
-const char *temporary_folder(struct arena *arena, struct diag *diag)
+const char *lasting_temporary_folder(struct arena *arena, struct diag *diag, struct temporary **temporary)
 {
     const char *parent = getenv("TMPDIR");
     if (!parent || !*parent)
@@ -264,10 +264,19 @@ const char *temporary_folder(struct arena *arena, struct diag *diag)
     cleanup_lock();
     const bool made = mkdtemp(path) != NULL;
     if (made)
-        arena_defer(arena, remove_folder, cleanup_add(path));
+        *temporary = cleanup_add(path);
     else
         diag_error(diag, "%s: cannot make a temporary folder: %s; set TMPDIR to a writable folder", parent,
                    strerror(errno));
     cleanup_unlock();
     return made ? path : NULL;
+}
+
+const char *temporary_folder(struct arena *arena, struct diag *diag)
+{
+    struct temporary *temporary = NULL;
+    const char *path = lasting_temporary_folder(arena, diag, &temporary);
+    if (path)
+        arena_defer(arena, remove_folder, temporary);
+    return path;
 }

@@ -31,5 +31,7 @@ void cleanup_child_signals(sigset_t *mask, sigset_t *defaults);
 
 /* A new private folder under $TMPDIR. It goes, with its contents, when the arena is freed. */
 const char *temporary_folder(struct arena *arena, struct diag *diag);
+/* The same, but it stays until the caller forgets or removes `*temporary`, or the process exits. */
+const char *lasting_temporary_folder(struct arena *arena, struct diag *diag, struct temporary **temporary);
 
 #endif

@@ -31,6 +31,7 @@ static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)
     require_one_for_each(arena, check_rewrite(arena, object, copy, &(struct check_options){0}));
     require_one_for_each(arena, check_rewrite(arena, copy, shuffled,
                                               &(struct check_options){.ignores_debug = true,
-                                                                      .slots_symbol = "__hotcold_slots_0",
-                                                                      .slot_count = 1024}));
+                                                                      .directory_symbol = "__hotcold_directory_0",
+                                                                      .slot_counts = (const uint32_t[]){1024},
+                                                                      .entry_count = 1}));
 }

@@ -1,26 +1,26 @@
-/* The description of an instrumented program, with counts that have nothing to do with it. */
+/* The description of an instrumented program, and after it a pool of counters. */
 #include "fuzz.h"
 #include "profile/counters/import.h"
-#include "profile/counters/interface.h"
 
 static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)
 {
-    enum { MOST_SLOTS = 1 << 16 };
     (void)diag;
     if (input.len < sizeof(struct description_header))
         return;
     uint8_t *sealed = memcpy(arena_alloc(arena, input.len, 1), input.data, input.len);
-    const struct bytes bytes = {sealed, input.len};
-    store_uint(sealed + offsetof(struct description_header, size), sizeof(uint64_t), LITTLE_ENDIAN_ORDER, input.len);
-    store_uint(sealed + offsetof(struct description_header, id), sizeof(uint64_t), LITTLE_ENDIAN_ORDER,
+    uint64_t size = load_uint(sealed + offsetof(struct description_header, size), sizeof size, LITTLE_ENDIAN_ORDER);
+    size = size < sizeof(struct description_header) || size > input.len ? input.len : size;
+    const struct bytes bytes = {sealed, size};
+    store_uint(sealed + offsetof(struct description_header, size), sizeof size, LITTLE_ENDIAN_ORDER, size);
+    store_uint(sealed + offsetof(struct description_header, id), sizeof size, LITTLE_ENDIAN_ORDER,
                description_id(bytes));
-    struct counted_module module = {.label = "input"};
-    if (read_description(&module, arena, bytes) || module.slot_count > MOST_SLOTS)
+    struct counted_module module;
+    if (read_description(&module, arena, bytes))
         return;
-    module.slots = ARENA_ARRAY(arena, uint64_t, module.slot_count);
-    for (size_t i = 0; i < module.slot_count; i++)
-        module.slots[i] = input.data[i % input.len];
-    struct counted_run run = {.processes = 1};
+    struct counts_header *header = ARENA_NEW(arena, struct counts_header);
+    header->sets[0].root = (uint32_t)pool_offset(&module.description);
+    add_snapshot(&module, (struct counts_snapshot){header, bytes_part(input, size, input.len - size)}, false);
+    struct counted_run run = {.loads = 1};
     VEC_PUSH(arena, run.modules, module);
     struct profile_builder *builder = builder_new(arena);
     builder_begin_file(builder, "input", 1);

@@ -330,8 +330,10 @@ static int check_snippets(struct arena *arena, const char *object, const char *c
     const struct file *new = file_open(arena, &diag, copy);
     if (!old || !new)
         return 2;
-    const struct differences found = check_rewrite(
-        arena, old->bytes, new->bytes, &(struct check_options){.slots_symbol = "__hotcold_slots_0", .slot_count = 8});
+    const struct differences found = check_rewrite(arena, old->bytes, new->bytes,
+                                                   &(struct check_options){.directory_symbol = "__hotcold_directory_0",
+                                                                           .slot_counts = (const uint32_t[]){8, 8},
+                                                                           .entry_count = 2});
     for (size_t i = 0; i < found.len; i++)
         puts(found.items[i].what);
     return 0;

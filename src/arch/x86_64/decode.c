@@ -198,6 +198,21 @@ static void describe_operation(const ZydisDecodedInstruction *decoded, const Zyd
         out->kind = OPERATION_OTHER;
 }
 
+static void describe_scratch(const ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *operands,
+                             const struct operation *operation, struct instruction *out)
+{
+    bool is_read = operation->reads >> SCRATCH & 1;
+    for (const ZydisDecodedOperand *operand = operands; operand < operands + decoded->operand_count && !out->is_nop;
+         operand++) {
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+            is_read |= register_number(operand->mem.base) == SCRATCH || register_number(operand->mem.index) == SCRATCH;
+        else if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && register_number(operand->reg.value) == SCRATCH)
+            is_read |= operand->size < 32 || (operand->actions & ZYDIS_OPERAND_ACTION_CONDWRITE);
+    }
+    out->flags_read = (out->flags_read | (is_read ? FLAG_SCRATCH : 0U)) & ALL_FLAGS;
+    out->flags_set = (out->flags_set | (operation->writes >> SCRATCH & 1 ? FLAG_SCRATCH : 0U)) & ALL_FLAGS;
+}
+
 /* All that the bytes before an instruction's operands decide. */
 struct instruction_form {
     struct instruction instruction;
@@ -237,6 +252,7 @@ static bool read_form(struct bytes code, struct instruction_form *form, bool *is
         return false;
     describe_instruction(&decoded, code.data, &form->instruction);
     describe_operation(&decoded, operands, &form->operation);
+    describe_scratch(&decoded, operands, &form->operation, &form->instruction);
     form->is_or = decoded.mnemonic == ZYDIS_MNEMONIC_OR;
     /* These keep an opcode or a register where an immediate would be. */
     *is_regular =

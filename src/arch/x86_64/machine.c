@@ -179,6 +179,7 @@ const struct machine x86_64_machine = {
     .put_nops = put_nops,
     .put_filler = put_filler,
     .make_snippet = x86_64_make_snippet,
+    .flags_destroyed_by = x86_64_flags_destroyed_by,
     /* r10 is the static chain. */
     .argument_registers = 1U << RDI | 1U << RSI | 1U << RDX | 1U << RCX | 1U << R8 | 1U << R9 | 1U << R10,
     .result_registers = 1U << RAX | 1U << RDX,
@@ -190,7 +191,6 @@ const struct machine x86_64_machine = {
     .no_relocation = R_X86_64_NONE,
     .relative_relocation = R_X86_64_PC32,
     .usual_branch_size = 3,
-    .landing_mark_size = 4,
     .filler_length = 1,
     /* A C++ pointer to a member function keeps a flag in the lowest bit. */
     .function_alignment = 2,

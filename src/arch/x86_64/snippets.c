@@ -1,9 +1,18 @@
+/*
+ * With every option, a counter is:
+ *
+ *     lea -128(%rsp), %rsp;  push %r11;  lea entry(%rip), %r11;  call find;  incq slot(%r11);  pop %r11;  lea
+ * 128(%rsp), %rsp
+ *
+ * Most are just the incq. Instructions that name %r11 with no relocation have a REX.X that means nothing, and that no
+ * assembler writes, so the checker can tell them from the program's own.
+ */
 #include <elf.h>
 
 #include "arch/x86_64/x86_64.h"
 
 /* A function that calls nothing may keep data in this many bytes below the stack pointer. */
-enum { RED_ZONE = 128, WORD = 8, FIELD = 4 };
+enum { RED_ZONE = 128, WORD = 8, FIELD = 4, SLOT_BIAS = 16 };
 
 #define PUT(snippet, text) put(snippet, text, sizeof(text) - 1)
 
@@ -13,43 +22,51 @@ static void put(struct snippet_code *snippet, const void *bytes, size_t len)
     snippet->length = (uint8_t)(snippet->length + len);
 }
 
-/* `after` bytes of the instruction are still to come. */
-static void put_field(struct snippet_code *snippet, enum snippet_target target, uint8_t after)
+static void put_field(struct snippet_code *snippet, enum snippet_target target)
 {
-    snippet->fields[snippet->field_count].fixup = (struct fixup){snippet->length, R_X86_64_PC32, -FIELD - after};
+    snippet->fields[snippet->field_count].fixup = (struct fixup){snippet->length, R_X86_64_PC32, -FIELD};
     snippet->fields[snippet->field_count++].target = target;
     PUT(snippet, "\0\0\0\0");
 }
 
-static void set_depth(struct snippet_code *snippet, uint8_t depth)
+static void put_call(struct snippet_code *snippet, enum snippet_target target)
 {
+    PUT(snippet, "\xe8");
+    put_field(snippet, target);
+}
+
+static void move_stack(struct snippet_code *snippet, int bytes)
+{
+    const int depth = snippet->step_count ? snippet->steps[snippet->step_count - 1].depth : 0;
     snippet->steps[snippet->step_count].at = snippet->length;
-    snippet->steps[snippet->step_count++].depth = depth;
+    snippet->steps[snippet->step_count++].depth = (uint8_t)(depth + bytes);
 }
 
-static void skip_red_zone(struct snippet_code *snippet)
+/* ModR/M and the displacement of `distance`(%r11). */
+static void put_operand(struct snippet_code *snippet, unsigned other, int64_t distance)
 {
-    PUT(snippet, "\x48\x8d\x64\x24\x80"); /* lea -128(%rsp), %rsp */
-    set_depth(snippet, RED_ZONE);
+    const size_t size = distance >= INT8_MIN && distance <= INT8_MAX ? 1 : FIELD;
+    uint8_t bytes[1 + FIELD] = {(uint8_t)((size == 1 ? 0x43U : 0x83U) | other << 3)};
+    store_uint(bytes + 1, size, LITTLE_ENDIAN_ORDER, (uint64_t)distance);
+    put(snippet, bytes, 1 + size);
 }
 
-static void leave_red_zone(struct snippet_code *snippet)
+static void count_sparing_flags(struct snippet_code *snippet, int64_t distance)
 {
-    PUT(snippet, "\x48\x8d\xa4\x24\x80\0\0\0"); /* lea 128(%rsp), %rsp */
-}
-
-static void count_sparing_flags(struct snippet_code *snippet)
-{
-    skip_red_zone(snippet);
     PUT(snippet, "\x50"); /* push %rax */
-    set_depth(snippet, RED_ZONE + WORD);
-    PUT(snippet, "\x48\x8b\x05"); /* mov slot, %rax */
-    put_field(snippet, TARGET_SLOT, 0);
-    PUT(snippet, "\x48\x8d\x40\x01\x48\x89\x05"); /* lea 1(%rax), %rax; mov %rax, slot */
-    put_field(snippet, TARGET_SLOT, 0);
+    move_stack(snippet, WORD);
+    PUT(snippet, "\x4b\x8b"); /* mov slot, %rax */
+    put_operand(snippet, 0, distance);
+    PUT(snippet, "\x48\x8d\x40\x01\x4b\x89"); /* lea 1(%rax), %rax; mov %rax, slot */
+    put_operand(snippet, 0, distance);
     PUT(snippet, "\x58"); /* pop %rax */
-    set_depth(snippet, RED_ZONE);
-    leave_red_zone(snippet);
+    move_stack(snippet, -WORD);
+}
+
+static void move_scratch(struct snippet_code *snippet, int64_t distance)
+{
+    PUT(snippet, "\x4f\x8d"); /* lea distance(%r11), %r11 */
+    put_operand(snippet, 3, distance);
 }
 
 /* Where the ModR/M byte lies, or 0 unless the branch has only prefixes that a push takes in the same sense. */
@@ -71,47 +88,64 @@ static bool is_based_on_stack(struct bytes branch, size_t modrm)
     return !is_extended && (byte & 7) == 4 && (byte >= 0xc0 || (branch.data[modrm + 1] & 7) == 4);
 }
 
-/* The branch's own operand is pushed. The runtime finds the slot in the nop after its return address, and pops. */
-static bool count_target(struct snippet_code *snippet, struct bytes branch, bool is_jump)
+static bool push_operand(struct snippet_code *snippet, struct bytes branch)
 {
     const size_t modrm = find_modrm(branch);
-    if (!modrm || (is_jump && is_based_on_stack(branch, modrm)))
+    if (!modrm || (snippet->step_count && is_based_on_stack(branch, modrm)))
         return false;
-    const uint8_t depth = is_jump ? RED_ZONE : 0;
-    if (is_jump)
-        skip_red_zone(snippet);
     snippet->operand_at = snippet->length;
     put(snippet, branch.data, branch.len);
     snippet->bytes[snippet->operand_at + modrm] = (uint8_t)((branch.data[modrm] & ~GROUP_MASK) | GROUP_PUSH);
-    set_depth(snippet, depth + WORD);
-    PUT(snippet, "\xe8");
-    put_field(snippet, TARGET_RUNTIME, 0);
-    set_depth(snippet, depth);
-    PUT(snippet, "\x0f\x1f\x05");
-    put_field(snippet, TARGET_SLOT, 0);
-    if (is_jump)
-        leave_red_zone(snippet);
+    move_stack(snippet, WORD);
     return true;
 }
 
-bool x86_64_make_snippet(struct snippet_code *snippet, enum snippet_kind kind, struct bytes branch)
+unsigned x86_64_flags_destroyed_by(struct snippet_form form)
+{
+    return form.kind == SNIPPET_COUNT && !form.finds ? FLAG_OTHERS : CONDITION_FLAGS;
+}
+
+bool x86_64_make_snippet(struct snippet_code *snippet, struct snippet_form form, struct bytes branch)
 {
     snippet->length = snippet->field_count = snippet->step_count = 0;
-    switch (kind) {
-    case SNIPPET_COUNT:
-        PUT(snippet, "\x48\xff\x05"); /* incq slot */
-        put_field(snippet, TARGET_SLOT, 0);
-        return true;
-    case SNIPPET_COUNT_SPARING_FLAGS:
-        count_sparing_flags(snippet);
-        return true;
-    case SNIPPET_FIRST_RUN:
-        PUT(snippet, "\x83\x3d"); /* cmpl $0, slot */
-        put_field(snippet, TARGET_SLOT, 1);
-        PUT(snippet, "\0\x75\x05\xe8"); /* jne over the call */
-        put_field(snippet, TARGET_RUNTIME, 0);
-        return true;
-    default:
-        return count_target(snippet, branch, kind == SNIPPET_JUMP);
+    const bool is_branch = form.kind >= SNIPPET_CALL;
+    const bool skips = form.skips_red_zone && (form.finds || form.spares_flags || is_branch);
+    const int64_t distance = ((int64_t)form.slot - SLOT_BIAS) * WORD;
+    if (skips) {
+        PUT(snippet, "\x48\x8d\x64\x24\x80");
+        move_stack(snippet, RED_ZONE);
     }
+    if (form.saves_scratch) {
+        PUT(snippet, "\x43\x53");
+        move_stack(snippet, WORD);
+    }
+    if (is_branch && !push_operand(snippet, branch))
+        return false;
+    if (form.finds) {
+        PUT(snippet, "\x4c\x8d\x1d");
+        put_field(snippet, TARGET_DIRECTORY);
+        put_call(snippet, form.spares_flags            ? TARGET_FIND_SPARING
+                          : form.kind == SNIPPET_ENTER ? TARGET_ENTER
+                                                       : TARGET_FIND);
+        snippet->found_at = snippet->length;
+    }
+    if (is_branch) {
+        move_scratch(snippet, distance);
+        put_call(snippet, form.spares_flags ? TARGET_BRANCH_SPARING : TARGET_BRANCH);
+        move_stack(snippet, -WORD);
+        if (form.kind == SNIPPET_JUMP && !form.saves_scratch)
+            move_scratch(snippet, -distance);
+    } else if (form.kind == SNIPPET_COUNT && form.spares_flags) {
+        count_sparing_flags(snippet, distance);
+    } else if (form.kind == SNIPPET_COUNT) {
+        PUT(snippet, "\x4b\xff");
+        put_operand(snippet, 0, distance);
+    }
+    if (form.saves_scratch) {
+        PUT(snippet, "\x43\x5b");
+        move_stack(snippet, -WORD);
+    }
+    if (skips)
+        PUT(snippet, "\x48\x8d\xa4\x24\x80\0\0\0");
+    return true;
 }

@@ -25,6 +25,9 @@ enum {
 
 enum x86_64_register { RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15 };
 
+/* The ABI passes nothing in it, and the dynamic loader destroys it. */
+#define SCRATCH R11
+
 /* Of the PC-relative field. A short one ends its instruction. */
 static inline size_t field_size(const struct instruction *instruction)
 {
@@ -34,7 +37,8 @@ static inline size_t field_size(const struct instruction *instruction)
 bool x86_64_decode(struct bytes code, struct instruction *out);
 void x86_64_describe(struct bytes code, struct operation *out);
 bool x86_64_decode_afresh(struct bytes code, struct instruction *instruction, struct operation *operation);
-bool x86_64_make_snippet(struct snippet_code *snippet, enum snippet_kind kind, struct bytes branch);
+bool x86_64_make_snippet(struct snippet_code *snippet, struct snippet_form form, struct bytes branch);
+unsigned x86_64_flags_destroyed_by(struct snippet_form form);
 
 extern const struct machine x86_64_machine;
 

@@ -3,7 +3,6 @@
 #include "base/demangle.h"
 #include "layout/blocks/arrange.h"
 #include "layout/functions/constraints.h"
-#include "profile/counters/interface.h"
 #include "rewrite/code/shuffle.h"
 #include "rewrite/instrument/runtime_object.h"
 #include "rewrite/verify/checker.h"
@@ -13,7 +12,7 @@ enum { TINY_SIZE = 16 };
 
 struct block_pass {
     const struct block_job *job;
-    const atomic_uchar *exposures;
+    atomic_uchar *exposures;
     const struct line_index *lines;
     uint64_t busy_entries; /* from which a function is busy */
     uint64_t negligible_count;
@@ -21,6 +20,9 @@ struct block_pass {
     bool *is_wanted;
     struct function_result *results;
     struct object_counters *counters; /* by object, or NULL */
+    atomic_bool *is_relied_on;        /* these two as in that */
+    bool *would_keep_scratch;
+    bool *is_done; /* by object */
 };
 
 /* One object's part of that. Its requests are its functions, in the program's order. */
@@ -207,7 +209,8 @@ static struct check_options check_options_for(const struct object_work *work, co
                                   .exports_symbols = request->options.exports_symbols,
                                   .exposed = exposed.items,
                                   .exposed_count = exposed.len,
-                                  .slots_symbol = request->slots_symbol};
+                                  .directory_symbol =
+                                      request->snippet_symbols ? request->snippet_symbols[TARGET_DIRECTORY] : NULL};
 }
 
 /* Empty if the object is to be used as it is. */
@@ -225,7 +228,11 @@ static struct bytes checked_copy(const struct object_work *work, const struct re
             diag_warning(work->diag, "%s; the object is left unchanged", diag_first_error(&damage)->message.text);
             return copy;
         }
-        options.slot_count = counters->slot_count;
+        uint32_t *slot_counts = ARENA_ARRAY(work->arena, uint32_t, counters->sizes.len);
+        for (size_t i = 0; i < counters->sizes.len; i++)
+            slot_counts[i] = counters->sizes.items[i].slots;
+        options.slot_counts = slot_counts;
+        options.entry_count = counters->sizes.len;
         const struct differences differences =
             copy.len ? check_rewrite(work->arena, request->object, copy, &options) : (struct differences){0};
         if (differences.len == 0)
@@ -246,6 +253,8 @@ static struct bytes rewrite_wanted(const struct object_work *work)
     struct object_counters counters = {.program = job->program,
                                        .object = object,
                                        .exposures = work->pass->exposures,
+                                       .is_relied_on = work->pass->is_relied_on,
+                                       .would_keep_scratch = work->pass->would_keep_scratch,
                                        .description = buffer_in(work->arena)};
     struct rewrite_request request = {.label = object->label,
                                       .object = object->bytes,
@@ -255,9 +264,7 @@ static struct bytes rewrite_wanted(const struct object_work *work)
                                       .arrange = arrange_at_random,
                                       .context = &seed};
     if (job->options.mode == BLOCKS_INSTRUMENTED) {
-        request.slots_symbol = slots_symbol(work->arena, work->task->index);
-        request.first_run_symbol = FIRST_RUN_SYMBOL;
-        request.branch_symbol = BRANCH_SYMBOL;
+        request.snippet_symbols = snippet_symbols(work->arena, work->task->index);
         request.arrange = arrange_with_counters;
         request.context = &counters;
     }
@@ -272,11 +279,13 @@ static struct bytes rewrite_wanted(const struct object_work *work)
         request.context = &by_profile;
     }
     const struct bytes copy = checked_copy(work, &request, &counters);
-    if (copy.len && request.slots_symbol) {
+    if (copy.len && request.snippet_symbols) {
         struct object_counters *kept = &work->pass->counters[work->task->index];
         *kept = counters;
         kept->description = buffer_in(work->task->arena);
         buffer_add(&kept->description, counters.description.data, counters.description.len);
+        const size_t size = counters.sizes.len * sizeof *counters.sizes.items;
+        kept->sizes.items = size ? memcpy(arena_alloc(work->task->arena, 1, size), counters.sizes.items, size) : NULL;
     }
     for (size_t i = 0; i < object->function_count; i++)
         if (work->requests[i].skip)
@@ -289,6 +298,9 @@ static bool visit_object(void *context, const struct task *task)
     const struct block_pass *pass = context;
     const struct block_job *job = pass->job;
     const struct object *object = &job->program->objects[task->index];
+    if (pass->is_done[task->index])
+        return true;
+    pass->is_done[task->index] = true;
     struct arena *scratch = arena_new();
     const struct object_work work = {pass,
                                      object,
@@ -363,6 +375,23 @@ static void report_by_best_copy(const struct block_pass *pass)
     }
 }
 
+/* Returns whether some object must be instrumented again, since another keeps a register across calls into it. */
+static bool heed_callers(const struct block_pass *pass)
+{
+    const struct program *program = pass->job->program;
+    bool has_grown = false;
+    for (size_t i = 0; i < program->function_count && pass->counters; i++) {
+        const uint32_t definition = program->functions[i].is_local ? NO_INDEX : program->functions[i].name->definition;
+        if (definition != NO_INDEX && pass->is_relied_on[definition] && pass->would_keep_scratch[i]) {
+            pass->exposures[definition] |= EXPOSURE_GIVES_FLAGS;
+            pass->would_keep_scratch[i] = false;
+            pass->is_done[program->sections[program->functions[i].section].object] = false;
+            has_grown = true;
+        }
+    }
+    return has_grown;
+}
+
 const struct block_outcome *lay_out_blocks(const struct runtime *runtime, const struct block_job *job)
 {
     struct arena *arena = runtime->arena;
@@ -381,11 +410,17 @@ const struct block_outcome *lay_out_blocks(const struct runtime *runtime, const 
         pass.busy_entries = find_busy_entries(entries);
         pass.negligible_count = find_negligible_count(job->findings, entries);
     }
-    if (job->options.mode == BLOCKS_INSTRUMENTED)
+    if (job->options.mode == BLOCKS_INSTRUMENTED) {
         pass.counters = ARENA_ARRAY(arena, struct object_counters, program->object_count);
-    if (!for_each_object(arena, runtime->diag, runtime->jobs, program->objects, program->object_count, visit_object,
-                         &pass))
-        return NULL;
+        pass.is_relied_on = ARENA_ARRAY(arena, atomic_bool, program->function_count);
+        pass.would_keep_scratch = ARENA_ARRAY(arena, bool, program->function_count);
+    }
+    pass.is_done = ARENA_ARRAY(arena, bool, program->object_count);
+    do {
+        if (!for_each_object(arena, runtime->diag, runtime->jobs, program->objects, program->object_count, visit_object,
+                             &pass))
+            return NULL;
+    } while (heed_callers(&pass));
     report_by_best_copy(&pass);
     struct block_outcome *outcome = ARENA_NEW(arena, struct block_outcome);
     *outcome = (struct block_outcome){program, pass.is_wanted, pass.results, pass.counters};

@@ -107,17 +107,27 @@ bool note_counters(struct diag *diag, const struct block_outcome *outcome)
     struct skip_total totals[SKIP_COUNT] = {0};
     total_by_skip(totals, outcome, NULL);
     uint64_t slots = 0;
-    for (size_t i = 0; i < outcome->program->object_count; i++)
-        slots += outcome->counters[i].slot_count;
+    for (const struct object_counters *object = outcome->counters;
+         object < outcome->counters + outcome->program->object_count; object++)
+        for (size_t i = 0; i < object->sizes.len; i++)
+            slots += object->sizes.items[i].slots;
     const size_t done = totals[SKIP_NONE].functions;
-    diag_note(diag, "instrumented %zu function%s, with %s of counters; run the program under 'hotcold record'", done,
-              plural(done), format_size(arena, slots * sizeof(uint64_t)));
+    if (done)
+        diag_note(diag, "instrumented %zu function%s, with %s of counters; run the program under 'hotcold record'",
+                  done, plural(done), format_size(arena, slots * sizeof(uint64_t)));
     sort_items(totals + 1, SKIP_COUNT - 1, sizeof *totals, compare_totals);
     for (const struct skip_total *total = totals + 1; total < totals + SKIP_COUNT; total++)
-        if (total->functions)
+        if (total->functions && !done)
+            diag_error(diag, "no function can be instrumented; of %zu, such as %s: %s%s", total->functions,
+                       display_name(arena, total->heaviest->name->text), skip_text(total->skip),
+                       total->skip == SKIP_MACHINE ? "; record a profile with perf or callgrind instead"
+                                                   : remedy(total->skip));
+        else if (total->functions)
             diag_note(diag, "only calls are counted for %zu function%s, such as %s: %s", total->functions,
                       plural(total->functions), display_name(arena, total->heaviest->name->text),
                       skip_text(total->skip));
     arena_free(arena);
-    return done > 0 || totals[1].skip != SKIP_MACHINE;
+    if (!done && !totals[1].functions)
+        diag_error(diag, "no function can be instrumented, since the link takes none from an object or an archive");
+    return done > 0;
 }

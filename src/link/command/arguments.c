@@ -39,8 +39,8 @@ static const char *const names_by_role[] = {
     [ARG_ENTRY] = "e= entry=",
     [ARG_REMAP] = "C= chroot= directory= remap-inputs= remap-inputs-file=",
     [ARG_GARBAGE_COLLECTION] = "gc-sections",
-    [ARG_EXPORT] =
-        "Bshareable E dynamic-list= export-dynamic export-dynamic-symbol= export-dynamic-symbol-list= shared",
+    [ARG_EXPORT] = "E dynamic-list= export-dynamic export-dynamic-symbol= export-dynamic-symbol-list=",
+    [ARG_SHARED] = "Bshareable shared",
     [ARG_EXCLUDE_LIBRARIES] = "exclude-libs=",
     [ARG_DEFINITION] = "defsym=",
     [ARG_WRAP] = "wrap=",

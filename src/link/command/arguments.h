@@ -36,6 +36,7 @@ enum argument_role {
     ARG_REMAP, /* has the linker read other files than those that are named */
     ARG_GARBAGE_COLLECTION,
     ARG_EXPORT,
+    ARG_SHARED,
     ARG_EXCLUDE_LIBRARIES,
     ARG_DEFINITION,
     ARG_WRAP,

@@ -198,7 +198,8 @@ static void read_global_argument(struct line_parser *parser, struct argument arg
     line->excludes_libraries |= argument.role == ARG_EXCLUDE_LIBRARIES;
     line->remaps_inputs |= argument.role == ARG_REMAP;
     line->collects_garbage |= argument.role == ARG_GARBAGE_COLLECTION;
-    line->exports_symbols |= argument.role == ARG_EXPORT;
+    line->makes_library |= argument.role == ARG_SHARED;
+    line->exports_symbols |= argument.role == ARG_EXPORT || argument.role == ARG_SHARED;
     line->fixes_text_address |=
         argument.role == ARG_TEXT_ADDRESS || (argument.role == ARG_SECTION_START && str_starts_with(value, ".text="));
 }

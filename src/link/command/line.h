@@ -59,7 +59,8 @@ struct link_line {
     const char *unique_option; /* --unique, as it was spelled */
     const char *plugin;
     uint32_t main_script; /* the file that replaces the linker's default script, or NO_INDEX */
-    bool makes_program;
+    bool makes_program;   /* or a library */
+    bool makes_library;
     bool has_section_rules; /* in any script */
     bool has_shared_library;
     bool has_missing_library;

@@ -132,9 +132,22 @@ static bool name_copies(struct copier *copier, struct stand_ins *stand_ins)
 
 static bool add_runtime(const struct runtime *runtime, struct stand_ins *stand_ins, const struct block_outcome *outcome)
 {
+    const struct object_counters *counted = outcome->counters;
+    while (counted < outcome->counters + outcome->program->object_count && !counted->object)
+        counted++;
+    if (counted == outcome->counters + outcome->program->object_count)
+        return true;
+    const struct compiled_runtime *compiled =
+        runtime_for(counted->object->machine, stand_ins->setup->line.makes_library);
+    if (!compiled)
+        return diag_error(runtime->diag,
+                          "%s: this hotcold was built with no compiler for its machine, so it lacks the runtime that "
+                          "--instrument needs",
+                          counted->object->label);
     struct arena *scratch = arena_new();
-    stand_ins->runtime = workspace_write(&stand_ins->setup->workspace, "runtime.o",
-                                         runtime_object(scratch, runtime->diag, outcome->program, outcome->counters));
+    stand_ins->runtime =
+        workspace_write(&stand_ins->setup->workspace, "runtime.o",
+                        runtime_object(scratch, runtime->diag, compiled, outcome->program, outcome->counters));
     arena_free(scratch);
     return stand_ins->runtime != NULL;
 }

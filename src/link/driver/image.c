@@ -99,7 +99,7 @@ struct string_vec image_initialisers(struct arena *arena, const struct image *im
         for (size_t k = 0; k < array.len / width; k++) {
             struct elf_symbol symbol = {.name = "an unnamed function"};
             elf_get_symbol(view, map_get(&image->function_by_address, code_address(image, pointers[k])), &symbol);
-            if (strcmp(symbol.name, START_SYMBOL) != 0)
+            if (!str_starts_with(str_of(symbol.name), RUNTIME_PREFIX))
                 VEC_PUSH(arena, names, symbol.name);
         }
     }

@@ -232,10 +232,10 @@ static struct ending rewrite_code(struct link *link, const struct runtime *passi
     if (!rewritten.outcome->counters)
         note_blocks(&link->block_notes, rewritten.outcome,
                     link->options->blocks.mode == BLOCKS_BY_PROFILE ? findings : NULL);
-    if (rewritten.outcome->counters && !note_counters(&link->block_notes, rewritten.outcome))
-        return go_on_if(diag_error(runtime->diag,
-                                   "no function can be instrumented, as only x86-64 code can; record a profile "
-                                   "with perf or callgrind instead"));
+    if (rewritten.outcome->counters && !note_counters(&link->block_notes, rewritten.outcome)) {
+        diag_release(runtime->diag, &link->block_notes);
+        return stop(STATUS_ERROR);
+    }
     if (!findings)
         return go_on();
 

@@ -1,5 +1,7 @@
 #include "profile/counters/description.h"
 
+#include <zlib.h>
+
 static uint32_t start_node(uint32_t block)
 {
     return 3 * block + 1;
@@ -78,7 +80,7 @@ void put_described_function(struct buffer *out, struct buffer *scratch, const st
     for (uint32_t i = 0; i < function->blocks.len; i++)
         put_block(scratch, function, i);
     buffer_put_uleb(out, function->name);
-    buffer_put_uleb(out, 2 * (uint64_t)function->slot_count + function->has_first_run);
+    buffer_put_uleb(out, function->found_at);
     buffer_put_uleb(out, scratch->len);
     buffer_add(out, scratch->data, scratch->len);
 }
@@ -93,10 +95,7 @@ static uint32_t read_below(struct cursor *cursor, uint64_t limit)
 struct bytes read_function_head(struct cursor *cursor, struct described_function *function)
 {
     function->name = read_below(cursor, NO_INDEX);
-    const uint32_t slots = read_below(cursor, NO_INDEX);
-    function->slot_count = slots / 2;
-    function->has_first_run = slots % 2;
-    cursor->failed |= function->has_first_run && !function->slot_count;
+    function->found_at = read_below(cursor, NO_INDEX);
     return cursor_take(cursor, cursor_uleb(cursor));
 }
 
@@ -108,23 +107,24 @@ static uint32_t read_successor(struct cursor *cursor, uint32_t from, size_t coun
     return code && !cursor->failed ? (uint32_t)to : NO_INDEX;
 }
 
-/* Returns how many slots they have. */
+/* Returns how many are indirect. */
 static uint64_t read_sites(struct cursor *cursor, struct arena *arena, struct described_function *function,
                            struct described_block *block, size_t name_count)
 {
-    uint64_t slots = 0;
+    uint64_t indirect = 0;
     block->first_site = (uint32_t)function->sites.len;
     block->site_count = block->flags & BLOCK_HAS_SITES ? (uint32_t)cursor_count(cursor, 2) : 0;
     for (uint32_t i = 0; i < block->site_count; i++) {
         struct described_site site = {.offset = block->start + read_below(cursor, block->end - block->start)};
         site.callee = read_below(cursor, name_count + 1) - 1;
-        slots += site.callee == NO_INDEX ? 2 : 0;
+        indirect += site.callee == NO_INDEX;
         VEC_PUSH(arena, function->sites, site);
     }
-    return slots;
+    return indirect;
 }
 
-bool read_function_body(struct arena *arena, struct bytes body, struct described_function *function, size_t name_count)
+bool read_function_body(struct arena *arena, struct bytes body, struct described_function *function,
+                        struct function_size size, size_t name_count)
 {
     enum { LEAST_BLOCK_SIZE = 7 };
     struct cursor cursor = cursor_over(body);
@@ -132,7 +132,8 @@ bool read_function_body(struct arena *arena, struct bytes body, struct described
     function->shape = cursor_uint(&cursor, sizeof function->shape, LITTLE_ENDIAN_ORDER);
     const size_t count = cursor_count(&cursor, LEAST_BLOCK_SIZE);
     function->blocks.len = function->sites.len = 0;
-    uint64_t slots = function->has_first_run;
+    uint64_t counters = 0;
+    uint64_t branches = 0;
     for (uint32_t i = 0, end = 0; i < count && !cursor.failed; i++) {
         struct described_block block = {.flags = read_below(&cursor, ALL_BLOCK_FLAGS + 1)};
         block.start = end + read_below(&cursor, function->size - end);
@@ -146,9 +147,17 @@ bool read_function_body(struct arena *arena, struct bytes body, struct described
         block.new_offset = block.flags & BLOCK_IS_TABLE_TARGET ? read_below(&cursor, NO_INDEX) : 0;
         cursor.failed |= block.end == block.last || ((block.flags & COUNTS_NEXT) && block.next == NO_INDEX) ||
                          ((block.flags & COUNTS_TAKEN) && block.taken == NO_INDEX);
-        slots += read_sites(&cursor, arena, function, &block, name_count) +
-                 (uint64_t)__builtin_popcount(block.flags & (BLOCK_CALLS - 1));
+        branches += read_sites(&cursor, arena, function, &block, name_count);
+        counters += (uint64_t)__builtin_popcount(block.flags & (BLOCK_CALLS - 1));
         VEC_PUSH(arena, function->blocks, block);
     }
-    return !cursor.failed && count && !cursor_left(&cursor) && slots == function->slot_count;
+    return !cursor.failed && count && !cursor_left(&cursor) && branches == size.branches &&
+           1 + branches * BRANCH_SLOTS + counters == size.slots;
+}
+
+uint64_t description_id(struct bytes description)
+{
+    const size_t skipped = offsetof(struct description_header, size);
+    return (uint64_t)(uint32_t)description.len << 32 |
+           crc32_z(0, description.data + skipped, description.len - skipped);
 }

@@ -9,9 +9,10 @@
 
 #include "base/buffer.h"
 #include "base/vec.h"
+#include "profile/counters/interface.h"
 
 enum block_flag {
-    /* Each of these four has a slot. A block's slots are in this order, after those of its indirect branches. */
+    /* Each of these four has a slot. A block's slots are in this order. */
     COUNTS_BODY = 1,
     COUNTS_TAIL = 2, /* from its last call to its end */
     COUNTS_NEXT = 4,
@@ -30,7 +31,7 @@ enum block_flag {
 /* A call, or a jump that may leave the function. */
 struct described_site {
     uint32_t offset;
-    uint32_t callee; /* the number of its name; NO_INDEX if it is indirect, and so has two slots */
+    uint32_t callee; /* the number of its name; NO_INDEX if it is indirect, and so has slots */
 };
 
 struct described_block {
@@ -41,7 +42,7 @@ struct described_block {
     uint32_t after_calls; /* where its last call ends */
     uint32_t next;        /* these two are blocks, or NO_INDEX */
     uint32_t taken;
-    uint32_t new_offset; /* of a table target: from the end of the first-run snippet, plus 1; or 0 */
+    uint32_t new_offset; /* of a table target, in the instrumented function; or 0 */
     uint32_t first_site;
     uint32_t site_count;
     uint32_t flags;
@@ -51,8 +52,7 @@ struct described_function {
     uint32_t name;
     uint32_t size;
     uint64_t shape;
-    uint32_t slot_count;
-    bool has_first_run; /* in its first slot */
+    uint32_t found_at; /* where the runtime returns to the snippet at its entry; or 0 */
     VEC(struct described_block) blocks;
     VEC(struct described_site) sites;
 };
@@ -85,6 +85,10 @@ void list_flow_links(struct flow_links *links, struct arena *arena, const struct
 void put_described_function(struct buffer *out, struct buffer *scratch, const struct described_function *function);
 struct bytes read_function_head(struct cursor *cursor, struct described_function *function);
 /* False if it is damaged. */
-bool read_function_body(struct arena *arena, struct bytes body, struct described_function *function, size_t name_count);
+bool read_function_body(struct arena *arena, struct bytes body, struct described_function *function,
+                        struct function_size size, size_t name_count);
+
+/* From all its bytes but the first two words. */
+uint64_t description_id(struct bytes description);
 
 #endif

@@ -1,235 +1,233 @@
+/*
+ * A running program adds to its counters without a lock, so they cannot be zeroed from outside. A reset instead keeps a
+ * snapshot beside the file, which later reads subtract.
+ */
 #include "profile/counters/folder.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
+#include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
-#include "base/arith.h"
 #include "base/file.h"
-#include "profile/counters/interface.h"
-#include "profile/counters/targets.h"
+#include "base/outfile.h"
 
-#define RECORD_AGAIN "; empty the folder, and run the program again"
-
-uint64_t description_id(struct bytes description)
-{
-    const size_t skipped = offsetof(struct description_header, size);
-    return (uint64_t)(uint32_t)description.len << 32 |
-           crc32_z(0, description.data + skipped, description.len - skipped);
-}
-
-static void read_names(struct counted_module *module, struct arena *arena, struct cursor *cursor)
-{
-    const size_t count = cursor_count(cursor, 1);
-    for (uint32_t i = 0; i < count && !cursor->failed; i++) {
-        const uint64_t distance = cursor_uleb(cursor);
-        cursor->failed |= distance > i;
-        struct counted_name name = {.body = i};
-        if (distance && !cursor->failed) {
-            name = module->names.items[i - distance];
-        } else {
-            name.size = (uint32_t)cursor_uleb(cursor);
-            const struct str text = cursor_string(cursor);
-            name.text = text.text;
-            cursor->failed |= !text.len;
-        }
-        VEC_PUSH(arena, module->names, name);
-    }
-}
-
-const char *read_description(struct counted_module *module, struct arena *arena, struct bytes bytes)
-{
-    enum { MAX_TABLE_SIZE = 1 << 24 };
-    struct cursor cursor = cursor_over(bytes);
-    if (cursor_uint(&cursor, sizeof(uint64_t), LITTLE_ENDIAN_ORDER) != DESCRIPTION_MAGIC)
-        return "it is no description of an instrumented program, or is from another version of hotcold";
-    module->id = cursor_uint(&cursor, sizeof(uint64_t), LITTLE_ENDIAN_ORDER);
-    if (cursor_uint(&cursor, sizeof(uint64_t), LITTLE_ENDIAN_ORDER) != bytes.len || module->id != description_id(bytes))
-        return "it is truncated or damaged, for its checksum is wrong";
-    module->slot_count = cursor_uint(&cursor, sizeof(uint64_t), LITTLE_ENDIAN_ORDER);
-    module->table_size = cursor_uint(&cursor, sizeof(uint64_t), LITTLE_ENDIAN_ORDER);
-    read_names(module, arena, &cursor);
-    uint64_t slot = 0;
-    while (cursor_left(&cursor)) {
-        struct described_function head;
-        const struct bytes body = read_function_head(&cursor, &head);
-        cursor.failed |= head.name >= module->names.len || head.slot_count > body.len + 1;
-        VEC_PUSH(arena, module->functions,
-                 (struct counted_function){body, head.name, (uint32_t)slot, head.slot_count, 0, head.has_first_run});
-        slot += head.slot_count;
-    }
-    if (cursor.failed || slot != module->slot_count || slot >= NO_INDEX || module->table_size > MAX_TABLE_SIZE)
-        return "it is corrupt";
-    module->slots = ARENA_ARRAY(arena, uint64_t, (size_t)slot);
-    return NULL;
-}
-
-struct counts_file {
-    const char *path;
-    struct counts_header header;
-};
-
-struct counts_files {
-    VEC_FIELDS(struct counts_file);
-};
-
-static int compare_files(const void *left, const void *right)
-{
-    const struct counts_file *a = left;
-    const struct counts_file *b = right;
-    return a->header.process != b->header.process ? COMPARE(a->header.process, b->header.process)
-                                                  : strcmp(a->path, b->path);
-}
+#define BASE_SUFFIX ".base"
 
 static int is_counts_file(const struct dirent *entry)
 {
     return str_ends_with(str_of(entry->d_name), COUNTS_SUFFIX);
 }
 
-bool has_counts(const char *folder)
-{
-    struct dirent **entries = NULL;
-    const int count = scandir(folder, &entries, is_counts_file, NULL);
-    for (int i = 0; i < count; i++)
-        free(entries[i]);
-    free(entries);
-    return count > 0;
-}
-
-static bool add_file(struct counts_files *files, struct arena *arena, struct diag *diag, const char *path)
-{
-    struct counts_file file = {.path = path};
-    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    const ssize_t got = fd < 0 ? -1 : pread(fd, &file.header, sizeof file.header, 0);
-    if (got < 0)
-        diag_error(diag, "%s: cannot read: %s", path, strerror(errno));
-    if (fd >= 0)
-        close(fd);
-    /* A process that is just starting has not yet written its header. */
-    if (got == 0)
-        diag_warning(diag, "%s: it is empty, so one process is not counted; its folder may have been full", path);
-    if (got <= 0 || (got == sizeof file.header && file.header.magic == 0))
-        return got >= 0;
-    if (got != sizeof file.header || le64toh(file.header.magic) != COUNTS_MAGIC)
-        return diag_error(
-            diag, "%s: these are not the counts of an instrumented program, or they are damaged" RECORD_AGAIN, path);
-    file.header.id = le64toh(file.header.id);
-    file.header.address = le64toh(file.header.address);
-    for (size_t i = 0; i < COUNT_OF(file.header.paths); i++)
-        file.header.paths[i][COUNTS_PATH_SIZE - 1] = '\0';
-    VEC_PUSH(arena, *files, file);
-    return true;
-}
-
-static bool list_files(struct counts_files *files, struct arena *arena, struct diag *diag, const char *folder)
+/* Sets errno if it fails. */
+static bool list_files(struct string_vec *paths, struct arena *arena, const char *folder)
 {
     struct dirent **entries = NULL;
     const int count = scandir(folder, &entries, is_counts_file, alphasort);
-    bool ok = count >= 0 || diag_error(diag, "%s: cannot read: %s", folder, strerror(errno));
     for (int i = 0; i < count; i++) {
-        ok = ok && add_file(files, arena, diag, arena_printf(arena, "%s/%s", folder, entries[i]->d_name));
+        VEC_PUSH(arena, *paths, arena_printf(arena, "%s/%s", folder, entries[i]->d_name));
         free(entries[i]);
     }
     free(entries);
-    VEC_SORT(*files, compare_files);
-    return ok;
+    return count >= 0;
 }
 
-static uint32_t module_for(struct counted_run *run, struct arena *arena, struct diag *diag,
-                           const struct counts_file *counts)
-{
-    for (uint32_t i = 0; i < run->modules.len; i++)
-        if (run->modules.items[i].id == counts->header.id)
-            return i;
-    struct counted_module module = {
-        .label =
-            path_beside(arena, counts->path, arena_printf(arena, "%016" PRIx64 DESCRIPTION_SUFFIX, counts->header.id))};
-    const struct file *file = file_open(arena, diag, module.label);
-    const char *problem = file ? read_description(&module, arena, file->bytes) : NULL;
-    if (file && !problem && module.id != counts->header.id)
-        problem = "it describes another program";
-    if (problem)
-        diag_error(diag, "%s: %s" RECORD_AGAIN, module.label, problem);
-    if (!file || problem)
-        return NO_INDEX;
-    VEC_PUSH(arena, run->modules, module);
-    return (uint32_t)run->modules.len - 1;
-}
-
-/* The file is sparse, and may be growing. Holes are not read. */
-static uint64_t *read_words(struct arena *arena, struct diag *diag, const struct counts_file *file,
-                            const struct counted_module *module)
-{
-    const off_t size = (off_t)counts_size(
-        &(struct description_header){.slot_count = module->slot_count, .table_size = module->table_size});
-    const int fd = open(file->path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0 || lseek(fd, 0, SEEK_END) != size) {
-        diag_error(diag, "%s: it is truncated, or cannot be read" RECORD_AGAIN, file->path);
-        if (fd >= 0)
-            close(fd);
-        return NULL;
-    }
-    uint64_t *words = arena_alloc(arena, (size_t)size, 1);
-    for (off_t at = lseek(fd, 0, SEEK_DATA); at >= 0 && at < size; at = lseek(fd, at, SEEK_DATA)) {
-        const off_t end = lseek(fd, at, SEEK_HOLE);
-        const ssize_t got = end > at && end <= size ? pread(fd, (char *)words + at, (size_t)(end - at), at) : -1;
-        if (got <= 0)
-            break;
-        for (size_t i = (size_t)at / sizeof *words; i < (size_t)(at + got) / sizeof *words; i++)
-            words[i] = le64toh(words[i]);
-        at += got;
-    }
-    close(fd);
-    return words + COUNTS_PAGE / sizeof *words;
-}
-
-/* An indirect branch may lead into any of the process's modules, so they are read together. */
-static bool add_process(struct counted_run *run, struct target_resolver *resolver, struct diag *diag,
-                        const struct counts_file *files, size_t count)
+bool has_counts(const char *folder)
 {
     struct arena *scratch = arena_new();
-    struct loaded_module *loaded = ARENA_ARRAY(scratch, struct loaded_module, count);
-    bool ok = true;
-    for (size_t i = 0; i < count && ok; i++) {
-        const uint32_t module = module_for(run, resolver->arena, diag, &files[i]);
-        loaded[i] = (struct loaded_module){
-            module, &files[i].header,
-            module == NO_INDEX ? NULL : read_words(scratch, diag, &files[i], &run->modules.items[module])};
-        ok = loaded[i].words != NULL;
-    }
-    ok = ok && add_process_counts(run, resolver, scratch, diag, loaded, count);
+    struct string_vec paths = {0};
+    list_files(&paths, scratch, folder);
     arena_free(scratch);
-    run->processes++;
-    return ok;
+    return paths.len > 0;
 }
 
-static int compare_targets(const void *left, const void *right)
+/* A copy, since the file may be changing, and reading a hole in a mapped one can take space. NULL if it ends before. */
+static void *read_part(struct arena *arena, int fd, uint64_t offset, uint64_t size)
 {
-    return COMPARE(((const struct counted_target *)left)->slot, ((const struct counted_target *)right)->slot);
+    struct stat status;
+    if (fstat(fd, &status) != 0 || offset > (uint64_t)status.st_size || size > (uint64_t)status.st_size - offset)
+        return NULL;
+    char *copy = arena_alloc_raw(arena, (size_t)size + 1, 1);
+    return pread(fd, copy, (size_t)size, (off_t)offset) == (ssize_t)size ? copy : NULL;
+}
+
+static int open_to_read(const char *path)
+{
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+size_t count_borrowers(const char *folder)
+{
+    struct arena *scratch = arena_new();
+    struct string_vec paths = {0};
+    list_files(&paths, scratch, folder);
+    size_t count = 0;
+    for (size_t i = 0; i < paths.len; i++) {
+        const int fd = open_to_read(paths.items[i]);
+        const struct counts_header *header = read_part(scratch, fd, 0, sizeof *header);
+        for (size_t k = 0; header && le64toh(header->magic) == COUNTS_MAGIC && k < MAX_SETS; k++)
+            count += (le32toh(header->sets[k].holder) & HOLDER_MASK) && header->sets[k].robust[0] &&
+                     !header->sets[k].id_space;
+        if (fd >= 0)
+            close(fd);
+    }
+    arena_free(scratch);
+    return count;
+}
+
+struct folder_reader {
+    struct counted_run *run;
+    struct arena *arena;
+    struct diag *diag;
+};
+
+static const char *const cut_short = "it is cut short or damaged";
+
+static const char *find_module(const struct folder_reader *reader, int fd, const struct counts_header *header,
+                               struct counted_module **found)
+{
+    struct counted_run *run = reader->run;
+    for (*found = run->modules.items; *found < VEC_END(run->modules); ++*found)
+        if ((*found)->description.id == le64toh(header->id))
+            return NULL;
+    const struct description_header *start = read_part(reader->arena, fd, description_offset(), sizeof *start);
+    const uint8_t *description = start && le64toh(start->size) < INT32_MAX
+                                     ? read_part(reader->arena, fd, description_offset(), le64toh(start->size))
+                                     : NULL;
+    struct counted_module module;
+    const char *problem = description ? read_description(&module, reader->arena,
+                                                         (struct bytes){description, (size_t)le64toh(start->size)})
+                                      : cut_short;
+    if (problem || module.description.id != le64toh(header->id))
+        return problem ? problem : cut_short;
+    for (size_t i = 0; i < COUNT_OF(module.paths); i++)
+        module.paths[i] = arena_strndup(reader->arena, header->paths[i], strnlen(header->paths[i], COUNTS_PATH_SIZE));
+    VEC_PUSH(reader->arena, run->modules, module);
+    *found = VEC_END(run->modules) - 1;
+    return NULL;
+}
+
+static void report_losses(struct diag *diag, const char *path, const struct counts_header *header,
+                          struct counted_module *module)
+{
+    static const char *const causes[LOSS_KINDS] = {
+        [LOSS_DISK] = "the disk was full, or a limit on the size of files was reached",
+        [LOSS_POOL] = "the file reached its greatest size; train with fewer threads or processes at once",
+        [LOSS_THREADS] = "there were more threads and processes at once than sets of counters; train with fewer",
+        [LOSS_MEMORY] = "a process had no memory for its counters; raise its limit on address space",
+    };
+    for (size_t i = 0; i < LOSS_KINDS; i++) {
+        if (!header->losses[i])
+            continue;
+        module->has_losses = true;
+        diag_warning(diag, "%s: some counts were lost, so the profile is not exact: %s",
+                     module->paths[1][0]   ? module->paths[1]
+                     : module->paths[0][0] ? module->paths[0]
+                                           : path,
+                     causes[i]);
+    }
+}
+
+/* One from before the file was made anew is of no use. */
+static const char *read_base(struct counts_snapshot *base, struct arena *arena, const char *path,
+                             const struct counts_header *now)
+{
+    const int fd = open_to_read(arena_printf(arena, "%s" BASE_SUFFIX, path));
+    if (fd < 0)
+        return errno == ENOENT ? NULL
+                               : arena_printf(arena, "cannot read the record of its last reset: %s", strerror(errno));
+    const struct counts_header *header = read_part(arena, fd, 0, sizeof *header);
+    const uint8_t *pool = header ? read_part(arena, fd, sizeof *header, le32toh(header->pool_used)) : NULL;
+    close(fd);
+    if (pool && header->birth == now->birth && header->id == now->id)
+        *base = (struct counts_snapshot){header, {pool, le32toh(header->pool_used)}};
+    return pool ? NULL : "the record of its last reset is cut short";
+}
+
+/* Returns NULL, or why its counts are left out. */
+static const char *add_file(const struct folder_reader *reader, const char *path, int fd)
+{
+    const struct counts_header *header = read_part(reader->arena, fd, 0, sizeof *header);
+    const off_t size = lseek(fd, 0, SEEK_END);
+    if (size == 0 || (header && !header->id && (!header->magic || le64toh(header->magic) == COUNTS_MAGIC)))
+        return header && header->losses[LOSS_MEMORY]
+                   ? "its program had no memory for its counters; raise its limit on address space"
+                   : "its program found no room for it; the disk was full, or a limit on the size of files was reached";
+    char start[sizeof "hotccnt1"] = "";
+    if (pread(fd, start, sizeof start - 1, 0) > 0 && strcmp(start, "hotccnt1") == 0)
+        return "an older hotcold instrumented its program; link that again";
+    if (!header || le64toh(header->magic) != COUNTS_MAGIC)
+        return cut_short;
+    struct counted_module *module = NULL;
+    struct counts_snapshot base = {0};
+    const char *problem = find_module(reader, fd, header, &module);
+    if (problem || (problem = read_base(&base, reader->arena, path, header)))
+        return problem;
+    const uint32_t used = le32toh(header->pool_used);
+    const struct counts_snapshot now = {header,
+                                        {read_part(reader->arena, fd, pool_offset(&module->description), used), used}};
+    if ((uint64_t)size != counts_file_size(&module->description) || !now.pool.data || !add_snapshot(module, now, false))
+        return cut_short;
+    if (base.header && !add_snapshot(module, base, true))
+        diag_warning(reader->diag,
+                     "%s" BASE_SUFFIX ": it is damaged, so the counts from before the last reset are included", path);
+    report_losses(reader->diag, path, header, module);
+    reader->run->loads += le32toh(header->loads);
+    VEC_PUSH(reader->arena, reader->run->files, (struct counts_file){path, now});
+    return NULL;
 }
 
 bool read_counts_folder(struct counted_run *run, struct arena *arena, struct diag *diag, const char *folder)
 {
     *run = (struct counted_run){0};
-    struct counts_files files = {0};
-    if (!list_files(&files, arena, diag, folder))
-        return false;
-    if (!files.len)
+    struct string_vec paths = {0};
+    if (!list_files(&paths, arena, folder))
+        return diag_error(diag, "%s: cannot read: %s", folder, strerror(errno));
+    if (!paths.len)
         return diag_error(diag,
                           "%s: cannot read: Is a directory, and holds no counts; they are written by a program from "
                           "'hotcold link --instrument' that runs with " COUNTS_VARIABLE " set to this folder",
                           folder);
-    struct target_resolver resolver = target_resolver_in(arena);
-    for (size_t first = 0, end = 0; first < files.len; first = end) {
-        while (end < files.len && files.items[end].header.process == files.items[first].header.process)
-            end++;
-        if (!add_process(run, &resolver, diag, files.items + first, end - first))
-            return false;
+    const struct folder_reader reader = {run, arena, diag};
+    for (size_t i = 0; i < paths.len; i++) {
+        const int fd = open_to_read(paths.items[i]);
+        const char *problem =
+            fd < 0 ? arena_printf(arena, "cannot read: %s", strerror(errno)) : add_file(&reader, paths.items[i], fd);
+        if (problem)
+            diag_warning(diag, "%s: its counts are left out: %s", paths.items[i], problem);
+        if (fd >= 0)
+            close(fd);
     }
-    for (size_t i = 0; i < run->modules.len; i++)
-        VEC_SORT(run->modules.items[i].targets, compare_targets);
-    return true;
+    return run->files.len || diag_error(diag, "%s: none of its counts can be read", folder);
+}
+
+bool reset_counts(const struct counted_run *run, struct diag *diag)
+{
+    struct arena *scratch = arena_new();
+    struct outfile **outs = ARENA_ARRAY(scratch, struct outfile *, run->files.len);
+    bool ok = true;
+    for (size_t i = 0; i < run->files.len && ok; i++) {
+        const struct counts_file *file = &run->files.items[i];
+        struct stat status = {.st_mode = S_IRUSR | S_IWUSR};
+        stat(file->path, &status);
+        outs[i] = outfile_open(scratch, diag, arena_printf(scratch, "%s" BASE_SUFFIX, file->path),
+                               status.st_mode & DEFFILEMODE);
+        if (outs[i]) {
+            outfile_write(outs[i],
+                          (struct bytes){(const uint8_t *)file->snapshot.header, sizeof *file->snapshot.header});
+            outfile_write(outs[i], file->snapshot.pool);
+        }
+        ok = outs[i] && outfile_close(outs[i], diag);
+    }
+    ok = ok && outfile_commit(outs, run->files.len, diag);
+    /* Whoever may read the counts must be able to read these. Only root can give a file away. */
+    for (size_t i = 0; i < run->files.len && ok; i++) {
+        struct stat status;
+        const char *path = arena_printf(scratch, "%s" BASE_SUFFIX, run->files.items[i].path);
+        if (stat(run->files.items[i].path, &status) == 0)
+            (void)!lchown(path, geteuid() == 0 ? status.st_uid : (uid_t)-1, status.st_gid);
+    }
+    arena_free(scratch);
+    return ok;
 }

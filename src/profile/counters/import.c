@@ -5,6 +5,7 @@
 
 #include "base/arith.h"
 #include "base/guid.h"
+#include "elf/read/linked_file.h"
 #include "elf/read/names.h"
 #include "profile/counters/solve.h"
 
@@ -15,6 +16,11 @@ struct importer {
     struct arena *arena;
     struct profile_builder *builder;
     const struct counted_module *module;
+    const char *path;                 /* of its linked file, or NULL */
+    const struct linked_file *binary; /* which names the functions that are not instrumented; NULL until needed */
+    uint64_t directory_address;       /* in that */
+    bool has_sought_symbols;
+    struct map function_by_place;
     const struct counted_target *target; /* the next to be used */
     bool *is_instrumented;               /* by name */
     VEC(struct function_counts) functions;
@@ -22,6 +28,7 @@ struct importer {
     /* Of the function at hand. */
     uint32_t index;
     uint32_t node;
+    uint32_t branch;
     struct described_function described;
     struct function_flow flow;
     struct map old_by_new; /* the offsets of table targets */
@@ -37,7 +44,7 @@ static uint32_t add_record(struct importer *importer, struct str name, uint64_t 
     const uint32_t node = builder_root(importer->builder, index);
     builder_add_totals(importer->builder, node, instructions, entries);
     builder_add_body(importer->builder, node, (struct location){0}, instructions);
-    builder_note_origin(importer->builder, importer->module->path, index);
+    builder_note_origin(importer->builder, importer->path, index);
     return node;
 }
 
@@ -70,23 +77,50 @@ static void add_call(struct importer *importer, uint32_t from, const char *calle
         add_record(importer, name, multiply_saturating(count, size / USUAL_INSTRUCTION_SIZE + 1), count);
 }
 
-/* Returns how often it jumped within the function. */
-static uint64_t add_targets(struct importer *importer, uint32_t from, uint32_t slot)
+static const struct function *function_by_symbols(struct importer *importer, uint32_t place)
 {
-    const struct counted_target *end = VEC_END(importer->module->targets);
+    if (!importer->has_sought_symbols && importer->path) {
+        importer->binary = linked_file_try(importer->arena, importer->path);
+        struct elf_symbol symbol;
+        for (size_t i = importer->binary ? importer->binary->view.symbol_count : 0;
+             i-- > 1 && !importer->directory_address;)
+            if (elf_get_symbol(&importer->binary->view, i, &symbol) && strcmp(symbol.name, DIRECTORY_SYMBOL) == 0)
+                importer->directory_address = symbol.value;
+    }
+    importer->has_sought_symbols = true;
+    const uint64_t address = importer->directory_address - place;
+    const struct function *function =
+        importer->directory_address ? linked_function_at(importer->binary, address) : NULL;
+    return function && function->offset == address && !function->is_fragment ? function : NULL;
+}
+
+/* Most targets are named with no symbol table, by the place that the runtime saw. Returns how often it jumped within.
+ */
+static uint64_t add_targets(struct importer *importer, uint32_t from, bool is_jump)
+{
+    const struct counted_module *module = importer->module;
+    const uint32_t own_place = module->functions.items[importer->index].place;
     uint64_t within = 0;
-    for (; importer->target < end && importer->target->slot <= slot; importer->target++) {
+    for (;
+         importer->target < VEC_END(module->targets) &&
+         pair_key(importer->target->function, importer->target->branch) <= pair_key(importer->index, importer->branch);
+         importer->target++) {
         const struct counted_target *target = importer->target;
-        const uint32_t to = !target->name && target->function == importer->index
-                                ? map_get(&importer->old_by_new, target->new_offset)
-                                : NO_INDEX;
-        if (target->slot == slot && target->name) {
-            add_call(importer, from, target->name, target->size, target->count);
-        } else if (target->slot == slot && to != NO_INDEX) {
+        if (target->function != importer->index || !target->count)
+            continue;
+        const uint32_t callee = map_get(&importer->function_by_place, target->place);
+        const uint32_t to = own_place ? map_get(&importer->old_by_new, own_place - target->place) : NO_INDEX;
+        const struct function *other = NULL;
+        if (callee != NO_INDEX) {
+            add_call(importer, from, module->names.items[module->functions.items[callee].name].text, 0, target->count);
+        } else if (is_jump && to != NO_INDEX) {
             add_jump(importer, from, to, target->count);
             accumulate(&within, target->count);
+        } else if ((other = function_by_symbols(importer, target->place))) {
+            add_call(importer, from, other->name->text, (uint32_t)other->size, target->count);
         }
     }
+    importer->branch++;
     return within;
 }
 
@@ -103,7 +137,7 @@ static uint64_t add_switch(struct importer *importer, uint32_t from)
     return within;
 }
 
-static void add_block(struct importer *importer, size_t index, uint32_t first_slot)
+static void add_block(struct importer *importer, size_t index)
 {
     const struct described_block *blocks = importer->described.blocks.items;
     const struct described_block *block = &blocks[index];
@@ -115,16 +149,14 @@ static void add_block(struct importer *importer, size_t index, uint32_t first_sl
     accumulate(&importer->instructions, multiply_saturating(counts[LINK_BODY], block->instructions));
 
     uint64_t within = block->flags & BLOCK_SWITCHES ? add_switch(importer, block->last) : 0;
-    uint32_t slot = first_slot + importer->flow.blocks[index].first_slot;
     for (uint32_t i = 0; i < block->site_count; i++) {
         const struct described_site *site = &importer->described.sites.items[block->first_site + i];
+        const bool is_jump = (block->flags & BLOCK_JUMPS_OUT) && site->offset == block->last;
         if (site->callee == NO_INDEX) {
-            accumulate(&within, add_targets(importer, site->offset, slot));
-            slot += 2;
+            accumulate(&within, add_targets(importer, site->offset, is_jump));
             continue;
         }
         const struct counted_name *callee = &importer->module->names.items[site->callee];
-        const bool is_jump = (block->flags & BLOCK_JUMPS_OUT) && site->offset == block->last;
         add_call(importer, site->offset, callee->text, importer->is_instrumented[callee->body] ? 0 : callee->size + 1,
                  counts[is_jump ? LINK_EXIT : LINK_BODY]);
     }
@@ -139,11 +171,10 @@ static void add_block(struct importer *importer, size_t index, uint32_t first_sl
 static void add_function(struct importer *importer, struct arena *scratch, const struct counted_function *function)
 {
     const struct str name = str_of(importer->module->names.items[function->name].text);
-    importer->described =
-        (struct described_function){.slot_count = function->slot_count, .has_first_run = function->has_first_run};
-    if (!read_function_body(scratch, function->body, &importer->described, importer->module->names.len))
+    importer->described = (struct described_function){0};
+    if (!read_function_body(scratch, function->body, &importer->described, function->size, importer->module->names.len))
         return;
-    importer->flow = solve_flow(scratch, &importer->described, importer->module->slots + function->first_slot);
+    importer->flow = solve_flow(scratch, &importer->described, function->counters);
     importer->node = builder_root(importer->builder, builder_name(importer->builder, name));
     importer->old_by_new = map_in(scratch);
     for (const struct described_block *block = importer->described.blocks.items;
@@ -153,50 +184,112 @@ static void add_function(struct importer *importer, struct arena *scratch, const
     memset(&importer->ranges, 0, sizeof importer->ranges);
     memset(&importer->jumps, 0, sizeof importer->jumps);
     memset(&importer->calls, 0, sizeof importer->calls);
-    importer->instructions = 0;
+    importer->instructions = importer->branch = 0;
     for (size_t i = 0; i < importer->described.blocks.len; i++)
-        add_block(importer, i, function->first_slot);
+        add_block(importer, i);
 
     add_record(importer, name, max_u64(importer->instructions, 1),
                is_fragment_name(name) ? 0 : importer->flow.blocks[0].by_link[LINK_ENTRY]);
-    if (function->rank)
-        VEC_PUSH(importer->arena, importer->first_runs, (struct first_run){guid_of(name), function->rank - 1});
+    if (function->rank && function->found_at)
+        VEC_PUSH(importer->arena, importer->first_runs, (struct first_run){guid_of(name), function->rank});
     if (importer->ranges.len)
         VEC_PUSH(importer->arena, importer->functions,
                  (struct function_counts){guid_of(name), importer->described.shape, importer->ranges.items,
                                           importer->ranges.len, importer->jumps.items, importer->jumps.len,
-                                          importer->calls.items, importer->calls.len, !importer->flow.is_exact});
+                                          importer->calls.items, importer->calls.len,
+                                          !importer->flow.is_exact || importer->module->has_losses});
 }
 
-static bool has_run(const struct counted_module *module, const struct counted_function *function)
+static bool has_run(const struct counted_function *function)
 {
-    for (size_t i = 0; i < function->slot_count; i++)
-        if (module->slots[function->first_slot + i])
+    for (size_t i = 1 + (size_t)function->size.branches * BRANCH_SLOTS, k = 0;
+         function->counters && i < function->size.slots; i++)
+        if (function->counters[k++])
             return true;
     return false;
+}
+
+/* NULL if it is gone, or is another build by now. */
+static const char *find_linked_file(const struct counted_module *module)
+{
+    for (size_t i = 0; i < COUNT_OF(module->paths); i++)
+        if (module->paths[i] && counting_build_id(module->paths[i]) == module->description.id)
+            return module->paths[i];
+    return NULL;
+}
+
+static int compare_targets(const void *left, const void *right)
+{
+    const struct counted_target *a = left;
+    const struct counted_target *b = right;
+    return a->function != b->function ? COMPARE(a->function, b->function)
+                                      : COMPARE(pair_key(a->branch, a->place), pair_key(b->branch, b->place));
+}
+
+static int compare_first_runs(const void *left, const void *right)
+{
+    const struct first_run *a = left;
+    const struct first_run *b = right;
+    return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(a->guid, b->guid);
+}
+
+static void add_module(struct importer *importer, const struct counted_module *module)
+{
+    VEC_SORT(module->targets, compare_targets);
+    importer->module = module;
+    importer->path = find_linked_file(module);
+    importer->has_sought_symbols = false;
+    importer->directory_address = 0;
+    importer->target = module->targets.items;
+    importer->is_instrumented = ARENA_ARRAY(importer->arena, bool, module->names.len);
+    importer->function_by_place = map_in(importer->arena);
+    for (uint32_t i = 0; i < module->functions.len; i++) {
+        importer->is_instrumented[module->names.items[module->functions.items[i].name].body] = true;
+        if (module->functions.items[i].place)
+            map_intern(&importer->function_by_place, module->functions.items[i].place, i);
+    }
+    const size_t first = importer->first_runs.len;
+    for (importer->index = 0; importer->index < module->functions.len; importer->index++) {
+        if (!has_run(&module->functions.items[importer->index]))
+            continue;
+        struct arena *scratch = arena_new();
+        add_function(importer, scratch, &module->functions.items[importer->index]);
+        arena_free(scratch);
+    }
+    sort_items(VEC_AT(importer->first_runs, first), importer->first_runs.len - first, sizeof(struct first_run),
+               compare_first_runs);
+    for (size_t i = first; i < importer->first_runs.len; i++)
+        importer->first_runs.items[i].rank = (uint32_t)(i - first);
+}
+
+uint64_t counting_build_id(const char *path)
+{
+    struct arena *scratch = arena_new();
+    struct diag quiet = diag_holding(&(struct diag){0}, scratch);
+    const struct file *file = is_linked_file(path) ? file_open(scratch, &quiet, path) : NULL;
+    struct elf_view view;
+    struct cursor cursor = {0};
+    if (file && elf_view_open(&view, scratch, &quiet, path, file->bytes))
+        cursor = cursor_over(elf_section_bytes(&view, elf_find_section(&view, DESCRIPTION_SECTION)));
+    cursor_take(&cursor, offsetof(struct description_header, id));
+    const uint64_t id = cursor_uint(&cursor, sizeof id, LITTLE_ENDIAN_ORDER);
+    arena_free(scratch);
+    return id;
 }
 
 void add_counted_run(struct profile_builder *builder, const struct counted_run *run)
 {
     builder_add_origins(builder, &(struct origins){.are_recorded = true});
     struct importer importer = {.arena = arena_new(), .builder = builder};
+    bool has_losses = false;
     for (const struct counted_module *module = run->modules.items; module < VEC_END(run->modules); module++) {
-        importer.module = module;
-        importer.target = module->targets.items;
-        importer.is_instrumented = ARENA_ARRAY(importer.arena, bool, module->names.len);
-        for (size_t i = 0; i < module->functions.len; i++)
-            importer.is_instrumented[module->names.items[module->functions.items[i].name].body] = true;
-        for (importer.index = 0; importer.index < module->functions.len; importer.index++) {
-            if (!has_run(module, &module->functions.items[importer.index]))
-                continue;
-            struct arena *scratch = arena_new();
-            add_function(&importer, scratch, &module->functions.items[importer.index]);
-            arena_free(scratch);
-        }
+        add_module(&importer, module);
+        has_losses |= module->has_losses;
     }
     builder_add_blocks(builder, &(struct block_counts){importer.functions.items, importer.functions.len,
                                                        importer.first_runs.items, importer.first_runs.len});
     builder_flags(builder)->has_contexts = true;
-    builder_set_format(builder, "counts of an instrumented program");
+    builder_set_format(builder, has_losses ? "incomplete counts of an instrumented program"
+                                           : "counts of an instrumented program");
     arena_free(importer.arena);
 }

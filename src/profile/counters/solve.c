@@ -22,22 +22,18 @@ static void toggle_unknown(struct flow_node *nodes, const struct flow_link *link
     }
 }
 
-struct function_flow solve_flow(struct arena *arena, const struct described_function *function, const uint64_t *slots)
+struct function_flow solve_flow(struct arena *arena, const struct described_function *function,
+                                const uint64_t *counters)
 {
     struct function_flow flow = {ARENA_ARRAY(arena, struct block_flow, function->blocks.len), true};
     struct flow_node *nodes = ARENA_ARRAY(arena, struct flow_node, flow_node_count(function));
     struct flow_links links = {0};
     list_flow_links(&links, arena, function);
-    for (uint32_t i = 0, slot = function->has_first_run; i < links.len; i++) {
+    for (uint32_t i = 0, slot = 0; i < links.len; i++) {
         const struct flow_link *link = &links.items[i];
         const struct described_block *block = &function->blocks.items[link->block];
-        if (link->kind == LINK_BODY) {
-            flow.blocks[link->block].first_slot = slot;
-            for (uint32_t k = 0; k < block->site_count; k++)
-                slot += function->sites.items[block->first_site + k].callee == NO_INDEX ? 2 : 0;
-        }
         if (link->kind < LINK_ENTRY && (block->flags & 1U << link->kind))
-            settle(nodes, link, flow.blocks[link->block].by_link[link->kind] = slots[slot++]);
+            settle(nodes, link, flow.blocks[link->block].by_link[link->kind] = counters[slot++]);
         else
             toggle_unknown(nodes, link, i, 1);
     }

@@ -6,14 +6,14 @@
 
 struct block_flow {
     uint64_t by_link[LINK_KINDS];
-    uint32_t first_slot; /* from the function's first */
 };
 
 struct function_flow {
     struct block_flow *blocks;
-    bool is_exact; /* no count came out negative, as racing threads can make one */
+    bool is_exact; /* no count came out negative, as one can while the function is running */
 };
 
-struct function_flow solve_flow(struct arena *arena, const struct described_function *function, const uint64_t *slots);
+struct function_flow solve_flow(struct arena *arena, const struct described_function *function,
+                                const uint64_t *counters);
 
 #endif

@@ -1,19 +1,16 @@
 #include "profile/record/record.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <sys/stat.h>
 #include <sys/statvfs.h>
 
 #include "base/cleanup.h"
 #include "base/outfile.h"
 #include "base/process.h"
 #include "base/status.h"
-#include "elf/read/linked_file.h"
 #include "profile/counters/import.h"
-#include "profile/counters/interface.h"
 #include "profile/formats/block_profile.h"
 #include "profile/formats/write_text.h"
+#include "profile/record/counting.h"
 #include "profile/record/sampler.h"
 
 /* A prime, so that sampling does not keep in step with the program's own timers. */
@@ -119,34 +116,46 @@ static bool write_in_form(const struct runtime *runtime, const struct record_opt
     return write_output(runtime->diag, options->output, buffer_bytes(&out));
 }
 
-static bool write_counted(const struct runtime *runtime, const struct record_options *options, const char *folder)
+static bool write_counted(const struct runtime *runtime, const struct record_options *options,
+                          const struct counted_run *run)
 {
-    stopwatch_stage(runtime->stopwatch, "reading the counts");
-    struct counted_run run;
-    if (!read_counts_folder(&run, runtime->arena, runtime->diag, folder))
-        return false;
     struct profile_builder *builder = builder_new(runtime->arena);
     builder_begin_file(builder, options->output, 1);
-    add_counted_run(builder, &run);
+    add_counted_run(builder, run);
     const struct profile *profile = builder_finish(builder);
     if (profile_is_all_zero(profile))
         return diag_error(runtime->diag, "%s: no instrumented function ran, so no profile is written", options->output);
     if (!write_in_form(runtime, options, profile))
         return false;
-    diag_note(runtime->diag, "wrote %s: the counts of %zu function%s in %zu instrumented file%s, from %zu process%s",
-              options->output, profile->blocks.len, plural(profile->blocks.len), run.modules.len,
-              plural(run.modules.len), run.processes, run.processes == 1 ? "" : "es");
+    diag_note(runtime->diag, "wrote %s from counters: %zu function%s in %zu instrumented file%s, loaded %zu time%s",
+              options->output, profile->blocks.len, plural(profile->blocks.len), run->modules.len,
+              plural(run->modules.len), run->loads, plural(run->loads));
+    return true;
+}
+
+static bool collect_counts(const struct runtime *runtime, const struct record_options *options, const char *folder)
+{
+    stopwatch_stage(runtime->stopwatch, "reading the counts");
+    struct counted_run run;
+    if (!read_counts_folder(&run, runtime->arena, runtime->diag, folder) ||
+        (options->output && !write_counted(runtime, options, &run)))
+        return false;
+    if (options->resets && !reset_counts(&run, runtime->diag))
+        return false;
+    if (options->resets)
+        diag_note(runtime->diag, "%s: its counts start again from zero", folder);
     return true;
 }
 
 static bool write_profile(const struct runtime *runtime, const struct record_options *options,
-                          const struct recording *recording, const struct trace *trace)
+                          const struct recording *recording, const struct trace *trace, const char *sampler)
 {
     stopwatch_stage(runtime->stopwatch, "looking up addresses");
     struct trace_outcome outcome;
     const struct profile *profile = recorded_profile(recording, trace, &options->modules, options->output, &outcome);
     if (!profile || !write_in_form(runtime, options, profile))
         return false;
+    diag_note(runtime->diag, "recorded with %s: %s", sampler, recording->method);
     summarise_recording(runtime->diag, options->output, trace, &outcome);
     if (options->modules.wants_blocks)
         diag_note(runtime->diag, "it has block counts for %zu function%s", profile->blocks.len,
@@ -154,39 +163,15 @@ static bool write_profile(const struct runtime *runtime, const struct record_opt
     return true;
 }
 
-static bool is_instrumented(const char *path)
-{
-    struct arena *scratch = arena_new();
-    struct diag quiet = diag_holding(&(struct diag){0}, scratch);
-    const struct file *file = is_linked_file(path) ? file_open(scratch, &quiet, path) : NULL;
-    struct elf_view view;
-    const bool has_description = file && elf_view_open(&view, scratch, &quiet, path, file->bytes) &&
-                                 elf_find_section(&view, DESCRIPTION_SECTION);
-    arena_free(scratch);
-    return has_description;
-}
-
 /* A script may start one that is named nowhere. It is then known only by the counts that it leaves. */
 static bool names_instrumented(const struct record_options *options)
 {
-    bool is_named = is_instrumented(options->modules.program);
+    bool is_named = counting_build_id(options->modules.program);
     for (size_t i = 1; i < options->command.len; i++)
-        is_named = is_named || is_instrumented(options->command.items[i]);
+        is_named = is_named || counting_build_id(options->command.items[i]);
     for (size_t i = 0; i < options->modules.binaries.len; i++)
-        is_named = is_named || is_instrumented(options->modules.binaries.items[i]);
+        is_named = is_named || counting_build_id(options->modules.binaries.items[i]);
     return is_named;
-}
-
-/* Others may write there, since a server may change its user. Its name is secret, and its parent cannot be listed. */
-static const char *counts_folder(const struct runtime *runtime, const char *parent)
-{
-    const char *folder = arena_printf(runtime->arena, "%s/counts-XXXXXX", parent);
-    char *name = arena_strdup(runtime->arena, folder);
-    if (mkdtemp(name) && chmod(name, S_ISVTX | S_IRWXU | S_IWGRP | S_IXGRP | S_IWOTH | S_IXOTH) == 0 &&
-        chmod(parent, S_IRWXU | S_IXGRP | S_IXOTH) == 0)
-        return name;
-    diag_error(runtime->diag, "%s: cannot write: %s", parent, strerror(errno));
-    return NULL;
 }
 
 static bool is_disk_full(const char *folder)
@@ -197,10 +182,44 @@ static bool is_disk_full(const char *folder)
     return statvfs(folder, &disk) == 0 && disk.f_blocks && (uint64_t)disk.f_bavail * disk.f_frsize < SPARE_BYTES;
 }
 
+/* A run that failed may have done little, so its profile takes the place of none that is there. */
+static const char *output_after(const struct runtime *runtime, const char *output, const char *label, int status)
+{
+    const bool has_old =
+        strcmp(output, "-") != 0 && is_regular_file(output) && !str_starts_with(str_of(output), "/dev/");
+    const char *aside = arena_printf(runtime->arena, "%s.failed", output);
+    diag_warning(
+        runtime->diag, "%s: it ended with status %d, so its run may not be typical%s", label, status,
+        has_old ? arena_printf(runtime->arena, "; %s is kept as it was, and this profile goes to %s", output, aside)
+                : "");
+    return has_old ? aside : output;
+}
+
+static bool collect(const struct runtime *runtime, const struct record_options *options,
+                    const struct recording *recording, const struct sampler *sampler, const char *counts,
+                    const char *label)
+{
+    if (counts && has_counts(counts))
+        return collect_counts(runtime, options, counts);
+    if (is_disk_full(recording->folder))
+        return diag_error(
+            runtime->diag,
+            "%s: there is no space left, so the recording is incomplete; set TMPDIR to a folder with more",
+            recording->folder);
+    if (!sampler)
+        return diag_error(runtime->diag,
+                          "%s: no instrumented program left any counts; it must be run with " COUNTS_VARIABLE
+                          " as it is set here, and not be set-user-ID or have capabilities",
+                          label);
+    stopwatch_stage(runtime->stopwatch, "reading the samples");
+    struct trace *trace = trace_new(runtime->arena, label);
+    return sampler->collect(recording, trace) && write_profile(runtime, options, recording, trace, sampler->name);
+}
+
 int record_profile(const struct runtime *runtime, const struct record_options *options)
 {
     if (options->folder)
-        return write_counted(runtime, options, options->folder) ? STATUS_OK : STATUS_ERROR;
+        return collect_counts(runtime, options, options->folder) ? STATUS_OK : STATUS_ERROR;
     struct recording recording = {.arena = runtime->arena,
                                   .diag = runtime->diag,
                                   .folder = temporary_folder(runtime->arena, runtime->diag),
@@ -210,48 +229,29 @@ int record_profile(const struct runtime *runtime, const struct record_options *o
                                   .wants_blocks = options->modules.wants_blocks};
     const bool may_count = !recording.process && options->with >= WITH_COUNTERS;
     const bool only_counts = may_count && (options->with == WITH_COUNTERS || names_instrumented(options));
-    const char *parent = recording.folder && may_count ? temporary_folder(runtime->arena, runtime->diag) : NULL;
-    const char *counts = parent ? counts_folder(runtime, parent) : NULL;
-    if (!recording.folder || (may_count && !counts))
+    struct counting counting = {0};
+    if (!recording.folder || (may_count && !begin_counting(&counting, runtime->arena, runtime->diag)))
         return STATUS_ERROR;
     const struct sampler *sampler =
         only_counts ? NULL
                     : choose_sampler(&recording, recording.process ? WITH_PERF : (enum sampler_choice)options->with);
     if (!sampler && !only_counts)
         return STATUS_ERROR;
-    if (sampler)
-        diag_note(runtime->diag, "recording with %s: %s", sampler->name, recording.method);
     for (size_t i = 0; i < options->command.len; i++)
         VEC_PUSH(runtime->arena, recording.argv, options->command.items[i]);
-    struct string_vec environment = {0};
-    if (counts)
-        VEC_PUSH(runtime->arena, environment, arena_printf(runtime->arena, COUNTS_VARIABLE "=%s", counts));
 
     stopwatch_silent_stage(runtime->stopwatch, "running the program");
     const char *label = recording.process ? options->modules.program : options->command.items[0];
-    const int status = process_run(runtime->diag, &recording.argv,
-                                   &(struct process_options){.survives_interrupt = true, .environment = &environment});
-    if (is_disk_full(recording.folder)) {
-        diag_error(runtime->diag,
-                   "%s: there is no space left, so the recording is incomplete; set TMPDIR to a folder with more",
-                   recording.folder);
-        return STATUS_ERROR;
-    }
-    if (status != STATUS_OK && !recording.process)
-        diag_warning(runtime->diag, "%s: it ended with status %d, so its run may not be typical", label, status);
-
-    bool ok = false;
-    if (counts && has_counts(counts)) {
-        ok = write_counted(runtime, options, counts);
-    } else if (sampler) {
-        stopwatch_stage(runtime->stopwatch, "reading the samples");
-        struct trace *trace = trace_new(runtime->arena, label);
-        ok = sampler->collect(&recording, trace) && write_profile(runtime, options, &recording, trace);
-    } else {
-        diag_error(runtime->diag,
-                   "%s: no instrumented program left any counts; it must be run with " COUNTS_VARIABLE
-                   " as it is set here, and not be set-user-ID",
-                   label);
-    }
-    return status != STATUS_OK && !recording.process ? status : ok ? STATUS_OK : STATUS_ERROR;
+    const int ended =
+        process_run(runtime->diag, &recording.argv,
+                    &(struct process_options){.survives_interrupt = true, .environment = &counting.environment});
+    const int status = recording.process ? STATUS_OK : ended;
+    struct record_options after = *options;
+    after.output = status == STATUS_OK ? options->output : output_after(runtime, options->output, label, status);
+    const bool is_running =
+        may_count && (only_counts || has_counts(counting.folder)) && await_counting(&counting, runtime->diag);
+    const bool ok = collect(runtime, &after, &recording, sampler, counting.folder, label);
+    if (may_count)
+        end_counting(&counting, runtime->diag, is_running, options->output);
+    return status != STATUS_OK ? status : ok ? STATUS_OK : STATUS_ERROR;
 }

@@ -13,6 +13,7 @@ struct record_options {
     const char *output;
     struct string_vec command;
     const char *folder; /* of counts, to read instead of running anything */
+    bool resets;        /* those counts */
     struct optional process;
     struct optional seconds;
     unsigned with;

@@ -7,8 +7,7 @@
 /* It goes before one instruction of its block, or after them all. */
 struct snippet {
     uint32_t before;
-    uint32_t slot; /* among the object's counters */
-    enum snippet_kind kind;
+    struct snippet_form form;
 };
 
 /* Its members are indices of the function's instructions, or of other blocks. */
@@ -38,7 +37,8 @@ struct cfg {
     VEC(struct basic_block) blocks; /* in their original order */
     uint32_t old_block_count;       /* those after them hold nothing but a snippet */
     VEC(struct snippet) snippets;
-    struct cfi cfi; /* if it has an FDE */
+    uint32_t directory_entry; /* that they find their slots by, among the object's */
+    struct cfi cfi;           /* if it has an FDE */
     uint64_t shape;
 };
 

@@ -165,24 +165,23 @@ static void put_instructions(struct emitter *emitter, const struct code_function
     add_piece(emitter, piece, false);
 }
 
-static void put_snippet(struct emitter *emitter, const struct code_function *function, const struct snippet *snippet,
+static void put_snippet(struct emitter *emitter, const struct cfg *cfg, const struct snippet *snippet,
                         struct piece piece)
 {
-    const struct snippet_symbols *symbols = emitter->moves->snippet_symbols;
+    const struct code_function *function = cfg->function;
     const struct code_instruction *next = &function->instructions[snippet->before];
     struct snippet_code code;
-    emitter->machine->make_snippet(&code, snippet->kind,
+    emitter->machine->make_snippet(&code, snippet->form,
                                    bytes_part(function->code, next->offset, next->decoded.length));
     const uint32_t start = (uint32_t)emitter->code.len;
-    if (snippet->kind == SNIPPET_CALL || snippet->kind == SNIPPET_JUMP)
+    if (snippet->form.kind >= SNIPPET_CALL)
         copy_relocations(emitter, next, next + 1, (uint64_t)start + code.operand_at - function->start - next->offset);
     for (size_t i = 0; i < code.field_count; i++) {
         const struct fixup fixup = code.fields[i].fixup;
-        const bool is_slot = code.fields[i].target == TARGET_SLOT;
-        const uint64_t addend = (is_slot ? sizeof(uint64_t) * snippet->slot : 0) + (uint64_t)(int64_t)fixup.addend;
-        const uint32_t callee = snippet->kind == SNIPPET_FIRST_RUN ? symbols->first_run : symbols->branch;
+        const uint64_t entry = code.fields[i].target == TARGET_DIRECTORY ? sizeof(uint64_t) * cfg->directory_entry : 0;
         VEC_PUSH(emitter->code.arena, emitter->relocations,
-                 (struct edit_relocation){start + fixup.at, addend, is_slot ? symbols->slots : callee, fixup.type});
+                 (struct edit_relocation){start + fixup.at, entry + (uint64_t)(int64_t)fixup.addend,
+                                          emitter->moves->snippet_symbols[code.fields[i].target], fixup.type});
     }
     for (size_t i = 0; i <= code.step_count; i++) {
         piece.offset = (uint32_t)emitter->code.len;
@@ -213,7 +212,7 @@ static void put_body(struct emitter *emitter, const struct cfg *cfg, const struc
         const struct snippet *snippet = &cfg->snippets.items[block->first_snippet + i];
         const struct code_instruction *next = &function->instructions[snippet->before];
         put_instructions(emitter, function, done, snippet->before);
-        put_snippet(emitter, function, snippet,
+        put_snippet(emitter, cfg, snippet,
                     snippet->before < block->end ? piece_for(emitter, next, next) : piece_after(emitter, cfg, block));
         done = snippet->before;
     }

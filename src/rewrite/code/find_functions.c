@@ -118,6 +118,8 @@ static bool decode_function(struct decoder *decoder, struct code_function *funct
 {
     struct arena *arena = decoder->survey->arena;
     decoder->instructions.len = 0;
+    unsigned read = 0;
+    unsigned set = 0;
     for (uint32_t offset = 0; offset < function->size;) {
         VEC_PUSH(arena, decoder->instructions, (struct code_instruction){0});
         struct code_instruction *instruction = VEC_END(decoder->instructions) - 1;
@@ -128,7 +130,11 @@ static bool decode_function(struct decoder *decoder, struct code_function *funct
             !take_relocations(decoder, function, instruction))
             return false;
         offset += instruction->decoded.length;
+        read |= instruction->decoded.flags_read;
+        set |= instruction->decoded.flags_set;
     }
+    function->reads_scratch = (read & FLAG_SCRATCH) != 0;
+    function->sets_scratch = (set & FLAG_SCRATCH) != 0;
     function->instruction_count = (uint32_t)decoder->instructions.len;
     VEC_PUSH(arena, decoder->instructions,
              (struct code_instruction){.offset = function->size, .first_relocation = decoder->next_relocation});

@@ -52,6 +52,7 @@ static void note_use(struct survey *survey, uint32_t from, struct function_place
     function->is_referenced |= !is_own;
     function->is_address_seen |= use == USE_ADDRESS;
     function->may_give_flags |= use == USE_CALL && from == NO_INDEX && !is_global;
+    function->has_unseen_caller |= from == NO_INDEX && use != USE_ADDRESS;
     if (use == USE_JUMP && instruction && (target.offset || function->is_fragment))
         note_jump(survey, from, target.function);
     const bool is_label =

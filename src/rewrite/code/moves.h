@@ -19,13 +19,6 @@ struct move {
     struct piece_vec pieces[PART_COUNT];
 };
 
-/* The symbols that snippets name, which another object defines. */
-struct snippet_symbols {
-    uint32_t slots;
-    uint32_t first_run;
-    uint32_t branch;
-};
-
 /* The edit, and the survey of it as it was. */
 struct moves {
     struct edit *edit;
@@ -34,7 +27,7 @@ struct moves {
     struct move *by_function;
     bool ties_sections; /* for --icf, which could otherwise fold code that the plain link keeps apart */
     bool links_tables;  /* gives exception tables SHF_LINK_ORDER */
-    const struct snippet_symbols *snippet_symbols;
+    uint32_t snippet_symbols[TARGET_COUNT];
 };
 
 struct place new_place(const struct moves *moves, struct function_place place);

@@ -19,7 +19,6 @@ struct rewriter {
     enum skip *unordered; /* by function: why the arranger gave no order */
     struct str_map fragment_names;
     bool has_cold_part;
-    struct snippet_symbols snippet_symbols;
 };
 
 static struct code_function *function_of(const struct rewriter *rewriter, size_t index)
@@ -414,12 +413,8 @@ static bool carry_out(struct rewriter *rewriter, enum skip *skip)
             place_functions(rewriter, &survey->sections.items[i]);
     if (!memchr(has_changed, true, survey->sections.len))
         return false;
-    if (rewriter->request->slots_symbol)
-        rewriter->snippet_symbols =
-            (struct snippet_symbols){add_external(rewriter, rewriter->request->slots_symbol),
-                                     add_external(rewriter, rewriter->request->first_run_symbol),
-                                     add_external(rewriter, rewriter->request->branch_symbol)};
-    rewriter->moves.snippet_symbols = &rewriter->snippet_symbols;
+    for (size_t i = 0; i < TARGET_COUNT && rewriter->request->snippet_symbols; i++)
+        rewriter->moves.snippet_symbols[i] = add_external(rewriter, rewriter->request->snippet_symbols[i]);
     const bool is_described = anchor_debug_info(&rewriter->edit, will_move);
     retarget_relocations(rewriter, has_changed);
     move_symbols(rewriter, has_changed);

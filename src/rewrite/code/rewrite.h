@@ -54,9 +54,7 @@ struct rewrite_request {
     const struct function_request *functions; /* by section, then offset */
     size_t function_count;
     struct rewrite_options options;
-    const char *slots_symbol;     /* that its snippets count from; NULL unless it adds any */
-    const char *first_run_symbol; /* that they call */
-    const char *branch_symbol;
+    const char *const *snippet_symbols; /* by enum snippet_target; NULL unless it adds snippets */
     arranger *arrange;
     void *context;
 };

@@ -53,8 +53,11 @@ struct code_function {
     bool is_address_seen;  /* in any way but by a call */
     bool is_address_taken; /* and not only by a vtable */
     bool takes_own_address;
-    bool may_give_flags; /* to a caller that is not surveyed */
+    bool may_give_flags;    /* to a caller that is not surveyed */
+    bool has_unseen_caller; /* in its own object */
     bool may_use_return_address;
+    bool reads_scratch;
+    bool sets_scratch;
     bool finds_got;
     bool names_table;
     bool has_table; /* that holds a label of it */

@@ -274,7 +274,7 @@ static uint64_t find_bound(const struct survey *survey, const struct code_functi
         } else if (is_changed_by(&index, &operation)) {
             return 0;
         }
-        if (at->decoded.flow == FLOW_CONDITIONAL || at->decoded.flags_set)
+        if (at->decoded.flow == FLOW_CONDITIONAL || (at->decoded.flags_set & CONDITION_FLAGS))
             condition = at->decoded.condition;
         if (at == function->instructions || !falls_through(&at[-1].decoded))
             break;

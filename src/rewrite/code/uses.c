@@ -1,6 +1,7 @@
 #include "rewrite/code/uses.h"
 
 #include "base/str_map.h"
+#include "elf/read/producer.h"
 #include "elf/read/relocations.h"
 #include "rewrite/code/pointee.h"
 
@@ -43,10 +44,9 @@ static void credit(const struct use_finder *finder, const char *name, unsigned e
 }
 
 /* Whether the code from `offset` on soon reads a flag that it has not set. A relocated jump leads no further. */
-static bool reads_flags(const struct machine *machine, struct bytes code, uint64_t offset)
+static bool reads_flags(const struct machine *machine, struct bytes code, uint64_t offset, unsigned unset)
 {
     enum { WINDOW = 32 };
-    unsigned unset = ALL_FLAGS;
     struct instruction instruction;
     for (unsigned i = 0; i < WINDOW && unset && offset < code.len; i++) {
         if (!machine->decode(bytes_part(code, offset, code.len - offset), &instruction))
@@ -64,7 +64,7 @@ static bool reads_flags(const struct machine *machine, struct bytes code, uint64
 }
 
 static void note_relocations(const struct use_finder *finder, uint8_t *exposures, const struct machine *machine,
-                             const struct elf_view *view, size_t table)
+                             const struct elf_view *view, size_t table, unsigned flags)
 {
     const size_t target = view->sections[table].sh_info;
     if (target >= view->section_count || !(view->sections[target].sh_flags & SHF_ALLOC))
@@ -82,14 +82,15 @@ static void note_relocations(const struct use_finder *finder, uint8_t *exposures
         if (pointee.use != USE_NONE && (pointee.distance || pointee.use == USE_ACCESS))
             exposure |= EXPOSURE_POINTED_INTO;
         if (finder->looks_at_flags && site.is_code && (pointee.use == USE_CALL || pointee.names_slot) &&
-            reads_flags(machine, site.contents, relocation->offset + machine->relocation_type(relocation->type).size))
+            reads_flags(machine, site.contents, relocation->offset + machine->relocation_type(relocation->type).size,
+                        flags))
             exposure |= EXPOSURE_GIVES_FLAGS;
         exposures[relocation->symbol] |= (uint8_t)exposure;
     }
 }
 
 static void credit_definitions(const struct use_finder *finder, const struct machine *machine,
-                               const struct elf_view *view, const uint8_t *exposures)
+                               const struct elf_view *view, const uint8_t *exposures, unsigned flags)
 {
     for (size_t i = 1; i < view->symbol_count; i++) {
         struct elf_symbol symbol;
@@ -97,7 +98,7 @@ static void credit_definitions(const struct use_finder *finder, const struct mac
             symbol.binding == STB_LOCAL)
             continue;
         const bool takes_flags = finder->looks_at_flags && elf_is_code(view, symbol.section) &&
-                                 reads_flags(machine, elf_section_bytes(view, symbol.section), symbol.value);
+                                 reads_flags(machine, elf_section_bytes(view, symbol.section), symbol.value, flags);
         if (exposures[i] || takes_flags)
             credit(finder, symbol.name, exposures[i] | (takes_flags ? EXPOSURE_TAKES_FLAGS : 0U));
     }
@@ -114,18 +115,20 @@ static bool read_uses(void *context, const struct task *task)
             ? machine_for(view.header.e_machine, view.is_64)
             : NULL;
     if (machine) {
+        /* What compiled code does with the scratch register shows when it is instrumented. */
+        const unsigned flags = finder->looks_at_flags && producer_of(&view) ? CONDITION_FLAGS : ALL_FLAGS;
         uint8_t *exposures = ARENA_ARRAY(scratch, uint8_t, view.symbol_count);
         for (size_t i = 1; i < view.section_count; i++)
             if (is_relocation_section(&view, i))
-                note_relocations(finder, exposures, machine, &view, i);
-        credit_definitions(finder, machine, &view, exposures);
+                note_relocations(finder, exposures, machine, &view, i, flags);
+        credit_definitions(finder, machine, &view, exposures, flags);
     }
     arena_free(scratch);
     return true;
 }
 
-const atomic_uchar *find_uses(struct arena *arena, struct diag *diag, const struct program *program,
-                              struct outside_uses outside, bool looks_at_flags, size_t jobs)
+atomic_uchar *find_uses(struct arena *arena, struct diag *diag, const struct program *program,
+                        struct outside_uses outside, bool looks_at_flags, size_t jobs)
 {
     struct use_finder finder = {.program = program,
                                 .exposures = ARENA_ARRAY(arena, atomic_uchar, program->function_count),

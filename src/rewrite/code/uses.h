@@ -17,7 +17,7 @@ struct outside_uses {
 };
 
 /* A set of enum exposure by function, filled in only for the definition that each global name reaches. */
-const atomic_uchar *find_uses(struct arena *arena, struct diag *diag, const struct program *program,
-                              struct outside_uses outside, bool looks_at_flags, size_t jobs);
+atomic_uchar *find_uses(struct arena *arena, struct diag *diag, const struct program *program,
+                        struct outside_uses outside, bool looks_at_flags, size_t jobs);
 
 #endif

@@ -15,6 +15,7 @@
 #include "base/buckets.h"
 #include "base/union_find.h"
 #include "rewrite/instrument/describe.h"
+#include "rewrite/instrument/forms.h"
 #include "rewrite/instrument/liveness.h"
 
 struct planner {
@@ -22,7 +23,8 @@ struct planner {
     const struct survey *survey;
     struct object_counters *result;
     struct describer describer;
-    uint8_t *const *live_by_function;
+    struct live_flags flags;
+    bool have_fragments_tables;
     /* These are of the function at hand, and are reused. */
     struct cfg *cfg;
     struct described_function function;
@@ -32,6 +34,7 @@ struct planner {
     struct index_vec ranks;
     struct buffer scratch;
     uint32_t next_slot;
+    uint32_t next_branch;
 };
 
 /* Compilers let the likelier way fall through, and branch backwards for loops. */
@@ -67,25 +70,19 @@ static void guess_frequencies(struct planner *planner)
     }
 }
 
-/* An indirect branch, or a tracer, may need to find these first. */
-static uint32_t after_marks(const struct cfg *cfg, const struct basic_block *block, uint32_t at)
-{
-    const struct code_instruction *instruction = &cfg->function->instructions[at];
-    return at +
-           (at < block->end && (instruction->decoded.is_landing_mark ||
-                                (at == block->first && at && instruction->is_named && instruction->decoded.is_nop)));
-}
+/* A counter is cheap only where these are dead. */
+enum { COSTLY_FLAGS = FLAG_OTHERS | FLAG_SCRATCH };
 
 static bool must_spare_flags(const struct planner *planner, uint32_t block)
 {
-    return (planner->live[planner->cfg->blocks.items[block].first] & FLAG_OTHERS) != 0;
+    return (planner->live[planner->cfg->blocks.items[block].first] & COSTLY_FLAGS) != 0;
 }
 
-/* Where a counter can go between `from` and the block's next call or its end, without saving the flags; or NO_INDEX. */
-static uint32_t free_point(const struct planner *planner, uint32_t index, uint32_t from)
+/* Where such a place lies between `from` and the block's next call or its end; or NO_INDEX. */
+static uint32_t free_point(const struct planner *planner, uint32_t index, uint32_t from, unsigned flags)
 {
     const struct basic_block *block = &planner->cfg->blocks.items[index];
-    for (; planner->live[from] & FLAG_OTHERS; from++)
+    for (; planner->live[from] & flags; from++)
         if (from == block->end || planner->cfg->function->instructions[from].decoded.flow != FLOW_NEXT)
             return NO_INDEX;
     return from;
@@ -94,7 +91,7 @@ static uint32_t free_point(const struct planner *planner, uint32_t index, uint32
 static uint32_t body_point(const struct planner *planner, uint32_t index)
 {
     const struct basic_block *block = &planner->cfg->blocks.items[index];
-    return free_point(planner, index, after_marks(planner->cfg, block, block->first));
+    return free_point(planner, index, after_marks(planner->cfg, block, block->first), COSTLY_FLAGS);
 }
 
 enum { RANKS = 64 };
@@ -148,18 +145,13 @@ static void add_snippet(struct planner *planner, uint32_t index, uint32_t before
 {
     struct cfg *cfg = planner->cfg;
     struct basic_block *block = &cfg->blocks.items[index];
-    const struct code_instruction *next = &cfg->function->instructions[before];
-    struct snippet_code code;
-    planner->survey->machine->make_snippet(&code, kind,
-                                           bytes_part(cfg->function->code, next->offset, next->decoded.length));
-    block->size += code.length;
     if (block->snippet_count++ == 0)
         block->first_snippet = (uint32_t)cfg->snippets.len;
-    VEC_PUSH(planner->arena, cfg->snippets, (struct snippet){before, slot, kind});
+    VEC_PUSH(planner->arena, cfg->snippets, (struct snippet){before, {slot, (uint8_t)kind}});
     /* One that reads a branch's target lies right before the branch. */
     for (struct snippet *at = &cfg->snippets.items[cfg->snippets.len - 1];
          at > VEC_AT(cfg->snippets, block->first_snippet) &&
-         (at[-1].before > at->before || (at[-1].before == at->before && at[-1].kind >= SNIPPET_CALL));
+         (at[-1].before > at->before || (at[-1].before == at->before && at[-1].form.kind >= SNIPPET_CALL));
          at--) {
         const struct snippet earlier = at[-1];
         at[-1] = *at;
@@ -170,14 +162,9 @@ static void add_snippet(struct planner *planner, uint32_t index, uint32_t before
 static void count_within(struct planner *planner, uint32_t index, uint32_t from)
 {
     from = after_marks(planner->cfg, &planner->cfg->blocks.items[index], from);
-    const uint32_t point = free_point(planner, index, from);
-    add_snippet(planner, index, point == NO_INDEX ? from : point,
-                point == NO_INDEX ? SNIPPET_COUNT_SPARING_FLAGS : SNIPPET_COUNT, planner->next_slot++);
-}
-
-static enum snippet_kind counter_before(const struct planner *planner, uint32_t target)
-{
-    return must_spare_flags(planner, target) ? SNIPPET_COUNT_SPARING_FLAGS : SNIPPET_COUNT;
+    uint32_t point = free_point(planner, index, from, COSTLY_FLAGS);
+    point = point == NO_INDEX ? free_point(planner, index, from, FLAG_OTHERS) : point;
+    add_snippet(planner, index, point == NO_INDEX ? from : point, SNIPPET_COUNT, planner->next_slot++);
 }
 
 /* Returns a new block that counts, and goes on to `target`. */
@@ -187,7 +174,7 @@ static uint32_t count_on_edge(struct planner *planner, uint32_t target)
     const uint32_t first = cfg->blocks.items[target].first;
     VEC_PUSH(planner->arena, cfg->blocks,
              (struct basic_block){.first = first, .end = first, .branch = NO_INDEX, .next = target, .taken = NO_INDEX});
-    add_snippet(planner, (uint32_t)cfg->blocks.len - 1, first, counter_before(planner, target), planner->next_slot++);
+    add_snippet(planner, (uint32_t)cfg->blocks.len - 1, first, SNIPPET_COUNT, planner->next_slot++);
     return (uint32_t)cfg->blocks.len - 1;
 }
 
@@ -207,9 +194,7 @@ static void add_block_snippets(struct planner *planner, uint32_t index)
         const uint32_t branch = index_at(cfg, site->offset);
         add_snippet(planner, index, branch,
                     cfg->function->instructions[branch].decoded.flow == FLOW_CALL ? SNIPPET_CALL : SNIPPET_JUMP,
-                    planner->next_slot);
-        planner->next_slot += 2;
-        planner->result->indirect_count++;
+                    1 + BRANCH_SLOTS * planner->next_branch++);
     }
     if (block->flags & COUNTS_BODY)
         count_within(planner, index, cfg->blocks.items[index].first);
@@ -217,8 +202,7 @@ static void add_block_snippets(struct planner *planner, uint32_t index)
         count_within(planner, index, index_at(cfg, block->after_calls));
     const bool has_one_way = block->taken == NO_INDEX && !(block->flags & (BLOCK_JUMPS_OUT | BLOCK_RETURNS));
     if ((block->flags & COUNTS_NEXT) && has_one_way) {
-        add_snippet(planner, index, cfg->blocks.items[index].end, counter_before(planner, block->next),
-                    planner->next_slot++);
+        add_snippet(planner, index, cfg->blocks.items[index].end, SNIPPET_COUNT, planner->next_slot++);
     } else if (block->flags & COUNTS_NEXT) {
         const uint32_t counter = count_on_edge(planner, block->next);
         cfg->blocks.items[index].next = counter;
@@ -246,16 +230,19 @@ static struct block_order order_with_counters(struct arena *arena, const struct 
     return (struct block_order){blocks, len, NULL};
 }
 
-/* The runtime sees a jump's target as an address, which it can relate only to the first-run snippet. */
+/* The runtime sees a jump's target as an address, which can be related only to the snippet at the entry. */
 static void note_new_offsets(struct planner *planner, struct block_order order)
 {
     const struct cfg *cfg = planner->cfg;
-    const struct assembly assembly = assemble(planner->arena, planner->survey->machine, cfg, order);
+    const struct snippet *first = VEC_AT(cfg->snippets, cfg->blocks.items[0].first_snippet);
     struct snippet_code code;
-    planner->survey->machine->make_snippet(&code, SNIPPET_FIRST_RUN, (struct bytes){0});
-    const uint32_t base = cfg->function->instructions[cfg->snippets.items[0].before].offset + code.length;
+    cfg->machine->make_snippet(&code, first->form, (struct bytes){0});
+    planner->function.found_at = cfg->function->instructions[first->before].offset + code.found_at;
+    if (!cfg->function->has_table)
+        return;
+    const struct assembly assembly = assemble(planner->arena, cfg->machine, cfg, order);
     for (uint32_t i = 1; i < cfg->old_block_count; i++)
-        planner->function.blocks.items[i].new_offset = assembly.blocks[i].offset - base + 1;
+        planner->function.blocks.items[i].new_offset = assembly.blocks[i].offset;
 }
 
 /* A snippet that moves the stack pointer could not keep such a rule true. */
@@ -271,47 +258,52 @@ static bool finds_frame_by_stack_expression(const struct cfg *cfg, const struct 
     return false;
 }
 
-/* Hand-written code may keep data below the stack pointer while it jumps from function to function. */
-static bool may_inherit_red_zone(const struct planner *planner)
-{
-    const struct code_function *function = planner->cfg->function;
-    for (const struct code_instruction *at = function->instructions;
-         !function->is_compiled && at->offset < function->size; at++) {
-        struct operation operation;
-        describe_instruction(planner->survey, function, at, &operation);
-        const struct operand *input = &operation.inputs[operation.inputs[1].kind == OPERAND_MEMORY];
-        if (((at->decoded.flow == FLOW_JUMP || at->decoded.use == USE_JUMP) && !is_inner_branch(function, at)) ||
-            (input->kind == OPERAND_MEMORY && input->base == planner->survey->machine->stack_register &&
-             input->number < 0))
-            return true;
-    }
-    return false;
-}
-
 static void instrument_function(struct planner *planner, struct arrangement *arrangement)
 {
     struct object_counters *result = planner->result;
     struct described_function *function = &planner->function;
     struct cfg *cfg = planner->cfg = arrangement->cfg;
+    const size_t index = (size_t)(cfg->function - planner->survey->functions.items);
     describe_function(function, &planner->describer, cfg);
-    planner->live = planner->live_by_function[cfg->function - planner->survey->functions.items];
+    planner->live = planner->flags.before[index];
     choose_counted_edges(planner);
 
-    planner->next_slot = result->slot_count;
-    function->has_first_run = !cfg->function->is_fragment && !planner->live[0] && !may_inherit_red_zone(planner);
-    if (function->has_first_run)
-        add_snippet(planner, 0, after_marks(cfg, &cfg->blocks.items[0], 0), SNIPPET_FIRST_RUN, planner->next_slot++);
+    struct function_size size = {0};
+    for (size_t i = 0; i < function->sites.len; i++)
+        size.branches += function->sites.items[i].callee == NO_INDEX;
+    planner->next_branch = 0;
+    planner->next_slot = 1 + BRANCH_SLOTS * size.branches;
+    const bool enters = !cfg->function->is_fragment && !(planner->live[0] & CONDITION_FLAGS);
+    if (enters)
+        add_snippet(planner, 0, after_marks(cfg, &cfg->blocks.items[0], 0), SNIPPET_ENTER, 0);
     for (uint32_t i = 0; i < cfg->old_block_count; i++)
         add_block_snippets(planner, i);
+    choose_forms(cfg, planner->survey, planner->live, !cfg->function->is_fragment && !planner->have_fragments_tables);
     arrangement->order = order_with_counters(planner->arena, cfg);
-    if (function->has_first_run && cfg->function->has_table)
+    function->found_at = 0;
+    if (enters)
         note_new_offsets(planner, arrangement->order);
 
-    function->name = result->program->functions[result->object->first_function + arrangement->request].body;
-    function->slot_count = planner->next_slot - result->slot_count;
+    const size_t number = result->object->first_function + arrangement->request;
+    function->name = result->program->functions[number].body;
     put_described_function(&result->description, &planner->scratch, function);
-    result->slot_count = planner->next_slot;
-    result->function_count++;
+    size.slots = planner->next_slot;
+    cfg->directory_entry = (uint32_t)result->sizes.len;
+    VEC_PUSH(result->description.arena, result->sizes, size);
+    result->would_keep_scratch[number] = planner->flags.would_keep_scratch[index];
+}
+
+static bool have_fragments_tables(const struct survey *survey)
+{
+    for (const struct code_function *function = survey->functions.items; function < VEC_END(survey->functions);
+         function++) {
+        if (function->is_fragment && !survey->sections.items[function->section].is_decoded)
+            return true;
+        for (size_t i = 0; function->is_fragment && i < function->instruction_count; i++)
+            if (is_indirect_jump(&function->instructions[i]))
+                return true;
+    }
+    return false;
 }
 
 static const bool *find_flag_readers(struct planner *planner)
@@ -329,13 +321,19 @@ static const bool *find_flag_readers(struct planner *planner)
 void arrange_with_counters(void *context, const struct survey *survey, struct arrangement *arrangements, size_t count)
 {
     struct object_counters *result = context;
-    result->description.len = result->function_count = result->slot_count = result->indirect_count = 0;
+    result->description.len = result->sizes.len = 0;
     struct planner planner = {.arena = survey->arena,
                               .survey = survey,
                               .result = result,
                               .describer = describer_for(result->program, result->object, survey),
                               .scratch = buffer_in(survey->arena)};
-    planner.live_by_function = find_live_flags(survey, find_flag_readers(&planner));
+    planner.flags = find_live_flags(survey, find_flag_readers(&planner));
+    planner.have_fragments_tables = have_fragments_tables(survey);
+    for (uint32_t i = 1; i < survey->edit->symbols.len; i++) {
+        const uint32_t callee = planner.flags.is_relied_on[i] ? global_function(&planner.describer, i) : NO_INDEX;
+        if (callee != NO_INDEX)
+            result->is_relied_on[callee] = true;
+    }
     for (size_t i = 0; i < count; i++) {
         if (finds_frame_by_stack_expression(arrangements[i].cfg, survey->machine))
             arrangements[i].skip = SKIP_UNWIND;

@@ -65,9 +65,12 @@ static bool can_read_target(const struct survey *survey, const struct code_funct
         if (earlier && survey->machine->starts_sequence(earlier->type))
             return false;
     }
+    const bool is_call = branch->decoded.flow == FLOW_CALL;
     struct snippet_code code;
     return (kind == RELOCATION_ABSOLUTE || kind == RELOCATION_RELATIVE) && !is_resolved(branch) &&
-           survey->machine->make_snippet(&code, branch->decoded.flow == FLOW_CALL ? SNIPPET_CALL : SNIPPET_JUMP,
+           survey->machine->make_snippet(&code,
+                                         (struct snippet_form){.kind = is_call ? SNIPPET_CALL : SNIPPET_JUMP,
+                                                               .skips_red_zone = !is_call || !function->is_compiled},
                                          bytes_part(function->code, branch->offset, branch->decoded.length));
 }
 

@@ -4,22 +4,25 @@
 
 #include "base/arith.h"
 #include "elf/write/edit.h"
-#include "profile/counters/folder.h"
-#include "profile/counters/interface.h"
+#include "profile/counters/description.h"
 
-const char *slots_symbol(struct arena *arena, size_t object)
+const struct compiled_runtime *runtime_for(uint16_t machine, bool is_for_library)
 {
-    return arena_printf(arena, SLOTS_SYMBOL "%zu", object);
+    for (const struct compiled_runtime *runtime = compiled_runtimes; runtime->object.len; runtime++)
+        if (runtime->machine == machine && runtime->is_for_library == is_for_library)
+            return runtime;
+    return NULL;
 }
 
-/* Few branches have a second target, and few of those ever run. */
-static uint64_t table_size_for(uint64_t indirect_branches)
+const char *const *snippet_symbols(struct arena *arena, size_t object)
 {
-    enum { LEAST = 1 << 13, MOST = 1 << 18, TARGETS_EACH = 16 };
-    uint64_t size = LEAST;
-    while (size < MOST && size < TARGETS_EACH * indirect_branches)
-        size *= 2;
-    return size;
+    const char *const names[TARGET_COUNT] = {arena_printf(arena, OBJECT_DIRECTORY_SYMBOL "%zu", object),
+                                             ENTER_SYMBOL,
+                                             FIND_SYMBOL,
+                                             FIND_SPARING_SYMBOL,
+                                             BRANCH_SYMBOL,
+                                             BRANCH_SPARING_SYMBOL};
+    return memcpy(arena_alloc(arena, 1, sizeof names), names, sizeof names);
 }
 
 /* Each function has a name: its own, or else the number of the one that it is a copy or an alias of. */
@@ -38,24 +41,39 @@ static void put_names(struct buffer *out, const struct program *program)
     }
 }
 
+static void put_sizes(struct buffer *out, const struct object_counters *counters, struct description_header *header)
+{
+    /* Few branches have a second target, and a set's nodes do not fill its extents. */
+    enum { TARGETS_EACH = 4, WASTE_ONE_IN = 4 };
+    for (const struct function_size *size = counters->sizes.items; size < VEC_END(counters->sizes); size++) {
+        buffer_put_uint(out, sizeof size->slots, LITTLE_ENDIAN_ORDER, size->slots);
+        buffer_put_uint(out, sizeof size->branches, LITTLE_ENDIAN_ORDER, size->branches);
+        const uint64_t bytes = sizeof(struct tree_node) + size->slots * sizeof(uint64_t) +
+                               size->branches * (TARGETS_EACH * sizeof(struct target_node));
+        header->set_size += bytes + bytes / WASTE_ONE_IN;
+        header->most_slots = max_u64(header->most_slots, size->slots);
+        header->function_count++;
+    }
+}
+
 static struct bytes describe_program(struct arena *arena, const struct program *program,
                                      struct object_counters *counters, struct description_header *header)
 {
     struct buffer out = buffer_in(arena);
     buffer_repeat(&out, 0, sizeof *header);
+    for (size_t i = 0; i < program->object_count; i++)
+        put_sizes(&out, &counters[i], header);
     put_names(&out, program);
-    uint64_t indirect_branches = 0;
     for (size_t i = 0; i < program->object_count; i++) {
-        if (counters[i].function_count)
+        if (counters[i].sizes.len)
             buffer_add(&out, counters[i].description.data, counters[i].description.len);
         arena_drop(counters[i].description.data, counters[i].description.cap);
-        header->slot_count += counters[i].slot_count;
-        indirect_branches += counters[i].indirect_count;
     }
     header->size = out.len;
-    header->table_size = table_size_for(indirect_branches);
     uint8_t *data = (uint8_t *)out.data;
-    const uint64_t fields[] = {DESCRIPTION_MAGIC, 0, header->size, header->slot_count, header->table_size};
+    const uint64_t fields[] = {
+        DESCRIPTION_MAGIC, 0, header->size, header->function_count, header->most_slots, header->set_size,
+        header->machine};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         store_uint(data + i * sizeof *fields, sizeof *fields, LITTLE_ENDIAN_ORDER, fields[i]);
     store_uint(data + offsetof(struct description_header, id), sizeof header->id, LITTLE_ENDIAN_ORDER,
@@ -63,51 +81,58 @@ static struct bytes describe_program(struct arena *arena, const struct program *
     return buffer_bytes(&out);
 }
 
-static uint32_t add_data(struct edit *edit, const char *name, GElf_Shdr header, const char *symbol)
+static uint32_t add_data(struct edit *edit, const char *name, GElf_Shdr header)
 {
     const uint32_t section = edit_add_section(edit, name, 0, 0, 0);
     edit->sections.items[section].header = header;
-    for (size_t i = 1; i < edit->symbols.len; i++)
-        if (strcmp(edit->symbols.items[i].name, symbol) == 0) {
-            edit->symbols.items[i].section = section;
-            edit->symbols.items[i].other = STV_HIDDEN;
-        }
     return section;
 }
 
-struct bytes runtime_object(struct arena *arena, struct diag *diag, const struct program *program,
-                            struct object_counters *counters)
+static void define(struct edit *edit, const char *name, uint32_t section, uint64_t offset)
+{
+    for (struct edit_symbol *symbol = edit->symbols.items; symbol < VEC_END(edit->symbols); symbol++) {
+        if (strcmp(symbol->name, name) == 0) {
+            symbol->section = section;
+            symbol->value = offset;
+            symbol->other = STV_HIDDEN;
+        }
+    }
+}
+
+struct bytes runtime_object(struct arena *arena, struct diag *diag, const struct compiled_runtime *runtime,
+                            const struct program *program, struct object_counters *counters)
 {
     struct arena *scratch = arena_new();
-    uint8_t *compiled = memcpy(arena_alloc(scratch, compiled_runtime_size, 1), compiled_runtime, compiled_runtime_size);
+    const size_t size = runtime->object.len;
+    uint8_t *compiled = memcpy(arena_alloc(scratch, size, 1), runtime->object.data, size);
     struct edit edit;
     const enum edit_result opened =
-        edit_open(&edit, scratch, diag, "the runtime", (struct bytes){compiled, compiled_runtime_size}, false);
+        edit_open(&edit, scratch, diag, "the runtime", (struct bytes){compiled, size}, false);
     assert(opened == EDIT_OPEN);
     (void)opened;
-    struct description_header header = {0};
+    struct description_header header = {.set_size = COUNTS_PAGE, .machine = runtime->machine};
     const struct bytes description = describe_program(scratch, program, counters, &header);
     const uint32_t described =
         add_data(&edit, DESCRIPTION_SECTION,
-                 (GElf_Shdr){.sh_type = SHT_PROGBITS, .sh_flags = SHF_ALLOC, .sh_addralign = sizeof(uint64_t)},
-                 DESCRIPTION_SYMBOL);
+                 (GElf_Shdr){.sh_type = SHT_PROGBITS, .sh_flags = SHF_ALLOC, .sh_addralign = sizeof(uint64_t)});
     edit.sections.items[described].contents = description;
-    /* Whole pages, since a file is mapped over them. */
-    const uint32_t counts = add_data(&edit, ".bss.hotcold_counts",
-                                     (GElf_Shdr){.sh_type = SHT_NOBITS,
-                                                 .sh_flags = SHF_ALLOC | SHF_WRITE,
-                                                 .sh_addralign = COUNTS_PAGE,
-                                                 .sh_size = counts_size(&header)},
-                                     COUNTS_SYMBOL);
-    uint64_t offset = COUNTS_PAGE;
+    const uint32_t zeros = add_data(&edit, ".bss.hotcold_directory",
+                                    (GElf_Shdr){.sh_type = SHT_NOBITS,
+                                                .sh_flags = SHF_ALLOC | SHF_WRITE,
+                                                .sh_addralign = sizeof(uint64_t),
+                                                .sh_size = early_pool_offset(&header) + early_pool_size(&header)});
+    define(&edit, DESCRIPTION_SYMBOL, described, 0);
+    define(&edit, SIZES_SYMBOL, described, sizeof header);
+    define(&edit, DIRECTORY_SYMBOL, zeros, 0);
+    uint64_t offset = 0;
     for (size_t i = 0; i < program->object_count; i++) {
         if (counters[i].object)
-            edit_add_symbol(&edit, (struct edit_symbol){.name = slots_symbol(scratch, i),
+            edit_add_symbol(&edit, (struct edit_symbol){.name = snippet_symbols(scratch, i)[TARGET_DIRECTORY],
                                                         .value = offset,
-                                                        .section = counts,
+                                                        .section = zeros,
                                                         .binding = STB_GLOBAL,
                                                         .other = STV_HIDDEN});
-        offset += counters[i].slot_count * sizeof(uint64_t);
+        offset += counters[i].sizes.len * sizeof(uint64_t);
     }
     const struct bytes object = edit_write(&edit, arena);
     arena_free(scratch);

@@ -1,18 +1,26 @@
-/* The object that an instrumented link gains: the runtime, the room for the counts, and their description. */
+/* The object that an instrumented link gains: the runtime, the first directory, and the description of the counters. */
 #ifndef HOTCOLD_REWRITE_INSTRUMENT_RUNTIME_OBJECT_H
 #define HOTCOLD_REWRITE_INSTRUMENT_RUNTIME_OBJECT_H
 
 #include "rewrite/instrument/counters.h"
 
-/* runtime_x86_64.c, compiled; the size is 0 if hotcold was built on a machine that could not do that.
- */
-extern const unsigned char compiled_runtime[];
-extern const size_t compiled_runtime_size;
+struct compiled_runtime {
+    uint16_t machine;
+    bool is_for_library;
+    struct bytes object;
+};
 
-const char *slots_symbol(struct arena *arena, size_t object);
+/* For the machines that there was a compiler for when hotcold was built. The last is empty. */
+extern const struct compiled_runtime compiled_runtimes[];
+
+/* NULL if there is none. */
+const struct compiled_runtime *runtime_for(uint16_t machine, bool is_for_library);
+
+/* For the snippets of one object, by enum snippet_target. */
+const char *const *snippet_symbols(struct arena *arena, size_t object);
 
 /* `counters` is by object. Their descriptions are given back as they are copied. */
-struct bytes runtime_object(struct arena *arena, struct diag *diag, const struct program *program,
-                            struct object_counters *counters);
+struct bytes runtime_object(struct arena *arena, struct diag *diag, const struct compiled_runtime *runtime,
+                            const struct program *program, struct object_counters *counters);
 
 #endif

@@ -76,15 +76,14 @@ static struct differences attempt_proof(struct arena *arena, struct bytes origin
     struct comparison c = {.arena = scratch,
                            .result_arena = arena,
                            .debug_is_stripped = options->ignores_debug,
-                           .slots_symbol = options->slots_symbol,
-                           .slot_count = options->slot_count,
+                           .options = options,
                            .doubted = doubted,
                            .visit_pair = options->visit_pair,
                            .context = options->context,
                            .numbers = str_map_copying_in(scratch),
                            .table_by_start = map_in(scratch),
                            .trail_places = map_in(scratch),
-                           .used_slots = map_in(scratch),
+                           .used_entries = map_in(scratch),
                            .anchors = {map_in(scratch), map_in(scratch)},
                            .tracepoints = {map_in(scratch), map_in(scratch)}};
     if (open_sides(&c, original, rewritten) && check_structure(&c) && check_find_units(&c)) {
@@ -94,7 +93,7 @@ static struct differences attempt_proof(struct arena *arena, struct bytes origin
         check_symbols_in_code(&c);
         check_data(&c);
         check_prove_claims(&c);
-        for (size_t i = 0; i < c.units.len && c.slots_symbol; i++)
+        for (size_t i = 0; i < c.units.len && options->directory_symbol; i++)
             check_walk_calls(&c, &c.units.items[i]);
         for (size_t i = 0; i < c.units.len; i++)
             check_walk_finish(&c, &c.units.items[i]);

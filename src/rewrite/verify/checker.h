@@ -37,8 +37,11 @@ struct check_options {
     bool exports_symbols;
     const struct exposed_function *exposed;
     size_t exposed_count;
-    const char *slots_symbol; /* if set, snippets may count there, wherever they change nothing that the program uses */
-    uint32_t slot_count;
+    /* If set, a function may count in the slots of one entry there, wherever that changes nothing that the program
+     * uses. */
+    const char *directory_symbol;
+    const uint32_t *slot_counts; /* by entry */
+    size_t entry_count;
     pair_visitor *visit_pair; /* if set, it is shown every instruction that does some work */
     void *context;
 };

@@ -19,6 +19,7 @@ struct unit {
     uint32_t symbol;                      /* 0 for a gap */
     uint32_t last_table;                  /* the last run of data entries that pointed inside it */
     unsigned exposure;                    /* a set of enum exposure: what the link does with it, and its own object */
+    uint8_t flags_given;                  /* that a caller reads after it returns */
     bool is_rigid;                        /* every byte is as far from its start as before */
     bool is_padding;                      /* a gap that holds nothing else */
     bool has_failed;
@@ -82,8 +83,7 @@ struct comparison {
     struct differences differences;
     bool has_unblamed; /* a difference with no function to blame */
     bool debug_is_stripped;
-    const char *slots_symbol;
-    uint32_t slot_count;
+    const struct check_options *options;
     const struct map *doubted; /* the symbols of functions that are not to be taken for rigid */
     pair_visitor *visit_pair;
     void *context;
@@ -103,7 +103,10 @@ struct comparison {
     struct map table_by_start;
     struct map trail_places;
     uint64_t trail_steps_left;
-    struct map used_slots;
+    struct map used_entries;
+    VEC(struct snippet_match) matches; /* of one function */
+    bool has_listed_fragments;
+    struct string_vec dispatching_fragments;
     struct map anchors[2]; /* by the old place of each: its new section, and its new offset */
     VEC(struct claim) claims;
     struct map tracepoints[2];               /* their places, old and new */

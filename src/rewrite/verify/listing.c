@@ -36,6 +36,7 @@ bool listing_decode(struct listing *listing, struct arena *arena, struct code_pa
         step->relocation_count = (uint8_t)at.relocations.len;
         step->is_snippet = is_snippet;
         step->instruction = at.instruction;
+        listing->flags_read |= at.instruction.flags_read;
     }
     if (is_hot)
         listing->hot_len = (uint32_t)listing->steps.len;

@@ -15,14 +15,17 @@ struct step {
     uint32_t first_relocation; /* likewise */
     uint32_t target;           /* of a plain branch within the function; otherwise NO_INDEX */
     uint32_t onward;           /* itself if it does some work; otherwise a step nearer to one that does */
-    uint32_t partner;          /* on the other side, or NO_INDEX */
+    uint32_t partner;          /* on the other side, or NO_INDEX; of a snippet, its number */
     uint32_t search;           /* for a reader of flags: the last that came here */
     uint8_t relocation_count;
-    unsigned flags_searched : 2;
+    unsigned flags_searched : 3;
     bool is_target : 1; /* something leads here but the step before it */
     bool is_passed : 1; /* it does no work, and control can pass through it */
     bool is_on_path : 1;
-    bool is_snippet : 1; /* all its instructions as one step, which passes for a nop that may set flags */
+    bool is_entered : 1; /* from outside the function, or by an exception */
+    bool is_table_target : 1;
+    bool lacks_slots : 1; /* on some path, in the scratch register */
+    bool is_snippet : 1;  /* all its instructions as one step, which passes for a nop that may set flags */
 };
 
 struct code_part {
@@ -37,11 +40,12 @@ struct listing {
     struct code_part parts[2];     /* hot, then cold */
     VEC(struct step) steps;        /* before any are decoded, `cap` may say how many to expect */
     uint32_t hot_len;
-    uint32_t searches;
     const struct listing *original; /* of the new side */
-    bool gives_flags;               /* a caller reads those that the function leaves */
-    struct index_vec table_targets; /* that have not been searched */
-    unsigned table_flags;           /* that the others read */
+    unsigned flags_given;           /* a caller reads these after it */
+    unsigned flags_passed;          /* that a callee may be meant to read */
+    unsigned flags_read;            /* by any instruction */
+    struct index_vec table_targets;
+    unsigned table_flags; /* that they read */
 };
 
 /* Appends the steps of a part: the hot one first. False if it is not all whole instructions. */

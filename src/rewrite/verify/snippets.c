@@ -23,14 +23,12 @@ struct flag_path {
     unsigned flags;
 };
 
-static unsigned flags_read_by_tables(struct comparison *c, struct listing *listing);
-
 /* Which flags the original soon reads from here on, before it sets them. It takes no conditional branch. */
-static unsigned flags_read_ahead(const struct comparison *c, struct section_place place)
+static unsigned flags_read_ahead(const struct comparison *c, struct section_place place, unsigned unset)
 {
     enum { WINDOW = 16 };
     unsigned read = 0;
-    for (unsigned i = 0, unset = ALL_FLAGS; i < WINDOW && unset && is_code_range(&c->old, place, 1); i++) {
+    for (unsigned i = 0; i < WINDOW && unset && is_code_range(&c->old, place, 1); i++) {
         struct located at = {place};
         const struct bytes rest = bytes_at(&c->old, place, c->old.sections[place.section].bytes.len - place.offset);
         if (!c->old.machine->decode(rest, &at.instruction))
@@ -62,19 +60,24 @@ void mark_flag_results(struct comparison *c, const struct listing *listing)
     for (uint32_t i = 0; i + 1 < listing->steps.len; i++) {
         const struct section_place place = callee_of(c, listing, i);
         struct unit *callee = place.section ? check_unit_at(c, place) : NULL;
-        if (callee && flags_read_ahead(c, place_of_step(listing, i + 1)))
-            callee->exposure |= EXPOSURE_GIVES_FLAGS;
+        if (callee)
+            callee->flags_given |=
+                (uint8_t)flags_read_ahead(c, place_of_step(listing, i + 1), listing->flags_read | CONDITION_FLAGS);
     }
 }
 
-static unsigned flags_read_by_step(const struct comparison *c, const struct listing *listing, const struct step *step)
+/* Compilers seldom pass anything in the scratch register, so a callee is searched for that only if its caller sets it.
+ */
+static unsigned flags_read_by_step(const struct comparison *c, const struct listing *listing, const struct step *step,
+                                   unsigned flags)
 {
-    if (step->instruction.flow == FLOW_RETURN && listing->gives_flags)
-        return ALL_FLAGS;
-    const struct section_place callee = step->instruction.flow == FLOW_CALL
+    if (step->instruction.flow == FLOW_RETURN)
+        return flags & listing->flags_given;
+    const struct section_place callee = step->instruction.flow == FLOW_CALL && (flags & listing->flags_passed)
                                             ? callee_of(c, listing->original, step->partner)
                                             : (struct section_place){0};
-    return step->instruction.flags_read | (callee.section ? flags_read_ahead(c, callee) : 0);
+    return (flags & step->instruction.flags_read) |
+           (callee.section ? flags_read_ahead(c, callee, flags & listing->flags_passed) : 0);
 }
 
 /* Which of the flags some path from `start` reads before it sets them. A callee may leave them as they were. */
@@ -82,7 +85,8 @@ static unsigned flags_read_from(struct comparison *c, struct listing *listing, u
                                 bool follows_tables)
 {
     VEC(struct flag_path) pending = {0};
-    const uint32_t search = ++listing->searches;
+    /* The tables' searches add up, and any other that finds something is the last. So each kind can keep its marks. */
+    const uint32_t search = 1U + follows_tables;
     unsigned read = 0;
     for (struct flag_path path = {start, flags};; path = pending.items[--pending.len]) {
         while (is_step(path.step) && path.flags) {
@@ -91,25 +95,17 @@ static unsigned flags_read_from(struct comparison *c, struct listing *listing, u
             path.flags &= ~seen;
             step->search = search;
             step->flags_searched = (seen | path.flags) & ALL_FLAGS;
-            read |= path.flags & flags_read_by_step(c, listing, step);
+            read |= flags_read_by_step(c, listing, step, path.flags);
             path.flags &= ~(unsigned)step->instruction.flags_set;
             if (step->target != NO_INDEX && path.flags)
                 VEC_PUSH(c->arena, pending, (struct flag_path){step->target, path.flags});
             if (step->instruction.flow == FLOW_JUMP && step->instruction.use == USE_NONE && follows_tables)
-                read |= path.flags & flags_read_by_tables(c, listing);
+                read |= path.flags & listing->table_flags;
             path.step = falls_through(&step->instruction) ? step_after(listing, path.step) : STEP_END;
         }
         if (!pending.len)
             return read;
     }
-}
-
-static unsigned flags_read_by_tables(struct comparison *c, struct listing *listing)
-{
-    for (; listing->table_targets.len; listing->table_targets.len--)
-        listing->table_flags |=
-            flags_read_from(c, listing, listing->table_targets.items[listing->table_targets.len - 1], ALL_FLAGS, false);
-    return listing->table_flags;
 }
 
 static bool has_lowered_rows(struct comparison *c, struct section_place place, const struct snippet_match *match)
@@ -119,6 +115,8 @@ static bool has_lowered_rows(struct comparison *c, struct section_place place, c
         const uint64_t depth = i && base->cfa_follows_stack ? match->depths[i - 1].depth : 0;
         const size_t first = i ? match->depths[i - 1].at : 0;
         const size_t end = i < match->depth_count ? match->depths[i].at : match->length;
+        if (first == end)
+            break;
         const struct frame_state state = frames_look_up(&c->new_frames, place_plus(place, first));
         if (!state.parts || state.parts->rules != base->rules || state.parts->cfa_offset != base->cfa_offset + depth ||
             frame_at(&c->new_frames, place_plus(place, end - 1)).row != state.row)
@@ -130,7 +128,7 @@ static bool has_lowered_rows(struct comparison *c, struct section_place place, c
 static bool reads_operand_of(const struct listing *listing, const struct snippet_match *match, uint32_t branch)
 {
     const struct instruction *instruction = is_step(branch) ? &listing->steps.items[branch].instruction : NULL;
-    return instruction && instruction->flow == (match->place == BEFORE_CALL ? FLOW_CALL : FLOW_JUMP) &&
+    return instruction && (instruction->flow == FLOW_CALL || instruction->flow == FLOW_JUMP) &&
            listing->side->target->reads_operand_of(
                match, bytes_at(listing->side, place_of_step(listing, branch), instruction->length));
 }
@@ -145,32 +143,173 @@ static struct snippet_match match_step(const struct listing *listing, uint32_t i
     return match;
 }
 
-/* One that reads a branch's target has two. */
-bool snippet_has_own_slot(struct comparison *c, const struct listing *listing, uint32_t index)
+/* It is known to be only on entry, right after a call, and right before one. */
+static bool is_red_zone_free(const struct listing *listing, uint32_t index, const struct snippet_match *match)
 {
-    const struct snippet_match match = match_step(listing, index);
-    const uint64_t first = match.slot / sizeof(uint64_t);
-    const uint64_t end = first + (match.place >= BEFORE_CALL ? 2 : 1);
-    if (!match.slots || strcmp(c->new.symbols[match.slots->symbol].elf.name, c->slots_symbol) != 0 ||
-        match.slot % sizeof(uint64_t) || end > c->slot_count)
-        return false;
-    const size_t known = c->used_slots.len;
-    for (uint64_t slot = first; slot < end; slot++)
-        map_set(&c->used_slots, slot, 0);
-    return c->used_slots.len == known + end - first;
+    const struct step *steps = listing->steps.items;
+    if (match->operand.len)
+        return is_step(step_after(listing, index)) && steps[index + 1].instruction.flow == FLOW_CALL;
+    for (; !steps[index].is_target && !steps[index].is_table_target && !steps[index].is_entered; index--) {
+        if (index == 0 || steps[index - 1].instruction.flow == FLOW_CALL)
+            return true;
+        if (!steps[index - 1].instruction.is_landing_mark)
+            break;
+    }
+    return index == 0 && !steps[0].is_target;
 }
 
-bool snippet_is_harmless(struct comparison *c, struct listing *listing, uint32_t index)
+static bool is_harmless(struct comparison *c, struct listing *listing, uint32_t index,
+                        const struct snippet_match *match)
 {
-    const struct section_place place = place_of_step(listing, index);
     const uint32_t next = step_after(listing, index);
-    const struct snippet_match match = match_step(listing, index);
-    /* Only at an entry and before a call is the red zone known to be free. */
-    const bool is_at_entry = index == 0 || (index == 1 && listing->steps.items[0].instruction.is_landing_mark);
-    const bool is_in_place =
-        match.place == ANYWHERE || (match.place == ON_ENTRY ? is_at_entry : reads_operand_of(listing, &match, next));
-    if (listing->table_targets.len)
-        flags_read_by_tables(c, listing);
-    return is_in_place && (!match.depth_count || has_lowered_rows(c, place, &match)) &&
-           !flags_read_from(c, listing, next, match.destroys, true);
+    const unsigned may_be_read = listing->flags_read | listing->flags_given | listing->flags_passed;
+    return (!match->operand.len || reads_operand_of(listing, match, next)) &&
+           (!match->uses_red_zone || is_red_zone_free(listing, index, match)) &&
+           (!match->depth_count || has_lowered_rows(c, place_of_step(listing, index), match)) &&
+           !flags_read_from(c, listing, next, match->destroys & may_be_read, true);
+}
+
+/* A function has one entry, which is its own, and each of its slots has one snippet. The first slot is the runtime's.
+ */
+struct slot_use {
+    uint64_t entry;
+    bool *is_used;
+};
+
+static bool has_own_entry(struct comparison *c, const struct unit *unit, struct slot_use *use,
+                          const struct snippet_match *match)
+{
+    const uint64_t entry = match->entry / sizeof(uint64_t);
+    if (match->entry % sizeof(uint64_t) || entry >= c->options->entry_count ||
+        strcmp(c->new.symbols[match->directory->symbol].elf.name, c->options->directory_symbol) != 0)
+        return false;
+    if (!use->is_used && map_intern(&c->used_entries, entry, unit->symbol) == unit->symbol)
+        *use = (struct slot_use){entry, ARENA_ARRAY(c->arena, bool, c->options->slot_counts[entry])};
+    return use->is_used && use->entry == entry;
+}
+
+static bool has_own_slots(const struct comparison *c, const struct slot_use *use, const struct snippet_match *match)
+{
+    const uint64_t first = (uint64_t)match->slot / sizeof(uint64_t);
+    if (!use->is_used || match->slot <= 0 || match->slot % (int64_t)sizeof(uint64_t) ||
+        first + match->slot_count > c->options->slot_counts[use->entry] ||
+        memchr(use->is_used + first, true, match->slot_count))
+        return false;
+    memset(use->is_used + first, true, match->slot_count);
+    return true;
+}
+
+/* Whether a jump in one of its fragments may lead to a label of the function. */
+static bool shares_tables(struct comparison *c, const struct unit *unit)
+{
+    for (const struct unit *part = c->units.items; part < VEC_END(c->units) && !c->has_listed_fragments; part++) {
+        struct instruction at;
+        for (uint64_t offset = 0; offset < part->old_size && (offset || check_is_fragment(c, part));
+             offset += at.length) {
+            if (!c->old.machine->decode(bytes_at(&c->old, place_plus(part->old_start, offset), part->old_size - offset),
+                                        &at) ||
+                (at.flow == FLOW_JUMP && at.use == USE_NONE)) {
+                VEC_PUSH(c->arena, c->dispatching_fragments, c->old.symbols[part->symbol].elf.name);
+                break;
+            }
+        }
+    }
+    c->has_listed_fragments = true;
+    for (size_t i = 0; i < c->dispatching_fragments.len; i++) {
+        struct str name = str_of(c->dispatching_fragments.items[i]);
+        if (take_text(&name, c->old.symbols[unit->symbol].elf.name) && str_starts_with(name, ".cold"))
+            return true;
+    }
+    return check_is_fragment(c, unit);
+}
+
+/* Marks the steps from `index` on that the scratch register reaches without the slots. Returns whether a dispatch is
+ * one. */
+static bool spread_lack(struct comparison *c, struct listing *listing, uint32_t index,
+                        const struct snippet_match *matches)
+{
+    struct index_vec pending = {0};
+    bool reaches_dispatch = false;
+    for (;; index = pending.items[--pending.len]) {
+        while (is_step(index) && !listing->steps.items[index].lacks_slots) {
+            struct step *step = &listing->steps.items[index];
+            step->lacks_slots = true;
+            if (step->is_snippet && (step->instruction.flags_set & FLAG_SCRATCH) && matches[step->partner].leaves_slots)
+                break;
+            if (step->target != NO_INDEX)
+                VEC_PUSH(c->arena, pending, step->target);
+            reaches_dispatch |= step->instruction.flow == FLOW_JUMP && step->instruction.use == USE_NONE;
+            index = falls_through(&step->instruction) || (step->instruction.flow == FLOW_TRAP && step->partner != NO_INDEX)
+                        ? step_after(listing, index)
+                        : STEP_END;
+        }
+        if (!pending.len)
+            return reaches_dispatch;
+    }
+}
+
+static void find_lack_of_slots(struct comparison *c, const struct unit *unit, struct listing *listing,
+                               const struct snippet_match *matches, bool has_tables)
+{
+    bool tables_lack = has_tables && shares_tables(c, unit);
+    for (uint32_t i = 0; i < listing->steps.len; i++) {
+        const struct step *step = &listing->steps.items[i];
+        const bool is_lost =
+            (step->instruction.flags_set & FLAG_SCRATCH) && !(step->is_snippet && matches[step->partner].leaves_slots);
+        if (i == 0 || step->is_entered)
+            tables_lack |= spread_lack(c, listing, i, matches);
+        if (is_lost || step->instruction.flow == FLOW_CALL)
+            tables_lack |= spread_lack(c, listing, step_after(listing, i), matches);
+    }
+    for (uint32_t i = 0; i < listing->steps.len && has_tables && tables_lack; i++)
+        if (listing->steps.items[i].is_table_target)
+            spread_lack(c, listing, i, matches);
+}
+
+/* No caller can count on the scratch register after a function that calls unknown code, and never reads it to save it.
+ */
+static void find_flags_in_use(struct comparison *c, const struct unit *unit, struct listing *listing)
+{
+    const struct listing *old = listing->original;
+    listing->flags_given = unit->exposure & EXPOSURE_GIVES_FLAGS ? ALL_FLAGS : unit->flags_given;
+    listing->flags_passed = CONDITION_FLAGS;
+    for (uint32_t i = 0; i < old->steps.len; i++) {
+        const struct instruction *instruction = &old->steps.items[i].instruction;
+        listing->flags_passed |= instruction->flags_set;
+        if (instruction->flow == FLOW_CALL && (listing->flags_given & ~old->flags_read & FLAG_SCRATCH) &&
+            !callee_of(c, old, i).section)
+            listing->flags_given &= CONDITION_FLAGS;
+    }
+    for (size_t i = 0; i < listing->table_targets.len; i++)
+        listing->table_flags |= flags_read_from(
+            c, listing, listing->table_targets.items[i],
+            ALL_FLAGS & ~listing->table_flags & (listing->flags_read | listing->flags_given | listing->flags_passed),
+            false);
+}
+
+const char *judge_snippets(struct comparison *c, const struct unit *unit, struct listing *listing)
+{
+    static const char *const stray = "a counter would count outside its own slot";
+    find_flags_in_use(c, unit, listing);
+    struct slot_use use = {0};
+    c->matches.len = 0;
+    for (uint32_t i = 0; i < listing->steps.len; i++) {
+        if (!listing->steps.items[i].is_snippet)
+            continue;
+        listing->steps.items[i].partner = (uint32_t)c->matches.len;
+        VEC_PUSH(c->arena, c->matches, match_step(listing, i));
+        const struct snippet_match *match = VEC_END(c->matches) - 1;
+        if (!is_harmless(c, listing, i, match))
+            return "a counter would change the program's flags, its registers, its stack or the way it unwinds";
+        if (match->directory && !has_own_entry(c, unit, &use, match))
+            return stray;
+    }
+    find_lack_of_slots(c, unit, listing, c->matches.items, listing->table_targets.len > 0);
+    for (const struct step *step = listing->steps.items; step < VEC_END(listing->steps); step++) {
+        const struct snippet_match *match = step->is_snippet ? &c->matches.items[step->partner] : NULL;
+        if (match &&
+            ((match->needs_slots && step->lacks_slots) || (match->slot_count && !has_own_slots(c, &use, match))))
+            return stray;
+    }
+    return NULL;
 }

@@ -12,8 +12,7 @@ bool take_snippet(const struct side *side, struct section_place *place, uint64_t
 /* Marks each function of the object whose flags this one, of the original, reads after calling it. */
 void mark_flag_results(struct comparison *c, const struct listing *listing);
 
-/* These two once the function has been walked. */
-bool snippet_is_harmless(struct comparison *c, struct listing *listing, uint32_t index);
-bool snippet_has_own_slot(struct comparison *c, const struct listing *listing, uint32_t index);
+/* Once the function has been walked. Returns NULL, or the harm that one of its snippets would do. */
+const char *judge_snippets(struct comparison *c, const struct unit *unit, struct listing *listing);
 
 #endif

@@ -140,7 +140,7 @@ bool check_structure(struct comparison *c)
         c->new.symbol_count - c->new.local_count < c->old.symbol_count - c->old.local_count)
         return check_fail(c, NULL, "a symbol is missing");
     for (uint32_t i = c->new.local_count + c->old.symbol_count - c->old.local_count; i < c->new.symbol_count; i++)
-        if (!c->slots_symbol || !c->new.symbols[i].elf.is_undefined ||
+        if (!c->options->directory_symbol || !c->new.symbols[i].elf.is_undefined ||
             !str_starts_with(str_of(c->new.symbols[i].elf.name), "__hotcold_"))
             return check_fail(c, NULL, "a global symbol is new");
     if (c->old_frames.terminators != c->new_frames.terminators)

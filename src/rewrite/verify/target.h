@@ -7,22 +7,24 @@
 
 #include "rewrite/verify/side.h"
 
-enum snippet_place { ANYWHERE, ON_ENTRY, BEFORE_CALL, BEFORE_JUMP };
-
 /* A snippet of instrumentation, as recognised by its bytes. */
 struct snippet_match {
-    enum snippet_place place;
     unsigned destroys; /* flags */
+    bool needs_slots;  /* in the scratch register */
+    bool leaves_slots; /* there, if it destroys that */
+    bool uses_red_zone;
     size_t length;
     size_t relocation_count;
-    const struct side_relocation *slots;
-    uint64_t slot;        /* in bytes from there */
-    struct bytes operand; /* the instruction that reads the target of the branch after it */
+    const struct side_relocation *directory; /* or NULL */
+    uint64_t entry;                          /* in bytes from there */
+    int64_t slot;                            /* in bytes too */
+    size_t slot_count;
+    struct bytes operand; /* the instruction that reads the target of the branch after it, if any */
     size_t depth_count;
     struct {
         size_t at; /* from here on, the stack pointer is this much lower */
         uint64_t depth;
-    } depths[4];
+    } depths[6];
 };
 
 struct check_target {

@@ -1,5 +1,4 @@
 /* Walks the old and the new graph of a rewritten function together, and pairs the instructions that do some work. */
-#include "elf/read/exposure.h"
 #include "rewrite/verify/comparison.h"
 #include "rewrite/verify/listing.h"
 #include "rewrite/verify/snippets.h"
@@ -48,7 +47,7 @@ static bool start_walk(struct comparison *c, struct unit *unit)
     walk->new.side = &c->new;
     walk->old.tracepoints = &c->tracepoints[0];
     walk->new.tracepoints = &c->tracepoints[1];
-    walk->new.has_snippets = c->slots_symbol != NULL;
+    walk->new.has_snippets = c->options->directory_symbol != NULL;
     walk->new.original = &walk->old;
     walk->edge_rows = map_in(c->arena);
     if (!listing_decode(&walk->old, c->arena, (struct code_part){unit->old_start, unit->old_size}))
@@ -213,8 +212,13 @@ void check_walk_from(struct comparison *c, struct unit *unit, const struct claim
     const uint32_t new = listing_find(&walk->new, claim->new);
     if (is_step(old))
         walk->old.steps.items[old].is_target = true;
-    if (c->slots_symbol && (claim->access == ACCESS_TABLE || claim->access == ACCESS_POINTER))
+    const bool is_by_table = claim->access == ACCESS_TABLE || claim->access == ACCESS_POINTER;
+    if (c->options->directory_symbol && is_by_table)
         VEC_PUSH(c->arena, walk->new.table_targets, new);
+    if (is_step(new)) {
+        walk->new.steps.items[new].is_table_target |= is_by_table;
+        walk->new.steps.items[new].is_entered |= claim->access == ACCESS_JUMP || claim->access == ACCESS_PAD;
+    }
     if (new == NO_INDEX || !pair(c, walk, old, new) ||
         (claim->access != ACCESS_JUMP && is_marked(&walk->old, old) && !is_marked(&walk->new, new))) {
         check_fail_at(c, unit, claim->access == ACCESS_PAD ? "the landing pad" : "a reference to the place", claim->old,
@@ -310,17 +314,15 @@ void check_walk_finish(struct comparison *c, struct unit *unit)
     struct walk *walk = unit->walk;
     if (!walk || unit->has_failed || unit->is_rigid || !finish_old_side(c, unit))
         return;
-    walk->new.gives_flags = (unit->exposure & EXPOSURE_GIVES_FLAGS) != 0;
+    const char *harm = c->options->directory_symbol ? judge_snippets(c, unit, &walk->new) : NULL;
+    if (harm)
+        check_fail(c, unit, "%s", harm);
     for (uint32_t i = 0; i < walk->new.steps.len && !unit->has_failed; i++) {
         const struct step *step = &walk->new.steps.items[i];
         if (step->onward == i && step->partner == NO_INDEX && !step->instruction.is_filler)
             check_fail(c, unit, "it has gained an instruction that nothing leads to");
         else if (step->is_passed && !has_true_row(c, walk, i))
             check_fail(c, unit, "a jump or a nop has the wrong unwind row");
-        else if (step->is_snippet && !snippet_is_harmless(c, &walk->new, i))
-            check_fail(c, unit, "a counter would change the program's flags, its stack or the way it unwinds");
-        else if (step->is_snippet && !snippet_has_own_slot(c, &walk->new, i))
-            check_fail(c, unit, "a counter would count outside its own slot");
     }
     for (size_t i = 0; i < COUNT_OF(walk->new.parts); i++)
         if (walk->new.parts[i].size && !fde_fits(c, walk->new.parts[i]))

@@ -42,127 +42,160 @@ static bool starts_tls_sequence(uint32_t type)
     return type == R_X86_64_TLSGD || type == R_X86_64_TLSLD;
 }
 
-/*
- * In a pattern, S is a field that names a slot, R one that names the runtime, and P a push of the operand of the
- * branch that follows. Two digits are a byte. Before a mark, the stack pointer moves: down or up by a word with 'v'
- * and '^', and by the red zone with '<' and '>'.
- */
-struct snippet_form {
-    const char *pattern;
-    unsigned destroys; /* flags */
-    enum snippet_place place;
+enum { FIELD_SIZE = 4, WORD = 8, RED_ZONE = 128, FIRST_SLOT = -128, SLOTS_OF_BRANCH = 3 };
+
+struct snippet_reader {
+    struct snippet_match *match;
+    const struct side *side;
+    struct bytes code;
+    uint64_t offset; /* of that, in its section */
+    struct relocation_span relocations;
 };
 
-static const struct snippet_form forms[] = {
-    {"48ff05S", FLAG_OTHERS, ANYWHERE},
-    {"833dS007505e8R", ALL_FLAGS, ON_ENTRY},
-    {"Pve8R^0f1f05S", 0, BEFORE_CALL},
-    {"488d642480<Pve8R^0f1f05S488da42480000000", 0, BEFORE_JUMP},
-    {"488d642480<50v488b05S488d4001488905S58^488da42480000000", 0, ANYWHERE},
-};
-
-enum { FIELD_SIZE = 4, LONGEST_LEAD = 24 };
-
-static bool names(const struct side *side, const struct side_relocation *relocation, const char *prefix)
+static struct bytes rest_of(const struct snippet_reader *reader)
 {
-    const struct side_symbol *symbol = &side->symbols[relocation->symbol];
-    return symbol->identity >= side->original_symbol_count && symbol->elf.is_undefined &&
-           relocation->kind == RELOCATION_RELATIVE && relocation->size == FIELD_SIZE &&
-           strncmp(symbol->elf.name, prefix, strlen(prefix)) == 0;
+    return bytes_part(reader->code, reader->match->length, reader->code.len - reader->match->length);
 }
 
-static bool match_field(struct snippet_match *match, const struct side *side, uint64_t offset,
-                        struct relocation_span relocations, char kind)
-{
-    const struct side_relocation *relocation = VEC_AT(relocations, match->relocation_count);
-    if (match->relocation_count++ == relocations.len || relocation->offset != offset + match->length)
-        return false;
-    match->length += FIELD_SIZE;
-    if (kind == 'S') {
-        /* The field counts from the end of its instruction, which in this one form has a byte more. */
-        const uint64_t slot = relocation->addend + FIELD_SIZE + (match->place == ON_ENTRY);
-        const bool is_same = !match->slots || (match->slots->symbol == relocation->symbol && match->slot == slot);
-        match->slots = relocation;
-        match->slot = slot;
-        return is_same && names(side, relocation, "__hotcold_slots_");
-    }
-    return relocation->addend + FIELD_SIZE == 0 &&
-           names(side, relocation, match->place == ON_ENTRY ? "__hotcold_first_run" : "__hotcold_branch");
-}
+#define TAKE(reader, text) take(reader, text, sizeof(text) - 1)
 
-static bool match_push(struct snippet_match *match, const struct side *side, struct bytes code, uint64_t offset,
-                       struct relocation_span relocations)
+static inline bool take(struct snippet_reader *reader, const char *bytes, size_t len)
 {
-    struct instruction push;
-    const struct bytes rest = bytes_part(code, match->length, code.len - match->length);
-    if (!side->machine->decode(rest, &push) || push.flow != FLOW_NEXT)
+    const struct bytes rest = rest_of(reader);
+    if (rest.len < len || memcmp(rest.data, bytes, len) != 0)
         return false;
-    match->operand = bytes_part(rest, 0, push.length);
-    match->length += push.length;
-    while (match->relocation_count < relocations.len &&
-           relocations.items[match->relocation_count].offset < offset + match->length)
-        match->relocation_count++;
+    reader->match->length += len;
     return true;
 }
 
-static unsigned hex_digit(char c)
+static bool lower_stack(struct snippet_reader *reader, int64_t bytes)
 {
-    return (unsigned)(is_digit(c) ? c - '0' : c - 'a' + 10);
+    struct snippet_match *match = reader->match;
+    const uint64_t depth = match->depth_count ? match->depths[match->depth_count - 1].depth : 0;
+    match->depths[match->depth_count].at = match->length;
+    match->depths[match->depth_count++].depth = depth + (uint64_t)bytes;
+    return true;
 }
 
-static bool match_form(struct snippet_match *match, const char *pattern, const struct side *side, struct bytes code,
-                       uint64_t offset, struct relocation_span relocations)
+/* The name of the new, undefined symbol that a relative field here names; else "". */
+static const char *take_field(struct snippet_reader *reader, const struct side_relocation **field)
 {
-    uint64_t depth = 0;
-    for (const char *at = pattern; *at; at++) {
-        if (match->length >= code.len)
-            return false;
-        if (*at == 'S' || *at == 'R') {
-            if (!match_field(match, side, offset, relocations, *at))
-                return false;
-        } else if (*at == 'P') {
-            if (!match_push(match, side, code, offset, relocations))
-                return false;
-        } else if (*at == '<' || *at == 'v' || *at == '^') {
-            depth = *at == '<' ? depth + 128 : *at == 'v' ? depth + 8 : depth - 8;
-            match->depths[match->depth_count].at = match->length;
-            match->depths[match->depth_count++].depth = depth;
-        } else if (code.data[match->length++] != hex_digit(at[0]) * 16 + hex_digit(at[1])) {
-            return false;
-        } else {
-            at++;
-        }
-    }
-    return match->length <= code.len && (match->relocation_count == relocations.len ||
-                                         relocations.items[match->relocation_count].offset >= offset + match->length);
+    struct snippet_match *match = reader->match;
+    *field = VEC_AT(reader->relocations, match->relocation_count);
+    if (match->relocation_count == reader->relocations.len || (*field)->offset != reader->offset + match->length ||
+        (*field)->type != R_X86_64_PC32 || rest_of(reader).len < FIELD_SIZE)
+        return "";
+    match->relocation_count++;
+    match->length += FIELD_SIZE;
+    const struct side_symbol *symbol = &reader->side->symbols[(*field)->symbol];
+    return symbol->identity >= reader->side->original_symbol_count && symbol->elf.is_undefined ? symbol->elf.name : "";
 }
 
-/* Most instructions are told from a snippet by their first bytes, or by the relocations ahead. */
-static bool may_be_snippet(const struct side *side, struct section_place place, uint64_t end,
-                           struct relocation_span relocations)
+static bool take_call(struct snippet_reader *reader, const char *callee, const char *other)
 {
-    const uint8_t *code = side->sections[place.section].bytes.data + place.offset;
-    if (end - place.offset < 3 ||
-        (code[0] != 0xff && code[1] != 0xff && code[2] != 0xff && code[1] != 0x3d && code[2] != 0x64))
+    const struct side_relocation *field = NULL;
+    struct str name = str_of(TAKE(reader, "\xe8") ? take_field(reader, &field) : "");
+    if (!(take_text(&name, callee) || (other && take_text(&name, other))) || !field || field->addend + FIELD_SIZE != 0)
         return false;
-    for (size_t i = 0; i < 2 && i < relocations.len && relocations.items[i].offset < place.offset + LONGEST_LEAD; i++)
-        if (side->symbols[relocations.items[i].symbol].identity >= side->original_symbol_count)
-            return true;
-    return false;
+    reader->match->destroys |= name.len ? 0 : CONDITION_FLAGS;
+    return !name.len || str_is(name, "_sparing_flags");
 }
 
+/* ModR/M for `other` and a displacement from %r11. */
+static bool take_displacement(struct snippet_reader *reader, unsigned other, int64_t *displacement)
+{
+    struct cursor cursor = cursor_over(rest_of(reader));
+    const uint64_t modrm = cursor_uint(&cursor, 1, LITTLE_ENDIAN_ORDER) ^ other << 3;
+    const uint64_t field = cursor_uint(&cursor, modrm == 0x43 ? 1 : FIELD_SIZE, LITTLE_ENDIAN_ORDER);
+    *displacement = modrm == 0x43 ? (int64_t)(field ^ 0x80) - 0x80 : (int32_t)field;
+    reader->match->length += cursor.offset;
+    return !cursor.failed && (modrm == 0x43 || modrm == 0x83);
+}
+
+static void take_push(struct snippet_reader *reader)
+{
+    struct snippet_match *match = reader->match;
+    const struct bytes rest = rest_of(reader);
+    size_t at = 0;
+    while (at + 2 < rest.len && (rest.data[at] >> 4 == 4 || rest.data[at] == 0x3e || rest.data[at] == 0x64))
+        at++;
+    struct instruction push;
+    if (at + 2 > rest.len || rest.data[at] != 0xff || (rest.data[at + 1] & 0x38) != 0x30 ||
+        !reader->side->machine->decode(rest, &push))
+        return;
+    match->operand = bytes_part(rest, 0, push.length);
+    match->length += push.length;
+    while (match->relocation_count < reader->relocations.len &&
+           reader->relocations.items[match->relocation_count].offset < reader->offset + match->length)
+        match->relocation_count++;
+    lower_stack(reader, WORD);
+}
+
+/* The runtime pops the target. */
+static bool take_branch_count(struct snippet_reader *reader)
+{
+    struct snippet_match *match = reader->match;
+    if (!TAKE(reader, "\x4f\x8d") || !take_displacement(reader, 3, &match->slot) ||
+        !take_call(reader, "__hotcold_branch", NULL))
+        return false;
+    lower_stack(reader, -WORD);
+    match->slot_count = SLOTS_OF_BRANCH;
+    match->destroys |= FLAG_SCRATCH;
+    int64_t back = 0;
+    match->leaves_slots = TAKE(reader, "\x4f\x8d");
+    return !match->leaves_slots || (take_displacement(reader, 3, &back) && back == -match->slot);
+}
+
+static bool take_count(struct snippet_reader *reader)
+{
+    struct snippet_match *match = reader->match;
+    match->slot_count = 1;
+    if (TAKE(reader, "\x4b\xff")) {
+        match->destroys |= FLAG_OTHERS;
+        return take_displacement(reader, 0, &match->slot);
+    }
+    int64_t again = 0;
+    return TAKE(reader, "\x50") && lower_stack(reader, WORD) && TAKE(reader, "\x4b\x8b") &&
+           take_displacement(reader, 0, &match->slot) && TAKE(reader, "\x48\x8d\x40\x01\x4b\x89") &&
+           take_displacement(reader, 0, &again) && again == match->slot && TAKE(reader, "\x58") &&
+           lower_stack(reader, -WORD);
+}
+
+/* A snippet may step over the red zone, save %r11, push a branch's target, find the slots, and count, in that order. */
 static bool match_snippet(struct snippet_match *match, const struct side *side, struct section_place place,
                           uint64_t end, struct relocation_span relocations)
 {
-    if (!may_be_snippet(side, place, end, relocations))
+    static const bool may_start[UINT8_MAX + 1] = {
+        [0x3e] = 1, [0x40] = 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, [0x50] = 1, [0x64] = 1, [0xff] = 1};
+    struct snippet_reader reader = {match, side, bytes_at(side, place, end - place.offset), place.offset, relocations};
+    if (reader.code.len < FIELD_SIZE || !may_start[reader.code.data[0]] || (reader.code.data[1] & 0xfd) == 0x89)
         return false;
-    for (const struct snippet_form *form = forms; form < forms + COUNT_OF(forms); form++) {
-        *match = (struct snippet_match){form->place, form->destroys};
-        if (match_form(match, form->pattern, side, bytes_at(side, place, end - place.offset), place.offset,
-                       relocations))
-            return true;
+    memset(match, 0, offsetof(struct snippet_match, depths));
+    const bool skips = TAKE(&reader, "\x48\x8d\x64\x24\x80") && lower_stack(&reader, RED_ZONE);
+    const bool saves = TAKE(&reader, "\x43\x53") && lower_stack(&reader, WORD);
+    take_push(&reader);
+    const bool finds = TAKE(&reader, "\x4c\x8d\x1d");
+    if (finds) {
+        if (!*take_field(&reader, &match->directory) || !take_call(&reader, "__hotcold_find", "__hotcold_enter"))
+            return false;
+        match->entry = match->directory->addend + FIELD_SIZE;
+        match->destroys |= FLAG_SCRATCH;
+        match->leaves_slots = true;
     }
-    return false;
+    const struct bytes rest = rest_of(&reader);
+    /* With nothing around them, finding and counting are two snippets. */
+    const bool counts = !finds || ((skips || saves) && rest.len && (rest.data[0] == 0x4b || rest.data[0] == 0x50));
+    if (match->operand.len ? !take_branch_count(&reader) : counts && !take_count(&reader))
+        return false;
+    if ((saves && !(TAKE(&reader, "\x43\x5b") && lower_stack(&reader, -WORD))) ||
+        (skips && !TAKE(&reader, "\x48\x8d\xa4\x24\x80\0\0\0")))
+        return false;
+    match->slot -= FIRST_SLOT;
+    match->needs_slots = !finds;
+    match->uses_red_zone = !skips && (finds || match->depth_count);
+    match->destroys &= saves ? CONDITION_FLAGS : ALL_FLAGS;
+    return match->relocation_count == relocations.len ||
+           relocations.items[match->relocation_count].offset >= place.offset + match->length;
 }
 
 /* The two differ in the operation of their ModR/M byte. */

@@ -83,6 +83,7 @@ struct audit {
 
     struct index_span misplaced; /* extents, the costliest first */
     struct class_total faults[FAULT_COUNT];
+    bool is_counting;  /* `link --instrument` made it */
     bool was_laid_out; /* by `link`, with this profile */
     size_t excused;    /* cold functions among the hot, which an attribute may have put there */
 };

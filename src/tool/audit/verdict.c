@@ -9,6 +9,9 @@ enum { NOTABLE_CHANGE_PERCENT = 2 };
 /* With this much of the profile missing, the place of the rest says little. */
 enum { MISLEADING_PERCENT = 33 };
 
+static const char counting_reason[] = "it was linked with --instrument, so it is slow and is not to be shipped; link "
+                                      "it again with --blocks and the profile";
+
 const char *format_count(struct arena *arena, uint64_t count)
 {
     if (count < 1000)
@@ -58,6 +61,8 @@ static const char *describe_shared_sections(struct arena *arena, const struct au
 static struct audit_verdict judge_layout(struct arena *arena, const struct audit *audit)
 {
     const char *spread = describe_spread(arena, audit);
+    if (audit->is_counting)
+        return (struct audit_verdict){GRADE_BAD, "counting-build", "Counting build", counting_reason};
     if (!audit->classes[HEAT_HOT].functions)
         return (struct audit_verdict){GRADE_FAIR, "nothing-hot", "Nothing to place", "no function here is hot"};
     if (!is_in_expected_sections(audit))
@@ -154,6 +159,8 @@ static const char *advise_on_spread(struct arena *arena, const struct audit *aud
 
 bool check_placement(struct arena *arena, struct diag *diag, const struct audit *audit)
 {
+    if (audit->is_counting)
+        return diag_error(diag, "%s: this is a counting build: %s", audit->binary->label, counting_reason);
     if (!is_in_expected_sections(audit))
         report_outside(arena, diag, audit);
     if (!is_compact(audit)) {

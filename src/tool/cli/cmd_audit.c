@@ -2,6 +2,7 @@
 
 #include "layout/summary/notes.h"
 #include "link/emit/layout_note.h"
+#include "profile/counters/import.h"
 #include "tool/audit/binary.h"
 #include "tool/audit/budgeted.h"
 #include "tool/audit/data.h"
@@ -156,6 +157,8 @@ static struct examination examine(const struct cli *cli, const struct audit_opti
 
     stopwatch_stage(cli->stopwatch, "auditing");
     struct audit *audit = audit_binary(cli->arena, findings, &options->demands);
+    audit->is_counting = counting_build_id(subject->file.stripped ? subject->file.stripped->path
+                                                                  : subject->file.symbols_path) != 0;
     audit->was_laid_out = noted != NULL;
     audit_add_sources(audit, cli->arena, cli->diag, target.debug, options->top);
     return (struct examination){STATUS_OK, findings, audit};

@@ -5,7 +5,6 @@
 
 #include "base/buffer.h"
 #include "link/driver/link.h"
-#include "rewrite/instrument/runtime_object.h"
 #include "tool/cli/commands.h"
 #include "tool/cli/destination.h"
 #include "tool/cli/options.h"
@@ -25,8 +24,7 @@ static bool check_instrumenting(const struct cli *cli, struct link_options *opti
         return cli_usage_error(
             cli,
             "--instrument links a program to record a profile with; it takes no profile, and no option for a layout");
-    return compiled_runtime_size || diag_error(cli->diag, "this hotcold was built with no compiler for x86-64 Linux, "
-                                                          "so it lacks the runtime that --instrument needs");
+    return true;
 }
 
 static int link_and_list(struct cli *cli, const struct link_options *options, const char *depfile)

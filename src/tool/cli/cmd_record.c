@@ -21,6 +21,8 @@ static bool parse_options(struct cli *cli, struct record_options *options)
                "own counters, else perf if it works)");
     cli_text(cli, NULL, "from", "DIR", &options->folder,
              "run nothing, and read what instrumented programs have counted in DIR so far");
+    cli_flag(cli, NULL, "reset", &options->resets,
+             "with --from: also start the counts again from zero; -o is then optional");
     cli_number(cli, OPTION_NUMBER, "pid", &options->process, "run nothing, and watch process N with perf");
     cli_number(cli, OPTION_NUMBER, "duration", &options->seconds, "with --pid: stop after N seconds (default 10)");
     cli_list(cli, NULL, "binary", "FILE", &options->modules.binaries,
@@ -38,7 +40,9 @@ static bool parse_options(struct cli *cli, struct record_options *options)
 
 static bool check_options(const struct cli *cli, const struct record_options *options)
 {
-    if (!options->output)
+    if (options->resets && !options->folder)
+        return cli_usage_error(cli, "--reset needs --from=DIR");
+    if (!options->output && !options->resets)
         return cli_usage_error(cli, "no profile to write; use -o FILE");
     const int sources = (cli->operands.len > 0) + (options->folder != NULL) + options->process.is_set;
     if (sources != 1)
