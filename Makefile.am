@@ -119,7 +119,7 @@ libhotcold_a_SOURCES += \
 	src/rewrite/instrument/counters.c src/rewrite/instrument/counters.h src/rewrite/instrument/describe.c \
 	src/rewrite/instrument/describe.h src/rewrite/instrument/forms.c src/rewrite/instrument/forms.h \
 	src/rewrite/instrument/liveness.c src/rewrite/instrument/liveness.h src/rewrite/instrument/runtime_object.c \
-	src/rewrite/instrument/runtime_object.h
+	src/rewrite/instrument/runtime_object.h src/rewrite/instrument/segment.c src/rewrite/instrument/segment.h
 libhotcold_a_SOURCES += \
 	src/rewrite/verify/call_sites.c src/rewrite/verify/checker.c src/rewrite/verify/checker.h \
 	src/rewrite/verify/claims.c src/rewrite/verify/comparison.h src/rewrite/verify/data.c \
@@ -226,7 +226,7 @@ RUNTIME_CFLAGS = -std=c11 -O2 -fPIC -ffreestanding -fno-stack-protector -fno-str
 
 runtime = $(srcdir)/src/rewrite/instrument
 runtime_files = src/rewrite/instrument/embed-runtimes src/rewrite/instrument/runtime.h src/rewrite/instrument/runtime_sets.c \
-	src/rewrite/instrument/runtime_start.c src/rewrite/instrument/runtime_x86_64.c src/rewrite/instrument/runtime_x86_64.h
+	src/rewrite/instrument/runtime_slots.c src/rewrite/instrument/runtime_start.c src/rewrite/instrument/runtime_x86_64.c src/rewrite/instrument/runtime_x86_64.h
 
 src/rewrite/instrument/compiled.c: $(runtime_files) src/profile/counters/interface.h $(page)/embed
 	$(AM_V_GEN)$(MKDIR_P) src/rewrite/instrument && $(SHELL) $(runtime)/embed-runtimes $(srcdir)/src \

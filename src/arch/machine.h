@@ -123,9 +123,12 @@ struct relocation_type {
     bool from_got;   /* it counts from the GOT */
 };
 
-/* The code that instrumentation adds. It reaches this thread's slots for the function through the scratch register. */
+/*
+ * The code that instrumentation adds. It reaches this thread's slots for the function through the scratch register, or,
+ * at less cost, through a segment register that the runtime sets.
+ */
 enum snippet_kind {
-    SNIPPET_ENTER, /* only finds the slots; the first time, the runtime learns where the function lies */
+    SNIPPET_ENTER, /* has the runtime ready the slots, and learn where the function lies */
     SNIPPET_FIND,  /* only finds them */
     SNIPPET_COUNT, /* adds 1 to its slot */
     SNIPPET_CALL,  /* gives the runtime the target of the indirect call that follows it */
@@ -133,8 +136,9 @@ enum snippet_kind {
 };
 
 struct snippet_form {
-    uint32_t slot;  /* among its function's */
-    uint8_t kind;   /* enum snippet_kind */
+    uint32_t slot; /* among its function's */
+    uint8_t kind;  /* enum snippet_kind */
+    bool uses_segment : 1;
     bool finds : 1; /* else the scratch register holds the slots already */
     bool saves_scratch : 1;
     bool spares_flags : 1;
@@ -143,6 +147,8 @@ struct snippet_form {
 
 enum snippet_target {
     TARGET_DIRECTORY,
+    TARGET_SLOTS,
+    TARGET_IS_KNOWN, /* a thread-local flag */
     TARGET_ENTER,
     TARGET_FIND,
     TARGET_FIND_SPARING,
@@ -202,6 +208,9 @@ struct machine {
     bool (*make_snippet)(struct snippet_code *snippet, struct snippet_form form, struct bytes branch);
     /* Those of the condition flags that it destroys unless it spares them. */
     unsigned (*flags_destroyed_by)(struct snippet_form form);
+
+    /* Whether the code may set that segment register, or start a process unseen. NULL if the machine has none. */
+    bool (*may_disturb_segment)(struct bytes code, bool is_library, bool calls_syscall);
 
     uint32_t argument_registers; /* these three are masks */
     uint32_t result_registers;

@@ -29,9 +29,11 @@ static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)
         edited[load_uint(edit, 2, LITTLE_ENDIAN_ORDER) % shuffled.len] ^= edit[2];
     const struct bytes copy = {edited, shuffled.len};
     require_one_for_each(arena, check_rewrite(arena, object, copy, &(struct check_options){0}));
-    require_one_for_each(arena, check_rewrite(arena, copy, shuffled,
-                                              &(struct check_options){.ignores_debug = true,
-                                                                      .directory_symbol = "__hotcold_directory_0",
-                                                                      .slot_counts = (const uint32_t[]){1024},
-                                                                      .entry_count = 1}));
+    require_one_for_each(
+        arena, check_rewrite(arena, copy, shuffled,
+                             &(struct check_options){.ignores_debug = true,
+                                                     .directory_symbol = "__hotcold_directory_0",
+                                                     .slots_symbol = input.len % 2 ? "__hotcold_slots_0" : NULL,
+                                                     .first_slots = (const uint32_t[]){0, 1024},
+                                                     .entry_count = 1}));
 }

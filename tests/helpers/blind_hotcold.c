@@ -13,8 +13,10 @@ void real_trace(struct survey *survey, struct label_tables *tables) REAL(trace_t
 void blind_trace(struct survey *survey, struct label_tables *tables) WRAPPED(trace_tables);
 void real_judge(struct survey *survey) REAL(judge_functions);
 void blind_judge(struct survey *survey) WRAPPED(judge_functions);
-struct live_flags real_flags(const struct survey *survey, const bool *takes_flags) REAL(find_live_flags);
-struct live_flags blind_flags(const struct survey *survey, const bool *takes_flags) WRAPPED(find_live_flags);
+struct live_flags real_flags(const struct survey *survey, const bool *takes_flags, unsigned followed)
+    REAL(find_live_flags);
+struct live_flags blind_flags(const struct survey *survey, const bool *takes_flags, unsigned followed)
+    WRAPPED(find_live_flags);
 bool real_rewrite(struct bytes *copy, struct function_result *results, struct arena *arena, struct diag *diag,
                   const struct rewrite_request *request) REAL(rewrite_blocks);
 bool blind_rewrite(struct bytes *copy, struct function_result *results, struct arena *arena, struct diag *diag,
@@ -47,9 +49,9 @@ void blind_judge(struct survey *survey)
 }
 
 /* No flag lives into or through the functions that the outliner of LLVM makes. */
-struct live_flags blind_flags(const struct survey *survey, const bool *takes_flags)
+struct live_flags blind_flags(const struct survey *survey, const bool *takes_flags, unsigned followed)
 {
-    const struct live_flags live = real_flags(survey, takes_flags);
+    const struct live_flags live = real_flags(survey, takes_flags, followed);
     for (size_t i = 0; i < survey->functions.len && is_blind_to("flags"); i++) {
         const struct code_function *function = &survey->functions.items[i];
         if (str_starts_with(str_of(survey->edit->symbols.items[function->symbol].name), "OUTLINED"))

@@ -332,7 +332,8 @@ static int check_snippets(struct arena *arena, const char *object, const char *c
         return 2;
     const struct differences found = check_rewrite(arena, old->bytes, new->bytes,
                                                    &(struct check_options){.directory_symbol = "__hotcold_directory_0",
-                                                                           .slot_counts = (const uint32_t[]){8, 8},
+                                                                           .slots_symbol = getenv("SLOTS_SYMBOL"),
+                                                                           .first_slots = (const uint32_t[]){0, 8, 16},
                                                                            .entry_count = 2});
     for (size_t i = 0; i < found.len; i++)
         puts(found.items[i].what);

@@ -178,6 +178,7 @@ const struct machine x86_64_machine = {
     .relocate_target = relocate_target,
     .put_nops = put_nops,
     .put_filler = put_filler,
+    .may_disturb_segment = x86_64_may_disturb_segment,
     .make_snippet = x86_64_make_snippet,
     .flags_destroyed_by = x86_64_flags_destroyed_by,
     /* r10 is the static chain. */

@@ -1,15 +1,16 @@
 /*
- * With every option, a counter is:
+ * Most counters are `incq %gs:slot(%rip)`. Without that segment, and with every option, one is:
  *
- *     lea -128(%rsp), %rsp;  push %r11;  lea entry(%rip), %r11;  call find;  incq slot(%r11);  pop %r11;  lea
- * 128(%rsp), %rsp
+ *     lea -128(%rsp), %rsp;  push %r11;  lea entry(%rip), %r11;  call find
+ *     incq slot(%r11);  pop %r11;  lea 128(%rsp), %rsp
  *
- * Most are just the incq. Instructions that name %r11 with no relocation have a REX.X that means nothing, and that no
- * assembler writes, so the checker can tell them from the program's own.
+ * Instructions that name %r11 with no relocation have a REX.X that means nothing, and that no assembler writes, so the
+ * checker can tell them from the program's own.
  */
 #include <elf.h>
 
 #include "arch/x86_64/x86_64.h"
+#include "base/vec.h"
 
 /* A function that calls nothing may keep data in this many bytes below the stack pointer. */
 enum { RED_ZONE = 128, WORD = 8, FIELD = 4, SLOT_BIAS = 16 };
@@ -22,11 +23,16 @@ static void put(struct snippet_code *snippet, const void *bytes, size_t len)
     snippet->length = (uint8_t)(snippet->length + len);
 }
 
-static void put_field(struct snippet_code *snippet, enum snippet_target target)
+static void put_fixup(struct snippet_code *snippet, enum snippet_target target, uint32_t type, int32_t addend)
 {
-    snippet->fields[snippet->field_count].fixup = (struct fixup){snippet->length, R_X86_64_PC32, -FIELD};
+    snippet->fields[snippet->field_count].fixup = (struct fixup){snippet->length, type, addend};
     snippet->fields[snippet->field_count++].target = target;
     PUT(snippet, "\0\0\0\0");
+}
+
+static void put_field(struct snippet_code *snippet, enum snippet_target target)
+{
+    put_fixup(snippet, target, R_X86_64_PC32, -FIELD);
 }
 
 static void put_call(struct snippet_code *snippet, enum snippet_target target)
@@ -105,22 +111,40 @@ unsigned x86_64_flags_destroyed_by(struct snippet_form form)
     return form.kind == SNIPPET_COUNT && !form.finds ? FLAG_OTHERS : CONDITION_FLAGS;
 }
 
-bool x86_64_make_snippet(struct snippet_code *snippet, struct snippet_form form, struct bytes branch)
+/* A new thread has its creator's segment, so each entry asks whether the thread is known too. */
+static void put_segment_body(struct snippet_code *snippet, struct snippet_form form)
 {
-    snippet->length = snippet->field_count = snippet->step_count = 0;
-    const bool is_branch = form.kind >= SNIPPET_CALL;
-    const bool skips = form.skips_red_zone && (form.finds || form.spares_flags || is_branch);
-    const int64_t distance = ((int64_t)form.slot - SLOT_BIAS) * WORD;
-    if (skips) {
-        PUT(snippet, "\x48\x8d\x64\x24\x80");
-        move_stack(snippet, RED_ZONE);
-    }
-    if (form.saves_scratch) {
-        PUT(snippet, "\x43\x53");
+    if (form.kind == SNIPPET_ENTER) {
+        PUT(snippet, "\x65\x80\x3d"); /* cmpb $0, %gs:entry(%rip) */
+        put_fixup(snippet, TARGET_DIRECTORY, R_X86_64_PC32, -FIELD - 1);
+        PUT(snippet, "\0\x74\x0b\x64\x80\x3c\x25"); /* je to the call; cmpb $0, %fs:is_known */
+        put_fixup(snippet, TARGET_IS_KNOWN, R_X86_64_TPOFF32, 0);
+        PUT(snippet, "\0\x75\x05"); /* jne over it */
+        put_call(snippet, TARGET_ENTER);
+        snippet->found_at = snippet->length;
+    } else if (form.kind >= SNIPPET_CALL) {
+        put_call(snippet, form.spares_flags ? TARGET_BRANCH_SPARING : TARGET_BRANCH);
+        move_stack(snippet, -WORD);
+        PUT(snippet, "\x0f\x1f\x05"); /* nopl slot(%rip) */
+        put_field(snippet, TARGET_SLOTS);
+    } else if (form.spares_flags) {
+        PUT(snippet, "\x50");
         move_stack(snippet, WORD);
+        PUT(snippet, "\x65\x48\x8b\x05");
+        put_field(snippet, TARGET_SLOTS);
+        PUT(snippet, "\x48\x8d\x40\x01\x65\x48\x89\x05");
+        put_field(snippet, TARGET_SLOTS);
+        PUT(snippet, "\x58");
+        move_stack(snippet, -WORD);
+    } else {
+        PUT(snippet, "\x65\x48\xff\x05");
+        put_field(snippet, TARGET_SLOTS);
     }
-    if (is_branch && !push_operand(snippet, branch))
-        return false;
+}
+
+static void put_scratch_body(struct snippet_code *snippet, struct snippet_form form)
+{
+    const int64_t distance = ((int64_t)form.slot - SLOT_BIAS) * WORD;
     if (form.finds) {
         PUT(snippet, "\x4c\x8d\x1d");
         put_field(snippet, TARGET_DIRECTORY);
@@ -129,7 +153,7 @@ bool x86_64_make_snippet(struct snippet_code *snippet, struct snippet_form form,
                                                        : TARGET_FIND);
         snippet->found_at = snippet->length;
     }
-    if (is_branch) {
+    if (form.kind >= SNIPPET_CALL) {
         move_scratch(snippet, distance);
         put_call(snippet, form.spares_flags ? TARGET_BRANCH_SPARING : TARGET_BRANCH);
         move_stack(snippet, -WORD);
@@ -141,6 +165,23 @@ bool x86_64_make_snippet(struct snippet_code *snippet, struct snippet_form form,
         PUT(snippet, "\x4b\xff");
         put_operand(snippet, 0, distance);
     }
+}
+
+bool x86_64_make_snippet(struct snippet_code *snippet, struct snippet_form form, struct bytes branch)
+{
+    snippet->length = snippet->field_count = snippet->step_count = 0;
+    const bool skips = form.skips_red_zone && (form.finds || form.spares_flags || form.kind != SNIPPET_COUNT);
+    if (skips) {
+        PUT(snippet, "\x48\x8d\x64\x24\x80");
+        move_stack(snippet, RED_ZONE);
+    }
+    if (form.saves_scratch) {
+        PUT(snippet, "\x43\x53");
+        move_stack(snippet, WORD);
+    }
+    if (form.kind >= SNIPPET_CALL && !push_operand(snippet, branch))
+        return false;
+    (form.uses_segment ? put_segment_body : put_scratch_body)(snippet, form);
     if (form.saves_scratch) {
         PUT(snippet, "\x43\x5b");
         move_stack(snippet, -WORD);
@@ -148,4 +189,34 @@ bool x86_64_make_snippet(struct snippet_code *snippet, struct snippet_form form,
     if (skips)
         PUT(snippet, "\x48\x8d\xa4\x24\x80\0\0\0");
     return true;
+}
+
+/* `opcode` moves a constant to the register that takes the number of a system call. */
+static bool names_harmful_call(struct bytes code, uint8_t opcode)
+{
+    static const uint16_t numbers[] = {56, 57, 154, 158, 435}; /* clone, fork, modify_ldt, arch_prctl, clone3 */
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        const uint8_t move[] = {opcode, (uint8_t)numbers[i], (uint8_t)(numbers[i] >> 8), 0, 0};
+        if (code.len && memmem(code.data, code.len, move, sizeof move))
+            return true;
+    }
+    return false;
+}
+
+/* It goes by bytes, since a false alarm costs only time. The C library makes those system calls for good reasons. */
+bool x86_64_may_disturb_segment(struct bytes code, bool is_library, bool calls_syscall)
+{
+    enum { WINDOW = 48 };
+    for (size_t at = 2; at + 2 < code.len; at++) {
+        const uint8_t *escape = memchr(code.data + at, OPCODE_ESCAPE, code.len - 2 - at);
+        if (!escape)
+            break;
+        at = (size_t)(escape - code.data);
+        const bool has_prefix = escape[-1] == 0xf3 || (escape[-2] == 0xf3 && escape[-1] >> 4 == 4);
+        const size_t start = at < WINDOW ? 0 : at - WINDOW;
+        if ((escape[1] == 0xae && escape[2] >> 3 == 0x1b && has_prefix) || /* wrgsbase */
+            (escape[1] == 0x05 && !is_library && names_harmful_call(bytes_part(code, start, at - start), 0xb8)))
+            return true;
+    }
+    return calls_syscall && !is_library && names_harmful_call(code, 0xbf);
 }

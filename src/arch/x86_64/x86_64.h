@@ -38,6 +38,7 @@ bool x86_64_decode(struct bytes code, struct instruction *out);
 void x86_64_describe(struct bytes code, struct operation *out);
 bool x86_64_decode_afresh(struct bytes code, struct instruction *instruction, struct operation *operation);
 bool x86_64_make_snippet(struct snippet_code *snippet, struct snippet_form form, struct bytes branch);
+bool x86_64_may_disturb_segment(struct bytes code, bool is_library, bool calls_syscall);
 unsigned x86_64_flags_destroyed_by(struct snippet_form form);
 
 extern const struct machine x86_64_machine;

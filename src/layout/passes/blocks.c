@@ -20,8 +20,7 @@ struct block_pass {
     bool *is_wanted;
     struct function_result *results;
     struct object_counters *counters; /* by object, or NULL */
-    atomic_bool *is_relied_on;        /* these two as in that */
-    bool *would_keep_scratch;
+    struct program_counters *shared;
     bool *is_done; /* by object */
 };
 
@@ -205,12 +204,13 @@ static struct check_options check_options_for(const struct object_work *work, co
          asked++)
         if (asked->exposure)
             VEC_PUSH(work->arena, exposed, (struct exposed_function){asked->section, asked->offset, asked->exposure});
-    return (struct check_options){.ignores_debug = true,
-                                  .exports_symbols = request->options.exports_symbols,
-                                  .exposed = exposed.items,
-                                  .exposed_count = exposed.len,
-                                  .directory_symbol =
-                                      request->snippet_symbols ? request->snippet_symbols[TARGET_DIRECTORY] : NULL};
+    return (struct check_options){
+        .ignores_debug = true,
+        .exports_symbols = request->options.exports_symbols,
+        .exposed = exposed.items,
+        .exposed_count = exposed.len,
+        .directory_symbol = request->snippet_symbols ? request->snippet_symbols[TARGET_DIRECTORY] : NULL,
+        .slots_symbol = request->snippet_symbols ? request->snippet_symbols[TARGET_SLOTS] : NULL};
 }
 
 /* Empty if the object is to be used as it is. */
@@ -228,11 +228,12 @@ static struct bytes checked_copy(const struct object_work *work, const struct re
             diag_warning(work->diag, "%s; the object is left unchanged", diag_first_error(&damage)->message.text);
             return copy;
         }
-        uint32_t *slot_counts = ARENA_ARRAY(work->arena, uint32_t, counters->sizes.len);
-        for (size_t i = 0; i < counters->sizes.len; i++)
-            slot_counts[i] = counters->sizes.items[i].slots;
-        options.slot_counts = slot_counts;
-        options.entry_count = counters->sizes.len;
+        uint32_t *first_slots = ARENA_ARRAY(work->arena, uint32_t, counters->functions.len + 1);
+        for (size_t i = 0; i <= counters->functions.len; i++)
+            first_slots[i] =
+                i < counters->functions.len ? counters->functions.items[i].plan.first_slot : counters->slot_count;
+        options.first_slots = first_slots;
+        options.entry_count = counters->functions.len;
         const struct differences differences =
             copy.len ? check_rewrite(work->arena, request->object, copy, &options) : (struct differences){0};
         if (differences.len == 0)
@@ -250,12 +251,7 @@ static struct bytes rewrite_wanted(const struct object_work *work)
     const struct object *object = work->object;
     uint64_t seed = job->options.seed;
     struct profile_arranger by_profile;
-    struct object_counters counters = {.program = job->program,
-                                       .object = object,
-                                       .exposures = work->pass->exposures,
-                                       .is_relied_on = work->pass->is_relied_on,
-                                       .would_keep_scratch = work->pass->would_keep_scratch,
-                                       .description = buffer_in(work->arena)};
+    struct object_counters counters = {work->pass->shared, object, buffer_in(work->arena)};
     struct rewrite_request request = {.label = object->label,
                                       .object = object->bytes,
                                       .functions = work->requests,
@@ -264,7 +260,7 @@ static struct bytes rewrite_wanted(const struct object_work *work)
                                       .arrange = arrange_at_random,
                                       .context = &seed};
     if (job->options.mode == BLOCKS_INSTRUMENTED) {
-        request.snippet_symbols = snippet_symbols(work->arena, work->task->index);
+        request.snippet_symbols = snippet_symbols(work->arena, work->task->index, job->uses_segment);
         request.arrange = arrange_with_counters;
         request.context = &counters;
     }
@@ -284,8 +280,9 @@ static struct bytes rewrite_wanted(const struct object_work *work)
         *kept = counters;
         kept->description = buffer_in(work->task->arena);
         buffer_add(&kept->description, counters.description.data, counters.description.len);
-        const size_t size = counters.sizes.len * sizeof *counters.sizes.items;
-        kept->sizes.items = size ? memcpy(arena_alloc(work->task->arena, 1, size), counters.sizes.items, size) : NULL;
+        const size_t size = counters.functions.len * sizeof *counters.functions.items;
+        kept->functions.items =
+            size ? memcpy(arena_alloc(work->task->arena, 1, size), counters.functions.items, size) : NULL;
     }
     for (size_t i = 0; i < object->function_count; i++)
         if (work->requests[i].skip)
@@ -382,9 +379,9 @@ static bool heed_callers(const struct block_pass *pass)
     bool has_grown = false;
     for (size_t i = 0; i < program->function_count && pass->counters; i++) {
         const uint32_t definition = program->functions[i].is_local ? NO_INDEX : program->functions[i].name->definition;
-        if (definition != NO_INDEX && pass->is_relied_on[definition] && pass->would_keep_scratch[i]) {
+        if (definition != NO_INDEX && pass->shared->is_relied_on[definition] && pass->shared->would_keep_scratch[i]) {
             pass->exposures[definition] |= EXPOSURE_GIVES_FLAGS;
-            pass->would_keep_scratch[i] = false;
+            pass->shared->would_keep_scratch[i] = false;
             pass->is_done[program->sections[program->functions[i].section].object] = false;
             has_grown = true;
         }
@@ -412,8 +409,13 @@ const struct block_outcome *lay_out_blocks(const struct runtime *runtime, const 
     }
     if (job->options.mode == BLOCKS_INSTRUMENTED) {
         pass.counters = ARENA_ARRAY(arena, struct object_counters, program->object_count);
-        pass.is_relied_on = ARENA_ARRAY(arena, atomic_bool, program->function_count);
-        pass.would_keep_scratch = ARENA_ARRAY(arena, bool, program->function_count);
+        pass.shared = ARENA_NEW(arena, struct program_counters);
+        *pass.shared = (struct program_counters){program,
+                                                 pass.exposures,
+                                                 job->uses_segment,
+                                                 ARENA_ARRAY(arena, atomic_bool, program->function_count),
+                                                 ARENA_ARRAY(arena, atomic_bool, program->function_count),
+                                                 ARENA_ARRAY(arena, bool, program->function_count)};
     }
     pass.is_done = ARENA_ARRAY(arena, bool, program->object_count);
     do {

@@ -11,6 +11,7 @@ enum block_mode { BLOCKS_UNCHANGED, BLOCKS_BY_PROFILE, BLOCKS_SHUFFLED, BLOCKS_I
 struct block_options {
     enum block_mode mode;
     uint64_t seed; /* of the shuffle */
+    bool spares_segment;
 };
 
 /* Takes an object's copy, which does not outlast the call. Any thread may call it. */
@@ -23,6 +24,7 @@ struct block_job {
     const struct findings *findings; /* may be NULL, unless the profile decides */
     struct rules rules;              /* for when it is */
     struct outside_uses outside;
+    bool uses_segment;        /* for counting */
     const bool *is_fixed;     /* by object, or NULL: no copy could be used in its place */
     const uint8_t *holds;     /* by section, as in struct constraints; or NULL */
     const bool *is_discarded; /* by function, or NULL: the link will not use it */

@@ -107,10 +107,8 @@ bool note_counters(struct diag *diag, const struct block_outcome *outcome)
     struct skip_total totals[SKIP_COUNT] = {0};
     total_by_skip(totals, outcome, NULL);
     uint64_t slots = 0;
-    for (const struct object_counters *object = outcome->counters;
-         object < outcome->counters + outcome->program->object_count; object++)
-        for (size_t i = 0; i < object->sizes.len; i++)
-            slots += object->sizes.items[i].slots;
+    for (size_t i = 0; i < outcome->program->object_count; i++)
+        slots += outcome->counters[i].slot_count;
     const size_t done = totals[SKIP_NONE].functions;
     if (done)
         diag_note(diag, "instrumented %zu function%s, with %s of counters; run the program under 'hotcold record'",

@@ -10,6 +10,7 @@
 #include "elf/write/rewrite_archive.h"
 #include "link/driver/outside_uses.h"
 #include "rewrite/instrument/runtime_object.h"
+#include "rewrite/instrument/segment.h"
 
 struct copier {
     const struct workspace *workspace;
@@ -147,9 +148,20 @@ static bool add_runtime(const struct runtime *runtime, struct stand_ins *stand_i
     struct arena *scratch = arena_new();
     stand_ins->runtime =
         workspace_write(&stand_ins->setup->workspace, "runtime.o",
-                        runtime_object(scratch, runtime->diag, compiled, outcome->program, outcome->counters));
+                        runtime_object(scratch, runtime->diag, compiled, counted->shared, outcome->counters));
     arena_free(scratch);
     return stand_ins->runtime != NULL;
+}
+
+/* A library could not know what else in its process wants that register. */
+static bool may_count_by_segment(const struct runtime *runtime, const struct link_line *line,
+                                 const struct block_job *job)
+{
+    struct string_vec libraries = {0};
+    for (const struct link_file *file = line->files.items; file < VEC_END(line->files); file++)
+        if (file->kind == FILE_SHARED_LIBRARY)
+            VEC_PUSH(runtime->arena, libraries, file->path);
+    return !job->options.spares_segment && !line->makes_library && can_use_segment(runtime, job->program, &libraries);
 }
 
 struct rewritten_inputs rewrite_inputs(const struct runtime *runtime, struct stand_ins *stand_ins, struct block_job job)
@@ -161,6 +173,8 @@ struct rewritten_inputs rewrite_inputs(const struct runtime *runtime, struct sta
                             ARENA_ARRAY(arena, const char *, program->input_count)};
     job.rewrite = rewrite_options_for(stand_ins->setup, &job.options);
     job.rewrite.exports_symbols |= !find_outside_uses(&job.outside, arena, stand_ins->setup);
+    job.uses_segment =
+        job.options.mode == BLOCKS_INSTRUMENTED && may_count_by_segment(runtime, &stand_ins->setup->line, &job);
     job.is_fixed = find_fixed_objects(arena, stand_ins, program);
     job.keep = keep_copy;
     job.context = &copier;

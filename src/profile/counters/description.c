@@ -1,7 +1,5 @@
 #include "profile/counters/description.h"
 
-#include <zlib.h>
-
 static uint32_t start_node(uint32_t block)
 {
     return 3 * block + 1;
@@ -71,18 +69,17 @@ static void put_block(struct buffer *buffer, const struct described_function *fu
     buffer->len += (size_t)(out - start);
 }
 
-void put_described_function(struct buffer *out, struct buffer *scratch, const struct described_function *function)
+void put_described_function(struct buffer *out, const struct described_function *function)
 {
-    scratch->len = 0;
-    buffer_put_uleb(scratch, function->size);
-    buffer_put_uint(scratch, sizeof function->shape, LITTLE_ENDIAN_ORDER, function->shape);
-    buffer_put_uleb(scratch, function->blocks.len);
-    for (uint32_t i = 0; i < function->blocks.len; i++)
-        put_block(scratch, function, i);
-    buffer_put_uleb(out, function->name);
+    buffer_put_uleb(out, function->number);
+    buffer_put_str(out, function->name);
+    buffer_put_char(out, '\0');
     buffer_put_uleb(out, function->found_at);
-    buffer_put_uleb(out, scratch->len);
-    buffer_add(out, scratch->data, scratch->len);
+    buffer_put_uleb(out, function->size);
+    buffer_put_uint(out, sizeof function->shape, LITTLE_ENDIAN_ORDER, function->shape);
+    buffer_put_uleb(out, function->blocks.len);
+    for (uint32_t i = 0; i < function->blocks.len; i++)
+        put_block(out, function, i);
 }
 
 static uint32_t read_below(struct cursor *cursor, uint64_t limit)
@@ -92,11 +89,13 @@ static uint32_t read_below(struct cursor *cursor, uint64_t limit)
     return cursor->failed ? 0 : (uint32_t)value;
 }
 
-struct bytes read_function_head(struct cursor *cursor, struct described_function *function)
+struct bytes read_function_head(struct bytes description, struct described_function *function)
 {
-    function->name = read_below(cursor, NO_INDEX);
-    function->found_at = read_below(cursor, NO_INDEX);
-    return cursor_take(cursor, cursor_uleb(cursor));
+    struct cursor cursor = cursor_over(description);
+    function->number = read_below(&cursor, NO_INDEX);
+    function->name = cursor_string(&cursor);
+    function->found_at = read_below(&cursor, NO_INDEX);
+    return cursor_take(&cursor, function->name.len ? cursor_left(&cursor) : 0);
 }
 
 static uint32_t read_successor(struct cursor *cursor, uint32_t from, size_t count)
@@ -109,14 +108,14 @@ static uint32_t read_successor(struct cursor *cursor, uint32_t from, size_t coun
 
 /* Returns how many are indirect. */
 static uint64_t read_sites(struct cursor *cursor, struct arena *arena, struct described_function *function,
-                           struct described_block *block, size_t name_count)
+                           struct described_block *block)
 {
     uint64_t indirect = 0;
     block->first_site = (uint32_t)function->sites.len;
     block->site_count = block->flags & BLOCK_HAS_SITES ? (uint32_t)cursor_count(cursor, 2) : 0;
     for (uint32_t i = 0; i < block->site_count; i++) {
         struct described_site site = {.offset = block->start + read_below(cursor, block->end - block->start)};
-        site.callee = read_below(cursor, name_count + 1) - 1;
+        site.callee = read_below(cursor, NO_INDEX) - 1;
         indirect += site.callee == NO_INDEX;
         VEC_PUSH(arena, function->sites, site);
     }
@@ -124,7 +123,7 @@ static uint64_t read_sites(struct cursor *cursor, struct arena *arena, struct de
 }
 
 bool read_function_body(struct arena *arena, struct bytes body, struct described_function *function,
-                        struct function_size size, size_t name_count)
+                        uint32_t slot_count, uint32_t branch_count)
 {
     enum { LEAST_BLOCK_SIZE = 7 };
     struct cursor cursor = cursor_over(body);
@@ -147,17 +146,10 @@ bool read_function_body(struct arena *arena, struct bytes body, struct described
         block.new_offset = block.flags & BLOCK_IS_TABLE_TARGET ? read_below(&cursor, NO_INDEX) : 0;
         cursor.failed |= block.end == block.last || ((block.flags & COUNTS_NEXT) && block.next == NO_INDEX) ||
                          ((block.flags & COUNTS_TAKEN) && block.taken == NO_INDEX);
-        branches += read_sites(&cursor, arena, function, &block, name_count);
+        branches += read_sites(&cursor, arena, function, &block);
         counters += (uint64_t)__builtin_popcount(block.flags & (BLOCK_CALLS - 1));
         VEC_PUSH(arena, function->blocks, block);
     }
-    return !cursor.failed && count && !cursor_left(&cursor) && branches == size.branches &&
-           1 + branches * BRANCH_SLOTS + counters == size.slots;
-}
-
-uint64_t description_id(struct bytes description)
-{
-    const size_t skipped = offsetof(struct description_header, size);
-    return (uint64_t)(uint32_t)description.len << 32 |
-           crc32_z(0, description.data + skipped, description.len - skipped);
+    return !cursor.failed && count && !cursor_left(&cursor) && branches == branch_count &&
+           branches * BRANCH_SLOTS + counters == slot_count;
 }

@@ -31,7 +31,7 @@ enum block_flag {
 /* A call, or a jump that may leave the function. */
 struct described_site {
     uint32_t offset;
-    uint32_t callee; /* the number of its name; NO_INDEX if it is indirect, and so has slots */
+    uint32_t callee; /* its number; NO_INDEX if it is indirect, and so has slots */
 };
 
 struct described_block {
@@ -49,7 +49,8 @@ struct described_block {
 };
 
 struct described_function {
-    uint32_t name;
+    uint32_t number; /* by which sites name it */
+    struct str name;
     uint32_t size;
     uint64_t shape;
     uint32_t found_at; /* where the runtime returns to the snippet at its entry; or 0 */
@@ -81,14 +82,11 @@ static inline size_t flow_node_count(const struct described_function *function)
 /* Replaces the contents of `links`, which come by block and then by kind. */
 void list_flow_links(struct flow_links *links, struct arena *arena, const struct described_function *function);
 
-/* A function is its head, which says how long its body is, and its body. */
-void put_described_function(struct buffer *out, struct buffer *scratch, const struct described_function *function);
-struct bytes read_function_head(struct cursor *cursor, struct described_function *function);
+void put_described_function(struct buffer *out, const struct described_function *function);
+/* Reads its number, its name and `found_at`, and returns the rest; or nothing if it is damaged. */
+struct bytes read_function_head(struct bytes description, struct described_function *function);
 /* False if it is damaged. */
 bool read_function_body(struct arena *arena, struct bytes body, struct described_function *function,
-                        struct function_size size, size_t name_count);
-
-/* From all its bytes but the first two words. */
-uint64_t description_id(struct bytes description);
+                        uint32_t slot_count, uint32_t branches);
 
 #endif

@@ -1,6 +1,6 @@
 /*
- * A running program adds to its counters without a lock, so they cannot be zeroed from outside. A reset instead keeps a
- * snapshot beside the file, which later reads subtract.
+ * A running program adds to its counters without a lock, so they cannot be zeroed from outside. A reset instead keeps
+ * the sums beside the file, which later reads subtract.
  */
 #include "profile/counters/folder.h"
 
@@ -14,6 +14,7 @@
 #include "base/outfile.h"
 
 #define BASE_SUFFIX ".base"
+#define DAMAGED "it is cut short or damaged"
 
 static int is_counts_file(const struct dirent *entry)
 {
@@ -42,14 +43,22 @@ bool has_counts(const char *folder)
     return paths.len > 0;
 }
 
-/* A copy, since the file may be changing, and reading a hole in a mapped one can take space. NULL if it ends before. */
+/* A copy, since reading a hole in a mapped file can take space. Holes cost nothing. NULL if the file ends before. */
 static void *read_part(struct arena *arena, int fd, uint64_t offset, uint64_t size)
 {
-    struct stat status;
-    if (fstat(fd, &status) != 0 || offset > (uint64_t)status.st_size || size > (uint64_t)status.st_size - offset)
+    const off_t end = (off_t)(offset + size);
+    if (lseek(fd, 0, SEEK_END) < end)
         return NULL;
-    char *copy = arena_alloc_raw(arena, (size_t)size + 1, 1);
-    return pread(fd, copy, (size_t)size, (off_t)offset) == (ssize_t)size ? copy : NULL;
+    char *copy = arena_alloc(arena, (size_t)size, 1);
+    for (off_t at = lseek(fd, (off_t)offset, SEEK_DATA); at >= 0 && at < end; at = lseek(fd, at, SEEK_DATA)) {
+        const off_t hole = lseek(fd, at, SEEK_HOLE);
+        const ssize_t got =
+            hole > at ? pread(fd, copy + (at - (off_t)offset), (size_t)((hole < end ? hole : end) - at), at) : -1;
+        if (got <= 0)
+            return NULL;
+        at += got;
+    }
+    return copy;
 }
 
 static int open_to_read(const char *path)
@@ -67,8 +76,8 @@ size_t count_borrowers(const char *folder)
         const int fd = open_to_read(paths.items[i]);
         const struct counts_header *header = read_part(scratch, fd, 0, sizeof *header);
         for (size_t k = 0; header && le64toh(header->magic) == COUNTS_MAGIC && k < MAX_SETS; k++)
-            count += (le32toh(header->sets[k].holder) & HOLDER_MASK) && header->sets[k].robust[0] &&
-                     !header->sets[k].id_space;
+            count += (le32toh(header->leases[k].holder) & HOLDER_MASK) && header->leases[k].robust[0] &&
+                     !header->leases[k].id_space;
         if (fd >= 0)
             close(fd);
     }
@@ -76,105 +85,98 @@ size_t count_borrowers(const char *folder)
     return count;
 }
 
-struct folder_reader {
-    struct counted_run *run;
-    struct arena *arena;
-    struct diag *diag;
-};
-
-static const char *const cut_short = "it is cut short or damaged";
-
-static const char *find_module(const struct folder_reader *reader, int fd, const struct counts_header *header,
-                               struct counted_module **found)
-{
-    struct counted_run *run = reader->run;
-    for (*found = run->modules.items; *found < VEC_END(run->modules); ++*found)
-        if ((*found)->description.id == le64toh(header->id))
-            return NULL;
-    const struct description_header *start = read_part(reader->arena, fd, description_offset(), sizeof *start);
-    const uint8_t *description = start && le64toh(start->size) < INT32_MAX
-                                     ? read_part(reader->arena, fd, description_offset(), le64toh(start->size))
-                                     : NULL;
-    struct counted_module module;
-    const char *problem = description ? read_description(&module, reader->arena,
-                                                         (struct bytes){description, (size_t)le64toh(start->size)})
-                                      : cut_short;
-    if (problem || module.description.id != le64toh(header->id))
-        return problem ? problem : cut_short;
-    for (size_t i = 0; i < COUNT_OF(module.paths); i++)
-        module.paths[i] = arena_strndup(reader->arena, header->paths[i], strnlen(header->paths[i], COUNTS_PATH_SIZE));
-    VEC_PUSH(reader->arena, run->modules, module);
-    *found = VEC_END(run->modules) - 1;
-    return NULL;
-}
-
-static void report_losses(struct diag *diag, const char *path, const struct counts_header *header,
-                          struct counted_module *module)
+static void report_losses(struct diag *diag, const struct counts_header *header, struct counted_module *module)
 {
     static const char *const causes[LOSS_KINDS] = {
         [LOSS_DISK] = "the disk was full, or a limit on the size of files was reached",
-        [LOSS_POOL] = "the file reached its greatest size; train with fewer threads or processes at once",
-        [LOSS_THREADS] = "there were more threads and processes at once than sets of counters; train with fewer",
+        [LOSS_TARGETS] = "its indirect branches went to more places than there is room for",
+        [LOSS_THREADS] = "it had more threads and processes at once than sets of counters; train with fewer",
         [LOSS_MEMORY] = "a process had no memory for its counters; raise its limit on address space",
+        [LOSS_FORK] = "it made a process without calling fork, and the two shared counters; link it with --spare-gs",
     };
+    const char *name = module->paths[1][0] ? module->paths[1] : module->paths[0][0] ? module->paths[0] : module->label;
     for (size_t i = 0; i < LOSS_KINDS; i++) {
-        if (!header->losses[i])
-            continue;
-        module->has_losses = true;
-        diag_warning(diag, "%s: some counts were lost, so the profile is not exact: %s",
-                     module->paths[1][0]   ? module->paths[1]
-                     : module->paths[0][0] ? module->paths[0]
-                                           : path,
-                     causes[i]);
+        module->has_losses |= header->losses[i];
+        if (header->losses[i])
+            diag_warning(diag, "%s: some counts were lost, so the profile is not exact: %s", name, causes[i]);
     }
 }
 
-/* One from before the file was made anew is of no use. */
-static const char *read_base(struct counts_snapshot *base, struct arena *arena, const char *path,
-                             const struct counts_header *now)
-{
-    const int fd = open_to_read(arena_printf(arena, "%s" BASE_SUFFIX, path));
-    if (fd < 0)
-        return errno == ENOENT ? NULL
-                               : arena_printf(arena, "cannot read the record of its last reset: %s", strerror(errno));
-    const struct counts_header *header = read_part(arena, fd, 0, sizeof *header);
-    const uint8_t *pool = header ? read_part(arena, fd, sizeof *header, le32toh(header->pool_used)) : NULL;
-    close(fd);
-    if (pool && header->birth == now->birth && header->id == now->id)
-        *base = (struct counts_snapshot){header, {pool, le32toh(header->pool_used)}};
-    return pool ? NULL : "the record of its last reset is cut short";
-}
-
 /* Returns NULL, or why its counts are left out. */
-static const char *add_file(const struct folder_reader *reader, const char *path, int fd)
+static const char *read_header(struct counted_module *module, int fd, const struct counts_header **found)
 {
-    const struct counts_header *header = read_part(reader->arena, fd, 0, sizeof *header);
-    const off_t size = lseek(fd, 0, SEEK_END);
-    if (size == 0 || (header && !header->id && (!header->magic || le64toh(header->magic) == COUNTS_MAGIC)))
-        return header && header->losses[LOSS_MEMORY]
-                   ? "its program had no memory for its counters; raise its limit on address space"
-                   : "its program found no room for it; the disk was full, or a limit on the size of files was reached";
+    const struct counts_header *header = *found = read_part(module->arena, fd, 0, sizeof *header);
     char start[sizeof "hotccnt1"] = "";
     if (pread(fd, start, sizeof start - 1, 0) > 0 && strcmp(start, "hotccnt1") == 0)
         return "an older hotcold instrumented its program; link that again";
+    const off_t size = lseek(fd, 0, SEEK_END);
+    if (size == 0 || (header && !header->birth && (!header->magic || le64toh(header->magic) == COUNTS_MAGIC)))
+        return header && header->losses[LOSS_MEMORY]
+                   ? "its program had no memory for its counters; raise its limit on address space"
+                   : "its program found no room for it; the disk was full, or a limit on the size of files was reached";
     if (!header || le64toh(header->magic) != COUNTS_MAGIC)
-        return cut_short;
-    struct counted_module *module = NULL;
-    struct counts_snapshot base = {0};
-    const char *problem = find_module(reader, fd, header, &module);
-    if (problem || (problem = read_base(&base, reader->arena, path, header)))
+        return DAMAGED;
+    uint64_t words[sizeof module->description / sizeof(uint64_t)];
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        words[i] =
+            load_uint((const uint8_t *)&header->description + i * sizeof *words, sizeof *words, LITTLE_ENDIAN_ORDER);
+    const struct description_header *description = memcpy(&module->description, words, sizeof words);
+    module->birth = le64toh(header->birth);
+    for (size_t i = 0; i < COUNT_OF(module->paths); i++)
+        module->paths[i] = arena_strndup(module->arena, header->paths[i], strnlen(header->paths[i], COUNTS_PATH_SIZE));
+    const bool is_sane = (description->size | description->function_count | description->slot_count |
+                          description->node_count) < INT32_MAX / 2 &&
+                         description->node_count;
+    return is_sane && counts_file_size(description) == (uint64_t)size &&
+                   le32toh(header->set_count) <= most_sets(description)
+               ? NULL
+               : DAMAGED;
+}
+
+static const char *read_counts(struct counted_module *module, int fd, const struct counts_header *header)
+{
+    const struct description_header *description = &module->description;
+    const uint8_t *start = read_part(module->arena, fd, 0, sets_offset(description));
+    bool ok = start && read_copies(module, (struct bytes){start, (size_t)sets_offset(description)});
+    for (uint32_t i = 0; ok && i < le32toh(header->set_count); i++) {
+        struct arena *scratch = arena_new();
+        const uint8_t *set =
+            read_part(scratch, fd, sets_offset(description) + i * set_size(description), set_size(description));
+        ok = set && add_set(module, set);
+        arena_free(scratch);
+    }
+    return ok ? NULL : DAMAGED;
+}
+
+static const char *apply_reset(struct counted_module *module)
+{
+    const int fd = open_to_read(arena_printf(module->arena, "%s" BASE_SUFFIX, module->label));
+    struct buffer baseline = buffer_in(module->arena);
+    const char *problem = NULL;
+    if (fd < 0 ? errno != ENOENT : !read_to_end(fd, &baseline))
+        problem = arena_printf(module->arena, "cannot read the record of its last reset: %s", strerror(errno));
+    else if (fd >= 0 && !subtract_baseline(module, buffer_bytes(&baseline)))
+        problem = "the record of its last reset is damaged; remove that file, which ends in " BASE_SUFFIX;
+    if (fd >= 0)
+        close(fd);
+    return problem;
+}
+
+static const char *add_file(struct counted_run *run, struct arena *arena, struct diag *diag, const char *path, int fd)
+{
+    struct counted_module module = {.arena = arena, .label = path};
+    const struct counts_header *header = NULL;
+    const char *problem = read_header(&module, fd, &header);
+    if (problem || (problem = read_counts(&module, fd, header)))
         return problem;
-    const uint32_t used = le32toh(header->pool_used);
-    const struct counts_snapshot now = {header,
-                                        {read_part(reader->arena, fd, pool_offset(&module->description), used), used}};
-    if ((uint64_t)size != counts_file_size(&module->description) || !now.pool.data || !add_snapshot(module, now, false))
-        return cut_short;
-    if (base.header && !add_snapshot(module, base, true))
-        diag_warning(reader->diag,
-                     "%s" BASE_SUFFIX ": it is damaged, so the counts from before the last reset are included", path);
-    report_losses(reader->diag, path, header, module);
-    reader->run->loads += le32toh(header->loads);
-    VEC_PUSH(reader->arena, reader->run->files, (struct counts_file){path, now});
+    struct buffer baseline = buffer_in(arena);
+    put_baseline(&baseline, &module);
+    if ((problem = apply_reset(&module)))
+        return problem;
+    report_losses(diag, header, &module);
+    run->loads += le32toh(header->loads);
+    VEC_PUSH(arena, run->baselines, buffer_bytes(&baseline));
+    VEC_PUSH(arena, run->modules, module);
     return NULL;
 }
 
@@ -189,43 +191,38 @@ bool read_counts_folder(struct counted_run *run, struct arena *arena, struct dia
                           "%s: cannot read: Is a directory, and holds no counts; they are written by a program from "
                           "'hotcold link --instrument' that runs with " COUNTS_VARIABLE " set to this folder",
                           folder);
-    const struct folder_reader reader = {run, arena, diag};
     for (size_t i = 0; i < paths.len; i++) {
         const int fd = open_to_read(paths.items[i]);
-        const char *problem =
-            fd < 0 ? arena_printf(arena, "cannot read: %s", strerror(errno)) : add_file(&reader, paths.items[i], fd);
+        const char *problem = fd < 0 ? arena_printf(arena, "cannot read: %s", strerror(errno))
+                                     : add_file(run, arena, diag, paths.items[i], fd);
         if (problem)
             diag_warning(diag, "%s: its counts are left out: %s", paths.items[i], problem);
         if (fd >= 0)
             close(fd);
     }
-    return run->files.len || diag_error(diag, "%s: none of its counts can be read", folder);
+    return run->modules.len || diag_error(diag, "%s: none of its counts can be read", folder);
 }
 
+/* Whoever may read the counts must be able to read these. Only root can give a file away. */
 bool reset_counts(const struct counted_run *run, struct diag *diag)
 {
     struct arena *scratch = arena_new();
-    struct outfile **outs = ARENA_ARRAY(scratch, struct outfile *, run->files.len);
     bool ok = true;
-    for (size_t i = 0; i < run->files.len && ok; i++) {
-        const struct counts_file *file = &run->files.items[i];
+    for (size_t i = 0; i < run->modules.len && ok; i++) {
+        const char *path = arena_printf(scratch, "%s" BASE_SUFFIX, run->modules.items[i].label);
         struct stat status = {.st_mode = S_IRUSR | S_IWUSR};
-        stat(file->path, &status);
-        outs[i] = outfile_open(scratch, diag, arena_printf(scratch, "%s" BASE_SUFFIX, file->path),
-                               status.st_mode & DEFFILEMODE);
-        if (outs[i]) {
-            outfile_write(outs[i],
-                          (struct bytes){(const uint8_t *)file->snapshot.header, sizeof *file->snapshot.header});
-            outfile_write(outs[i], file->snapshot.pool);
+        stat(run->modules.items[i].label, &status);
+        /* In a shared folder, someone else may have left a link under that name. */
+        struct stat old;
+        if (lstat(path, &old) == 0 && !S_ISREG(old.st_mode)) {
+            ok = diag_error(diag, "%s: it is not a regular file; remove it", path);
+            break;
         }
-        ok = outs[i] && outfile_close(outs[i], diag);
-    }
-    ok = ok && outfile_commit(outs, run->files.len, diag);
-    /* Whoever may read the counts must be able to read these. Only root can give a file away. */
-    for (size_t i = 0; i < run->files.len && ok; i++) {
-        struct stat status;
-        const char *path = arena_printf(scratch, "%s" BASE_SUFFIX, run->files.items[i].path);
-        if (stat(run->files.items[i].path, &status) == 0)
+        struct outfile *out = outfile_open(scratch, diag, path, status.st_mode & DEFFILEMODE);
+        if (out)
+            outfile_write(out, run->baselines.items[i]);
+        ok = out && outfile_close(out, diag) && outfile_commit(&out, 1, diag);
+        if (ok)
             (void)!lchown(path, geteuid() == 0 ? status.st_uid : (uid_t)-1, status.st_gid);
     }
     arena_free(scratch);

@@ -5,14 +5,9 @@
 #include "base/diag.h"
 #include "profile/counters/module.h"
 
-struct counts_file {
-    const char *path;
-    struct counts_snapshot snapshot;
-};
-
 struct counted_run {
     VEC(struct counted_module) modules;
-    VEC(struct counts_file) files; /* that were read */
+    VEC(struct bytes) baselines; /* by module: what a reset now would keep */
     size_t loads;
 };
 

@@ -18,17 +18,18 @@ struct importer {
     const struct counted_module *module;
     const char *path;                 /* of its linked file, or NULL */
     const struct linked_file *binary; /* which names the functions that are not instrumented; NULL until needed */
-    uint64_t directory_address;       /* in that */
+    uint64_t set_address;             /* in that */
     bool has_sought_symbols;
     struct map function_by_place;
     const struct counted_target *target; /* the next to be used */
-    bool *is_instrumented;               /* by name */
+    struct map callee_by_number;         /* an index of the functions, or of the others after them */
     VEC(struct function_counts) functions;
     VEC(struct first_run) first_runs;
     /* Of the function at hand. */
     uint32_t index;
     uint32_t node;
     uint32_t branch;
+    uint32_t next_rank;
     struct described_function described;
     struct function_flow flow;
     struct map old_by_new; /* the offsets of table targets */
@@ -65,9 +66,8 @@ static void add_jump(struct importer *importer, uint32_t from, uint32_t to, uint
 }
 
 /* `size` is 0 unless nothing but its callers can tell that the callee ran. */
-static void add_call(struct importer *importer, uint32_t from, const char *callee, uint32_t size, uint64_t count)
+static void add_call(struct importer *importer, uint32_t from, struct str name, uint32_t size, uint64_t count)
 {
-    const struct str name = lasting_name(str_of(callee));
     if (!count)
         return;
     VEC_PUSH(importer->arena, importer->calls, (struct counted_call){from, guid_of(name), count});
@@ -82,16 +82,32 @@ static const struct function *function_by_symbols(struct importer *importer, uin
     if (!importer->has_sought_symbols && importer->path) {
         importer->binary = linked_file_try(importer->arena, importer->path);
         struct elf_symbol symbol;
-        for (size_t i = importer->binary ? importer->binary->view.symbol_count : 0;
-             i-- > 1 && !importer->directory_address;)
-            if (elf_get_symbol(&importer->binary->view, i, &symbol) && strcmp(symbol.name, DIRECTORY_SYMBOL) == 0)
-                importer->directory_address = symbol.value;
+        for (size_t i = importer->binary ? importer->binary->view.symbol_count : 0; i-- > 1 && !importer->set_address;)
+            if (elf_get_symbol(&importer->binary->view, i, &symbol) && strcmp(symbol.name, OWN_SET_SYMBOL) == 0)
+                importer->set_address = symbol.value;
     }
     importer->has_sought_symbols = true;
-    const uint64_t address = importer->directory_address - place;
-    const struct function *function =
-        importer->directory_address ? linked_function_at(importer->binary, address) : NULL;
+    const uint64_t address = importer->set_address - place;
+    const struct function *function = importer->set_address ? linked_function_at(importer->binary, address) : NULL;
     return function && function->offset == address && !function->is_fragment ? function : NULL;
+}
+
+/* 0 if the runtime has not seen it. */
+static uint32_t entry_place(const struct counted_function *function)
+{
+    return function->copy.place ? function->copy.place + function->found_at : 0;
+}
+
+static void add_direct_call(struct importer *importer, const struct described_site *site, uint64_t count)
+{
+    const struct counted_module *module = importer->module;
+    const uint32_t callee = map_get(&importer->callee_by_number, site->callee);
+    if (callee < module->functions.len) {
+        add_call(importer, site->offset, module->functions.items[callee].name, 0, count);
+    } else if (callee != NO_INDEX) {
+        const struct counted_name *other = &module->others.items[callee - module->functions.len];
+        add_call(importer, site->offset, other->name, other->size + 1, count);
+    }
 }
 
 /* Most targets are named with no symbol table, by the place that the runtime saw. Returns how often it jumped within.
@@ -99,7 +115,7 @@ static const struct function *function_by_symbols(struct importer *importer, uin
 static uint64_t add_targets(struct importer *importer, uint32_t from, bool is_jump)
 {
     const struct counted_module *module = importer->module;
-    const uint32_t own_place = module->functions.items[importer->index].place;
+    const uint32_t own_place = entry_place(&module->functions.items[importer->index]);
     uint64_t within = 0;
     for (;
          importer->target < VEC_END(module->targets) &&
@@ -112,12 +128,12 @@ static uint64_t add_targets(struct importer *importer, uint32_t from, bool is_ju
         const uint32_t to = own_place ? map_get(&importer->old_by_new, own_place - target->place) : NO_INDEX;
         const struct function *other = NULL;
         if (callee != NO_INDEX) {
-            add_call(importer, from, module->names.items[module->functions.items[callee].name].text, 0, target->count);
+            add_call(importer, from, module->functions.items[callee].name, 0, target->count);
         } else if (is_jump && to != NO_INDEX) {
             add_jump(importer, from, to, target->count);
             accumulate(&within, target->count);
         } else if ((other = function_by_symbols(importer, target->place))) {
-            add_call(importer, from, other->name->text, (uint32_t)other->size, target->count);
+            add_call(importer, from, lasting_name(name_str(other->name)), (uint32_t)other->size, target->count);
         }
     }
     importer->branch++;
@@ -156,9 +172,7 @@ static void add_block(struct importer *importer, size_t index)
             accumulate(&within, add_targets(importer, site->offset, is_jump));
             continue;
         }
-        const struct counted_name *callee = &importer->module->names.items[site->callee];
-        add_call(importer, site->offset, callee->text, importer->is_instrumented[callee->body] ? 0 : callee->size + 1,
-                 counts[is_jump ? LINK_EXIT : LINK_BODY]);
+        add_direct_call(importer, site, counts[is_jump ? LINK_EXIT : LINK_BODY]);
     }
     if (block->taken != NO_INDEX)
         add_jump(importer, block->last, blocks[block->taken].start, counts[LINK_TAKEN]);
@@ -170,9 +184,10 @@ static void add_block(struct importer *importer, size_t index)
 
 static void add_function(struct importer *importer, struct arena *scratch, const struct counted_function *function)
 {
-    const struct str name = str_of(importer->module->names.items[function->name].text);
+    const struct str name = function->name;
     importer->described = (struct described_function){0};
-    if (!read_function_body(scratch, function->body, &importer->described, function->size, importer->module->names.len))
+    if (!read_function_body(scratch, function->body, &importer->described, function->copy.slot_count,
+                            function->copy.branches))
         return;
     importer->flow = solve_flow(scratch, &importer->described, function->counters);
     importer->node = builder_root(importer->builder, builder_name(importer->builder, name));
@@ -190,8 +205,8 @@ static void add_function(struct importer *importer, struct arena *scratch, const
 
     add_record(importer, name, max_u64(importer->instructions, 1),
                is_fragment_name(name) ? 0 : importer->flow.blocks[0].by_link[LINK_ENTRY]);
-    if (function->rank && function->found_at)
-        VEC_PUSH(importer->arena, importer->first_runs, (struct first_run){guid_of(name), function->rank});
+    if (function->found_at)
+        VEC_PUSH(importer->arena, importer->first_runs, (struct first_run){guid_of(name), importer->next_rank++});
     if (importer->ranges.len)
         VEC_PUSH(importer->arena, importer->functions,
                  (struct function_counts){guid_of(name), importer->described.shape, importer->ranges.items,
@@ -202,9 +217,8 @@ static void add_function(struct importer *importer, struct arena *scratch, const
 
 static bool has_run(const struct counted_function *function)
 {
-    for (size_t i = 1 + (size_t)function->size.branches * BRANCH_SLOTS, k = 0;
-         function->counters && i < function->size.slots; i++)
-        if (function->counters[k++])
+    for (uint32_t i = 0; i < function->copy.slot_count - function->copy.branches * BRANCH_SLOTS; i++)
+        if (function->counters[i])
             return true;
     return false;
 }
@@ -226,29 +240,23 @@ static int compare_targets(const void *left, const void *right)
                                       : COMPARE(pair_key(a->branch, a->place), pair_key(b->branch, b->place));
 }
 
-static int compare_first_runs(const void *left, const void *right)
-{
-    const struct first_run *a = left;
-    const struct first_run *b = right;
-    return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(a->guid, b->guid);
-}
-
 static void add_module(struct importer *importer, const struct counted_module *module)
 {
     VEC_SORT(module->targets, compare_targets);
     importer->module = module;
     importer->path = find_linked_file(module);
     importer->has_sought_symbols = false;
-    importer->directory_address = 0;
+    importer->set_address = 0;
     importer->target = module->targets.items;
-    importer->is_instrumented = ARENA_ARRAY(importer->arena, bool, module->names.len);
-    importer->function_by_place = map_in(importer->arena);
+    importer->next_rank = 0;
+    importer->function_by_place = importer->callee_by_number = map_in(importer->arena);
     for (uint32_t i = 0; i < module->functions.len; i++) {
-        importer->is_instrumented[module->names.items[module->functions.items[i].name].body] = true;
-        if (module->functions.items[i].place)
-            map_intern(&importer->function_by_place, module->functions.items[i].place, i);
+        map_intern(&importer->callee_by_number, module->functions.items[i].number, i);
+        if (module->functions.items[i].copy.place)
+            map_intern(&importer->function_by_place, entry_place(&module->functions.items[i]), i);
     }
-    const size_t first = importer->first_runs.len;
+    for (uint32_t i = 0; i < module->others.len; i++)
+        map_intern(&importer->callee_by_number, module->others.items[i].number, (uint32_t)module->functions.len + i);
     for (importer->index = 0; importer->index < module->functions.len; importer->index++) {
         if (!has_run(&module->functions.items[importer->index]))
             continue;
@@ -256,10 +264,6 @@ static void add_module(struct importer *importer, const struct counted_module *m
         add_function(importer, scratch, &module->functions.items[importer->index]);
         arena_free(scratch);
     }
-    sort_items(VEC_AT(importer->first_runs, first), importer->first_runs.len - first, sizeof(struct first_run),
-               compare_first_runs);
-    for (size_t i = first; i < importer->first_runs.len; i++)
-        importer->first_runs.items[i].rank = (uint32_t)(i - first);
 }
 
 uint64_t counting_build_id(const char *path)

@@ -2,158 +2,165 @@
 
 #include "base/arith.h"
 
-static void read_names(struct counted_module *module, struct arena *arena, struct cursor *cursor)
+static uint32_t word_at(const uint8_t *data, size_t index)
 {
-    const size_t count = cursor_count(cursor, 1);
-    for (uint32_t i = 0; i < count && !cursor->failed; i++) {
-        const uint64_t distance = cursor_uleb(cursor);
-        cursor->failed |= distance > i;
-        struct counted_name name = {.body = i};
-        if (distance && !cursor->failed) {
-            name = module->names.items[i - distance];
-        } else {
-            name.size = (uint32_t)cursor_uleb(cursor);
-            const struct str text = cursor_string(cursor);
-            name.text = text.text;
-            cursor->failed |= !text.len;
+    return (uint32_t)load_uint(data + index * sizeof(uint32_t), sizeof(uint32_t), LITTLE_ENDIAN_ORDER);
+}
+
+static uint32_t counter_count(const struct counted_function *function)
+{
+    return function->copy.slot_count - function->copy.branches * BRANCH_SLOTS;
+}
+
+static bool read_other_names(struct counted_module *module, struct bytes text)
+{
+    struct cursor cursor = cursor_over(text);
+    while (cursor_left(&cursor)) {
+        struct counted_name other = {.number = (uint32_t)cursor_uleb(&cursor)};
+        other.size = (uint32_t)cursor_uleb(&cursor);
+        other.name = cursor_string(&cursor);
+        cursor.failed |= !other.name.len;
+        VEC_PUSH(module->arena, module->others, other);
+    }
+    return !cursor.failed;
+}
+
+static int compare_functions(const void *left, const void *right)
+{
+    return COMPARE(((const struct counted_function *)left)->body.data,
+                   ((const struct counted_function *)right)->body.data);
+}
+
+bool read_copies(struct counted_module *module, struct bytes start)
+{
+    const struct description_header *description = &module->description;
+    module->target_by_key = str_map_copying_in(module->arena);
+    uint64_t slots = 0;
+    for (uint32_t i = 0; i <= description->function_count; i++) {
+        const uint32_t at = word_at(start.data + sizeof(struct counts_header), i);
+        if (!at)
+            continue;
+        if (!bytes_contain(start, at, sizeof(struct function_copy)))
+            return false;
+        const uint8_t *data = start.data + at;
+        const struct function_copy copy = {word_at(data, 0), word_at(data, 1), word_at(data, 2), word_at(data, 3),
+                                           word_at(data, 4)};
+        slots += copy.slot_count;
+        if (!bytes_contain(start, at + sizeof copy, copy.size) ||
+            (uint64_t)copy.first_slot + copy.slot_count > description->slot_count || slots > description->slot_count ||
+            (uint64_t)copy.branches * BRANCH_SLOTS > copy.slot_count)
+            return false;
+        const struct bytes text = bytes_part(start, at + sizeof copy, copy.size);
+        if (i == description->function_count) {
+            if (!read_other_names(module, text))
+                return false;
+            continue;
         }
-        VEC_PUSH(arena, module->names, name);
-    }
-}
-
-static uint64_t take_word(struct cursor *cursor)
-{
-    return cursor_uint(cursor, sizeof(uint64_t), LITTLE_ENDIAN_ORDER);
-}
-
-const char *read_description(struct counted_module *module, struct arena *arena, struct bytes bytes)
-{
-    struct cursor cursor = cursor_over(bytes);
-    *module = (struct counted_module){.arena = arena, .target_by_key = str_map_copying_in(arena)};
-    uint64_t words[sizeof module->description / sizeof(uint64_t)];
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        words[i] = take_word(&cursor);
-    const struct description_header *header = memcpy(&module->description, words, sizeof words);
-    if (cursor.failed || header->magic != DESCRIPTION_MAGIC || header->size != bytes.len ||
-        header->id != description_id(bytes))
-        return "it is cut short or damaged";
-    struct cursor sizes =
-        cursor_over(cursor_take(&cursor, multiply_saturating(header->function_count, sizeof(struct function_size))));
-    read_names(module, arena, &cursor);
-    VEC_RESERVE(arena, module->functions, cursor_left(&sizes) / sizeof(struct function_size));
-    while (cursor_left(&sizes) && !cursor.failed) {
         struct described_function head;
-        const struct bytes body = read_function_head(&cursor, &head);
-        const uint64_t word = take_word(&sizes);
-        const struct function_size size = {(uint32_t)word, (uint32_t)(word >> 32)};
-        cursor.failed |= head.name >= module->names.len || size.slots / BRANCH_SLOTS > body.len ||
-                         size.slots <= (uint64_t)size.branches * BRANCH_SLOTS;
-        VEC_PUSH(arena, module->functions, (struct counted_function){body, NULL, size, head.name, head.found_at});
+        struct counted_function function = {copy, read_function_head(text, &head), .plan = i};
+        if (!function.body.len)
+            return false;
+        function.name = head.name;
+        function.number = head.number;
+        function.found_at = head.found_at;
+        function.counters = ARENA_ARRAY(module->arena, uint64_t, counter_count(&function) + 1);
+        VEC_PUSH(module->arena, module->functions, function);
     }
-    return cursor.failed || cursor_left(&cursor) ? "it is corrupt" : NULL;
+    VEC_SORT(module->functions, compare_functions);
+    return true;
 }
 
-struct tree_walk {
-    struct counted_module *module;
-    struct bytes pool;
-    uint64_t bytes_left; /* so that a tree with a loop ends */
-    enum { WALK_CHECKS, WALK_ADDS, WALK_SUBTRACTS } action;
-    bool is_damaged;
-};
-
-enum { MAX_DEPTH = 32 };
-
-static uint32_t word_at(const uint8_t *node, size_t index)
+static uint64_t *count_of_target(struct counted_module *module, struct counted_target target)
 {
-    return (uint32_t)load_uint(node + index * sizeof(uint32_t), sizeof(uint32_t), LITTLE_ENDIAN_ORDER);
+    const uint64_t key[] = {pair_key(target.function, target.branch), target.place};
+    const uint32_t at = str_map_intern(&module->target_by_key, WORDS_KEY(key), (uint32_t)module->targets.len);
+    if (at == module->targets.len)
+        VEC_PUSH(module->arena, module->targets, target);
+    return &module->targets.items[at].count;
 }
 
-/* NULL also for a node that was being made while the file was read. */
-static const uint8_t *node_at(struct tree_walk *walk, uint32_t at, uint64_t size)
+/* `*nodes_left` ends a tree that has a loop. */
+static bool add_targets(struct counted_module *module, const uint8_t *set, struct counted_target target,
+                        const uint8_t *node, uint64_t *nodes_left, unsigned depth)
 {
-    const uint64_t start = pool_offset(&walk->module->description);
-    walk->is_damaged |= at && (at < start || at + size > counts_file_size(&walk->module->description));
-    if (!at || walk->is_damaged || !bytes_contain(walk->pool, at - start, size))
-        return NULL;
-    return word_at(walk->pool.data + (at - start), 0) ? walk->pool.data + (at - start) : NULL;
-}
-
-static bool spend(struct tree_walk *walk, uint64_t size, unsigned depth)
-{
-    walk->is_damaged |= size > walk->bytes_left || depth > MAX_DEPTH;
-    walk->bytes_left -= size;
-    return !walk->is_damaged;
-}
-
-static void change(const struct tree_walk *walk, uint64_t *sum, const uint8_t *counter)
-{
-    const uint64_t count = load_uint(counter, sizeof count, LITTLE_ENDIAN_ORDER);
-    *sum = walk->action == WALK_ADDS ? add_saturating(*sum, count) : *sum - min_u64(*sum, count);
-}
-
-static void walk_targets(struct tree_walk *walk, struct counted_target target, const uint8_t *node, unsigned depth)
-{
-    struct counted_module *module = walk->module;
-    if (!node || (depth && !spend(walk, sizeof(struct target_node), depth)))
-        return;
+    enum { MAX_DEPTH = 40 };
     target.place = word_at(node, 0);
-    if (walk->action != WALK_CHECKS && target.place) {
-        const uint64_t key[] = {pair_key(target.function, target.branch), target.place};
-        const uint32_t at = str_map_intern(&module->target_by_key, WORDS_KEY(key), (uint32_t)module->targets.len);
-        if (at == module->targets.len)
-            VEC_PUSH(module->arena, module->targets, target);
-        change(walk, &module->targets.items[at].count, node + offsetof(struct target_node, count));
+    if (target.place)
+        accumulate(count_of_target(module, target),
+                   load_uint(node + offsetof(struct target_node, count), sizeof target.count, LITTLE_ENDIAN_ORDER));
+    for (size_t i = 1; i <= 3; i++) {
+        const uint64_t child = word_at(node, i);
+        if (child && (child > module->description.node_count || depth == MAX_DEPTH || !(*nodes_left)-- ||
+                      !add_targets(module, set, target,
+                                   set + nodes_offset(&module->description) + (child - 1) * sizeof(struct target_node),
+                                   nodes_left, depth + 1)))
+            return false;
     }
-    for (size_t i = 1; i <= 3; i++)
-        walk_targets(walk, target, node_at(walk, word_at(node, i), sizeof(struct target_node)), depth + 1);
+    return true;
 }
 
-static void take_slots(const struct tree_walk *walk, struct counted_function *function, const uint8_t *slots)
+bool add_set(struct counted_module *module, const uint8_t *set)
 {
-    const uint32_t rank = word_at(slots, 0);
-    if (rank && (!function->rank || rank < function->rank))
-        function->rank = rank;
-    if (word_at(slots, 1))
-        function->place = word_at(slots, 1) + function->found_at;
-    const size_t first = 1 + (size_t)function->size.branches * BRANCH_SLOTS;
-    if (!function->counters)
-        function->counters = ARENA_ARRAY(walk->module->arena, uint64_t, function->size.slots - first + 1);
-    for (size_t i = first; i < function->size.slots; i++)
-        change(walk, &function->counters[i - first], slots + i * sizeof(uint64_t));
+    uint64_t nodes_left = module->description.node_count;
+    for (uint32_t i = 0; i < module->functions.len; i++) {
+        const struct counted_function *function = &module->functions.items[i];
+        const uint8_t *slot = set + slots_offset(&module->description) + function->copy.first_slot * sizeof(uint64_t);
+        for (uint32_t k = 0; k < function->copy.branches; k++, slot += sizeof(struct target_node))
+            if (!add_targets(module, set, (struct counted_target){i, k}, slot, &nodes_left, 0))
+                return false;
+        for (uint32_t k = 0; k < counter_count(function); k++, slot += sizeof(uint64_t))
+            accumulate(&function->counters[k], load_uint(slot, sizeof(uint64_t), LITTLE_ENDIAN_ORDER));
+    }
+    return true;
 }
 
-static void walk_functions(struct tree_walk *walk, uint32_t at, unsigned depth)
+void put_baseline(struct buffer *out, const struct counted_module *module)
 {
-    const uint8_t *node = node_at(walk, at, sizeof(struct tree_node));
-    walk->is_damaged |= node && word_at(node, 0) > walk->module->functions.len;
-    if (!node || walk->is_damaged)
-        return;
-    const uint32_t index = word_at(node, 0) - 1;
-    struct counted_function *function = &walk->module->functions.items[index];
-    const uint64_t size = sizeof(struct tree_node) + function->size.slots * sizeof(uint64_t);
-    if (!node_at(walk, at, size) || !spend(walk, size, depth))
-        return;
-    const uint8_t *slots = node + sizeof(struct tree_node);
-    if (walk->action != WALK_CHECKS)
-        take_slots(walk, function, slots);
-    for (uint32_t i = 0; i < function->size.branches; i++)
-        walk_targets(walk, (struct counted_target){index, i}, slots + sizeof(uint64_t) + i * sizeof(struct target_node),
-                     0);
-    for (size_t i = 1; i <= 3; i++)
-        walk_functions(walk, word_at(node, i), depth + 1);
+    buffer_put_uleb(out, module->birth);
+    buffer_put_uleb(out, module->functions.len);
+    for (const struct counted_function *function = module->functions.items; function < VEC_END(module->functions);
+         function++) {
+        buffer_put_uleb(out, function->plan);
+        for (uint32_t i = 0; i < counter_count(function); i++)
+            buffer_put_uleb(out, function->counters[i]);
+    }
+    buffer_put_uleb(out, module->targets.len);
+    for (const struct counted_target *target = module->targets.items; target < VEC_END(module->targets); target++) {
+        const uint64_t numbers[] = {module->functions.items[target->function].plan, target->branch, target->place,
+                                    target->count};
+        for (size_t i = 0; i < COUNT_OF(numbers); i++)
+            buffer_put_uleb(out, numbers[i]);
+    }
 }
 
-static bool walk_sets(struct tree_walk walk, const struct counts_header *header)
+static void take_away(uint64_t *sum, uint64_t count)
 {
-    for (size_t i = 0; i < MAX_SETS; i++)
-        walk_functions(&walk, le32toh(header->sets[i].root), 0);
-    return !walk.is_damaged;
+    *sum -= min_u64(*sum, count);
 }
 
-bool add_snapshot(struct counted_module *module, struct counts_snapshot snapshot, bool subtracts)
+bool subtract_baseline(struct counted_module *module, struct bytes baseline)
 {
-    return walk_sets((struct tree_walk){module, snapshot.pool, snapshot.pool.len, WALK_CHECKS}, snapshot.header) &&
-           walk_sets(
-               (struct tree_walk){module, snapshot.pool, snapshot.pool.len, subtracts ? WALK_SUBTRACTS : WALK_ADDS},
-               snapshot.header);
+    struct cursor cursor = cursor_over(baseline);
+    /* One from before the file was made anew is of no use. */
+    if (cursor_uleb(&cursor) != module->birth)
+        return !cursor.failed;
+    struct map by_plan = map_in(module->arena);
+    for (uint32_t i = 0; i < module->functions.len; i++)
+        map_set(&by_plan, module->functions.items[i].plan, i);
+    for (size_t left = cursor_count(&cursor, 1); left; left--) {
+        const uint32_t function = map_get(&by_plan, cursor_uleb(&cursor));
+        if (function == NO_INDEX)
+            return false;
+        for (uint32_t i = 0; i < counter_count(&module->functions.items[function]); i++)
+            take_away(&module->functions.items[function].counters[i], cursor_uleb(&cursor));
+    }
+    for (size_t left = cursor_count(&cursor, 4); left; left--) {
+        struct counted_target target = {map_get(&by_plan, cursor_uleb(&cursor))};
+        target.branch = (uint32_t)cursor_uleb(&cursor);
+        target.place = (uint32_t)cursor_uleb(&cursor);
+        if (target.function == NO_INDEX)
+            return false;
+        take_away(count_of_target(module, target), cursor_uleb(&cursor));
+    }
+    return !cursor.failed && !cursor_left(&cursor);
 }

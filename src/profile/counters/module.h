@@ -1,24 +1,25 @@
-/* An instrumented program or library, with the sum of all its sets of counters. */
+/* What one counts file holds: the functions that have run, each with the sum of all its sets of counters. */
 #ifndef HOTCOLD_PROFILE_COUNTERS_MODULE_H
 #define HOTCOLD_PROFILE_COUNTERS_MODULE_H
 
 #include "base/str_map.h"
 #include "profile/counters/description.h"
 
-struct counted_name {
-    const char *text;
-    uint32_t size;
-    uint32_t body; /* the name that stands for this one */
+struct counted_function {
+    struct function_copy copy;
+    struct bytes body;
+    struct str name;
+    uint64_t *counters;
+    uint32_t plan;
+    uint32_t number;
+    uint32_t found_at;
 };
 
-struct counted_function {
-    struct bytes body;
-    uint64_t *counters; /* NULL unless it has run */
-    struct function_size size;
-    uint32_t name;
-    uint32_t found_at;
-    uint32_t rank;  /* from 1; 0 if it has none */
-    uint32_t place; /* of its entry, as in interface.h; or 0 */
+/* A callee that is not instrumented. */
+struct counted_name {
+    struct str name;
+    uint32_t number;
+    uint32_t size;
 };
 
 /* Where an indirect branch went. */
@@ -32,24 +33,22 @@ struct counted_target {
 struct counted_module {
     struct arena *arena;
     struct description_header description;
+    const char *label;    /* the counts file */
     const char *paths[2]; /* either may be that of the linked file */
-    VEC(struct counted_name) names;
-    VEC(struct counted_function) functions;
+    uint64_t birth;
+    VEC(struct counted_function) functions; /* in the order in which they first ran */
+    VEC(struct counted_name) others;
     VEC(struct counted_target) targets;
     struct str_map target_by_key;
     bool has_losses;
 };
 
-/* A counts file at one moment. */
-struct counts_snapshot {
-    const struct counts_header *header;
-    struct bytes pool; /* as much as was in use */
-};
+/* These return false if what they read is damaged. The module refers to `start`, which is the file up to its sets. */
+bool read_copies(struct counted_module *module, struct bytes start);
+bool add_set(struct counted_module *module, const uint8_t *set);
 
-/* Returns NULL, or what is wrong. The module refers to `bytes`. */
-const char *read_description(struct counted_module *module, struct arena *arena, struct bytes bytes);
-
-/* False, with nothing changed, if it is damaged. */
-bool add_snapshot(struct counted_module *module, struct counts_snapshot snapshot, bool subtracts);
+/* The counts so far, in a form that can later be taken away. */
+void put_baseline(struct buffer *out, const struct counted_module *module);
+bool subtract_baseline(struct counted_module *module, struct bytes baseline);
 
 #endif

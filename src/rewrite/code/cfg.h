@@ -37,8 +37,9 @@ struct cfg {
     VEC(struct basic_block) blocks; /* in their original order */
     uint32_t old_block_count;       /* those after them hold nothing but a snippet */
     VEC(struct snippet) snippets;
-    uint32_t directory_entry; /* that they find their slots by, among the object's */
-    struct cfi cfi;           /* if it has an FDE */
+    uint32_t entry_offset; /* in bytes, of its entry in the directory and of its first slot, from the object's */
+    uint32_t slots_offset;
+    struct cfi cfi; /* if it has an FDE */
     uint64_t shape;
 };
 

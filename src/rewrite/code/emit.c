@@ -178,10 +178,13 @@ static void put_snippet(struct emitter *emitter, const struct cfg *cfg, const st
         copy_relocations(emitter, next, next + 1, (uint64_t)start + code.operand_at - function->start - next->offset);
     for (size_t i = 0; i < code.field_count; i++) {
         const struct fixup fixup = code.fields[i].fixup;
-        const uint64_t entry = code.fields[i].target == TARGET_DIRECTORY ? sizeof(uint64_t) * cfg->directory_entry : 0;
+        const enum snippet_target target = code.fields[i].target;
+        const uint64_t entry = target == TARGET_DIRECTORY ? cfg->entry_offset
+                               : target == TARGET_SLOTS   ? cfg->slots_offset + sizeof(uint64_t) * snippet->form.slot
+                                                          : 0;
         VEC_PUSH(emitter->code.arena, emitter->relocations,
                  (struct edit_relocation){start + fixup.at, entry + (uint64_t)(int64_t)fixup.addend,
-                                          emitter->moves->snippet_symbols[code.fields[i].target], fixup.type});
+                                          emitter->moves->snippet_symbols[target], fixup.type});
     }
     for (size_t i = 0; i <= code.step_count; i++) {
         piece.offset = (uint32_t)emitter->code.len;

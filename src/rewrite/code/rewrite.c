@@ -368,10 +368,16 @@ static void move_symbols(struct rewriter *rewriter, const bool *has_changed)
     }
 }
 
-static uint32_t add_external(struct rewriter *rewriter, const char *name)
+/* Another object defines them. */
+static void add_snippet_symbols(struct rewriter *rewriter, const char *const *names)
 {
-    return edit_add_symbol(&rewriter->edit,
-                           (struct edit_symbol){.name = name, .binding = STB_GLOBAL, .other = STV_HIDDEN});
+    for (size_t i = 0; i < TARGET_COUNT; i++)
+        if (names[i])
+            rewriter->moves.snippet_symbols[i] = edit_add_symbol(
+                &rewriter->edit, (struct edit_symbol){.name = names[i],
+                                                      .type = i == TARGET_IS_KNOWN ? STT_TLS : STT_NOTYPE,
+                                                      .binding = STB_GLOBAL,
+                                                      .other = STV_HIDDEN});
 }
 
 static enum skip follow_with_debug_info(struct rewriter *rewriter, const bool *has_changed)
@@ -413,8 +419,8 @@ static bool carry_out(struct rewriter *rewriter, enum skip *skip)
             place_functions(rewriter, &survey->sections.items[i]);
     if (!memchr(has_changed, true, survey->sections.len))
         return false;
-    for (size_t i = 0; i < TARGET_COUNT && rewriter->request->snippet_symbols; i++)
-        rewriter->moves.snippet_symbols[i] = add_external(rewriter, rewriter->request->snippet_symbols[i]);
+    if (rewriter->request->snippet_symbols)
+        add_snippet_symbols(rewriter, rewriter->request->snippet_symbols);
     const bool is_described = anchor_debug_info(&rewriter->edit, will_move);
     retarget_relocations(rewriter, has_changed);
     move_symbols(rewriter, has_changed);

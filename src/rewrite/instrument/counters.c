@@ -25,6 +25,7 @@ struct planner {
     struct describer describer;
     struct live_flags flags;
     bool have_fragments_tables;
+    uint32_t *plan_by_function;
     /* These are of the function at hand, and are reused. */
     struct cfg *cfg;
     struct described_function function;
@@ -32,7 +33,6 @@ struct planner {
     struct flow_links links;
     VEC(float) frequencies;
     struct index_vec ranks;
-    struct buffer scratch;
     uint32_t next_slot;
     uint32_t next_branch;
 };
@@ -147,7 +147,8 @@ static void add_snippet(struct planner *planner, uint32_t index, uint32_t before
     struct basic_block *block = &cfg->blocks.items[index];
     if (block->snippet_count++ == 0)
         block->first_snippet = (uint32_t)cfg->snippets.len;
-    VEC_PUSH(planner->arena, cfg->snippets, (struct snippet){before, {slot, (uint8_t)kind}});
+    VEC_PUSH(planner->arena, cfg->snippets,
+             (struct snippet){before, {slot, (uint8_t)kind, planner->result->shared->uses_segment}});
     /* One that reads a branch's target lies right before the branch. */
     for (struct snippet *at = &cfg->snippets.items[cfg->snippets.len - 1];
          at > VEC_AT(cfg->snippets, block->first_snippet) &&
@@ -194,7 +195,7 @@ static void add_block_snippets(struct planner *planner, uint32_t index)
         const uint32_t branch = index_at(cfg, site->offset);
         add_snippet(planner, index, branch,
                     cfg->function->instructions[branch].decoded.flow == FLOW_CALL ? SNIPPET_CALL : SNIPPET_JUMP,
-                    1 + BRANCH_SLOTS * planner->next_branch++);
+                    BRANCH_SLOTS * planner->next_branch++);
     }
     if (block->flags & COUNTS_BODY)
         count_within(planner, index, cfg->blocks.items[index].first);
@@ -258,9 +259,17 @@ static bool finds_frame_by_stack_expression(const struct cfg *cfg, const struct 
     return false;
 }
 
+/* Room for the other targets of its indirect branches. An interpreter's jumps have many. */
+static uint32_t nodes_for(const struct cfg *cfg, uint32_t branches)
+{
+    enum { USUAL = 2, WITH_TABLE = 32 };
+    return 1 + branches * (cfg->function->has_table ? WITH_TABLE : USUAL);
+}
+
 static void instrument_function(struct planner *planner, struct arrangement *arrangement)
 {
     struct object_counters *result = planner->result;
+    const struct program_counters *shared = result->shared;
     struct described_function *function = &planner->function;
     struct cfg *cfg = planner->cfg = arrangement->cfg;
     const size_t index = (size_t)(cfg->function - planner->survey->functions.items);
@@ -268,11 +277,14 @@ static void instrument_function(struct planner *planner, struct arrangement *arr
     planner->live = planner->flags.before[index];
     choose_counted_edges(planner);
 
-    struct function_size size = {0};
-    for (size_t i = 0; i < function->sites.len; i++)
-        size.branches += function->sites.items[i].callee == NO_INDEX;
+    uint32_t branches = 0;
+    for (const struct described_site *site = function->sites.items; site < VEC_END(function->sites); site++) {
+        branches += site->callee == NO_INDEX;
+        if (site->callee != NO_INDEX && !shared->is_called[site->callee])
+            shared->is_called[site->callee] = true;
+    }
     planner->next_branch = 0;
-    planner->next_slot = 1 + BRANCH_SLOTS * size.branches;
+    planner->next_slot = BRANCH_SLOTS * branches;
     const bool enters = !cfg->function->is_fragment && !(planner->live[0] & CONDITION_FLAGS);
     if (enters)
         add_snippet(planner, 0, after_marks(cfg, &cfg->blocks.items[0], 0), SNIPPET_ENTER, 0);
@@ -285,12 +297,37 @@ static void instrument_function(struct planner *planner, struct arrangement *arr
         note_new_offsets(planner, arrangement->order);
 
     const size_t number = result->object->first_function + arrangement->request;
-    function->name = result->program->functions[number].body;
-    put_described_function(&result->description, &planner->scratch, function);
-    size.slots = planner->next_slot;
-    cfg->directory_entry = (uint32_t)result->sizes.len;
-    VEC_PUSH(result->description.arena, result->sizes, size);
-    result->would_keep_scratch[number] = planner->flags.would_keep_scratch[index];
+    function->number = shared->program->functions[number].body;
+    function->name = lasting_name(name_str(shared->program->functions[function->number].name));
+    cfg->entry_offset = (uint32_t)(result->functions.len *
+                                   entry_size(&(struct description_header){.uses_segment = shared->uses_segment}));
+    cfg->slots_offset = result->slot_count * (uint32_t)sizeof(uint64_t);
+    planner->plan_by_function[index] = (uint32_t)result->functions.len;
+    VEC_PUSH(result->description.arena, result->functions,
+             (struct planned_function){{result->slot_count, branches, (uint32_t)result->description.len},
+                                       function->number,
+                                       !enters && shared->uses_segment});
+    put_described_function(&result->description, function);
+    result->slot_count += planner->next_slot;
+    result->node_count += nodes_for(cfg, branches);
+    shared->would_keep_scratch[number] = planner->flags.would_keep_scratch[index];
+}
+
+/* A fragment's slots are readied with those of its function. */
+static void join_companions(const struct planner *planner)
+{
+    struct planned_function *planned = planner->result->functions.items;
+    for (size_t i = 0; i < planner->survey->functions.len; i++) {
+        const struct code_function *function = &planner->survey->functions.items[i];
+        const uint32_t own = planner->plan_by_function[i];
+        const uint32_t parent = function->parent == NO_INDEX ? NO_INDEX : planner->plan_by_function[function->parent];
+        if (own == NO_INDEX || parent == NO_INDEX || !planned[own].is_unannounced || planned[parent].is_unannounced ||
+            !function->is_fragment || planner->survey->functions.items[function->parent].is_fragment)
+            continue;
+        planned[own].is_unannounced = false;
+        planned[own].plan.companion = planned[parent].plan.companion;
+        planned[parent].plan.companion = own + 1;
+    }
 }
 
 static bool have_fragments_tables(const struct survey *survey)
@@ -313,7 +350,7 @@ static const bool *find_flag_readers(struct planner *planner)
     for (uint32_t i = 1; i < edit->symbols.len; i++) {
         const uint32_t callee =
             edit->symbols.items[i].binding == STB_LOCAL ? NO_INDEX : global_function(&planner->describer, i);
-        takes_flags[i] = callee != NO_INDEX && (planner->result->exposures[callee] & EXPOSURE_TAKES_FLAGS);
+        takes_flags[i] = callee != NO_INDEX && (planner->result->shared->exposures[callee] & EXPOSURE_TAKES_FLAGS);
     }
     return takes_flags;
 }
@@ -321,18 +358,19 @@ static const bool *find_flag_readers(struct planner *planner)
 void arrange_with_counters(void *context, const struct survey *survey, struct arrangement *arrangements, size_t count)
 {
     struct object_counters *result = context;
-    result->description.len = result->sizes.len = 0;
+    result->description.len = result->functions.len = result->slot_count = result->node_count = 0;
     struct planner planner = {.arena = survey->arena,
                               .survey = survey,
                               .result = result,
-                              .describer = describer_for(result->program, result->object, survey),
-                              .scratch = buffer_in(survey->arena)};
-    planner.flags = find_live_flags(survey, find_flag_readers(&planner));
+                              .describer = describer_for(result->shared->program, result->object, survey),
+                              .plan_by_function = new_index_array(survey->arena, survey->functions.len)};
+    planner.flags = find_live_flags(survey, find_flag_readers(&planner),
+                                    result->shared->uses_segment ? CONDITION_FLAGS : ALL_FLAGS);
     planner.have_fragments_tables = have_fragments_tables(survey);
     for (uint32_t i = 1; i < survey->edit->symbols.len; i++) {
         const uint32_t callee = planner.flags.is_relied_on[i] ? global_function(&planner.describer, i) : NO_INDEX;
         if (callee != NO_INDEX)
-            result->is_relied_on[callee] = true;
+            result->shared->is_relied_on[callee] = true;
     }
     for (size_t i = 0; i < count; i++) {
         if (finds_frame_by_stack_expression(arrangements[i].cfg, survey->machine))
@@ -340,4 +378,5 @@ void arrange_with_counters(void *context, const struct survey *survey, struct ar
         else
             instrument_function(&planner, &arrangements[i]);
     }
+    join_companions(&planner);
 }

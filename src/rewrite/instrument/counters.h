@@ -6,15 +6,30 @@
 #include "profile/counters/interface.h"
 #include "rewrite/code/rewrite.h"
 
-struct object_counters {
+/* What the objects of one link share. The arrays are by the program's functions. */
+struct program_counters {
     const struct program *program;
-    const struct object *object;
-    const atomic_uchar *exposures; /* of the program's functions */
-    /* Results. These two are by the program's functions too, and are shared: see struct live_flags. */
-    atomic_bool *is_relied_on;
+    const atomic_uchar *exposures;
+    bool uses_segment;
+    atomic_bool *is_called;    /* by an instrumented function, directly */
+    atomic_bool *is_relied_on; /* these two as in struct live_flags */
     bool *would_keep_scratch;
+};
+
+struct planned_function {
+    struct function_plan plan; /* counted from the object's first slot, description and function */
+    uint32_t body;
+    bool is_unannounced; /* no snippet at its entry readies its slots, and it is no function's companion */
+};
+
+struct object_counters {
+    const struct program_counters *shared;
+    const struct object *object;
+    /* Results. */
     struct buffer description;
-    VEC(struct function_size) sizes; /* by entry in the directory */
+    VEC(struct planned_function) functions;
+    uint32_t slot_count;
+    uint32_t node_count;
 };
 
 /* An arranger, whose context is a struct object_counters. Blocks keep their order. */

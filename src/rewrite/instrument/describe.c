@@ -82,7 +82,9 @@ static void add_site(struct described_function *described, const struct describe
         is_direct(&branch->decoded) || goes_through_got(survey, relocation_in(survey, function, branch));
     const uint32_t callee = is_known ? direct_callee(describer, function, branch) : NO_INDEX;
     if (is_known ? callee != NO_INDEX : can_read_target(survey, function, branch))
-        VEC_PUSH(survey->arena, described->sites, (struct described_site){branch->offset, callee});
+        VEC_PUSH(survey->arena, described->sites,
+                 (struct described_site){branch->offset,
+                                         callee == NO_INDEX ? callee : describer->program->functions[callee].body});
 }
 
 static uint32_t ending_flags(const struct basic_block *block, const struct code_instruction *last, bool has_one_switch)

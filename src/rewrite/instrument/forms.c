@@ -67,7 +67,6 @@ static void scan_block(struct chooser *chooser, uint32_t index)
     state->lacks_slots = is_old && (leader->is_entry || (leader->is_table_target && !chooser->has_own_tables));
     state->dispatches = is_old && last_instruction(cfg, index)->decoded.flow == FLOW_JUMP &&
                         !is_direct(&last_instruction(cfg, index)->decoded);
-    chooser->loops_to_entry |= block->next == 0 || block->taken == 0;
 }
 
 static bool needs_slots_after(const struct chooser *chooser, uint32_t index)
@@ -139,7 +138,8 @@ static bool add_snippet(const struct chooser *chooser, struct basic_block *block
     struct cfg *cfg = chooser->cfg;
     const unsigned live = chooser->live[snippet.before];
     snippet.form.saves_scratch = (live & FLAG_SCRATCH) != 0;
-    snippet.form.finds = snippet.form.saves_scratch || !has_slots || snippet.form.kind <= SNIPPET_FIND;
+    snippet.form.finds =
+        !snippet.form.uses_segment && (snippet.form.saves_scratch || !has_slots || snippet.form.kind <= SNIPPET_FIND);
     snippet.form.spares_flags = (live & cfg->machine->flags_destroyed_by(snippet.form)) != 0;
     snippet.form.skips_red_zone = !is_red_zone_free(chooser, &snippet);
     const struct code_instruction *next = &cfg->function->instructions[snippet.before];
@@ -162,14 +162,15 @@ static void form_block(const struct chooser *chooser, uint32_t index, const stru
     block->first_snippet = (uint32_t)cfg->snippets.len;
     block->snippet_count = 0;
     uint32_t early = state->finds_early ? after_marks(cfg, block, state->last_loss) : NO_INDEX;
-    bool has_slots = !state->lacks_slots;
+    bool has_slots = !state->lacks_slots && wanted < end && !wanted->form.uses_segment;
     for (uint32_t at = block->first; wanted < end || early != NO_INDEX;) {
         const bool is_early = wanted == end || early <= wanted->before;
         const struct snippet next = is_early ? (struct snippet){early, {.kind = SNIPPET_FIND}} : *wanted++;
         early = is_early ? NO_INDEX : early;
-        for (; at < next.before; at++)
+        for (; has_slots && at < next.before; at++)
             has_slots &= !loses_slots(&cfg->function->instructions[at]);
-        has_slots = add_snippet(chooser, block, next, has_slots);
+        has_slots = add_snippet(chooser, block, next, has_slots) && !next.form.uses_segment;
+        at = next.before;
     }
 }
 
@@ -178,9 +179,13 @@ void choose_forms(struct cfg *cfg, const struct survey *survey, const uint8_t *l
     struct chooser chooser = {cfg, survey, live, has_own_tables,
                               .states = ARENA_ARRAY(survey->arena, struct block_state, cfg->blocks.len)};
     for (uint32_t i = 0; i < cfg->blocks.len; i++)
-        scan_block(&chooser, i);
-    find_early(&chooser);
-    spread_lack(&chooser);
+        chooser.loops_to_entry |= cfg->blocks.items[i].next == 0 || cfg->blocks.items[i].taken == 0;
+    if (cfg->snippets.len && !cfg->snippets.items->form.uses_segment) {
+        for (uint32_t i = 0; i < cfg->blocks.len; i++)
+            scan_block(&chooser, i);
+        find_early(&chooser);
+        spread_lack(&chooser);
+    }
     const struct snippet *wanted = cfg->snippets.items;
     const size_t count = cfg->snippets.len;
     memset(&cfg->snippets, 0, sizeof cfg->snippets);

@@ -12,6 +12,7 @@
 struct liveness {
     const struct survey *survey;
     const bool *takes_flags;
+    unsigned followed;
     uint8_t **before;
     bool *keeps_scratch;
     bool *is_relied_on;
@@ -95,7 +96,7 @@ static bool sweep_function(struct liveness *live, uint32_t index)
         const struct instruction *decoded = &instruction->decoded;
         const unsigned after =
             decoded->flow == FLOW_NEXT ? live->before[index][i + 1] : live_after(live, index, instruction);
-        const unsigned flags = (after & ~(unsigned)decoded->flags_set) | decoded->flags_read;
+        const unsigned flags = ((after & ~(unsigned)decoded->flags_set) | decoded->flags_read) & live->followed;
         if (flags == live->before[index][i])
             continue;
         live->before[index][i] = (uint8_t)flags;
@@ -145,7 +146,7 @@ static void start_at_returns(struct liveness *live)
     unsigned is_hidden = NOT_KNOWN;
     for (size_t i = 0; i < survey->functions.len; i++) {
         const struct code_function *function = &survey->functions.items[i];
-        live->keeps_scratch[i] = may_keep_scratch(survey, function);
+        live->keeps_scratch[i] = (live->followed & FLAG_SCRATCH) && may_keep_scratch(survey, function);
         unsigned flags = !function->is_compiled || function->may_give_flags ? ALL_FLAGS : 0;
         /* A compiler counts on no function that the linker may replace. */
         if (function->has_unseen_caller && live->keeps_scratch[i] &&
@@ -157,13 +158,14 @@ static void start_at_returns(struct liveness *live)
     }
 }
 
-struct live_flags find_live_flags(const struct survey *survey, const bool *takes_flags)
+struct live_flags find_live_flags(const struct survey *survey, const bool *takes_flags, unsigned followed)
 {
     /* Flags seldom live through more than a few blocks, or a few functions. */
     enum { MAX_ROUNDS = 16 };
     const size_t count = survey->functions.len;
     struct liveness live = {.survey = survey,
                             .takes_flags = takes_flags,
+                            .followed = followed,
                             .before = ARENA_ARRAY(survey->arena, uint8_t *, count),
                             .keeps_scratch = ARENA_ARRAY(survey->arena, bool, count),
                             .is_relied_on = ARENA_ARRAY(survey->arena, bool, survey->edit->symbols.len),
@@ -183,7 +185,7 @@ struct live_flags find_live_flags(const struct survey *survey, const bool *takes
         }
     }
     for (size_t i = 0; live.has_spread && i < count; i++)
-        memset(live.before[i], ALL_FLAGS, survey->functions.items[i].instruction_count + 1);
+        memset(live.before[i], (int)followed, survey->functions.items[i].instruction_count + 1);
     for (size_t i = 0; i < count; i++)
         live.keeps_scratch[i] &= !(live.at_return[i] & FLAG_SCRATCH);
     return (struct live_flags){live.before, live.is_relied_on, live.keeps_scratch};

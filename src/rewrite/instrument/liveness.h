@@ -11,6 +11,6 @@ struct live_flags {
 };
 
 /* `takes_flags` says, by symbol, which functions of other objects read their caller's. */
-struct live_flags find_live_flags(const struct survey *survey, const bool *takes_flags);
+struct live_flags find_live_flags(const struct survey *survey, const bool *takes_flags, unsigned followed);
 
 #endif

@@ -2,9 +2,9 @@
  * The runtime of an instrumented program. It is no part of hotcold's own code: its files are compiled as one for each
  * machine, once for programs and once for libraries, and `link --instrument` adds the object to the link.
  *
- * A function finds its counters through its entry in a directory, and each thread has a directory of its own. An entry
- * starts empty, and is filled from the thread's set in a shared mapping of the counts file. So no two threads share a
- * counter, and the kernel keeps the counts however the process ends.
+ * Each thread borrows a set of counters in a shared mapping of the counts file, and its snippets add the distance to
+ * that set to the addresses that they name. So no two threads share a counter, and the kernel keeps the counts however
+ * the process ends. A function's entry in the set is filled once the disk is known to have room for its slots.
  *
  * It must not change errno or a vector register, be counted, or need a C library, so it makes its own system calls.
  * Nearly all come before main, since a program may later forbid them.
@@ -26,43 +26,29 @@
 #define SWAP_IF(place, seen, value) \
     __atomic_compare_exchange_n(place, seen, value, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)
 
-/* The machine's assembly reads the first four members. */
-struct thread {
-    uintptr_t pointer;      /* the thread pointer, which no two living threads share; 0 if the record is free */
-    const uint32_t *holder; /* of its set */
-    uintptr_t distance;     /* from the first directory to its own */
+/* A thread that has borrowed a set. The machine's assembly reads the first four members. */
+struct borrower {
+    uintptr_t pointer;      /* the thread pointer, which no two living threads share */
+    const uint32_t *holder; /* of its lease */
+    uintptr_t distance;     /* from the linked file's own set; 0 if it has had to give up counting */
     uint32_t check;         /* its ID, exclusive-or `pointer` */
-    uint32_t set;           /* plus 1: the set that its directory was filled from */
-};
-
-/* Memory that nodes are made in. Offsets count from `base`. */
-struct pool {
-    char *base;
-    uint32_t *used;
-    uint32_t start;
-    uint32_t reserved; /* beyond here, a write could find the disk full */
-    uint32_t end;
+    uint32_t set;
 };
 
 /* What one process knows. It is never unmapped, since the kernel's lists of robust mutexes lead into the file. */
 struct home {
     uint64_t birth; /* of the file */
     uint64_t id;
-    struct pool pool;
+    struct counts_header *header;
+    uint64_t reserved_copies; /* the offsets beyond which a write could find the disk full */
+    uint64_t reserved_sets;
+    uint32_t set_count;    /* that are mapped */
+    uint32_t patience;     /* how many calls go by before a thread with no set looks for one again */
     uintptr_t robust_head; /* from the thread pointer; 0 if the C library's list is not understood */
     uint64_t id_space;
     long process;
     bool is_confined;
-    uint32_t most_threads;
-    struct threads *threads;
-    char *directories;
-};
-
-/* fork leaves this, and the directories, zeroed. */
-struct threads {
-    uint32_t count;
-    uint32_t patience; /* how many calls go by before a thread with no set looks for one again */
-    struct thread items[];
+    struct borrower borrowers[MAX_SETS]; /* by set */
 };
 
 /* glibc's, as the kernel knows it, and the two words before it. */
@@ -74,32 +60,43 @@ struct robust_head {
     void *pending;
 };
 
-enum { ROBUST_OFFSET = -(long)offsetof(struct counter_set, robust[1]) };
+enum { ROBUST_OFFSET = -(long)offsetof(struct set_lease, robust[1]) };
 
-extern HIDDEN uint64_t *directory[] __asm__(DIRECTORY_SYMBOL);
+extern HIDDEN char own_set[] __asm__(OWN_SET_SYMBOL);
 extern HIDDEN const struct description_header description __asm__(DESCRIPTION_SYMBOL);
-extern HIDDEN const struct function_size function_sizes[] __asm__(SIZES_SYMBOL);
+extern HIDDEN const struct function_plan plans[] __asm__(PLANS_SYMBOL);
 extern HIDDEN struct home *home PRIVATE(home); /* NULL unless it is counting into a file */
 extern HIDDEN uintptr_t code_span PRIVATE(code_span);
-
-/* runtime_sets.c */
-HIDDEN bool can_write_to(const char *start, uint64_t size) PRIVATE(can_write_to);
-HIDDEN void begin_counting(struct home *found) PRIVATE(begin_counting);
-HIDDEN void forget_threads(void) PRIVATE(forget_threads);
-/* The machine's assembly calls these when it has missed. `entry_end` is NULL except at a function's entry. */
-HIDDEN uint64_t *fill_entry(uint64_t **entry, const char *entry_end) PRIVATE(fill_entry);
-HIDDEN void count_target(struct target_node *root, uint32_t place) PRIVATE(count_target);
+/* Its first byte is set while `home` holds for this process. Any fork zeroes it, even one that runs no handlers. */
+extern HIDDEN uint8_t awake[WIPED_SIZE] PRIVATE(awake);
 
 /*
- * A program keeps the distance to each thread's directory in a thread-local variable. A library cannot: the quick kind
- * would make dlopen fail once the loader's small reserve is used up. It looks the thread pointer up in a table.
+ * A program keeps each thread's distance in a thread-local variable. A library cannot: the quick kind would make dlopen
+ * fail once the loader's small reserve is used up. It looks the thread pointer up in a table.
  */
 #ifdef FOR_LIBRARY
 enum { HINT_BITS = 12 };
 #define HINT_FACTOR 0x61c88647
-extern HIDDEN struct thread *hints[1 << HINT_BITS] PRIVATE(hints);
+extern HIDDEN struct borrower *hints[1 << HINT_BITS] PRIVATE(hints);
 #else
-extern HIDDEN _Thread_local uintptr_t own_distance PRIVATE(own_distance) __attribute__((tls_model("local-exec")));
+#define PER_THREAD _Thread_local __attribute__((tls_model("local-exec")))
+extern HIDDEN PER_THREAD uintptr_t own_distance PRIVATE(own_distance);
+extern HIDDEN PER_THREAD bool is_known PRIVATE(is_known); /* its segment is its own, and not its creator's */
 #endif
+
+/* runtime_sets.c */
+HIDDEN bool can_write_to(const char *start, uint64_t size) PRIVATE(can_write_to);
+/* NULL if there is no set for this thread. */
+HIDDEN struct borrower *own_borrower(void) PRIVATE(own_borrower);
+HIDDEN void use_distance(uintptr_t distance) PRIVATE(use_distance);
+HIDDEN void forget_borrowers(void) PRIVATE(forget_borrowers);
+extern HIDDEN bool has_segment_instructions PRIVATE(has_segment_instructions);
+
+/* runtime_slots.c. `found` is NULL if there is nowhere to count. */
+HIDDEN void begin_counting(struct home *found) PRIVATE(begin_counting);
+HIDDEN void after_fork(void) PRIVATE(after_fork);
+/* The machine's assembly calls these two when it has missed. `entry_end` is NULL except at a function's entry. */
+HIDDEN uint64_t *fill_entry(const char *entry, const char *entry_end) PRIVATE(fill_entry);
+HIDDEN void count_target(struct target_node *root, uint32_t place) PRIVATE(count_target);
 
 #endif

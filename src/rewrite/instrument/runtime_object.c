@@ -1,6 +1,7 @@
 #include "rewrite/instrument/runtime_object.h"
 
 #include <assert.h>
+#include <zlib.h>
 
 #include "base/arith.h"
 #include "elf/write/edit.h"
@@ -14,70 +15,97 @@ const struct compiled_runtime *runtime_for(uint16_t machine, bool is_for_library
     return NULL;
 }
 
-const char *const *snippet_symbols(struct arena *arena, size_t object)
+const char *const *snippet_symbols(struct arena *arena, size_t object, bool uses_segment)
 {
-    const char *const names[TARGET_COUNT] = {arena_printf(arena, OBJECT_DIRECTORY_SYMBOL "%zu", object),
-                                             ENTER_SYMBOL,
-                                             FIND_SYMBOL,
-                                             FIND_SPARING_SYMBOL,
-                                             BRANCH_SYMBOL,
-                                             BRANCH_SPARING_SYMBOL};
+    const char *names[TARGET_COUNT] = {[TARGET_DIRECTORY] =
+                                           arena_printf(arena, RUNTIME_PREFIX "directory_%zu", object)};
+    if (uses_segment) {
+        names[TARGET_SLOTS] = arena_printf(arena, RUNTIME_PREFIX "slots_%zu", object);
+        names[TARGET_IS_KNOWN] = RUNTIME_PREFIX "is_known";
+        names[TARGET_ENTER] = RUNTIME_PREFIX "segment_enter";
+        names[TARGET_BRANCH] = RUNTIME_PREFIX "segment_branch";
+        names[TARGET_BRANCH_SPARING] = RUNTIME_PREFIX "segment_branch_sparing_flags";
+    } else {
+        names[TARGET_ENTER] = RUNTIME_PREFIX "enter";
+        names[TARGET_FIND] = RUNTIME_PREFIX "find";
+        names[TARGET_FIND_SPARING] = RUNTIME_PREFIX "find_sparing_flags";
+        names[TARGET_BRANCH] = RUNTIME_PREFIX "branch";
+        names[TARGET_BRANCH_SPARING] = RUNTIME_PREFIX "branch_sparing_flags";
+    }
     return memcpy(arena_alloc(arena, 1, sizeof names), names, sizeof names);
 }
 
-/* Each function has a name: its own, or else the number of the one that it is a copy or an alias of. */
-static void put_names(struct buffer *out, const struct program *program)
+/* Of those that are called, but have no description of their own to be named by. */
+static void put_other_names(struct buffer *out, const struct program_counters *shared, const bool *is_described)
 {
-    buffer_put_uleb(out, program->function_count);
-    for (size_t i = 0; i < program->function_count; i++) {
-        const struct function *function = &program->functions[i];
-        const struct str name = lasting_name(name_str(function->name));
-        buffer_put_uleb(out, i - function->body);
-        if (function->body != i)
+    for (size_t i = 0; i < shared->program->function_count; i++) {
+        if (!shared->is_called[i] || is_described[i])
             continue;
-        buffer_put_uleb(out, function->size);
-        buffer_put_str(out, name);
+        buffer_put_uleb(out, i);
+        buffer_put_uleb(out, shared->program->functions[i].size);
+        buffer_put_str(out, lasting_name(name_str(shared->program->functions[i].name)));
         buffer_put_char(out, '\0');
     }
 }
 
-static void put_sizes(struct buffer *out, const struct object_counters *counters, struct description_header *header)
+static void store_plan(struct buffer *out, uint64_t index, struct function_plan plan)
 {
-    /* Few branches have a second target, and a set's nodes do not fill its extents. */
-    enum { TARGETS_EACH = 4, WASTE_ONE_IN = 4 };
-    for (const struct function_size *size = counters->sizes.items; size < VEC_END(counters->sizes); size++) {
-        buffer_put_uint(out, sizeof size->slots, LITTLE_ENDIAN_ORDER, size->slots);
-        buffer_put_uint(out, sizeof size->branches, LITTLE_ENDIAN_ORDER, size->branches);
-        const uint64_t bytes = sizeof(struct tree_node) + size->slots * sizeof(uint64_t) +
-                               size->branches * (TARGETS_EACH * sizeof(struct target_node));
-        header->set_size += bytes + bytes / WASTE_ONE_IN;
-        header->most_slots = max_u64(header->most_slots, size->slots);
-        header->function_count++;
-    }
+    const uint32_t fields[] = {plan.first_slot, plan.branches, plan.described_at, plan.companion};
+    uint8_t *data = (uint8_t *)out->data + sizeof(struct description_header) + index * sizeof plan;
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        store_uint(data + i * sizeof *fields, sizeof *fields, LITTLE_ENDIAN_ORDER, fields[i]);
 }
 
-static struct bytes describe_program(struct arena *arena, const struct program *program,
+static struct bytes describe_program(struct arena *arena, const struct program_counters *shared,
                                      struct object_counters *counters, struct description_header *header)
 {
-    struct buffer out = buffer_in(arena);
-    buffer_repeat(&out, 0, sizeof *header);
-    for (size_t i = 0; i < program->object_count; i++)
-        put_sizes(&out, &counters[i], header);
-    put_names(&out, program);
-    for (size_t i = 0; i < program->object_count; i++) {
-        if (counters[i].sizes.len)
-            buffer_add(&out, counters[i].description.data, counters[i].description.len);
-        arena_drop(counters[i].description.data, counters[i].description.cap);
+    const struct object_counters *end = counters + shared->program->object_count;
+    size_t size = 0;
+    for (const struct object_counters *object = counters; object < end; object++) {
+        header->function_count += object->functions.len;
+        size += object->description.len;
     }
+    struct buffer out = buffer_in(arena);
+    const size_t plans_end = sizeof *header + (header->function_count + 2) * sizeof(struct function_plan);
+    buffer_reserve(&out, plans_end + size + size / 8);
+    buffer_repeat(&out, 0, plans_end);
+    bool *is_described = ARENA_ARRAY(arena, bool, shared->program->function_count);
+    uint32_t index = 0;
+    uint32_t unannounced = 0;
+    for (const struct object_counters *object = counters; object < end; object++) {
+        const uint32_t first = index;
+        for (const struct planned_function *function = object->functions.items; function < VEC_END(object->functions);
+             function++) {
+            const struct function_plan plan = function->plan;
+            store_plan(&out, index++,
+                       (struct function_plan){plan.first_slot + (uint32_t)header->slot_count, plan.branches,
+                                              plan.described_at + (uint32_t)out.len,
+                                              function->is_unannounced ? unannounced
+                                              : plan.companion         ? plan.companion + first
+                                                                       : 0});
+            unannounced = function->is_unannounced ? index : unannounced;
+            is_described[function->body] = true;
+        }
+        if (object->functions.len)
+            buffer_add(&out, object->description.data, object->description.len);
+        arena_drop(object->description.data, object->description.cap);
+        header->slot_count += object->slot_count;
+        header->node_count += object->node_count;
+    }
+    store_plan(&out, index, (struct function_plan){(uint32_t)header->slot_count, 0, (uint32_t)out.len, unannounced});
+    put_other_names(&out, shared, is_described);
+    store_plan(&out, index + 1, (struct function_plan){(uint32_t)header->slot_count, 0, (uint32_t)out.len, 0});
+    /* The runtime copies whole words. */
+    buffer_repeat(&out, 0, sizeof(uint64_t));
     header->size = out.len;
     uint8_t *data = (uint8_t *)out.data;
     const uint64_t fields[] = {
-        DESCRIPTION_MAGIC, 0, header->size, header->function_count, header->most_slots, header->set_size,
-        header->machine};
+        DESCRIPTION_MAGIC,   0, header->size, header->function_count, header->slot_count, header->node_count,
+        header->uses_segment};
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         store_uint(data + i * sizeof *fields, sizeof *fields, LITTLE_ENDIAN_ORDER, fields[i]);
     store_uint(data + offsetof(struct description_header, id), sizeof header->id, LITTLE_ENDIAN_ORDER,
-               description_id(buffer_bytes(&out)));
+               (uint64_t)(uint32_t)out.len << 32 | crc32_z(0, data, out.len));
     return buffer_bytes(&out);
 }
 
@@ -100,7 +128,7 @@ static void define(struct edit *edit, const char *name, uint32_t section, uint64
 }
 
 struct bytes runtime_object(struct arena *arena, struct diag *diag, const struct compiled_runtime *runtime,
-                            const struct program *program, struct object_counters *counters)
+                            const struct program_counters *shared, struct object_counters *counters)
 {
     struct arena *scratch = arena_new();
     const size_t size = runtime->object.len;
@@ -110,29 +138,32 @@ struct bytes runtime_object(struct arena *arena, struct diag *diag, const struct
         edit_open(&edit, scratch, diag, "the runtime", (struct bytes){compiled, size}, false);
     assert(opened == EDIT_OPEN);
     (void)opened;
-    struct description_header header = {.set_size = COUNTS_PAGE, .machine = runtime->machine};
-    const struct bytes description = describe_program(scratch, program, counters, &header);
+    enum { SPARE_NODES = 512 };
+    struct description_header header = {.node_count = SPARE_NODES, .uses_segment = shared->uses_segment};
+    const struct bytes description = describe_program(scratch, shared, counters, &header);
     const uint32_t described =
         add_data(&edit, DESCRIPTION_SECTION,
                  (GElf_Shdr){.sh_type = SHT_PROGBITS, .sh_flags = SHF_ALLOC, .sh_addralign = sizeof(uint64_t)});
     edit.sections.items[described].contents = description;
-    const uint32_t zeros = add_data(&edit, ".bss.hotcold_directory",
+    const uint32_t zeros = add_data(&edit, ".bss.hotcold_set",
                                     (GElf_Shdr){.sh_type = SHT_NOBITS,
                                                 .sh_flags = SHF_ALLOC | SHF_WRITE,
                                                 .sh_addralign = sizeof(uint64_t),
-                                                .sh_size = early_pool_offset(&header) + early_pool_size(&header)});
+                                                .sh_size = own_memory_size(&header)});
     define(&edit, DESCRIPTION_SYMBOL, described, 0);
-    define(&edit, SIZES_SYMBOL, described, sizeof header);
-    define(&edit, DIRECTORY_SYMBOL, zeros, 0);
-    uint64_t offset = 0;
-    for (size_t i = 0; i < program->object_count; i++) {
-        if (counters[i].object)
-            edit_add_symbol(&edit, (struct edit_symbol){.name = snippet_symbols(scratch, i)[TARGET_DIRECTORY],
-                                                        .value = offset,
+    define(&edit, PLANS_SYMBOL, described, sizeof header);
+    define(&edit, OWN_SET_SYMBOL, zeros, 0);
+    uint64_t offsets[] = {[TARGET_DIRECTORY] = 0, [TARGET_SLOTS] = slots_offset(&header)};
+    for (size_t i = 0; i < shared->program->object_count; i++) {
+        const char *const *names = snippet_symbols(scratch, i, shared->uses_segment);
+        for (size_t k = 0; k < COUNT_OF(offsets) && counters[i].object && names[k]; k++)
+            edit_add_symbol(&edit, (struct edit_symbol){.name = names[k],
+                                                        .value = offsets[k],
                                                         .section = zeros,
                                                         .binding = STB_GLOBAL,
                                                         .other = STV_HIDDEN});
-        offset += counters[i].sizes.len * sizeof(uint64_t);
+        offsets[TARGET_DIRECTORY] += counters[i].functions.len * entry_size(&header);
+        offsets[TARGET_SLOTS] += counters[i].slot_count * sizeof(uint64_t);
     }
     const struct bytes object = edit_write(&edit, arena);
     arena_free(scratch);

@@ -1,4 +1,4 @@
-/* The object that an instrumented link gains: the runtime, the first directory, and the description of the counters. */
+/* The object that an instrumented link gains: the runtime, its own set of counters, and the description of them. */
 #ifndef HOTCOLD_REWRITE_INSTRUMENT_RUNTIME_OBJECT_H
 #define HOTCOLD_REWRITE_INSTRUMENT_RUNTIME_OBJECT_H
 
@@ -17,10 +17,10 @@ extern const struct compiled_runtime compiled_runtimes[];
 const struct compiled_runtime *runtime_for(uint16_t machine, bool is_for_library);
 
 /* For the snippets of one object, by enum snippet_target. */
-const char *const *snippet_symbols(struct arena *arena, size_t object);
+const char *const *snippet_symbols(struct arena *arena, size_t object, bool uses_segment);
 
 /* `counters` is by object. Their descriptions are given back as they are copied. */
 struct bytes runtime_object(struct arena *arena, struct diag *diag, const struct compiled_runtime *runtime,
-                            const struct program *program, struct object_counters *counters);
+                            const struct program_counters *shared, struct object_counters *counters);
 
 #endif

@@ -25,8 +25,9 @@ enum {
     MAX_FILES = 16, /* that are tried, if those before them are damaged or someone else's */
     AUXILIARY_USER = 12,
     AUXILIARY_SECURE = 23,
+    AUXILIARY_FEATURES = 26,
+    WIPE_ON_FORK = 18,
     LIMIT_FILE_SIZE = 1,
-    LIMIT_DATA = 2,
     LIMIT_ADDRESS_SPACE = 9,
 };
 
@@ -90,7 +91,7 @@ static uint64_t number_in(const char *text)
 }
 
 /* A static program may lack getauxval. Nothing there has yet moved the environment, which the values follow. */
-static uint64_t kernel_value(uint64_t type)
+static uint64_t kernel_value(uint64_t type, uint64_t otherwise)
 {
     if (auxiliary_value)
         return auxiliary_value(type);
@@ -102,7 +103,7 @@ static uint64_t kernel_value(uint64_t type)
     for (; *word; word += 2)
         if (word[0] == type)
             return word[1];
-    return 1;
+    return otherwise;
 }
 
 /* Whether it has started in a sandbox that `record` is outside of. */
@@ -130,16 +131,9 @@ static uint64_t limit_on(long resource)
     return limits[0];
 }
 
-static bool write_at(long fd, const void *data, uint64_t size, uint64_t offset)
+static bool write_byte(long fd, char byte, uint64_t offset)
 {
-    for (uint64_t done = 0; done < size;) {
-        const long written =
-            call_with(SYS_PWRITE, fd, (long)data + (long)done, (long)(size - done), (long)(offset + done));
-        if (written <= 0)
-            return false;
-        done += (uint64_t)written;
-    }
-    return true;
+    return call_with(SYS_PWRITE, fd, (long)&byte, 1, (long)offset) == 1;
 }
 
 static bool read_status(long fd, const char *path, struct file_status *status)
@@ -219,10 +213,11 @@ static void put_absolute(char *out, size_t size, const char *path)
 }
 
 /* Several processes may do this at once, since they write the same. */
-static bool describe(const struct opening *file, struct counts_header *header)
+static void describe(const struct opening *file, struct counts_header *header)
 {
-    if (!write_at(file->fd, &description, description.size, description_offset()))
-        return false;
+    header->magic = COUNTS_MAGIC;
+    for (size_t i = 0; i < sizeof description / sizeof(uint64_t); i++)
+        STORE((uint64_t *)&header->description + i, ((const uint64_t *)&description)[i]);
     struct library_info library = {NULL, {NULL}};
     if (!file->is_confined) {
         call_with(SYS_READLINKAT, WORKING_FOLDER, (long)"/proc/self/exe", (long)header->paths[0], COUNTS_PATH_SIZE - 1);
@@ -230,8 +225,6 @@ static bool describe(const struct opening *file, struct counts_header *header)
             put_absolute(header->paths[1], COUNTS_PATH_SIZE, library.path);
     }
     SWAP_IF(&header->birth, &(uint64_t){0}, file->birth);
-    STORE(&header->id, description.id);
-    return true;
 }
 
 static char *map_memory(uint64_t size, long fd)
@@ -256,14 +249,11 @@ static uintptr_t find_robust_head(void)
                : 0;
 }
 
-static void learn_about_process(struct home *made, uint64_t threads_size)
+static void learn_about_process(struct home *made)
 {
-    enum { WIPE_ON_FORK = 18 };
     made->id_space = 1;
     if (made->is_confined)
         return;
-    /* It covers a fork that runs no handlers. */
-    call_with(SYS_MADVISE, (long)made->threads, (long)threads_size, WIPE_ON_FORK, 0);
     made->robust_head = find_robust_head();
     made->process = call_with(SYS_GETPID, 0, 0, 0, 0);
     struct file_status space;
@@ -271,44 +261,42 @@ static void learn_about_process(struct home *made, uint64_t threads_size)
         made->id_space = space.inode;
 }
 
-/* Under a limit on its address space, the program gets nearly all of it. */
+/* Returns the end of what it has reserved, from `start` up to `end` but no more than `most`. */
+static uint64_t reserve(const struct opening *file, uint64_t start, uint64_t end, uint64_t most)
+{
+    const uint64_t size = end - start < most ? end - start : most;
+    return !file->is_confined && call_with(SYS_FALLOCATE, file->fd, 0, (long)start, (long)size) == 0 ? start + size : 0;
+}
+
+/* Under a limit on its address space, the program keeps nearly all of it. A small one never has to ask for more disk.
+ */
 static struct home *make_home(const struct opening *file, enum loss *loss)
 {
-    enum { LARGEST_PAGE = 64 << 10, DIRECTORIES_SIZE = 256 << 20, SPARE_SIZE = 256 << 10, SHARE = 16 };
-    const uint64_t limits[] = {limit_on(LIMIT_ADDRESS_SPACE), limit_on(LIMIT_DATA)};
-    const uint64_t share = limits[limits[1] < limits[0]] / SHARE;
-    const uint64_t start = pool_offset(&description);
-    const uint64_t end = (file->size - start < share ? file->size : start + whole_pages(share)) - 1;
-    const uint64_t each = discarded_slots_offset(&description) + sizeof(struct thread);
-    uint64_t count = (share < DIRECTORIES_SIZE ? share : DIRECTORIES_SIZE) / each + 1;
-    count = count < MAX_SETS ? count : MAX_SETS;
-    const uint64_t threads_size = whole_pages(COUNTS_PAGE + count * each);
+    enum { SHARE = 8, RESERVED_COPIES = 1 << 20, RESERVED_SETS = 4 << 20 };
+    uint64_t count = limit_on(LIMIT_ADDRESS_SPACE) / SHARE / set_size(&description) + 1;
+    count = count < most_sets(&description) ? count : most_sets(&description);
+    const uint64_t start = sets_offset(&description);
+    const uint64_t end = start + count * set_size(&description);
     *loss = LOSS_MEMORY;
-    struct home *made = (void *)map_memory(LARGEST_PAGE + threads_size, -1);
+    struct home *made = (void *)map_memory(sizeof *made, -1);
     char *base = made ? map_memory(end, file->fd) : NULL;
     if (!base)
         return NULL;
-    struct counts_header *header = (void *)base;
-
-    /* With room for one whole set, a program with one thread never has to ask for more. */
-    uint64_t reserved = start + description.set_size + SPARE_SIZE;
-    reserved = reserved < end ? reserved : end;
-    if (file->is_confined || call_with(SYS_FALLOCATE, file->fd, 0, 0, (long)reserved) != 0)
-        reserved = 0;
+    const uint64_t copies = copies_offset(&description);
+    made->reserved_copies = reserve(
+        file, 0, start, copies + (2 * description.size < RESERVED_COPIES ? 2 * description.size : RESERVED_COPIES));
     *loss = LOSS_DISK;
-    if (!reserved && !can_write_to(base, sizeof *header))
+    if (!made->reserved_copies && !can_write_to(base, copies))
         return NULL;
-    header->magic = COUNTS_MAGIC;
-    if (LOAD(&header->id) != description.id && !describe(file, header))
-        return NULL;
-    made->birth = header->birth;
+    made->reserved_sets = reserve(file, start, end, RESERVED_SETS);
+    made->header = (void *)base;
+    if (!LOAD(&made->header->birth))
+        describe(file, made->header);
+    made->birth = made->header->birth;
     made->id = description.id;
-    made->pool = (struct pool){base, &header->pool_used, (uint32_t)start, (uint32_t)reserved, (uint32_t)end};
+    made->set_count = (uint32_t)count;
     made->is_confined = file->is_confined;
-    made->most_threads = (uint32_t)count;
-    made->threads = (void *)((char *)made + LARGEST_PAGE);
-    made->directories = (char *)made->threads + (sizeof(struct threads) + count * sizeof(struct thread) + 63) / 64 * 64;
-    learn_about_process(made, threads_size);
+    learn_about_process(made);
     return made;
 }
 
@@ -339,22 +327,16 @@ static struct home *find_home(const struct opening *file, enum loss *loss)
     struct home *found = find_earlier_home(file);
     if (!found) {
         found = make_home(file, loss);
-        struct counts_header *header = found ? (void *)found->pool.base : NULL;
-        if (header)
-            header->homes[LOAD(&header->loads) % MAX_HOMES] = (uintptr_t)found;
+        if (found)
+            found->header->homes[LOAD(&found->header->loads) % MAX_HOMES] = (uintptr_t)found;
         return found;
     }
     const long process = found->is_confined ? 0 : call_with(SYS_GETPID, 0, 0, 0, 0);
-    for (uint32_t i = 0; i < found->threads->count; i++) {
-        struct thread *thread = &found->threads->items[i];
-        thread->distance =
-            (uintptr_t)(found->directories + i * discarded_slots_offset(&description)) - (uintptr_t)directory;
-        thread->pointer = process == found->process ? thread->pointer : 0;
-        /* Entries that found no room lead into the library as it was loaded before. */
-        uint64_t **entries = (uint64_t **)((uintptr_t)directory + thread->distance);
-        for (uint64_t k = 0; k < description.function_count; k++)
-            if (entries[k] && (uintptr_t)entries[k] - (uintptr_t)found->pool.base > found->pool.end + COUNTS_PAGE)
-                entries[k] = NULL;
+    for (uint32_t i = 0; i < found->set_count && i < found->header->set_count; i++) {
+        struct borrower *borrower = &found->borrowers[i];
+        borrower->distance =
+            (uintptr_t)found->header + sets_offset(&description) + i * set_size(&description) - (uintptr_t)own_set;
+        borrower->pointer = process == found->process ? borrower->pointer : 0;
     }
     found->process = process;
     return found;
@@ -381,19 +363,23 @@ static struct home *open_counts(const char *folder)
     *file.name++ = '/';
     file.size = counts_file_size(&description);
     file.is_confined = is_confined();
-    file.user = (uint32_t)(file.is_confined ? (long)kernel_value(AUXILIARY_USER) : call_with(SYS_GETEUID, 0, 0, 0, 0));
+    file.user =
+        (uint32_t)(file.is_confined ? (long)kernel_value(AUXILIARY_USER, 0) : call_with(SYS_GETEUID, 0, 0, 0, 0));
     if (!open_file(&file))
         return NULL;
-    /* A write beyond this limit would raise SIGXFSZ. The last byte is never used, but gives the file its size. */
+    /* A write beyond this limit would raise SIGXFSZ. */
     const uint64_t most = limit_on(LIMIT_FILE_SIZE);
     enum loss loss = LOSS_DISK;
-    file.has_size = file.has_size || (file.size <= most && write_at(file.fd, "", 1, file.size - 1));
+    file.has_size = file.has_size || (file.size <= most && write_byte(file.fd, 0, file.size - 1));
     struct home *found = file.has_size && file.size <= most ? find_home(&file, &loss) : NULL;
     if (found)
-        __atomic_add_fetch(&((struct counts_header *)(void *)found->pool.base)->loads, 1, __ATOMIC_RELAXED);
+        __atomic_add_fetch(&found->header->loads, 1, __ATOMIC_RELAXED);
     else if (file.has_size && most >= COUNTS_PAGE)
-        write_at(file.fd, "\1", 1, offsetof(struct counts_header, losses) + loss);
+        write_byte(file.fd, 1, offsetof(struct counts_header, losses) + loss);
     call_with(SYS_CLOSE, file.fd, 0, 0, 0);
+    if (found && !file.is_confined)
+        call_with(SYS_MADVISE, (long)awake, sizeof awake, WIPE_ON_FORK, 0);
+    has_segment_instructions = description.uses_segment && (kernel_value(AUXILIARY_FEATURES, 0) & SEGMENT_FEATURE) != 0;
     return found;
 }
 
@@ -403,13 +389,13 @@ static void start(void) PRIVATE(start);
 static void start(void)
 {
     const char *folder = variable_value(COUNTS_VARIABLE "=");
-    const uintptr_t span = (uintptr_t)directory - (uintptr_t)elf_header;
+    const uintptr_t span = (uintptr_t)own_set - (uintptr_t)elf_header;
     code_span = span < UINT32_MAX ? span : UINT32_MAX;
-    begin_counting(folder && !kernel_value(AUXILIARY_SECURE) ? open_counts(folder) : NULL);
+    begin_counting(folder && !kernel_value(AUXILIARY_SECURE, 1) ? open_counts(folder) : NULL);
     if (home && register_atfork)
-        register_atfork(NULL, NULL, forget_threads, &home);
+        register_atfork(NULL, NULL, after_fork, &home);
     else if (home && posix_atfork)
-        posix_atfork(NULL, NULL, forget_threads);
+        posix_atfork(NULL, NULL, after_fork);
 }
 
 static void (*const start_first)(void) __attribute__((section(".init_array.00000"), used)) = start;

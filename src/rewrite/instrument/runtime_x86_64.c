@@ -7,6 +7,7 @@
 #define RESTORE_OTHERS POP(r10) POP(r9) POP(r8) POP(rdi) POP(rsi) POP(rdx) POP(rcx)
 #define SAVE_FLAGS PUSH(rax) "lahf\nseto %al\n"
 #define RESTORE_FLAGS "add $127, %al\nsahf\n" POP(rax)
+#define NAME(name) RUNTIME_PREFIX #name
 #define BEGIN(name) \
     ".text\n.p2align 6\n.globl " name "\n.hidden " name "\n.type " name ", @function\n" name ":\n.cfi_startproc\n"
 #define END(name) ".cfi_endproc\n.size " name ", . - " name "\n"
@@ -15,9 +16,9 @@
 
 /* clang-format off */
 
-/* Moves %r11 from the first directory to the thread's own, if it has one. */
+/* Moves %r11 from the linked file's own set to the thread's, if it has one. */
 #ifdef FOR_LIBRARY
-#define TO_OWN_DIRECTORY                                                                                               \
+#define ADD_DISTANCE                                                                                               \
     PUSH(rax) PUSH(rcx)                                                                                                \
     "imul $" NUMBER(HINT_FACTOR) ", %fs:0, %eax\nshr $20, %eax\n"                                                      \
     "lea __hotcold_hints(%rip), %rcx\nmov (%rcx,%rax,8), %rax\n"                                                       \
@@ -27,38 +28,56 @@
     "add 16(%rax), %r11\n"                                                                                             \
     "3:" POP(rcx) POP(rax)
 #else
-#define TO_OWN_DIRECTORY "add %fs:__hotcold_own_distance@tpoff, %r11\n"
+#define ADD_DISTANCE "add %fs:__hotcold_own_distance@tpoff, %r11\n"
 #endif
 
-/* %r11 is a function's entry, and becomes what that holds. Until there is a home, there may be no thread pointer. */
+/* %r11 is a function's entry, and becomes its slots. Until there is a home, there may be no thread pointer. */
 #define FIND(name, second_argument)                                                                                    \
     BEGIN(name)                                                                                                        \
-    "cmpq $0, __hotcold_home(%rip)\nje 1f\n" TO_OWN_DIRECTORY                                                          \
+    "cmpb $0, __hotcold_awake(%rip)\nje 1f\n" ADD_DISTANCE                                                             \
     "1: cmpq $0, (%r11)\nje 2f\n"                                                                                      \
-    "mov (%r11), %r11\nret\n"                                                                                          \
+    "add (%r11), %r11\nret\n"                                                                                          \
     "2:" PUSH(rax) SAVE_OTHERS "mov %r11, %rdi\n" second_argument "\ncall __hotcold_fill_entry\nmov %rax, %r11\n"      \
     RESTORE_OTHERS POP(rax) "ret\n"                                                                                    \
     END(name)
 
-__asm__(FIND(ENTER_SYMBOL, "mov 64(%rsp), %rsi"));
-__asm__(FIND(FIND_SYMBOL, "xor %esi, %esi"));
-__asm__(BEGIN(FIND_SPARING_SYMBOL) SAVE_FLAGS "call " FIND_SYMBOL "\n" RESTORE_FLAGS "ret\n" END(FIND_SPARING_SYMBOL));
+__asm__(FIND(NAME(enter), "mov 64(%rsp), %rsi"));
+__asm__(FIND(NAME(find), "xor %esi, %esi"));
+__asm__(BEGIN(NAME(find_sparing_flags)) SAVE_FLAGS "call __hotcold_find\n" RESTORE_FLAGS "ret\n" END(NAME(find_sparing_flags)));
 
-/* %r11 is the root of the branch's targets, and is kept. The target is on the stack, and is popped. */
-__asm__(BEGIN(BRANCH_SYMBOL)
-        PUSH(rax)
-        "lea " DIRECTORY_SYMBOL "(%rip), %rax\nsub 16(%rsp), %rax\n"
-        "cmp __hotcold_code_span(%rip), %rax\njae 1f\n"
-        "cmp %eax, (%r11)\njne 2f\n"
-        "incq 16(%r11)\n"
-        "1:" POP(rax) "ret $8\n"
-        ".cfi_def_cfa_offset 16\n" /* clang 19 loses count after .cfi_restore_state */
-        "2:" SAVE_OTHERS PUSH(r11) "mov %r11, %rdi\nmov %eax, %esi\ncall __hotcold_count_target\n" POP(r11) RESTORE_OTHERS
-        "jmp 1b\n"
-        END(BRANCH_SYMBOL));
+/* The target is on the stack, and is popped. `root` is that of the branch's targets; `%rdi` gets its true address. */
+#define BRANCH(name, before, depth, segment, root, address, after)                                                     \
+    BEGIN(name)                                                                                                        \
+    PUSH(rax) before                                                                                                   \
+    "lea " OWN_SET_SYMBOL "(%rip), %rax\nsub " depth "(%rsp), %rax\n"                                                  \
+    "cmp __hotcold_code_span(%rip), %rax\njae 1f\n"                                                                    \
+    "cmp %eax, " segment root "\njne 2f\n"                                                                             \
+    "incq " segment "16" root "\n"                                                                                     \
+    "1:" after POP(rax) "ret $8\n"                                                                                     \
+    ".cfi_def_cfa_offset " depth "\n" /* clang 19 loses count after .cfi_restore_state */                              \
+    "2:" SAVE_OTHERS PUSH(r11) address "mov %eax, %esi\ncall __hotcold_count_target\n" POP(r11) RESTORE_OTHERS         \
+    "jmp 1b\n"                                                                                                         \
+    END(name)
 
-__asm__(BEGIN(BRANCH_SPARING_SYMBOL)
-        SAVE_FLAGS "push 16(%rsp)\n.cfi_adjust_cfa_offset 8\ncall " BRANCH_SYMBOL "\n.cfi_adjust_cfa_offset -8\n"
+__asm__(BRANCH(NAME(branch), "", "16", "", "(%r11)", "mov %r11, %rdi\n", ""));
+__asm__(BEGIN(NAME(branch_sparing_flags))
+        SAVE_FLAGS "push 16(%rsp)\n.cfi_adjust_cfa_offset 8\ncall __hotcold_branch\n.cfi_adjust_cfa_offset -8\n"
         RESTORE_FLAGS "ret $8\n"
-        END(BRANCH_SPARING_SYMBOL));
+        END(NAME(branch_sparing_flags)));
+
+#ifndef FOR_LIBRARY
+/* These are for snippets that count through %gs, and keep %r11 too. The first is called only if the entry is empty. */
+__asm__(BEGIN(NAME(segment_enter))
+        PUSH(rax) SAVE_OTHERS PUSH(r11)
+        "mov 72(%rsp), %rsi\nmovslq -23(%rsi), %rax\nlea -18(%rsi,%rax), %rdi\ncall __hotcold_fill_entry\n"
+        POP(r11) RESTORE_OTHERS POP(rax) "ret\n"
+        END(NAME(segment_enter)));
+
+/* They return to a nop that names the root. */
+#define FIND_ROOT(depth) PUSH(rdi) "mov " depth "(%rsp), %rdi\nmovslq 3(%rdi), %rax\nlea 7(%rdi,%rax), %rdi\n"
+#define ADD_SEGMENT "add %fs:__hotcold_own_distance@tpoff, %rdi\n"
+__asm__(BRANCH(NAME(segment_branch), FIND_ROOT("16"), "24", "%gs:", "(%rdi)", ADD_SEGMENT, POP(rdi)));
+__asm__(BRANCH(NAME(segment_branch_sparing_flags), "lahf\nseto %al\n" PUSH(rax) FIND_ROOT("24"), "32", "%gs:", "(%rdi)",
+               ADD_SEGMENT, POP(rdi) RESTORE_FLAGS));
+#endif
 /* clang-format on */

@@ -2,6 +2,7 @@
 #ifndef HOTCOLD_REWRITE_INSTRUMENT_RUNTIME_X86_64_H
 #define HOTCOLD_REWRITE_INSTRUMENT_RUNTIME_X86_64_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -17,6 +18,7 @@ enum {
     SYS_FCHMOD = 91,
     SYS_FCHOWN = 93,
     SYS_GETEUID = 107,
+    SYS_ARCH_PRCTL = 158,
     SYS_GETTID = 186,
     SYS_FUTEX = 202,
     SYS_OPENAT = 257,
@@ -26,6 +28,8 @@ enum {
     SYS_GET_ROBUST_LIST = 274,
     SYS_FALLOCATE = 285,
     SYS_PRLIMIT = 302,
+    WIPED_SIZE = 4096,
+    SEGMENT_FEATURE = 2,
     OPEN_NO_FOLLOW = 0400000,
     SLOT_BIAS = 16, /* an entry leads to this slot, so that a signed byte reaches twice as many */
 };
@@ -55,6 +59,16 @@ static inline uintptr_t thread_pointer(void)
     uintptr_t pointer = 0;
     __asm__ volatile("mov %%fs:0, %0" : "=r"(pointer));
     return pointer;
+}
+
+/* Linux has let programs use the instruction since 5.9. */
+static inline void set_segment(uintptr_t base, bool has_instruction)
+{
+    enum { SET_GS = 0x1001 };
+    if (has_instruction)
+        __asm__ volatile("wrgsbase %0" : : "r"(base) : "memory");
+    else
+        system_call(SYS_ARCH_PRCTL, SET_GS, (long)base, 0, 0, 0, 0);
 }
 
 #endif

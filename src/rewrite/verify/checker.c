@@ -87,6 +87,7 @@ static struct differences attempt_proof(struct arena *arena, struct bytes origin
                            .anchors = {map_in(scratch), map_in(scratch)},
                            .tracepoints = {map_in(scratch), map_in(scratch)}};
     if (open_sides(&c, original, rewritten) && check_structure(&c) && check_find_units(&c)) {
+        c.new.uses_segment = options->slots_symbol != NULL;
         check_note_exposures(&c, options);
         check_find_tables(&c);
         check_find_rigid_units(&c);

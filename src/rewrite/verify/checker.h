@@ -40,7 +40,8 @@ struct check_options {
     /* If set, a function may count in the slots of one entry there, wherever that changes nothing that the program
      * uses. */
     const char *directory_symbol;
-    const uint32_t *slot_counts; /* by entry */
+    const char *slots_symbol;    /* if they count through a segment, and an entry is a byte */
+    const uint32_t *first_slots; /* by entry, and one more */
     size_t entry_count;
     pair_visitor *visit_pair; /* if set, it is shown every instruction that does some work */
     void *context;

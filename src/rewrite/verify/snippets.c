@@ -61,8 +61,8 @@ void mark_flag_results(struct comparison *c, const struct listing *listing)
         const struct section_place place = callee_of(c, listing, i);
         struct unit *callee = place.section ? check_unit_at(c, place) : NULL;
         if (callee)
-            callee->flags_given |=
-                (uint8_t)flags_read_ahead(c, place_of_step(listing, i + 1), listing->flags_read | CONDITION_FLAGS);
+            callee->flags_given |= (uint8_t)flags_read_ahead(
+                c, place_of_step(listing, i + 1), (c->new.uses_segment ? 0 : listing->flags_read) | CONDITION_FLAGS);
     }
 }
 
@@ -169,31 +169,42 @@ static bool is_harmless(struct comparison *c, struct listing *listing, uint32_t 
            !flags_read_from(c, listing, next, match->destroys & may_be_read, true);
 }
 
-/* A function has one entry, which is its own, and each of its slots has one snippet. The first slot is the runtime's.
- */
+/* A function has one entry, which is its own, and each of its slots has one snippet. */
 struct slot_use {
     uint64_t entry;
     bool *is_used;
 };
 
+static bool names(const struct comparison *c, const struct side_relocation *field, const char *name)
+{
+    return name && strcmp(c->new.symbols[field->symbol].elf.name, name) == 0;
+}
+
 static bool has_own_entry(struct comparison *c, const struct unit *unit, struct slot_use *use,
                           const struct snippet_match *match)
 {
-    const uint64_t entry = match->entry / sizeof(uint64_t);
-    if (match->entry % sizeof(uint64_t) || entry >= c->options->entry_count ||
-        strcmp(c->new.symbols[match->directory->symbol].elf.name, c->options->directory_symbol) != 0)
+    const struct check_options *options = c->options;
+    const uint64_t size = options->slots_symbol ? 1 : sizeof(uint64_t);
+    size_t entry = match->directory ? (size_t)(match->entry / size) : 0;
+    if (!match->directory)
+        BISECT(entry, options->entry_count,
+               options->first_slots[entry + 1] * sizeof(uint64_t) <= (uint64_t)match->slot);
+    if (match->entry % size || entry >= options->entry_count ||
+        (match->directory && !names(c, match->directory, options->directory_symbol)))
         return false;
     if (!use->is_used && map_intern(&c->used_entries, entry, unit->symbol) == unit->symbol)
-        *use = (struct slot_use){entry, ARENA_ARRAY(c->arena, bool, c->options->slot_counts[entry])};
+        *use = (struct slot_use){
+            entry, ARENA_ARRAY(c->arena, bool, options->first_slots[entry + 1] - options->first_slots[entry] + 1)};
     return use->is_used && use->entry == entry;
 }
 
 static bool has_own_slots(const struct comparison *c, const struct slot_use *use, const struct snippet_match *match)
 {
-    const uint64_t first = (uint64_t)match->slot / sizeof(uint64_t);
-    if (!use->is_used || match->slot <= 0 || match->slot % (int64_t)sizeof(uint64_t) ||
-        first + match->slot_count > c->options->slot_counts[use->entry] ||
-        memchr(use->is_used + first, true, match->slot_count))
+    const uint32_t *range = c->options->first_slots + use->entry;
+    const uint64_t first = (uint64_t)match->slot / sizeof(uint64_t) - (match->slots ? range[0] : 0);
+    if (!use->is_used || (match->slots && !names(c, match->slots, c->options->slots_symbol)) ||
+        match->slot % (int64_t)sizeof(uint64_t) || first >= range[1] - range[0] ||
+        first + match->slot_count > range[1] - range[0] || memchr(use->is_used + first, true, match->slot_count))
         return false;
     memset(use->is_used + first, true, match->slot_count);
     return true;
@@ -239,9 +250,10 @@ static bool spread_lack(struct comparison *c, struct listing *listing, uint32_t 
             if (step->target != NO_INDEX)
                 VEC_PUSH(c->arena, pending, step->target);
             reaches_dispatch |= step->instruction.flow == FLOW_JUMP && step->instruction.use == USE_NONE;
-            index = falls_through(&step->instruction) || (step->instruction.flow == FLOW_TRAP && step->partner != NO_INDEX)
-                        ? step_after(listing, index)
-                        : STEP_END;
+            index =
+                falls_through(&step->instruction) || (step->instruction.flow == FLOW_TRAP && step->partner != NO_INDEX)
+                    ? step_after(listing, index)
+                    : STEP_END;
         }
         if (!pending.len)
             return reaches_dispatch;
@@ -273,7 +285,7 @@ static void find_flags_in_use(struct comparison *c, const struct unit *unit, str
     const struct listing *old = listing->original;
     listing->flags_given = unit->exposure & EXPOSURE_GIVES_FLAGS ? ALL_FLAGS : unit->flags_given;
     listing->flags_passed = CONDITION_FLAGS;
-    for (uint32_t i = 0; i < old->steps.len; i++) {
+    for (uint32_t i = 0; i < old->steps.len && !c->new.uses_segment; i++) {
         const struct instruction *instruction = &old->steps.items[i].instruction;
         listing->flags_passed |= instruction->flags_set;
         if (instruction->flow == FLOW_CALL && (listing->flags_given & ~old->flags_read & FLAG_SCRATCH) &&
@@ -281,10 +293,11 @@ static void find_flags_in_use(struct comparison *c, const struct unit *unit, str
             listing->flags_given &= CONDITION_FLAGS;
     }
     for (size_t i = 0; i < listing->table_targets.len; i++)
-        listing->table_flags |= flags_read_from(
-            c, listing, listing->table_targets.items[i],
-            ALL_FLAGS & ~listing->table_flags & (listing->flags_read | listing->flags_given | listing->flags_passed),
-            false);
+        listing->table_flags |=
+            flags_read_from(c, listing, listing->table_targets.items[i],
+                            (c->new.uses_segment ? CONDITION_FLAGS : ALL_FLAGS) & ~listing->table_flags &
+                                (listing->flags_read | listing->flags_given | listing->flags_passed),
+                            false);
 }
 
 const char *judge_snippets(struct comparison *c, const struct unit *unit, struct listing *listing)
@@ -301,10 +314,11 @@ const char *judge_snippets(struct comparison *c, const struct unit *unit, struct
         const struct snippet_match *match = VEC_END(c->matches) - 1;
         if (!is_harmless(c, listing, i, match))
             return "a counter would change the program's flags, its registers, its stack or the way it unwinds";
-        if (match->directory && !has_own_entry(c, unit, &use, match))
+        if ((match->directory || (match->slots && !use.is_used)) && !has_own_entry(c, unit, &use, match))
             return stray;
     }
-    find_lack_of_slots(c, unit, listing, c->matches.items, listing->table_targets.len > 0);
+    if (!c->new.uses_segment)
+        find_lack_of_slots(c, unit, listing, c->matches.items, listing->table_targets.len > 0);
     for (const struct step *step = listing->steps.items; step < VEC_END(listing->steps); step++) {
         const struct snippet_match *match = step->is_snippet ? &c->matches.items[step->partner] : NULL;
         if (match &&

@@ -17,6 +17,7 @@ struct snippet_match {
     size_t relocation_count;
     const struct side_relocation *directory; /* or NULL */
     uint64_t entry;                          /* in bytes from there */
+    const struct side_relocation *slots;     /* NULL if it counts from the scratch register */
     int64_t slot;                            /* in bytes too */
     size_t slot_count;
     struct bytes operand; /* the instruction that reads the target of the branch after it, if any */

@@ -161,38 +161,94 @@ static bool take_count(struct snippet_reader *reader)
            lower_stack(reader, -WORD);
 }
 
-/* A snippet may step over the red zone, save %r11, push a branch's target, find the slots, and count, in that order. */
-static bool match_snippet(struct snippet_match *match, const struct side *side, struct section_place place,
-                          uint64_t end, struct relocation_span relocations)
+static bool take_slot(struct snippet_reader *reader)
 {
-    static const bool may_start[UINT8_MAX + 1] = {
-        [0x3e] = 1, [0x40] = 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, [0x50] = 1, [0x64] = 1, [0xff] = 1};
-    struct snippet_reader reader = {match, side, bytes_at(side, place, end - place.offset), place.offset, relocations};
-    if (reader.code.len < FIELD_SIZE || !may_start[reader.code.data[0]] || (reader.code.data[1] & 0xfd) == 0x89)
+    struct snippet_match *match = reader->match;
+    const struct side_relocation *earlier = match->slots;
+    if (!*take_field(reader, &match->slots))
         return false;
-    memset(match, 0, offsetof(struct snippet_match, depths));
-    const bool skips = TAKE(&reader, "\x48\x8d\x64\x24\x80") && lower_stack(&reader, RED_ZONE);
-    const bool saves = TAKE(&reader, "\x43\x53") && lower_stack(&reader, WORD);
-    take_push(&reader);
-    const bool finds = TAKE(&reader, "\x4c\x8d\x1d");
-    if (finds) {
-        if (!*take_field(&reader, &match->directory) || !take_call(&reader, "__hotcold_find", "__hotcold_enter"))
+    match->slot = (int64_t)(match->slots->addend + FIELD_SIZE);
+    return !earlier || (earlier->symbol == match->slots->symbol && earlier->addend == match->slots->addend);
+}
+
+static bool take_thread_flag(struct snippet_reader *reader)
+{
+    const size_t index = reader->match->relocation_count++;
+    const struct side_relocation *field = VEC_AT(reader->relocations, index);
+    return index < reader->relocations.len && field->offset == reader->offset + reader->match->length &&
+           field->type == R_X86_64_TPOFF32 && !field->addend &&
+           strcmp(reader->side->symbols[field->symbol].elf.name, "__hotcold_is_known") == 0 && TAKE(reader, "\0\0\0\0");
+}
+
+static bool take_segment_body(struct snippet_reader *reader)
+{
+    struct snippet_match *match = reader->match;
+    match->slot_count = match->operand.len ? SLOTS_OF_BRANCH : 1;
+    if (match->operand.len)
+        return take_call(reader, "__hotcold_segment_branch", NULL) && lower_stack(reader, -WORD) &&
+               TAKE(reader, "\x0f\x1f\x05") && take_slot(reader);
+    if (TAKE(reader, "\x65\x48\xff\x05")) {
+        match->destroys = FLAG_OTHERS;
+        return take_slot(reader);
+    }
+    if (TAKE(reader, "\x50"))
+        return lower_stack(reader, WORD) && TAKE(reader, "\x65\x48\x8b\x05") && take_slot(reader) &&
+               TAKE(reader, "\x48\x8d\x40\x01\x65\x48\x89\x05") && take_slot(reader) && TAKE(reader, "\x58") &&
+               lower_stack(reader, -WORD);
+    match->slot_count = 0;
+    if (!TAKE(reader, "\x65\x80\x3d") || !*take_field(reader, &match->directory))
+        return false;
+    match->entry = match->directory->addend + FIELD_SIZE + 1;
+    return TAKE(reader, "\0\x74\x0b\x64\x80\x3c\x25") && take_thread_flag(reader) && TAKE(reader, "\0\x75\x05") &&
+           take_call(reader, "__hotcold_segment_enter", NULL) && match->destroys;
+}
+
+static bool take_scratch_body(struct snippet_reader *reader, bool is_wrapped)
+{
+    struct snippet_match *match = reader->match;
+    match->needs_slots = !TAKE(reader, "\x4c\x8d\x1d");
+    if (!match->needs_slots) {
+        if (!*take_field(reader, &match->directory) || !take_call(reader, "__hotcold_find", "__hotcold_enter"))
             return false;
         match->entry = match->directory->addend + FIELD_SIZE;
         match->destroys |= FLAG_SCRATCH;
         match->leaves_slots = true;
     }
-    const struct bytes rest = rest_of(&reader);
+    const struct bytes rest = rest_of(reader);
     /* With nothing around them, finding and counting are two snippets. */
-    const bool counts = !finds || ((skips || saves) && rest.len && (rest.data[0] == 0x4b || rest.data[0] == 0x50));
-    if (match->operand.len ? !take_branch_count(&reader) : counts && !take_count(&reader))
+    const bool counts =
+        match->needs_slots || (is_wrapped && rest.len && (rest.data[0] == 0x4b || rest.data[0] == 0x50));
+    const bool is_whole = match->operand.len ? take_branch_count(reader) : !counts || take_count(reader);
+    match->slot -= FIRST_SLOT;
+    return is_whole;
+}
+
+/* Most instructions are ruled out at once. */
+static bool may_start_snippet(const uint8_t *code)
+{
+    const uint8_t first = code[0];
+    if (first >> 4 == 4)
+        return code[1] == 0xff || code[1] == 0x53 || (code[1] == 0x8d && (code[2] == 0x64 || code[2] == 0x1d));
+    return first == 0x65 || first == 0xff || first == 0x50 || first == 0x3e || first == 0x64;
+}
+
+/* A snippet may step over the red zone, save %r11, push a branch's target, find the slots, and count, in that order. */
+static bool match_snippet(struct snippet_match *match, const struct side *side, struct section_place place,
+                          uint64_t end, struct relocation_span relocations)
+{
+    struct snippet_reader reader = {match, side, bytes_at(side, place, end - place.offset), place.offset, relocations};
+    if (reader.code.len < FIELD_SIZE || !may_start_snippet(reader.code.data))
+        return false;
+    memset(match, 0, offsetof(struct snippet_match, depths));
+    const bool skips = TAKE(&reader, "\x48\x8d\x64\x24\x80") && lower_stack(&reader, RED_ZONE);
+    const bool saves = TAKE(&reader, "\x43\x53") && lower_stack(&reader, WORD);
+    take_push(&reader);
+    if (!(side->uses_segment ? take_segment_body(&reader) : take_scratch_body(&reader, skips || saves)))
         return false;
     if ((saves && !(TAKE(&reader, "\x43\x5b") && lower_stack(&reader, -WORD))) ||
         (skips && !TAKE(&reader, "\x48\x8d\xa4\x24\x80\0\0\0")))
         return false;
-    match->slot -= FIRST_SLOT;
-    match->needs_slots = !finds;
-    match->uses_red_zone = !skips && (finds || match->depth_count);
+    match->uses_red_zone = !skips && (match->directory || match->depth_count);
     match->destroys &= saves ? CONDITION_FLAGS : ALL_FLAGS;
     return match->relocation_count == relocations.len ||
            relocations.items[match->relocation_count].offset >= place.offset + match->length;

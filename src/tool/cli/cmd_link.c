@@ -63,6 +63,7 @@ static int run(struct cli *cli)
     const char *log_path = NULL;
     bool wants_blocks = false;
     bool wants_counters = false;
+    bool spares_segment = false;
     struct optional seed = {0};
     cli_flag(cli, NULL, "blocks", &wants_blocks,
              "also lay out the blocks within functions, and split off those that never ran");
@@ -70,6 +71,8 @@ static int run(struct cli *cli)
                "split and reorder every function at random, with seed N, as a test");
     cli_flag(cli, NULL, "instrument", &wants_counters,
              "link a program that counts its own branches, for 'hotcold record'");
+    cli_flag(cli, NULL, "spare-gs", &spares_segment,
+             "with --instrument: count more slowly, and leave %gs to a plugin that uses it");
     cli_flag(cli, NULL, "check", &options.must_take,
              "exit with status 1, and leave no output, unless the linker followed the layout");
     cli_flag(cli, NULL, "allow-missing-profile", &options.allows_missing_profile,
@@ -88,7 +91,7 @@ static int run(struct cli *cli)
     options.blocks = (struct block_options){seed.is_set    ? BLOCKS_SHUFFLED
                                             : wants_blocks ? BLOCKS_BY_PROFILE
                                                            : BLOCKS_UNCHANGED,
-                                            seed.value};
+                                            seed.value, spares_segment};
     if (wants_counters && !check_instrumenting(cli, &options))
         return STATUS_ERROR;
     if (needs_profile(&options) && !check_pipeline_options(cli, &options.analysis, &options.layout))
