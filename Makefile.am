@@ -277,26 +277,26 @@ cases = \
 	tests/cases/input/dwarf-many-units.sh tests/cases/input/limits.sh tests/cases/input/lto.sh \
 	tests/cases/input/many-files.sh tests/cases/input/odd-paths.sh tests/cases/input/system-libraries.sh \
 	tests/cases/input/text-forms.sh tests/cases/input/wrong-files.sh tests/cases/instrument/checker.sh \
-	tests/cases/instrument/counts.sh tests/cases/instrument/processes.sh tests/cases/layout/budget-choice.sh \
-	tests/cases/layout/budget-firmware.sh tests/cases/layout/ordering-clusters.sh \
-	tests/cases/layout/ordering-siblings.sh tests/cases/layout/startup.sh tests/cases/link/align.sh \
-	tests/cases/link/boards.sh tests/cases/link/cross.sh tests/cases/link/differential.sh \
-	tests/cases/link/drivers.sh tests/cases/link/failures.sh tests/cases/link/forms.sh \
-	tests/cases/link/interrupted.sh tests/cases/link/kinds.sh tests/cases/link/languages.sh \
-	tests/cases/link/large.sh tests/cases/link/libtool.sh tests/cases/link/linkers.sh tests/cases/link/lto.sh \
-	tests/cases/link/namesakes.sh tests/cases/link/new-tools.sh tests/cases/link/pass-through.sh \
-	tests/cases/link/random-programs.sh tests/cases/link/reports.sh tests/cases/link/same-program.sh \
-	tests/cases/link/sources.sh tests/cases/link/ties.sh tests/cases/link/user-layout.sh \
-	tests/cases/output/cross.sh tests/cases/output/cxx.sh tests/cases/output/names.sh \
-	tests/cases/output/order-bfd.sh tests/cases/output/order.sh tests/cases/output/rename.sh \
-	tests/cases/output/rust.sh tests/cases/output/script.sh tests/cases/output/shared-sections.sh \
-	tests/cases/profile/damage.sh tests/cases/profile/duktape.sh tests/cases/profile/formats.sh \
-	tests/cases/profile/jobs.sh tests/cases/profile/samples.sh tests/cases/profile/show.sh \
-	tests/cases/profile/spellings.sh tests/cases/profile/text.sh tests/cases/profile/thresholds.sh \
-	tests/cases/project/docs-options.sh tests/cases/project/docs-ordering.sh tests/cases/project/docs-readme.sh \
-	tests/cases/project/harness.sh tests/cases/project/install.sh tests/cases/proof/alignment.sh \
-	tests/cases/proof/distances.sh tests/cases/proof/exemptions.sh tests/cases/proof/flags.sh \
-	tests/cases/proof/labels.sh tests/cases/proof/random.sh tests/cases/proof/tables.sh \
+	tests/cases/instrument/counts.sh tests/cases/instrument/harmless.sh tests/cases/instrument/processes.sh \
+	tests/cases/instrument/threads.sh tests/cases/layout/budget-choice.sh tests/cases/layout/budget-firmware.sh \
+	tests/cases/layout/ordering-clusters.sh tests/cases/layout/ordering-siblings.sh tests/cases/layout/startup.sh \
+	tests/cases/link/align.sh tests/cases/link/boards.sh tests/cases/link/cross.sh \
+	tests/cases/link/differential.sh tests/cases/link/drivers.sh tests/cases/link/failures.sh \
+	tests/cases/link/forms.sh tests/cases/link/interrupted.sh tests/cases/link/kinds.sh \
+	tests/cases/link/languages.sh tests/cases/link/large.sh tests/cases/link/libtool.sh \
+	tests/cases/link/linkers.sh tests/cases/link/lto.sh tests/cases/link/namesakes.sh \
+	tests/cases/link/new-tools.sh tests/cases/link/pass-through.sh tests/cases/link/random-programs.sh \
+	tests/cases/link/reports.sh tests/cases/link/same-program.sh tests/cases/link/sources.sh \
+	tests/cases/link/ties.sh tests/cases/link/user-layout.sh tests/cases/output/cross.sh tests/cases/output/cxx.sh \
+	tests/cases/output/names.sh tests/cases/output/order-bfd.sh tests/cases/output/order.sh \
+	tests/cases/output/rename.sh tests/cases/output/rust.sh tests/cases/output/script.sh \
+	tests/cases/output/shared-sections.sh tests/cases/profile/damage.sh tests/cases/profile/duktape.sh \
+	tests/cases/profile/formats.sh tests/cases/profile/jobs.sh tests/cases/profile/samples.sh \
+	tests/cases/profile/show.sh tests/cases/profile/spellings.sh tests/cases/profile/text.sh \
+	tests/cases/profile/thresholds.sh tests/cases/project/docs-options.sh tests/cases/project/docs-ordering.sh \
+	tests/cases/project/docs-readme.sh tests/cases/project/harness.sh tests/cases/project/install.sh \
+	tests/cases/proof/alignment.sh tests/cases/proof/distances.sh tests/cases/proof/exemptions.sh \
+	tests/cases/proof/flags.sh tests/cases/proof/labels.sh tests/cases/proof/random.sh tests/cases/proof/tables.sh \
 	tests/cases/record/callgrind.sh tests/cases/record/choice.sh tests/cases/record/duktape.sh \
 	tests/cases/record/guide.sh tests/cases/record/perf.sh tests/cases/rename/after-other-tools.sh \
 	tests/cases/rename/archives.sh tests/cases/rename/in-place.sh tests/cases/rename/linkers.sh \

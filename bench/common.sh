@@ -142,6 +142,14 @@ own_peak() {
     sed -n 's/.*peak memory: //p' last.log
 }
 
+# debian_source PACKAGE FOLDER: unpacks Debian 12's source of it, without Debian's patches.
+debian_source() {
+    mkdir -p apt/{sources,lists/partial} "$2"
+    sed -e 's/^Types: deb$/Types: deb-src/' /etc/apt/sources.list.d/debian.sources >apt/sources/debian.sources
+    local apt=(apt-get -qq -o "Dir::Etc::SourceParts=$PWD/apt/sources" -o Dir::Etc::SourceList=/dev/null -o "Dir::State::Lists=$PWD/apt/lists")
+    "${apt[@]}" update && "${apt[@]}" source --download-only "$1/bookworm" && tar xf "$1"_*.orig.tar.*[^c] --strip-components=1 -C "$2"
+}
+
 size_ratio() {
     ratio "$(stat -c %s "$1")" "$(stat -c %s "$2")"
 }

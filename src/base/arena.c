@@ -2,6 +2,7 @@
 
 #include <stdalign.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -69,12 +70,33 @@ struct arena *arena_new(void)
     return arena;
 }
 
+/* The kernel zeroes all of a new mapping. Work on one object after another would spend a tenth of its time on that. */
+enum { SPARE_COUNT = 8, MAX_SPARE_SIZE = 2 * HUGE_PAGE_SIZE };
+
+static _Atomic(struct block *) spares[SPARE_COUNT];
+
 static void free_block(struct block *block)
 {
+    for (size_t i = 0; i < SPARE_COUNT && block->mapped_size && block->mapped_size <= MAX_SPARE_SIZE; i++)
+        if (atomic_compare_exchange_strong(&spares[i], &(struct block *){NULL}, block))
+            return;
     if (block->mapped_size)
         munmap(block, block->mapped_size);
     else
         free(block);
+}
+
+/* NULL if there is none that large. */
+static struct block *take_spare(size_t mapped_size)
+{
+    for (size_t i = 0; i < SPARE_COUNT && mapped_size <= MAX_SPARE_SIZE; i++) {
+        struct block *block = atomic_exchange(&spares[i], NULL);
+        if (block && block->mapped_size >= mapped_size)
+            return block;
+        if (block)
+            free_block(block);
+    }
+    return NULL;
 }
 
 static void free_child(void *child)
@@ -128,13 +150,15 @@ enum contents { ZEROED, UNDEFINED };
 static void *add_block(struct arena *arena, size_t size, enum contents contents)
 {
     const size_t mapped = mapped_size_for(size);
-    struct block *block =
-        mapped ? adopt_mapping(mmap(NULL, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), mapped)
-        : contents == ZEROED ? calloc(1, sizeof *block + size)
-                             : malloc(sizeof *block + size);
+    struct block *block = mapped ? take_spare(mapped) : NULL;
+    if (block && contents == ZEROED)
+        memset(block + 1, 0, size);
+    else if (!block && mapped)
+        block = adopt_mapping(mmap(NULL, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), mapped);
+    else if (!block && (block = contents == ZEROED ? calloc(1, sizeof *block + size) : malloc(sizeof *block + size)))
+        block->mapped_size = 0;
     if (!block)
         out_of_memory();
-    block->mapped_size = mapped;
     block->previous = &arena->blocks;
     block->next = arena->blocks.next;
     block->previous->next = block->next->previous = block;
@@ -194,6 +218,8 @@ void *arena_grow(struct arena *arena, void *memory, size_t old_size, size_t new_
         return grown;
     }
     struct block *block = (struct block *)memory - 1;
+    if (mapped && mapped <= block->mapped_size)
+        return memory;
     block = mapped ? adopt_mapping(mremap(block, block->mapped_size, mapped, MREMAP_MAYMOVE), mapped)
                    : realloc(block, sizeof *block + new_size);
     if (!block)

@@ -36,7 +36,6 @@ __attribute__((noinline)) void leave(int turn)
 
 static void run_threads(void)
 {
-    /* One at a time, since racing threads may lose counts. */
     for (int i = 0; i < THREADS; i++) {
         pthread_t thread;
         pthread_create(&thread, NULL, ticks, NULL);

@@ -155,7 +155,7 @@ static bool write_profile(const struct runtime *runtime, const struct record_opt
     const struct profile *profile = recorded_profile(recording, trace, &options->modules, options->output, &outcome);
     if (!profile || !write_in_form(runtime, options, profile))
         return false;
-    diag_note(runtime->diag, "recorded with %s: %s", sampler, recording->method);
+    diag_note(runtime->diag, "finished recording with %s: %s", sampler, recording->method);
     summarise_recording(runtime->diag, options->output, trace, &outcome);
     if (options->modules.wants_blocks)
         diag_note(runtime->diag, "it has block counts for %zu function%s", profile->blocks.len,

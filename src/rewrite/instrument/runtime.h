@@ -48,6 +48,7 @@ struct home {
     uint64_t id_space;
     long process;
     bool is_confined;
+    bool is_vacant;                      /* its library has been unloaded */
     struct borrower borrowers[MAX_SETS]; /* by set */
 };
 
@@ -90,6 +91,7 @@ HIDDEN bool can_write_to(const char *start, uint64_t size) PRIVATE(can_write_to)
 HIDDEN struct borrower *own_borrower(void) PRIVATE(own_borrower);
 HIDDEN void use_distance(uintptr_t distance) PRIVATE(use_distance);
 HIDDEN void forget_borrowers(void) PRIVATE(forget_borrowers);
+HIDDEN bool has_borrowed_since_fork(void) PRIVATE(has_borrowed_since_fork);
 extern HIDDEN bool has_segment_instructions PRIVATE(has_segment_instructions);
 
 /* runtime_slots.c. `found` is NULL if there is nowhere to count. */

@@ -139,9 +139,33 @@ struct borrower *own_borrower(void)
 /* In the child of a fork, whose sets are all still its parent's. */
 void forget_borrowers(void)
 {
-    for (uint32_t i = 0; i < home->set_count && i < LOAD(&home->header->set_count); i++)
-        home->borrowers[i].pointer = 0;
+    const struct robust_head *head = own_robust_head();
+    for (uint32_t i = 0; i < home->set_count && i < LOAD(&home->header->set_count); i++) {
+        struct borrower *borrower = &home->borrowers[i];
+        /* The C library has not heard of this process, so the kernel does not watch it. */
+        if (head && borrower->pointer == thread_pointer() &&
+            borrower->check == (head->thread_id ^ (uint32_t)borrower->pointer))
+            home->robust_head = 0;
+        borrower->pointer = 0;
+    }
     home->patience = 0;
     use_distance(0);
     STORE(&awake[0], 1);
+}
+
+/* In a static program fork itself counts, so the child may have borrowed a set before the C library emptied its list.
+ */
+bool has_borrowed_since_fork(void)
+{
+    struct robust_head *head = own_robust_head();
+    const struct borrower *borrower = LOAD(remembered());
+    if (!head || !is_own(borrower) || LOAD(borrower->holder) != head->thread_id)
+        return false;
+    struct set_lease *lease = &home->header->leases[borrower->set];
+    const uint64_t *link = head->first;
+    while (link != (const void *)&head->first && link != &lease->robust[1])
+        link = (const uint64_t *)(*link & ~UINT64_C(1));
+    if (link != &lease->robust[1])
+        watch_holder(head, lease);
+    return true;
 }

@@ -257,7 +257,7 @@ static void learn_about_process(struct home *made)
     made->robust_head = find_robust_head();
     made->process = call_with(SYS_GETPID, 0, 0, 0, 0);
     struct file_status space;
-    if (!made->robust_head && read_status(WORKING_FOLDER, "/proc/self/ns/pid", &space))
+    if (read_status(WORKING_FOLDER, "/proc/self/ns/pid", &space))
         made->id_space = space.inode;
 }
 
@@ -315,7 +315,8 @@ static struct home *find_earlier_home(const struct opening *file)
         if (earlier &&
             system_call(SYS_FUTEX, (long)earlier, COMPARE_REQUEUE_PRIVATE, 0, 0, (long)&earlier->id, (uint32_t)birth) ==
                 0 &&
-            earlier->birth == birth && earlier->id == description.id)
+            earlier->birth == birth && earlier->id == description.id &&
+            SWAP_IF(&earlier->is_vacant, &(bool){true}, false))
             return earlier;
     }
     return NULL;
@@ -349,6 +350,8 @@ static void finish(void)
 {
     if (home && finalize)
         finalize(&home);
+    if (home)
+        STORE(&home->is_vacant, true);
 }
 
 static void (*const finish_last)(void) __attribute__((section(".fini_array.00000"), used)) = finish;
@@ -383,6 +386,12 @@ static struct home *open_counts(const char *folder)
     return found;
 }
 
+static void in_child(void)
+{
+    if (!has_borrowed_since_fork())
+        after_fork();
+}
+
 /* Before every constructor of the program's own. In secure mode the caller is not trusted to name a folder. */
 static void start(void) PRIVATE(start);
 
@@ -393,9 +402,9 @@ static void start(void)
     code_span = span < UINT32_MAX ? span : UINT32_MAX;
     begin_counting(folder && !kernel_value(AUXILIARY_SECURE, 1) ? open_counts(folder) : NULL);
     if (home && register_atfork)
-        register_atfork(NULL, NULL, after_fork, &home);
+        register_atfork(NULL, NULL, in_child, &home);
     else if (home && posix_atfork)
-        posix_atfork(NULL, NULL, after_fork);
+        posix_atfork(NULL, NULL, in_child);
 }
 
 static void (*const start_first)(void) __attribute__((section(".init_array.00000"), used)) = start;

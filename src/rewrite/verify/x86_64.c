@@ -83,7 +83,7 @@ static const char *take_field(struct snippet_reader *reader, const struct side_r
     struct snippet_match *match = reader->match;
     *field = VEC_AT(reader->relocations, match->relocation_count);
     if (match->relocation_count == reader->relocations.len || (*field)->offset != reader->offset + match->length ||
-        (*field)->type != R_X86_64_PC32 || rest_of(reader).len < FIELD_SIZE)
+        ((*field)->type != R_X86_64_PC32 && (*field)->type != R_X86_64_PLT32) || rest_of(reader).len < FIELD_SIZE)
         return "";
     match->relocation_count++;
     match->length += FIELD_SIZE;

@@ -7,7 +7,7 @@ need as
 # assemble OBJECT AT-ENTRY BEFORE-COMPARE AFTER-COMPARE BEFORE-CALL
 assemble() {
     as -o "$1" <<EOF
-.globl f, g
+.globl f, g, _GLOBAL_OFFSET_TABLE_
 .type f, @function
 f: .cfi_startproc
     $2
@@ -32,29 +32,50 @@ findings() {
     "$build_dir/tests/tamper" --snippets old.o new.o
 }
 
-slot='__hotcold_slots_0(%rip)'
-count="incq 8+$slot"
-first_run="cmpl \$0, 16+$slot; jne 9f; call __hotcold_first_run; 9:"
 down='.cfi_adjust_cfa_offset'
-sparing="lea -128(%rsp), %rsp; $down 128; push %rax; $down 8; mov $slot, %rax; lea 1(%rax), %rax; mov %rax, $slot
-    pop %rax; $down -8; lea 128(%rsp), %rsp; $down -128"
-target="push %rdx; $down 8; call __hotcold_branch; $down -8; nopl 24+$slot"
-target=${target/push %rdx/.byte 0xff, 0xf2}
+below="lea -128(%rsp), %rsp; $down 128" back="lea 128(%rsp), %rsp; $down -128"
+push=".byte 0xff, 0xf2; $down 8"
+harm='a counter would change' stray='outside its own slot'
 assemble old.o '' '' '' ''
 
-expect_empty "$(findings "$first_run" "$count" "$sparing" "$target")"
+# Through the segment. It is told of two entries, with eight slots each.
+export SLOTS_SYMBOL=__hotcold_slots_0
+slot="$SLOTS_SYMBOL(%rip)"
+count="incq %gs:8+$slot"
+enter="cmpb \$0, %gs:__hotcold_directory_0(%rip); je 8f; cmpb \$0, %fs:__hotcold_is_known@tpoff; jne 9f
+    8: call __hotcold_segment_enter; 9:"
+sparing="$below; push %rax; $down 8; mov %gs:$slot, %rax; lea 1(%rax), %rax; mov %rax, %gs:$slot; pop %rax; $down -8; $back"
+target="$push; call __hotcold_segment_branch; $down -8; nopl 24+$slot"
+expect_empty "$(findings "$enter" "$count" "$sparing" "$target")"
 
-harm='a counter would change'
 expect_match "$harm" <(findings '' '' "$count" '')
-expect_match "$harm" <(findings '' "$first_run" '' '')
+expect_match "$harm" <(findings '' "$enter" '' '')
 expect_match "$harm" <(findings '' "$target" '' '')
 expect_match "$harm" <(findings '' '' '' "${target/0xf2/0xf1}")
 expect_match "$harm" <(findings '' '' "${sparing//$down/unused =}" '')
-# It is told of eight slots.
-for stray in "incq 4+$slot" "incq -8+$slot" "incq 64+$slot" "incq $slot" "incq 32+$slot" "${count/_0/_1}"; do
-    expect_match 'outside its own slot' <(findings '' "$stray" "$sparing" "$target")
+for offset in 4 -8 64 128 0 32; do
+    expect_match "$stray" <(findings "$enter" "incq %gs:$offset+$slot" "$sparing" "$target")
 done
-expect_match 'outside its own slot' <(findings '' '' '' "${target/24/56}")
+expect_match "$stray" <(findings '' "${count/_0/_1}" '' '')
+expect_match "$stray" <(findings '' '' '' "${target/24/56}")
 # These are no snippets at all.
-expect_match differs <(findings '' "decq $slot" '' '')
+expect_match differs <(findings '' "decq %gs:$slot" '' '')
+expect_match differs <(findings '' "incq $slot" '' '')
 expect_match differs <(findings '' '' "${sparing//128/64}" '')
+
+# Through the scratch register, which must hold the slots, and nothing of the program's.
+unset SLOTS_SYMBOL
+find='lea __hotcold_directory_0(%rip), %r11; call __hotcold_find'
+count='.byte 0x4b, 0xff, 0x43, 0x88'
+target="$push; .byte 0x4f, 0x8d, 0x5b, 0x98; call __hotcold_branch; $down -8"
+expect_empty "$(findings "$find" "$count" '' "$target")"
+expect_empty "$(findings '' "$below; $find; $count; $back" '' '')"
+expect_match "$stray" <(findings '' "$count" '' '')
+expect_match "$stray" <(findings "$find" "${count/0x88/0xc0}" '' '')
+expect_match "$stray" <(findings "$find" "$below; ${find/_0/_0+8}; $count; $back" '' '')
+expect_match "$harm" <(findings '' "$find; $count" '' '')
+expect_match "$harm" <(findings '' '' "$below; $find; $back" '')
+assemble old.o '' '' 'mov %r11, %rdx' ''
+expect_match "$harm" <(findings "$find" '' 'mov %r11, %rdx' '')
+saved="$below; .byte 0x43, 0x53; $down 8; $find; $count; .byte 0x43, 0x5b; $down -8; $back"
+expect_empty "$(findings '' "$saved" 'mov %r11, %rdx' '')"

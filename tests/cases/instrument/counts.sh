@@ -21,17 +21,20 @@ edges() {
 # instrumented COMMAND...: links ./plain and ./counting.
 instrumented() {
     "$@" -o plain
-    expect_status 0 hotcold link --instrument -- "$@" -o counting
+    expect_status 0 hotcold link --instrument ${spare:+--spare-gs} -- "$@" -o counting
     expect_no_match 'warning|error' stderr
 }
 
 for compiler in 'gcc -O2 -fno-reorder-blocks-and-partition' 'clang-19 -O2 -gdwarf-4' 'gcc -O0'; do
     read -ra compile <<<"$compiler"
     lisp_objects "counted${compiler// /}" "${compile[@]}"
-    instrumented gcc ./*.o
+    gcc ./*.o -o plain
     hotcold record -q --blocks --with=callgrind -o callgrind.prof -- ./plain "$lisp/train.lisp" >/dev/null
-    hotcold record -q -o counted.prof -- ./counting "$lisp/train.lisp" | cmp - "$lisp/train.out"
-    expect_same <(edges callgrind.prof) <(edges counted.prof)
+    for spare in yes ''; do
+        instrumented gcc ./*.o
+        hotcold record -q -o counted.prof -- ./counting "$lisp/train.lisp" | cmp - "$lisp/train.out"
+        expect_same <(edges callgrind.prof) <(edges counted.prof)
+    done
     hotcold link --check --blocks -p counted.prof -- gcc ./*.o -o fast 2>stderr
     expect_no_match 'stale|warning' stderr
     expect_lisp_runs ./fast
@@ -41,9 +44,11 @@ done
 # Flags, the red zone and unwinding from every instruction, on each linker.
 program_objects flow-gcc flow.c -- gcc -O2 -fPIE
 for linker in "${linkers[@]}"; do
-    instrumented gcc -fuse-ld="$linker" flow.o
-    expect_same <(./plain) <(./counting)
-    expect_same <(./plain) <(hotcold record -q -o flow.prof -- ./counting)
+    for spare in yes ''; do
+        instrumented gcc -fuse-ld="$linker" flow.o
+        expect_same <(./plain) <(./counting)
+        expect_same <(./plain) <(hotcold record -q -o flow.prof -- ./counting)
+    done
 done
 instrumented gcc -static flow.o
 expect_same <(./plain | grep -v unwound) <(hotcold record -q -o flow.prof -- ./counting | grep -v unwound)
