@@ -22,7 +22,7 @@ libhotcold_a_SOURCES = \
 	src/base/stopwatch.h src/base/str_map.c src/base/str_map.h src/base/table.c src/base/table.h src/base/text.c \
 	src/base/text.h src/base/union_find.h src/base/vec.h
 libhotcold_a_SOURCES += \
-	src/arch/arch.c src/arch/arch.h src/arch/machine.h src/arch/shape.h
+	src/arch/arch.c src/arch/arch.h src/arch/machine.h src/arch/shape.h src/arch/sketch.c src/arch/sketch.h
 libhotcold_a_SOURCES += \
 	src/arch/x86_64/arch.c src/arch/x86_64/decode.c src/arch/x86_64/machine.c src/arch/x86_64/snippets.c \
 	src/arch/x86_64/x86_64.h
@@ -37,10 +37,11 @@ libhotcold_a_SOURCES += \
 	src/elf/read/elf_view.c src/elf/read/elf_view.h src/elf/read/exposure.h src/elf/read/inputs.c \
 	src/elf/read/inputs.h src/elf/read/linked_file.c src/elf/read/linked_file.h src/elf/read/names.c \
 	src/elf/read/names.h src/elf/read/object.c src/elf/read/object.h src/elf/read/producer.c \
-	src/elf/read/producer.h src/elf/read/program.c src/elf/read/program.h src/elf/read/references.c \
-	src/elf/read/references.h src/elf/read/relocations.c src/elf/read/relocations.h src/elf/read/section_name.c \
-	src/elf/read/section_name.h src/elf/read/symbols.c src/elf/read/symbols.h src/elf/read/ties.c \
-	src/elf/read/ties.h src/elf/read/undo_record.c src/elf/read/undo_record.h
+	src/elf/read/producer.h src/elf/read/program.c src/elf/read/program.h src/elf/read/pseudo_probes.c \
+	src/elf/read/pseudo_probes.h src/elf/read/references.c src/elf/read/references.h src/elf/read/relocations.c \
+	src/elf/read/relocations.h src/elf/read/section_name.c src/elf/read/section_name.h src/elf/read/sketcher.c \
+	src/elf/read/sketcher.h src/elf/read/symbols.c src/elf/read/symbols.h src/elf/read/ties.c src/elf/read/ties.h \
+	src/elf/read/undo_record.c src/elf/read/undo_record.h
 libhotcold_a_SOURCES += \
 	src/elf/write/edit.c src/elf/write/edit.h src/elf/write/encode.c src/elf/write/encode.h \
 	src/elf/write/markers.c src/elf/write/markers.h src/elf/write/pieces.c src/elf/write/pieces.h \
@@ -61,28 +62,30 @@ libhotcold_a_SOURCES += \
 	src/profile/model/bodies.h src/profile/model/builder.c src/profile/model/builder.h \
 	src/profile/model/checksums.c src/profile/model/checksums.h src/profile/model/context.c \
 	src/profile/model/context.h src/profile/model/counts.c src/profile/model/counts.h \
-	src/profile/model/line_index.c src/profile/model/line_index.h src/profile/model/node_table.c \
-	src/profile/model/node_table.h src/profile/model/origins.c src/profile/model/origins.h \
-	src/profile/model/profile.c src/profile/model/profile.h src/profile/model/site_sums.c \
-	src/profile/model/site_sums.h src/profile/model/summary.c src/profile/model/summary.h
+	src/profile/model/line_index.c src/profile/model/line_index.h src/profile/model/loops.c \
+	src/profile/model/loops.h src/profile/model/node_table.c src/profile/model/node_table.h \
+	src/profile/model/origins.c src/profile/model/origins.h src/profile/model/profile.c \
+	src/profile/model/profile.h src/profile/model/site_sums.c src/profile/model/site_sums.h \
+	src/profile/model/summary.c src/profile/model/summary.h
 libhotcold_a_SOURCES += \
 	src/profile/formats/binary_format.h src/profile/formats/binary_parts.c src/profile/formats/binary_parts.h \
 	src/profile/formats/block_format.c src/profile/formats/block_format.h src/profile/formats/block_profile.c \
-	src/profile/formats/block_profile.h src/profile/formats/read_binary.c src/profile/formats/read_binary.h \
-	src/profile/formats/read_text.c src/profile/formats/read_text.h src/profile/formats/source.h \
-	src/profile/formats/text_lines.c src/profile/formats/text_lines.h src/profile/formats/write_binary.c \
-	src/profile/formats/write_binary.h src/profile/formats/write_order.c src/profile/formats/write_order.h \
-	src/profile/formats/write_text.c src/profile/formats/write_text.h
+	src/profile/formats/block_profile.h src/profile/formats/block_text.c src/profile/formats/block_text.h \
+	src/profile/formats/read_binary.c src/profile/formats/read_binary.h src/profile/formats/read_text.c \
+	src/profile/formats/read_text.h src/profile/formats/source.h src/profile/formats/text_lines.c \
+	src/profile/formats/text_lines.h src/profile/formats/write_binary.c src/profile/formats/write_binary.h \
+	src/profile/formats/write_order.c src/profile/formats/write_order.h src/profile/formats/write_text.c \
+	src/profile/formats/write_text.h
 libhotcold_a_SOURCES += \
 	src/profile/import/afdo.c src/profile/import/afdo.h src/profile/import/callgrind.c \
 	src/profile/import/callgrind.h src/profile/import/callgrind_graph.c src/profile/import/callgrind_graph.h \
-	src/profile/import/cells.c src/profile/import/cells.h src/profile/import/folded.c src/profile/import/folded.h \
-	src/profile/import/list.c src/profile/import/list.h src/profile/import/pc_log.c \
-	src/profile/import/pc_samples.c src/profile/import/pc_samples.h src/profile/import/pc_table.c \
-	src/profile/import/perf_data.c src/profile/import/perf_data.h src/profile/import/perf_line.c \
-	src/profile/import/perf_line.h src/profile/import/perf_text.c src/profile/import/perf_text.h \
-	src/profile/import/reports.c src/profile/import/reports.h src/profile/import/stacks.c \
-	src/profile/import/stacks.h src/profile/import/trace.c src/profile/import/trace.h
+	src/profile/import/cells.c src/profile/import/cells.h src/profile/import/fdata.c src/profile/import/fdata.h \
+	src/profile/import/folded.c src/profile/import/folded.h src/profile/import/list.c src/profile/import/list.h \
+	src/profile/import/pc_log.c src/profile/import/pc_samples.c src/profile/import/pc_samples.h \
+	src/profile/import/pc_table.c src/profile/import/perf_data.c src/profile/import/perf_data.h \
+	src/profile/import/perf_line.c src/profile/import/perf_line.h src/profile/import/perf_text.c \
+	src/profile/import/perf_text.h src/profile/import/reports.c src/profile/import/reports.h \
+	src/profile/import/stacks.c src/profile/import/stacks.h src/profile/import/trace.c src/profile/import/trace.h
 libhotcold_a_SOURCES += \
 	src/profile/symbolise/blocks.c src/profile/symbolise/blocks.h src/profile/symbolise/branches.c \
 	src/profile/symbolise/branches.h src/profile/symbolise/call_sites.c src/profile/symbolise/call_sites.h \
@@ -108,13 +111,13 @@ libhotcold_a_SOURCES += \
 	src/rewrite/debuginfo/write_entries.c
 libhotcold_a_SOURCES += \
 	src/rewrite/code/assemble.c src/rewrite/code/assemble.h src/rewrite/code/cfg.c src/rewrite/code/cfg.h \
-	src/rewrite/code/emit.c src/rewrite/code/emit_unwind.c src/rewrite/code/find_functions.c \
-	src/rewrite/code/follow_references.c src/rewrite/code/judge_functions.c src/rewrite/code/moves.h \
-	src/rewrite/code/pointee.h src/rewrite/code/rewrite.c src/rewrite/code/rewrite.h src/rewrite/code/roles.c \
-	src/rewrite/code/roles.h src/rewrite/code/shuffle.c src/rewrite/code/shuffle.h src/rewrite/code/skip.c \
-	src/rewrite/code/skip.h src/rewrite/code/survey.c src/rewrite/code/survey.h src/rewrite/code/tables.c \
-	src/rewrite/code/tables.h src/rewrite/code/trace.c src/rewrite/code/uses.c src/rewrite/code/uses.h \
-	src/rewrite/code/values.c src/rewrite/code/values.h
+	src/rewrite/code/emit.c src/rewrite/code/emit_probes.c src/rewrite/code/emit_unwind.c \
+	src/rewrite/code/find_functions.c src/rewrite/code/follow_references.c src/rewrite/code/judge_functions.c \
+	src/rewrite/code/moves.h src/rewrite/code/pointee.h src/rewrite/code/rewrite.c src/rewrite/code/rewrite.h \
+	src/rewrite/code/roles.c src/rewrite/code/roles.h src/rewrite/code/shuffle.c src/rewrite/code/shuffle.h \
+	src/rewrite/code/skip.c src/rewrite/code/skip.h src/rewrite/code/survey.c src/rewrite/code/survey.h \
+	src/rewrite/code/tables.c src/rewrite/code/tables.h src/rewrite/code/trace.c src/rewrite/code/uses.c \
+	src/rewrite/code/uses.h src/rewrite/code/values.c src/rewrite/code/values.h
 libhotcold_a_SOURCES += \
 	src/rewrite/instrument/counters.c src/rewrite/instrument/counters.h src/rewrite/instrument/describe.c \
 	src/rewrite/instrument/describe.h src/rewrite/instrument/forms.c src/rewrite/instrument/forms.h \
@@ -130,10 +133,17 @@ libhotcold_a_SOURCES += \
 	src/rewrite/verify/tables.c src/rewrite/verify/target.h src/rewrite/verify/trails.c \
 	src/rewrite/verify/trails.h src/rewrite/verify/units.c src/rewrite/verify/walk.c src/rewrite/verify/x86_64.c
 libhotcold_a_SOURCES += \
-	src/layout/match/calls.c src/layout/match/calls.h src/layout/match/credit.c src/layout/match/credit.h \
-	src/layout/match/kin.c src/layout/match/kin.h src/layout/match/locate.c src/layout/match/locate.h \
-	src/layout/match/match.c src/layout/match/match.h src/layout/match/ownership.c src/layout/match/ownership.h \
-	src/layout/match/startup.c src/layout/match/startup.h src/layout/match/suffix.c src/layout/match/suffix.h
+	src/layout/match/amendments.c src/layout/match/amendments.h src/layout/match/calls.c src/layout/match/calls.h \
+	src/layout/match/credit.c src/layout/match/credit.h src/layout/match/kin.c src/layout/match/kin.h \
+	src/layout/match/locate.c src/layout/match/locate.h src/layout/match/match.c src/layout/match/match.h \
+	src/layout/match/ownership.c src/layout/match/ownership.h src/layout/match/startup.c \
+	src/layout/match/startup.h src/layout/match/suffix.c src/layout/match/suffix.h
+libhotcold_a_SOURCES += \
+	src/layout/refit/align.c src/layout/refit/align.h src/layout/refit/callees.c src/layout/refit/conclude.c \
+	src/layout/refit/estimate.c src/layout/refit/estimate.h src/layout/refit/flow.c src/layout/refit/flow.h \
+	src/layout/refit/graph.c src/layout/refit/graph.h src/layout/refit/refit.c src/layout/refit/refit.h \
+	src/layout/refit/state.h src/layout/refit/timed.c src/layout/refit/timed.h src/layout/refit/trial.c \
+	src/layout/refit/trial.h src/layout/refit/units.c
 libhotcold_a_SOURCES += \
 	src/layout/classify/classify.c src/layout/classify/classify.h src/layout/classify/rules.c \
 	src/layout/classify/rules.h src/layout/classify/threshold.c src/layout/classify/threshold.h
@@ -149,8 +159,8 @@ libhotcold_a_SOURCES += \
 	src/layout/blocks/arrange.c src/layout/blocks/arrange.h src/layout/blocks/circulation.c \
 	src/layout/blocks/circulation.h src/layout/blocks/ext_tsp.c src/layout/blocks/ext_tsp.h \
 	src/layout/blocks/flow_graph.h src/layout/blocks/infer.c src/layout/blocks/infer.h \
-	src/layout/blocks/line_counts.c src/layout/blocks/line_counts.h src/layout/blocks/weigh.c \
-	src/layout/blocks/weigh.h
+	src/layout/blocks/line_counts.c src/layout/blocks/line_counts.h src/layout/blocks/probe_counts.c \
+	src/layout/blocks/probe_counts.h src/layout/blocks/weigh.c src/layout/blocks/weigh.h
 libhotcold_a_SOURCES += \
 	src/layout/passes/analysis.c src/layout/passes/analysis.h src/layout/passes/blocks.c \
 	src/layout/passes/blocks.h src/layout/passes/layout.c src/layout/passes/layout.h src/layout/passes/outcome.h
@@ -194,7 +204,7 @@ libhotcold_a_SOURCES += \
 	src/tool/audit/verdict.c src/tool/audit/verdict.h
 libhotcold_a_SOURCES += \
 	src/tool/convert/losses.c src/tool/convert/losses.h src/tool/convert/naming.c src/tool/convert/naming.h \
-	src/tool/convert/probe_desc.h src/tool/convert/reshape.c src/tool/convert/reshape.h
+	src/tool/convert/reshape.c src/tool/convert/reshape.h
 libhotcold_a_SOURCES += \
 	src/tool/compare/compare.c src/tool/compare/compare.h src/tool/compare/copy.c src/tool/compare/copy.h \
 	src/tool/compare/measure.c src/tool/compare/measure.h src/tool/compare/report.c src/tool/compare/statistics.c \

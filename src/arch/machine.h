@@ -82,13 +82,38 @@ enum operation_kind {
     OPERATION_BRANCH, /* a jump or a call. An indirect one has an input. */
 };
 
+/* What kind of work an instruction does, on any machine. Sketches store these numbers. */
+enum operation_family {
+    FAMILY_NONE, /* it only moves, compares or branches */
+    FAMILY_SUM,
+    FAMILY_LOGIC,
+    FAMILY_SHIFT,
+    FAMILY_PRODUCT,
+    FAMILY_QUOTIENT,
+    FAMILY_CHOICE, /* a value that depends on a condition */
+    FAMILY_VECTOR, /* or floating-point */
+    FAMILY_ATOMIC,
+};
+
+/* What a conditional branch tests, on any machine. Each is followed by its negation. Sketches store these numbers. */
+enum relation {
+    RELATION_EQUAL,
+    RELATION_UNEQUAL,
+    RELATION_LESS,
+    RELATION_MORE,
+    RELATION_OTHER,
+    RELATION_NOT_OTHER,
+    RELATION_COUNT
+};
+
 /* What an instruction does with general registers and memory: enough to follow an address from place to place. */
 struct operation {
     struct operand result;
     struct operand inputs[2];
     uint32_t reads; /* all the registers whose values it uses, other than to form an address */
     uint32_t writes;
-    uint8_t kind; /* enum operation_kind */
+    uint8_t kind;   /* enum operation_kind */
+    uint8_t family; /* enum operation_family */
 };
 
 /* A long branch reaches any section, and may be several instructions. */
@@ -191,6 +216,10 @@ struct machine {
     bool (*may_be_field)(struct bytes code, uint64_t offset, int64_t *target);
     /* After a comparison with `limit`, how many unsigned values fall through this branch; 0 if it is no such test. */
     uint64_t (*values_passing)(uint16_t condition, uint64_t limit);
+
+    enum relation (*relation_of)(uint16_t condition);
+    /* Whether a linker's stub lies at `address`, and which slot of the GOT it jumps through. */
+    bool (*slot_of_stub)(struct bytes code, uint64_t address, uint64_t *slot);
 
     uint16_t (*invert)(uint16_t condition);
     uint8_t (*branch_length)(uint16_t condition, enum branch_form form);

@@ -44,6 +44,13 @@ static inline uint64_t max_u64(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+/* By a share from 0 to 1. */
+static inline uint64_t scaled_down(uint64_t count, double share)
+{
+    const double result = (double)count * share;
+    return result >= (double)count ? count : result > 0 ? (uint64_t)result : 0;
+}
+
 /* `alignment` is a power of two. */
 static inline uint64_t align_up(uint64_t value, uint64_t alignment)
 {

@@ -58,9 +58,16 @@ void buffer_put_decimal(struct buffer *buffer, uint64_t value)
 
 void buffer_put_uleb(struct buffer *buffer, uint64_t value)
 {
-    for (; value >= 0x80; value >>= 7)
+    enum { LONGEST = 10 };
+    uint8_t *start = (uint8_t *)buffer_reserve(buffer, LONGEST);
+    buffer->len += (size_t)(store_uleb(start, value) - start);
+}
+
+void buffer_put_sleb(struct buffer *buffer, int64_t value)
+{
+    for (; value < -0x40 || value >= 0x40; value = (value - (value & 0x7f)) / 0x80)
         buffer_put_char(buffer, (char)((value & 0x7f) | 0x80));
-    buffer_put_char(buffer, (char)value);
+    buffer_put_char(buffer, (char)(value & 0x7f));
 }
 
 void buffer_put_uint(struct buffer *buffer, size_t width, enum byte_order order, uint64_t value)

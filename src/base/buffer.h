@@ -28,6 +28,7 @@ void buffer_put_char(struct buffer *buffer, char c);
 void buffer_repeat(struct buffer *buffer, char c, size_t count);
 void buffer_put_decimal(struct buffer *buffer, uint64_t value);
 void buffer_put_uleb(struct buffer *buffer, uint64_t value);
+void buffer_put_sleb(struct buffer *buffer, int64_t value);
 void buffer_put_uint(struct buffer *buffer, size_t width, enum byte_order order, uint64_t value);
 void buffer_printf(struct buffer *buffer, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void buffer_vprintf(struct buffer *buffer, const char *format, va_list args) __attribute__((format(printf, 2, 0)));

@@ -37,6 +37,15 @@ static inline void store_uint(uint8_t *data, size_t width, enum byte_order order
         data[i] = (uint8_t)(value >> 8 * (order == BIG_ENDIAN_ORDER ? width - 1 - i : i));
 }
 
+/* Returns where it ends. */
+static inline uint8_t *store_uleb(uint8_t *data, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        *data++ = (uint8_t)(value | 0x80);
+    *data = (uint8_t)value;
+    return data + 1;
+}
+
 static inline struct cursor cursor_over(struct bytes bytes)
 {
     return (struct cursor){.bytes = bytes};

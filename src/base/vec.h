@@ -4,6 +4,7 @@
 
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/arena.h"
 
@@ -79,13 +80,25 @@ static inline void *vec_grow(struct arena *arena, void *items, size_t *cap, size
             (vec).items = vec_grow((arena), (vec).items, &(vec).cap, (vec).len + (extra), sizeof *(vec).items); \
     } while (0)
 
+/* Of the items alone, in as much room as they need. */
+#define VEC_COPY(arena, vec) copy_items((arena), (vec).items, (vec).len, sizeof *(vec).items)
+
+static inline void *copy_items(struct arena *arena, const void *items, size_t len, size_t size)
+{
+    return len ? memcpy(arena_alloc_raw(arena, len, size), items, len * size) : NULL;
+}
+
 /* Gives the memory back early. The items must not be used again. */
 #define VEC_DROP(vec) arena_drop((vec).items, (vec).cap * sizeof *(vec).items)
 
-/* qsort, but an empty array may be NULL. It is not stable: `compare` must break every tie that matters. */
+/* qsort, but quick if they are in order, and an empty array may be NULL. It is not stable: `compare` must break every
+ * tie that matters. */
 static inline void sort_items(void *items, size_t len, size_t size, int (*compare)(const void *, const void *))
 {
-    if (len > 1)
+    size_t sorted = 1;
+    while (sorted < len && compare((char *)items + (sorted - 1) * size, (char *)items + sorted * size) <= 0)
+        sorted++;
+    if (sorted < len)
         qsort(items, len, size, compare);
 }
 

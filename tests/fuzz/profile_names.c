@@ -1,9 +1,9 @@
 /* The search for names: .pseudo_probe_desc on its own, and then the input as an ELF file. */
 #include "base/guid.h"
+#include "elf/read/pseudo_probes.h"
 #include "fuzz.h"
 #include "profile/model/builder.h"
 #include "tool/convert/naming.h"
-#include "tool/convert/probe_desc.h"
 
 static const struct profile *profile_of_guids(struct arena *arena)
 {
@@ -17,8 +17,9 @@ static const struct profile *profile_of_guids(struct arena *arena)
 static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)
 {
     struct cursor cursor = cursor_over(input);
-    for (struct str name; next_probe_name(&cursor, &name);)
-        REQUIRE(name.text + name.len == (const char *)input.data + cursor.offset && cursor.offset <= input.len);
+    for (struct probe_description found; next_probe_description(&cursor, LITTLE_ENDIAN_ORDER, &found);)
+        REQUIRE(found.name.text + found.name.len == (const char *)input.data + cursor.offset &&
+                cursor.offset <= input.len);
     REQUIRE(cursor.failed || cursor.offset == input.len);
 
     const char *path = fuzz_file(arena, input);

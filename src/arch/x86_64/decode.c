@@ -157,6 +157,36 @@ static enum operation_kind kind_of(const ZydisDecodedInstruction *decoded)
     }
 }
 
+static enum operation_family family_of(const ZydisDecodedInstruction *decoded, const ZydisDecodedOperand *operands)
+{
+    const ZydisMnemonic mnemonic = decoded->mnemonic;
+    if (decoded->attributes & ZYDIS_ATTRIB_HAS_LOCK)
+        return FAMILY_ATOMIC;
+    if (mnemonic == ZYDIS_MNEMONIC_MUL || mnemonic == ZYDIS_MNEMONIC_IMUL)
+        return FAMILY_PRODUCT;
+    if (mnemonic == ZYDIS_MNEMONIC_DIV || mnemonic == ZYDIS_MNEMONIC_IDIV)
+        return FAMILY_QUOTIENT;
+    if (mnemonic == ZYDIS_MNEMONIC_CMP || mnemonic == ZYDIS_MNEMONIC_TEST)
+        return FAMILY_NONE;
+    for (size_t i = 0; i < decoded->operand_count_visible; i++)
+        if (operands[i].type == ZYDIS_OPERAND_TYPE_REGISTER && register_number(operands[i].reg.value) == NO_REGISTER)
+            return FAMILY_VECTOR;
+    switch (decoded->meta.category) {
+    case ZYDIS_CATEGORY_BINARY:
+        return FAMILY_SUM;
+    case ZYDIS_CATEGORY_LOGICAL:
+        return FAMILY_LOGIC;
+    case ZYDIS_CATEGORY_SHIFT:
+    case ZYDIS_CATEGORY_ROTATE:
+        return FAMILY_SHIFT;
+    case ZYDIS_CATEGORY_CMOV:
+    case ZYDIS_CATEGORY_SETCC:
+        return FAMILY_CHOICE;
+    default:
+        return FAMILY_NONE;
+    }
+}
+
 static void add_operand(struct operation *out, struct operand operand, unsigned actions, bool is_own)
 {
     if (operand.kind == OPERAND_REGISTER) {
@@ -180,7 +210,7 @@ static void describe_operation(const ZydisDecodedInstruction *decoded, const Zyd
                                struct operation *out)
 {
     const ZydisMnemonic mnemonic = decoded->mnemonic;
-    *out = (struct operation){.kind = (uint8_t)kind_of(decoded)};
+    *out = (struct operation){.kind = (uint8_t)kind_of(decoded), .family = (uint8_t)family_of(decoded, operands)};
     for (size_t i = 0; i < decoded->operand_count && mnemonic != ZYDIS_MNEMONIC_NOP; i++) {
         const bool is_also_read = (out->kind == OPERATION_SELECT && i == 0) || (out->kind == OPERATION_ADDRESS && i);
         add_operand(out, operand_of(decoded, &operands[i]),

@@ -99,6 +99,26 @@ static uint64_t values_passing(uint16_t condition, uint64_t limit)
     return condition == CONDITION_ABOVE ? limit + 1 : condition == CONDITION_NOT_BELOW ? limit : 0;
 }
 
+static enum relation relation_of(uint16_t condition)
+{
+    /* By pairs: overflow, below, equal, not above, sign, parity, less, not greater. */
+    static const enum relation relations[] = {RELATION_OTHER, RELATION_LESS,  RELATION_EQUAL, RELATION_LESS,
+                                              RELATION_LESS,  RELATION_OTHER, RELATION_LESS,  RELATION_LESS};
+    return condition > CONDITION_MASK ? RELATION_OTHER : relations[condition / 2] + condition % 2U;
+}
+
+static bool slot_of_stub(struct bytes code, uint64_t address, uint64_t *slot)
+{
+    struct instruction instruction;
+    for (size_t at = 0; at < code.len && x86_64_decode(bytes_part(code, at, code.len - at), &instruction);
+         at += instruction.length) {
+        *slot = address + at + (uint64_t)(int64_t)instruction.distance;
+        if (instruction.flow != FLOW_NEXT)
+            return instruction.flow == FLOW_JUMP && instruction.use == USE_ACCESS;
+    }
+    return false;
+}
+
 static uint16_t invert(uint16_t condition)
 {
     return condition ^ 1;
@@ -169,6 +189,8 @@ const struct machine x86_64_machine = {
     .use_of_relocation = use_of_relocation,
     .may_be_field = may_be_field,
     .values_passing = values_passing,
+    .relation_of = relation_of,
+    .slot_of_stub = slot_of_stub,
     .invert = invert,
     .branch_length = branch_length,
     .short_branch_reaches = short_branch_reaches,

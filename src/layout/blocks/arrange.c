@@ -6,6 +6,7 @@
 #include "layout/blocks/ext_tsp.h"
 #include "layout/blocks/infer.h"
 #include "layout/blocks/line_counts.h"
+#include "layout/blocks/probe_counts.h"
 #include "layout/blocks/weigh.h"
 
 /* A branch to the cold part needs its long form, so a few cold bytes cost less where they are. */
@@ -73,16 +74,13 @@ static void order_hot_blocks(struct arena *arena, struct arena *scratch, const s
     arrangement->skip = SKIP_NONE;
 }
 
-static const struct function_counts *find_counts(const struct block_counts *all, const struct function_names *names,
-                                                 struct arrangement *arrangement)
+static const struct function_counts *find_counts(const struct body_fit *fit, struct arrangement *arrangement)
 {
-    for (size_t i = 0; all && i < names->guids.len; i++) {
-        const struct function_counts *counts = block_counts_find(all, names->guids.items[i], arrangement->cfg->shape);
-        if (counts)
-            return counts;
-        if (block_counts_have_name(all, names->guids.items[i]))
-            arrangement->skip = names->is_ambiguous ? SKIP_NAMESAKE : SKIP_STALE_COUNTS;
-    }
+    for (size_t i = 0; fit && i < fit->shape_count; i++)
+        if (fit->counts[i].shape == arrangement->cfg->shape)
+            return &fit->counts[i];
+    if (fit && fit->fit != FIT_CALLED)
+        arrangement->skip = fit->fit == FIT_NAMESAKE ? SKIP_NAMESAKE : SKIP_STALE_COUNTS;
     return NULL;
 }
 
@@ -91,16 +89,14 @@ static void arrange_by_blocks(const struct profile_arranger *profile, struct are
 {
     const struct function_names *names = &profile->names[arrangement->request];
     arrangement->skip = SKIP_NO_COUNTS;
-    const struct function_counts *counts = find_counts(profile->counts, names, arrangement);
-    const struct function_counts *early =
-        counts || !names->is_sampled ? find_counts(profile->startup, names, arrangement) : NULL;
+    const struct function_counts *counts = find_counts(names->fit, arrangement);
+    const struct function_counts *early = counts || !names->is_sampled ? find_counts(names->early, arrangement) : NULL;
     if (!counts && !early)
         return;
     struct arena *scratch = arena_new();
     if (counts && early) {
         struct function_counts both[] = {*counts, *early};
         bool saturated = false;
-        both[1].guid = counts->guid;
         counts = block_counts_add(scratch, &(struct block_counts){0}, &(struct block_counts){both, COUNT_OF(both)}, 1,
                                   &saturated)
                      .functions;
@@ -130,7 +126,11 @@ static void arrange_by_lines(const struct profile_arranger *profile, const struc
                                          .graph = &graphs[i]};
     }
     const struct elf_view *view = &survey->edit->view;
-    count_by_lines(scratch, profile->diag, profile->lines, survey->machine, view->label, view->bytes, queries, count);
+    if (profile->lines->profile->flags.has_probes)
+        count_by_probes(scratch, profile->lines, view, queries, count);
+    else
+        count_by_lines(scratch, profile->diag, profile->lines, survey->machine, view->label, view->bytes, queries,
+                       count);
     for (size_t i = 0; i < count; i++) {
         if (queries[i].fit == LINES_STALE)
             arrangements[i]->skip = SKIP_STALE_COUNTS;

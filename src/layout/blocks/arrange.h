@@ -2,23 +2,21 @@
 #ifndef HOTCOLD_LAYOUT_BLOCKS_ARRANGE_H
 #define HOTCOLD_LAYOUT_BLOCKS_ARRANGE_H
 
-#include "profile/model/block_counts.h"
+#include "layout/match/amendments.h"
 #include "profile/model/line_index.h"
 #include "rewrite/code/rewrite.h"
 
-/* What profiles may call one function. */
+/* What the profiles have for one function. */
 struct function_names {
     struct string_vec symbols;
-    VEC(uint64_t) guids;
-    bool is_ambiguous; /* so counts of another shape may be a namesake's */
-    bool is_busy;      /* so it is worth starting a cache line */
-    bool is_sampled;   /* so counts from start-up alone would misjudge it */
+    const struct body_fit *fit;   /* these two may be NULL */
+    const struct body_fit *early; /* by the start-up profile */
+    bool is_busy;                 /* so it is worth starting a cache line */
+    bool is_sampled;              /* so counts from start-up alone would misjudge it */
 };
 
 struct profile_arranger {
     struct diag *diag;
-    const struct block_counts *counts;
-    const struct block_counts *startup; /* or NULL */
     const struct line_index *lines;     /* or NULL */
     const struct function_names *names; /* by request */
     uint64_t negligible_count;          /* a block that ran no more often may be split off too */

@@ -56,7 +56,7 @@ static void add_nodes(struct graph_builder *builder, const struct plan *plan, co
         if (program->functions[i].body != i || !credits->evidence_index[i])
             continue;
         struct graph_node *node = &builder->graph->nodes.items[node_of(builder, i)];
-        node->samples += (double)evidence_of(credits, i)->samples;
+        node->samples += (double)evidence_of(credits, i)->samples + (double)evidence_of(credits, i)->estimated_samples;
         node->entries = fmax(node->entries, (double)evidence_of(credits, i)->entry_count);
     }
 }

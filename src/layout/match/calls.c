@@ -169,6 +169,23 @@ static size_t merge_equal_pairs(struct call *calls, size_t count)
     return len;
 }
 
+/* Where the profile has the call too, the larger count stands. */
+static void add_estimated_calls(struct arena *arena, struct call_vec *calls, const struct amendments *amendments)
+{
+    struct map slots = map_in(arena);
+    const size_t profiled = calls->len;
+    for (uint32_t i = 0; amendments && amendments->calls.len && i < profiled; i++)
+        map_set(&slots, pair_key(calls->items[i].caller, calls->items[i].callee), i);
+    for (size_t i = 0; amendments && i < amendments->calls.len; i++) {
+        const struct call *call = &amendments->calls.items[i];
+        const uint32_t slot = map_get(&slots, pair_key(call->caller, call->callee));
+        if (slot < profiled)
+            calls->items[slot].count = max_u64(calls->items[slot].count, call->count);
+        else
+            VEC_PUSH(arena, *calls, *call);
+    }
+}
+
 struct calls profiled_calls(struct arena *arena, const struct credits *credits)
 {
     struct arena *scratch = arena_new();
@@ -176,6 +193,8 @@ struct calls profiled_calls(struct arena *arena, const struct credits *credits)
     struct call_vec by_body = {0};
     for (size_t i = 0; i < by_name.all.len; i++)
         spread_over_bodies(scratch, &by_body, credits, &by_name.all.items[i]);
+
+    add_estimated_calls(scratch, &by_body, credits->args.amendments);
 
     const size_t function_count = credits->args.program->function_count;
     const struct buckets by_caller = BUCKETS_BY(scratch, function_count, by_body.items, by_body.len, caller);

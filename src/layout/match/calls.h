@@ -4,13 +4,6 @@
 
 #include "layout/match/credit.h"
 
-struct call {
-    uint32_t caller; /* a body */
-    uint32_t callee; /* a body */
-    uint64_t count;
-    uint32_t line; /* of the first site, as the profile numbers the caller's lines or probes */
-};
-
 struct calls {
     const struct call *items; /* by caller, then callee; each pair once */
     size_t len;

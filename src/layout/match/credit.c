@@ -2,7 +2,6 @@
 
 #include "base/arith.h"
 #include "base/parallel.h"
-#include "layout/match/ownership.h"
 #include "profile/model/site_sums.h"
 
 /* Beyond this many levels of inlining, only the outermost function is credited; it bounds the work for one node. */
@@ -49,6 +48,10 @@ static void make_evidence(struct scorer *scorer, struct arena *arena)
     for (size_t i = 0; i < scorer->attribution->bodies_by_name.starts[scorer->profile->name_count]; i++)
         if (!index[scorer->attribution->bodies[i].body])
             index[scorer->attribution->bodies[i].body] = count++;
+    const struct amendments *amendments = scorer->result->args.amendments;
+    for (size_t i = 0; amendments && i < amendments->fits.len; i++)
+        if (!index[amendments->fits.items[i].body])
+            index[amendments->fits.items[i].body] = count++;
     scorer->result->evidence_index = index;
 
     scorer->sole_evidence = ARENA_ARRAY(scorer->scratch, uint32_t, scorer->profile->name_count);
@@ -243,17 +246,50 @@ static int compare_gone(const void *left, const void *right)
     return a->samples != b->samples ? COMPARE(b->samples, a->samples) : COMPARE(a->guid, b->guid);
 }
 
-/* Bodies that share a name share its samples equally. */
+static double share_of(const struct amendments *amendments, uint32_t body)
+{
+    const struct body_fit *fit = fit_of_body(amendments, body);
+    return fit && fit->share > 0 ? fit->share : 1;
+}
+
+static void amend_evidence(const struct scorer *scorer, const struct body_fit *fit)
+{
+    struct evidence *evidence = &scorer->evidence[scorer->result->evidence_index[fit->body]];
+    uint64_t *const counts[] = {&evidence->entry_count, &evidence->max_body_count, &evidence->call_sum,
+                                &evidence->score,       &evidence->total,          &evidence->incoming_calls};
+    for (size_t i = 0; fit->share < 1 && i < COUNT_OF(counts); i++)
+        *counts[i] = scaled_down(*counts[i], fit->share) + (*counts[i] && !scaled_down(*counts[i], fit->share));
+    evidence->is_ambiguous &= fit->fit > FIT_CALLED;
+    evidence->entry_count = max_u64(evidence->entry_count, fit->entries);
+    evidence->incoming_calls = max_u64(evidence->incoming_calls, fit->fit == FIT_CALLED ? fit->entries : 0);
+    evidence->estimated_samples = fit->score - min_u64(fit->score, evidence->samples);
+    evidence->score = max_u64(evidence->score, fit->score);
+    evidence->is_sampled |= fit->score > 0;
+}
+
+/* Unless their block counts say otherwise, bodies that share a name share its samples equally. */
 static void share_out(const struct scorer *scorer, uint32_t name, const uint64_t *by_kind)
 {
     const struct index_span bodies = bodies_of(scorer, name);
     const uint64_t samples =
         add_saturating(add_saturating(by_kind[SAMPLES_MATCHED], by_kind[SAMPLES_INLINED]), by_kind[SAMPLES_PRESUMED]);
+    const struct amendments *amendments = scorer->result->args.amendments;
+    double whole = 0;
+    for (size_t i = 0; bodies.len > 1 && i < bodies.len; i++)
+        whole += share_of(amendments, scorer->attribution->bodies[bodies.items[i]].body);
+    uint64_t left = samples;
     for (size_t i = 0; i < bodies.len; i++) {
         struct evidence *evidence = &scorer->evidence[evidence_at(scorer, bodies.items[i])];
-        accumulate(&evidence->samples, samples / bodies.len + (i < samples % bodies.len));
-        accumulate(&evidence->inlined_samples, by_kind[SAMPLES_INLINED] / bodies.len);
+        const double share = share_of(amendments, scorer->attribution->bodies[bodies.items[i]].body);
+        const uint64_t part = i + 1 == bodies.len           ? left
+                              : whole >= (double)bodies.len ? samples / bodies.len + (i < samples % bodies.len)
+                                                            : min_u64(scaled_down(samples, share / whole), left);
+        left -= part;
+        accumulate(&evidence->samples, part);
+        accumulate(&evidence->inlined_samples, min_u64(by_kind[SAMPLES_INLINED] / bodies.len, part));
     }
+    if (amendments && amendments->names[name].is_judged)
+        accumulate(&scorer->result->misfit_samples, scaled_down(samples, 1 - (double)amendments->names[name].quality));
 }
 
 static void account(const struct scorer *scorer, struct arena *arena)
@@ -313,6 +349,8 @@ const struct credits *credit_samples(struct arena *arena, const struct resolver_
     score_all(&scorer);
     note_mentions(&scorer);
     account(&scorer, arena);
+    for (size_t i = 0; args->amendments && i < args->amendments->fits.len; i++)
+        amend_evidence(&scorer, &args->amendments->fits.items[i]);
     arena_free(scorer.scratch);
     return result;
 }
@@ -322,9 +360,10 @@ uint64_t matched_samples(const struct credits *credits)
     return add_saturating(credits->samples_by_kind[SAMPLES_MATCHED], credits->samples_by_kind[SAMPLES_INLINED]);
 }
 
-bool matches_share(const struct credits *credits, uint64_t millionths)
+bool matches_share(const struct credits *credits, uint64_t misfits, uint64_t millionths)
 {
-    return (long double)matched_samples(credits) * (long double)MILLIONTHS >=
+    return (long double)(matched_samples(credits) - min_u64(misfits, matched_samples(credits))) *
+               (long double)MILLIONTHS >=
            (long double)millionths * (long double)credits->total_samples;
 }
 

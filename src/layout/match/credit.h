@@ -9,10 +9,11 @@ struct evidence {
     uint64_t score; /* the largest of the next three; this is what meets the thresholds */
     uint64_t entry_count;
     uint64_t max_body_count;
-    uint64_t call_sum;        /* of the body counts that have call targets */
-    uint64_t total;           /* the profile's totals for its records */
-    uint64_t samples;         /* its part of credits.total_samples; no sample is counted for two bodies */
-    uint64_t inlined_samples; /* the part of those that come from code inlined into it */
+    uint64_t call_sum;          /* of the body counts that have call targets */
+    uint64_t total;             /* the profile's totals for its records */
+    uint64_t samples;           /* its part of credits.total_samples; no sample is counted for two bodies */
+    uint64_t inlined_samples;   /* the part of those that come from code inlined into it */
+    uint64_t estimated_samples; /* for one that has none, from its callers' block counts; no part of any total */
     uint64_t incoming_calls;
     uint64_t count_elsewhere;  /* its highest count where it is inlined into others */
     uint64_t calling_contexts; /* those in which it calls something; it was entered at least once in each */
@@ -43,6 +44,7 @@ struct credits {
     const uint32_t *evidence_index;  /* by body */
     uint64_t total_samples;
     uint64_t samples_by_kind[SAMPLE_KIND_COUNT];
+    uint64_t misfit_samples;      /* of those that match by name, but whose block counts no longer fit */
     const struct gone_name *gone; /* heaviest first; with those that are only presumed inlined */
     size_t gone_count;
     size_t sampled_bodies;
@@ -58,8 +60,8 @@ static inline const struct evidence *evidence_of(const struct credits *credits, 
 /* The samples that found code here, under their own name or inlined. */
 uint64_t matched_samples(const struct credits *credits);
 
-/* Whether those make up this share of all samples. */
-bool matches_share(const struct credits *credits, uint64_t millionths);
+/* Whether those, less the `misfits`, make up this share of all samples. */
+bool matches_share(const struct credits *credits, uint64_t misfits, uint64_t millionths);
 /* The samples whose code is gone, or can only be presumed inlined. */
 uint64_t missing_samples(const struct credits *credits);
 /* Whether more is surely gone than ordinary edits explain. */

@@ -18,7 +18,6 @@
 #include "layout/match/locate.h"
 
 #include "base/parallel.h"
-#include "layout/match/ownership.h"
 
 #include <assert.h>
 
@@ -62,7 +61,8 @@ static void index_calls(void *context, struct arena *arena)
         map_set(&calls, pair_key(profile->nodes[call->node].name, call->name), 0);
     }
     locator->profiled_calls = calls;
-    locator->ownership = find_ownership(arena, profile, locator->args->matches);
+    locator->ownership = locator->args->ownership.by_name ? locator->args->ownership.by_name
+                                                          : ARENA_ARRAY(arena, uint8_t, profile->name_count);
     locator->is_ever_inlined = ARENA_ARRAY(arena, bool, profile->name_count);
     for (size_t i = 0; i < profile->node_count; i++)
         locator->is_ever_inlined[profile->nodes[i].name] |= looks_inlined(&profile->nodes[i]);

@@ -4,7 +4,7 @@
 
 #include "elf/read/program.h"
 #include "elf/read/references.h"
-#include "layout/match/match.h"
+#include "layout/match/ownership.h"
 
 /* What the resolver works from. */
 struct resolver_args {
@@ -13,7 +13,9 @@ struct resolver_args {
     const struct matches *matches;
     struct references references; /* from the matched sections */
     struct inlining inlining;
-    size_t jobs; /* 0 means 1 */
+    size_t jobs;                         /* 0 means 1 */
+    const struct amendments *amendments; /* or NULL; `matches` has them already */
+    struct ownership ownership;
 };
 
 /* What became of sampled code in this build. */

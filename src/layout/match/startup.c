@@ -22,7 +22,7 @@ const struct startup *find_startup(struct arena *arena, const struct credits *cr
     const uint32_t *by_name = rank_names(arena, credits->args.profile);
     uint32_t *ranks = new_index_array(arena, program->function_count);
     struct startup *startup = ARENA_NEW(arena, struct startup);
-    *startup = (struct startup){credits->args.profile, ranks, 0};
+    *startup = (struct startup){credits->args.profile, ranks, 0, credits->args.amendments, credits->args.ownership};
     for (uint32_t i = 0; i < program->function_count; i++) {
         if (program->functions[i].body != i || !has_run(evidence_of(credits, i)))
             continue;

@@ -9,8 +9,10 @@
 
 struct startup {
     const struct profile *profile;
-    const uint32_t *ranks; /* by body, lowest first; NO_INDEX if it did not run */
-    size_t body_count;     /* that ran */
+    const uint32_t *ranks;               /* by body, lowest first; NO_INDEX if it did not run */
+    size_t body_count;                   /* that ran */
+    const struct amendments *amendments; /* or NULL */
+    struct ownership ownership;
 };
 
 /* `credits` are those of the start-up profile. */

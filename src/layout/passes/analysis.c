@@ -2,7 +2,9 @@
 
 #include "base/demangle.h"
 #include "base/parallel.h"
+#include "layout/refit/refit.h"
 #include "profile/load/load.h"
+#include "profile/model/loops.h"
 
 /* A missing name with one sample in this many could change the hot region, so it is worth reading more DWARF for. */
 enum { HEAVY_NAME_DIVISOR = 100 };
@@ -33,6 +35,8 @@ static bool load_one(void *context, const struct task *task)
         return false;
     guidance->profile =
         loader->request.paths.len ? profile_load(task->arena, task->diag, &loader->request) : guidance->startup;
+    if (guidance->profile && guidance->profile != guidance->startup)
+        guidance->profile = without_swamping_loops(task->arena, task->diag, guidance->profile);
     if (guidance->profile)
         guidance->summary = profile_summary(task->arena, guidance->profile, loader->request.jobs);
     return guidance->profile != NULL;
@@ -139,8 +143,23 @@ static const struct credits *credit_with_dwarf(const struct runtime *runtime, co
     return informed;
 }
 
+static void fit_to_code(const struct runtime *runtime, struct resolver_args *args, const struct analysis_target *target)
+{
+    struct arena *arena = runtime->arena;
+    if (args->profile->blocks.len)
+        stopwatch_stage(runtime->stopwatch, "fitting block counts");
+    struct amendments *amendments = refit_counts(
+        runtime, &(struct refit_request){args->program, args->profile, args->matches, target->is_discarded});
+    const struct matches *matches = amend_matches(arena, args->program, args->profile, args->matches, amendments);
+    args->ownership = find_ownership(arena, args->profile, matches, amendments, target->output);
+    if (args->ownership.is_untrained)
+        disown_matches(arena, amendments, matches, args->ownership.by_name);
+    args->amendments = amendments;
+}
+
 static const struct credits *credit_profile(const struct runtime *runtime, const struct analysis_options *options,
-                                            const struct profile *profile, const struct analysis_target *target)
+                                            const struct profile *profile, const struct analysis_target *target,
+                                            const struct earlier_fit *earlier)
 {
     struct arena *arena = runtime->arena;
     const struct program *program = target->program;
@@ -148,6 +167,11 @@ static const struct credits *credit_profile(const struct runtime *runtime, const
     struct resolver_args args = {
         .program = program, .profile = profile, .inlining = target->inlining, .jobs = runtime->jobs};
     args.matches = match_names(arena, program, profile, runtime->jobs);
+    args.amendments = earlier->amendments;
+    args.ownership = earlier->ownership;
+    if (!target->is_rewritten)
+        fit_to_code(runtime, &args, target);
+    args.matches = amend_matches(arena, program, profile, args.matches, args.amendments);
 
     stopwatch_stage(runtime->stopwatch, "reading references");
     const bool *matched = matched_sections(arena, program, args.matches);
@@ -158,7 +182,7 @@ static const struct credits *credit_profile(const struct runtime *runtime, const
 static const struct startup *analyse_startup(const struct runtime *runtime, const struct analysis_options *options,
                                              const struct profile *profile, const struct analysis_target *target)
 {
-    const struct credits *credits = credit_profile(runtime, options, profile, target);
+    const struct credits *credits = credit_profile(runtime, options, profile, target, &target->earlier[1]);
     if (matches_nothing(credits))
         diag_warning(runtime->diag,
                      "%s: the start-up profile matches no function in the inputs; was it recorded on another program?",
@@ -175,7 +199,7 @@ const struct findings *analyse(const struct runtime *runtime, const struct analy
     struct arena *arena = runtime->arena;
     const struct program *program = target->program;
     const struct profile *profile = guidance->profile;
-    const struct credits *credits = credit_profile(runtime, options, profile, target);
+    const struct credits *credits = credit_profile(runtime, options, profile, target, &target->earlier[0]);
     const bool is_startup_only = profile == guidance->startup;
     const struct startup *startup = is_startup_only     ? find_startup(arena, credits)
                                     : guidance->startup ? analyse_startup(runtime, options, guidance->startup, target)
@@ -198,6 +222,30 @@ const struct findings *analyse(const struct runtime *runtime, const struct analy
     };
     findings->decisions = classify(arena, credits, &findings->policy);
     return findings;
+}
+
+static struct earlier_fit carry_fit(struct arena *arena, const struct findings *findings, const struct profile *profile,
+                                    struct earlier_fit fit, const struct program *to, const uint32_t *order)
+{
+    fit.amendments = transfer_amendments(arena, fit.amendments, profile, findings->program, to, order);
+    fit.ownership.by_name = copy_items(arena, fit.ownership.by_name, profile->name_count, 1);
+    return fit;
+}
+
+void carry_findings(struct arena *arena, const struct findings *findings, struct analysis_target *rewritten,
+                    const uint32_t *order)
+{
+    const struct resolver_args *args = &findings->credits->args;
+    const struct startup *startup = findings->startup;
+    rewritten->is_rewritten = true;
+    rewritten->is_discarded = NULL;
+    rewritten->earlier[0] =
+        carry_fit(arena, findings, findings->profile, (struct earlier_fit){args->amendments, args->ownership},
+                  rewritten->program, order);
+    if (startup)
+        rewritten->earlier[1] =
+            carry_fit(arena, findings, startup->profile, (struct earlier_fit){startup->amendments, startup->ownership},
+                      rewritten->program, order);
 }
 
 const struct findings *findings_revised(struct arena *arena, const struct findings *findings,
@@ -225,12 +273,93 @@ static const char *heaviest_missing(struct arena *arena, const struct credits *c
     return buffer_text(&text);
 }
 
+static const char *recorded_files(struct arena *arena, const struct origins *origins)
+{
+    enum { SHOWN = 3 };
+    struct buffer text = buffer_in(arena);
+    size_t count = 0;
+    for (const struct origin *origin = origins->items; origin < VEC_END(*origins); origin++)
+        if ((origin == origins->items || strcmp(origin->file, origin[-1].file) != 0) && count++ < SHOWN)
+            buffer_printf(&text, "%s%s", text.len ? ", " : "", origin->file);
+    if (count > SHOWN)
+        buffer_printf(&text, " and %zu more", count - SHOWN);
+    return buffer_text(&text);
+}
+
+/* With nothing in common, the profile may as well be the wrong one, so a check that was asked for fails. */
+static enum status report_untrained(const struct runtime *runtime, const struct analysis_options *options,
+                                    const struct findings *findings, bool is_alien, enum scope scope)
+{
+    const char *message =
+        arena_printf(runtime->arena, "%s: this output was not trained: the profile is of %s", findings->profile->label,
+                     recorded_files(runtime->arena, &findings->profile->origins));
+    if (!is_alien) {
+        diag_note(runtime->diag, "%s; the code that it shares is judged by how it ran there", message);
+        return STATUS_OK;
+    }
+    const bool is_needed = scope != SCOPE_LINK || value_or(options->min_match, 0);
+    message = arena_printf(runtime->arena, "%s, and matches no function in the inputs%s", message,
+                           scope == SCOPE_LINK && is_needed ? ", so --min-match cannot be met" : "");
+    if (is_needed)
+        diag_error(runtime->diag, "%s", message);
+    else
+        diag_warning(runtime->diag, "%s", message);
+    return !is_needed ? STATUS_OK : scope == SCOPE_LINK ? STATUS_CHECK_FAILED : STATUS_ERROR;
+}
+
+/* Edits change a few functions. Frame pointers or an earlier layout change many, but leave their blocks alike. */
+static bool is_of_another_build(const struct credits *credits)
+{
+    enum { MANY = 10 };
+    const struct amendments *amendments = credits->args.amendments;
+    size_t sampled = 0;
+    size_t reshaped = 0;
+    uint64_t samples = 0;
+    for (size_t i = 0; amendments && i < amendments->fits.len; i++) {
+        const struct body_fit *fit = &amendments->fits.items[i];
+        sampled += fit->fit <= FIT_MATCHED;
+        reshaped += fit->is_reshaped;
+        accumulate(&samples, fit->is_reshaped ? evidence_of(credits, fit->body)->samples : 0);
+    }
+    return reshaped >= MANY && reshaped > sampled / 2 && samples > credits->total_samples / 3 * 2;
+}
+
+enum status check_block_fit(const struct runtime *runtime, const struct analysis_options *options,
+                            const struct findings *findings, uint64_t misfits)
+{
+    enum { ONE_LOST_IN = 5 };
+    const struct credits *credits = findings->credits;
+    const double fitting =
+        percent_of(matched_samples(credits) - min_u64(misfits, matched_samples(credits)), credits->total_samples);
+    if (misfits && !matches_share(credits, misfits, value_or(options->min_match, 0))) {
+        diag_error(runtime->diag,
+                   "%s: only %.1f%% of the samples have counts that still fit the code, and --min-match asks for %g%%; "
+                   "record the profile again",
+                   findings->profile->label, fitting, percent_of(options->min_match.value, MILLIONTHS));
+        return STATUS_CHECK_FAILED;
+    }
+    const uint64_t lost = add_saturating(misfits, credits->samples_by_kind[SAMPLES_GONE]);
+    if (misfits && lost >= credits->total_samples / ONE_LOST_IN)
+        diag_warning(runtime->diag,
+                     "%s: the profile is stale: the counts of %.1f%% of its samples no longer fit the code, so block "
+                     "layout gains less; record it again",
+                     findings->profile->label, percent_of(lost, credits->total_samples));
+    else if (!findings->program->first_linked && is_of_another_build(credits))
+        diag_warning(runtime->diag,
+                     "%s: most functions have changed since it was recorded, as after a change of compiler or flags; "
+                     "%.1f%% of the counts were carried over, and a new profile may gain more",
+                     findings->profile->label, fitting);
+    return STATUS_OK;
+}
+
 enum status check_match(const struct runtime *runtime, const struct analysis_options *options,
                         const struct findings *findings, enum scope scope)
 {
     const struct credits *credits = findings->credits;
     const char *label = findings->profile->label;
     const bool is_alien = scope == SCOPE_PART ? credits->sampled_bodies == 0 : matches_nothing(credits);
+    if (credits->args.ownership.is_untrained)
+        return report_untrained(runtime, options, findings, is_alien, scope);
     if (is_alien) {
         const char *message = arena_printf(runtime->arena, "%s: the profile matches no function in the inputs%s; %s",
                                            label, credits->sampled_bodies ? " but those that every program has" : "",
@@ -242,7 +371,7 @@ enum status check_match(const struct runtime *runtime, const struct analysis_opt
         }
         diag_warning(runtime->diag, "%s", message);
     }
-    if (matches_share(credits, value_or(options->min_match, 0))) {
+    if (matches_share(credits, 0, value_or(options->min_match, 0))) {
         /* Only origins can tell what is gone from what is in another part of the program. */
         const bool sees_all = (scope != SCOPE_PART && scope != SCOPE_REPORT) || findings->profile->origins.len;
         if (!is_alien && sees_all && !options->min_match.is_set && is_stale(credits))

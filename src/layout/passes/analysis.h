@@ -49,12 +49,22 @@ struct loaded_inputs {
     const struct program *program;
 };
 
+struct earlier_fit {
+    const struct amendments *amendments;
+    struct ownership ownership;
+};
+
 /* The code to analyse, and where to learn what was inlined into it. All but `program` may be left zero. */
 struct analysis_target {
     const struct program *program;
     struct program_debug *debug; /* for a caller that has more to ask of the DWARF */
     size_t opaque_objects;       /* the DWARF of this many objects, from the first, cannot be read alone */
     struct inlining inlining;    /* if not empty, it is used and no DWARF is read */
+    const char *output;          /* the path of the file that is linked or audited */
+    const bool *is_discarded;    /* by function: the link will not use it */
+    /* If the code has been rewritten, what was found on the old code: by the profile, and by that of start-up. */
+    bool is_rewritten;
+    struct earlier_fit earlier[2];
 };
 
 struct findings {
@@ -95,5 +105,12 @@ enum scope {
 /* Catches a profile from another program, and applies --min-match. */
 enum status check_match(const struct runtime *runtime, const struct analysis_options *options,
                         const struct findings *findings, enum scope scope);
+/* For block layout, samples that match by name count only as far as their counts still fit the code. */
+enum status check_block_fit(const struct runtime *runtime, const struct analysis_options *options,
+                            const struct findings *findings, uint64_t misfits);
+
+/* For the rewritten copies of the findings' objects, read in `order` if that is not NULL. */
+void carry_findings(struct arena *arena, const struct findings *findings, struct analysis_target *rewritten,
+                    const uint32_t *order);
 
 #endif

@@ -62,7 +62,8 @@ static bool is_rare(const struct block_pass *pass, size_t index)
     const struct findings *findings = pass->job->findings;
     const struct function *function = &pass->job->program->functions[index];
     const struct section *section = &pass->job->program->sections[function->section];
-    return findings && evidence_of(findings->credits, function->body)->samples < pass->rare_samples &&
+    const struct evidence *evidence = findings ? evidence_of(findings->credits, function->body) : NULL;
+    return evidence && add_saturating(evidence->samples, evidence->estimated_samples) < pass->rare_samples &&
            function->size == section->size && findings->decisions[index].heat != HEAT_HOT &&
            startup_rank(findings->startup, function) == NO_INDEX;
 }
@@ -141,7 +142,6 @@ static bool make_requests(const struct object_work *work)
 static const struct function_names *list_names(const struct object_work *work)
 {
     const struct findings *findings = work->pass->job->findings;
-    const struct matches *matches = findings->credits->args.matches;
     const struct function *functions = findings->program->functions + work->object->first_function;
     struct function_names *names = ARENA_ARRAY(work->arena, struct function_names, work->object->function_count);
     struct function_names *first = NULL;
@@ -151,15 +151,12 @@ static const struct function_names *list_names(const struct object_work *work)
             first = NULL;
         if (!work->requests[i].is_wanted)
             continue;
-        const struct index_span matched = first ? (struct index_span){0} : bucket(&matches->by_body, functions[i].body);
         first = first ? first : &names[i];
         first->is_busy |= evidence_of(findings->credits, functions[i].body)->entry_count >= work->pass->busy_entries;
-        first->is_ambiguous |= evidence_of(findings->credits, functions[i].body)->is_ambiguous;
         first->is_sampled |= evidence_of(findings->credits, functions[i].body)->is_sampled;
+        first->fit = fit_of_body(findings->credits->args.amendments, functions[i].body);
+        first->early = findings->startup ? fit_of_body(findings->startup->amendments, functions[i].body) : NULL;
         VEC_PUSH(work->arena, first->symbols, functions[i].name->text);
-        VEC_PUSH(work->arena, first->guids, guid_of(lasting_name(name_str(functions[i].name))));
-        for (size_t k = 0; k < matched.len; k++)
-            VEC_PUSH(work->arena, first->guids, findings->profile->names[matches->items[matched.items[k]].name].guid);
     }
     return names;
 }
@@ -265,12 +262,9 @@ static struct bytes rewrite_wanted(const struct object_work *work)
         request.context = &counters;
     }
     if (job->options.mode == BLOCKS_BY_PROFILE) {
-        by_profile = (struct profile_arranger){work->diag,
-                                               &job->findings->profile->blocks,
-                                               job->findings->startup ? &job->findings->startup->profile->blocks : NULL,
-                                               object->has_debug_info ? work->pass->lines : NULL,
-                                               list_names(work),
-                                               work->pass->negligible_count};
+        by_profile = (struct profile_arranger){
+            work->diag, object->has_debug_info || job->findings->profile->flags.has_probes ? work->pass->lines : NULL,
+            list_names(work), work->pass->negligible_count};
         request.arrange = arrange_by_profile;
         request.context = &by_profile;
     }
@@ -427,4 +421,15 @@ const struct block_outcome *lay_out_blocks(const struct runtime *runtime, const 
     struct block_outcome *outcome = ARENA_NEW(arena, struct block_outcome);
     *outcome = (struct block_outcome){program, pass.is_wanted, pass.results, pass.counters};
     return outcome;
+}
+
+uint64_t misfit_samples(const struct block_outcome *outcome, const struct findings *findings)
+{
+    const struct credits *credits = findings->credits;
+    uint64_t samples = credits->misfit_samples;
+    for (uint32_t i = 0; i < outcome->program->function_count; i++)
+        if (outcome->program->functions[i].body == i && outcome->is_wanted[i] &&
+            outcome->results[i].skip == SKIP_STALE_COUNTS && !fit_of_body(credits->args.amendments, i))
+            accumulate(&samples, evidence_of(credits, i)->samples);
+    return samples;
 }

@@ -35,4 +35,7 @@ struct block_job {
 /* NULL if a copy could not be kept. Whatever cannot be rewritten is left unchanged, a damaged object included. */
 const struct block_outcome *lay_out_blocks(const struct runtime *runtime, const struct block_job *job);
 
+/* The samples whose block counts, lines or probes no longer fit the code. */
+uint64_t misfit_samples(const struct block_outcome *outcome, const struct findings *findings);
+
 #endif

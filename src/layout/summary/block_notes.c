@@ -64,6 +64,31 @@ static const char *remedy(enum skip skip)
     }
 }
 
+static void note_fits(struct diag *diag, const struct credits *credits)
+{
+    const struct amendments *amendments = credits->args.amendments;
+    size_t counts[FIT_NAMESAKE + 1] = {0};
+    uint64_t changed = 0;
+    for (size_t i = 0; amendments && i < amendments->fits.len; i++) {
+        const struct body_fit *fit = &amendments->fits.items[i];
+        counts[fit->fit] += fit->shape_count > 0;
+        accumulate(&changed, fit->fit == FIT_MATCHED ? evidence_of(credits, fit->body)->samples : 0);
+    }
+    if (counts[FIT_MATCHED])
+        diag_note(diag,
+                  "blocks: carried the counts over to %zu changed function%s, %zu of them renamed, with %.2f%% of the "
+                  "samples; %.1f%% of all the counts no longer fit",
+                  counts[FIT_MATCHED], plural(counts[FIT_MATCHED]), amendments->added.len,
+                  percent_of(changed, credits->total_samples),
+                  percent_of(credits->misfit_samples, credits->total_samples));
+    if (counts[FIT_TIMED])
+        diag_note(diag, "blocks: estimated the counts of %zu function%s from timer samples", counts[FIT_TIMED],
+                  plural(counts[FIT_TIMED]));
+    if (counts[FIT_CALLED])
+        diag_note(diag, "blocks: guessed the counts of %zu function%s that the profile lacks, from the calls to them",
+                  counts[FIT_CALLED], plural(counts[FIT_CALLED]));
+}
+
 void note_blocks(struct diag *diag, const struct block_outcome *outcome, const struct findings *findings)
 {
     struct arena *arena = arena_new();
@@ -74,6 +99,8 @@ void note_blocks(struct diag *diag, const struct block_outcome *outcome, const s
     diag_note(diag, "blocks: rewrote %zu function%s, with %.2f%% of the %s: %s stay in place and %s are split off",
               done->functions, plural(done->functions), percent_of(done->weight, whole), unit,
               format_size(arena, done->sizes[PART_HOT]), format_size(arena, done->sizes[PART_COLD]));
+    if (findings)
+        note_fits(diag, findings->credits);
     sort_items(totals + 1, SKIP_COUNT - 1, sizeof *totals, compare_totals);
     for (const struct skip_total *total = totals + 1; total < totals + SKIP_COUNT; total++) {
         if (total->functions == 0)

@@ -105,6 +105,7 @@ static void note_ambiguity(struct diag *diag, struct arena *arena, const struct 
         by_path += match->kind == MATCH_PATH && bucket(&matches->by_name, match->name).items[0] == i;
         if (bucket(&matches->by_name, match->name).items[0] != i ||
             !evidence_of(findings->credits, match->body)->is_sampled ||
+            !evidence_of(findings->credits, match->body)->is_ambiguous ||
             !is_ambiguous(findings->program, matches, match->name))
             continue;
         if (match->kind == MATCH_DEMANGLED)

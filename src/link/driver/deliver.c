@@ -198,13 +198,28 @@ static bool carries_much(const struct layout *layout)
     return bytes > totals[HEAT_HOT].bytes + totals[HEAT_HOT].bytes / 4 + PAGE_SIZE;
 }
 
+static bool guesses_heat(const struct findings *findings)
+{
+    const struct amendments *amendments = findings->credits->args.amendments;
+    for (size_t i = 0; amendments && i < amendments->fits.len; i++)
+        if (amendments->fits.items[i].fit == FIT_CALLED &&
+            findings->decisions[amendments->fits.items[i].body].heat == HEAT_HOT)
+            return true;
+    return false;
+}
+
 /* Only where the profile alone would mislead `audit`. */
 static struct ending leave_note(struct link *link, const struct link_code *code, const struct layout *layout)
 {
     const bool is_needed = layout->findings->budget || code->places.hot != NO_INDEX ||
-                           has_own_policy(&link->options->analysis) || carries_much(layout);
-    return go_on_if(!is_needed || add_layout_note(link->runtime->diag, target_written(&link->target, &link->setup),
-                                                  link->setup.line.output, layout->findings, layout->plan));
+                           has_own_policy(&link->options->analysis) || carries_much(layout) ||
+                           guesses_heat(layout->findings);
+    struct diag *diag = link->runtime->diag;
+    const char *written = target_written(&link->target, &link->setup);
+    const char *output = link->setup.line.output;
+    return go_on_if((!is_needed || add_layout_note(diag, written, output, layout->findings, layout->plan)) &&
+                    (link->options->blocks.mode != BLOCKS_BY_PROFILE ||
+                     add_blocks_note(diag, written, output, layout->findings, code->misfits)));
 }
 
 struct ending deliver_link(struct link *link, const struct stand_ins *stand_ins, const struct link_code *code,

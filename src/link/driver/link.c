@@ -212,13 +212,15 @@ static struct ending rewrite_code(struct link *link, const struct runtime *passi
                                   struct link_code *code)
 {
     const struct runtime *runtime = link->runtime;
+    const struct load_order order = find_load_order(link, passing, stand_ins, code);
+    code->target.is_discarded = order.is_discarded;
+    code->target.output = link->setup.line.output;
     const struct findings *findings =
         code->guidance ? analyse(passing, &link->options->analysis, code->guidance, &code->target) : NULL;
     struct ending end;
     if (findings && ends(&end, check_findings(link, code, findings)))
         return end;
     const struct program *old = code->target.program;
-    const struct load_order order = find_load_order(link, passing, stand_ins, code);
     struct block_job job = {.options = link->options->blocks,
                             .program = old,
                             .findings = findings,
@@ -238,6 +240,11 @@ static struct ending rewrite_code(struct link *link, const struct runtime *passi
     }
     if (!findings)
         return go_on();
+    if (link->options->blocks.mode == BLOCKS_BY_PROFILE) {
+        code->misfits = misfit_samples(rewritten.outcome, findings);
+        if (check_block_fit(runtime, &link->options->analysis, findings, code->misfits) != STATUS_OK)
+            return stop(STATUS_CHECK_FAILED);
+    }
 
     stopwatch_stage(runtime->stopwatch, "reading the copies");
     /* In that order, the first copy of each function is the one that was rewritten. */
@@ -247,6 +254,7 @@ static struct ending rewrite_code(struct link *link, const struct runtime *passi
     if (!code->target.program)
         return stop(STATUS_ERROR);
     code->places.holds = holds_after_rewriting(runtime->arena, code->places.holds, old, code->target.program);
+    carry_findings(runtime->arena, findings, &code->target, order.objects);
     if (findings->credits->args.inlining.len)
         code->target.inlining =
             transfer_inlining(runtime->arena, old, findings->credits->args.inlining, code->target.program);
@@ -274,7 +282,9 @@ static struct ending analyse_code(struct link *link, const struct link_code *cod
     struct diag unheard = diag_holding(link->runtime->diag, link->runtime->arena);
     struct runtime runtime = *link->runtime;
     runtime.diag = is_repeated ? &unheard : runtime.diag;
-    *findings = analyse(&runtime, &link->options->analysis, code->guidance, &code->target);
+    struct analysis_target target = code->target;
+    target.output = link->setup.line.output;
+    *findings = analyse(&runtime, &link->options->analysis, code->guidance, &target);
     return is_repeated ? go_on() : check_findings(link, code, *findings);
 }
 

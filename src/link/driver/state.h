@@ -30,6 +30,7 @@ struct link_code {
     struct analysis_target target;
     struct script_places places;
     const struct image *plain; /* to compare the final link with, or NULL */
+    uint64_t misfits;          /* the samples whose counts did not fit the blocks */
     bool compiles_lto;         /* that link will make again the objects of a first link */
 };
 

@@ -1,4 +1,4 @@
-/* A section in a linked file that says which functions its link made hot, for `audit`. docs/formats.md describes it. */
+/* Sections in a linked file that tell `audit` what its link found. docs/formats.md describes them. */
 #ifndef HOTCOLD_LINK_EMIT_LAYOUT_NOTE_H
 #define HOTCOLD_LINK_EMIT_LAYOUT_NOTE_H
 
@@ -10,6 +10,11 @@
  * call it `label`. */
 bool add_layout_note(struct diag *diag, const char *path, const char *label, const struct findings *findings,
                      const struct plan *plan);
+
+/* Likewise: that blocks were laid out, and how many samples had counts that did not fit. */
+bool add_blocks_note(struct diag *diag, const char *path, const char *label, const struct findings *findings,
+                     uint64_t misfits);
+struct optional misfits_from_note(struct arena *arena, const struct findings *linked);
 
 /* The decisions of `linked`, with the note's hot functions. NULL if there is none, or it is for another profile. */
 const struct decision *decisions_from_note(struct arena *arena, const struct findings *linked);

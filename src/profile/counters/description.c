@@ -1,5 +1,7 @@
 #include "profile/counters/description.h"
 
+#include "arch/sketch.h"
+
 static uint32_t start_node(uint32_t block)
 {
     return 3 * block + 1;
@@ -30,41 +32,28 @@ void list_flow_links(struct flow_links *links, struct arena *arena, const struct
     }
 }
 
-/* Most successors are near, so they are given by distance: 0 for none, odd for forward, even for backward. */
-static uint64_t encode_successor(uint32_t from, uint32_t to)
-{
-    return to == NO_INDEX ? 0 : to > from ? 2 * (uint64_t)(to - from) - 1 : 2 * (uint64_t)(from - to) + 2;
-}
-
-static inline void put_number(uint8_t **out, uint64_t value)
-{
-    for (; value >= 0x80; value >>= 7)
-        *(*out)++ = (uint8_t)(value | 0x80);
-    *(*out)++ = (uint8_t)value;
-}
-
 static void put_block(struct buffer *buffer, const struct described_function *function, uint32_t index)
 {
     enum { NUMBERS = 10, LONGEST_NUMBER = 5 };
     const struct described_block *block = &function->blocks.items[index];
     uint8_t *start = (uint8_t *)buffer_reserve(buffer, (NUMBERS + 2 * (size_t)block->site_count) * LONGEST_NUMBER);
     uint8_t *out = start;
-    put_number(&out, block->flags);
-    put_number(&out, block->start - (index ? block[-1].end : 0));
-    put_number(&out, block->last - block->start);
-    put_number(&out, block->end - block->last);
-    put_number(&out, block->instructions);
-    put_number(&out, encode_successor(index, block->next));
-    put_number(&out, encode_successor(index, block->taken));
+    out = store_uleb(out, block->flags);
+    out = store_uleb(out, block->start - (index ? block[-1].end : 0));
+    out = store_uleb(out, block->last - block->start);
+    out = store_uleb(out, block->end - block->last);
+    out = store_uleb(out, block->instructions);
+    out = store_uleb(out, encode_successor(index, block->next));
+    out = store_uleb(out, encode_successor(index, block->taken));
     if (block->flags & BLOCK_CALLS)
-        put_number(&out, block->after_calls - block->start);
+        out = store_uleb(out, block->after_calls - block->start);
     if (block->flags & BLOCK_IS_TABLE_TARGET)
-        put_number(&out, block->new_offset);
+        out = store_uleb(out, block->new_offset);
     if (block->flags & BLOCK_HAS_SITES)
-        put_number(&out, block->site_count);
+        out = store_uleb(out, block->site_count);
     for (uint32_t i = 0; i < block->site_count; i++) {
-        put_number(&out, function->sites.items[block->first_site + i].offset - block->start);
-        put_number(&out, (uint32_t)(function->sites.items[block->first_site + i].callee + 1));
+        out = store_uleb(out, function->sites.items[block->first_site + i].offset - block->start);
+        out = store_uleb(out, (uint32_t)(function->sites.items[block->first_site + i].callee + 1));
     }
     buffer->len += (size_t)(out - start);
 }
@@ -77,6 +66,8 @@ void put_described_function(struct buffer *out, const struct described_function 
     buffer_put_uleb(out, function->found_at);
     buffer_put_uleb(out, function->size);
     buffer_put_uint(out, sizeof function->shape, LITTLE_ENDIAN_ORDER, function->shape);
+    buffer_put_uleb(out, function->sketch.len);
+    buffer_put_str(out, str_of_bytes(function->sketch));
     buffer_put_uleb(out, function->blocks.len);
     for (uint32_t i = 0; i < function->blocks.len; i++)
         put_block(out, function, i);
@@ -101,7 +92,7 @@ struct bytes read_function_head(struct bytes description, struct described_funct
 static uint32_t read_successor(struct cursor *cursor, uint32_t from, size_t count)
 {
     const uint64_t code = read_below(cursor, NO_INDEX);
-    const uint64_t to = code % 2 ? from + (code + 1) / 2 : from - (code / 2 - 1);
+    const uint64_t to = decode_successor(from, code);
     cursor->failed |= code && to >= count;
     return code && !cursor->failed ? (uint32_t)to : NO_INDEX;
 }
@@ -129,6 +120,7 @@ bool read_function_body(struct arena *arena, struct bytes body, struct described
     struct cursor cursor = cursor_over(body);
     function->size = read_below(&cursor, NO_INDEX);
     function->shape = cursor_uint(&cursor, sizeof function->shape, LITTLE_ENDIAN_ORDER);
+    function->sketch = cursor_take(&cursor, cursor_uleb(&cursor));
     const size_t count = cursor_count(&cursor, LEAST_BLOCK_SIZE);
     function->blocks.len = function->sites.len = 0;
     uint64_t counters = 0;

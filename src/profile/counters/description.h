@@ -53,7 +53,8 @@ struct described_function {
     struct str name;
     uint32_t size;
     uint64_t shape;
-    uint32_t found_at; /* where the runtime returns to the snippet at its entry; or 0 */
+    struct bytes sketch; /* packed */
+    uint32_t found_at;   /* where the runtime returns to the snippet at its entry; or 0 */
     VEC(struct described_block) blocks;
     VEC(struct described_site) sites;
 };

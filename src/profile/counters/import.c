@@ -3,8 +3,10 @@
 
 #include <assert.h>
 
+#include "arch/sketch.h"
 #include "base/arith.h"
 #include "base/guid.h"
+#include "base/parallel.h"
 #include "elf/read/linked_file.h"
 #include "elf/read/names.h"
 #include "profile/counters/solve.h"
@@ -12,44 +14,51 @@
 /* A function that is not instrumented is taken to run each of its instructions once for a call. */
 enum { USUAL_INSTRUCTION_SIZE = 4 };
 
-struct importer {
+/* What calls can lead to: the module's functions, then its other names, then what only the linked file names. */
+struct callee {
+    struct str name;
+    uint64_t guid;
+    uint32_t size;       /* 0 unless nothing but its callers can tell that it ran */
+    uint32_t name_index; /* the builder's */
+};
+
+struct module_importer {
     struct arena *arena;
-    struct profile_builder *builder;
     const struct counted_module *module;
-    const char *path;                 /* of its linked file, or NULL */
-    const struct linked_file *binary; /* which names the functions that are not instrumented; NULL until needed */
-    uint64_t set_address;             /* in that */
-    bool has_sought_symbols;
-    struct map function_by_place;
+    const char *path; /* of its linked file, or NULL */
+    VEC(struct callee) callees;
+    struct map callee_by_number;
+    struct map callee_by_place;
+    struct solved_function *solved; /* by function */
+};
+
+struct solved_function {
+    struct function_counts counts;
+    const uint32_t *callees; /* by call */
+    uint64_t instructions;
+    uint64_t entries;
+    bool has_run;
+};
+
+/* One thread's. All but the first two members are of the function at hand. */
+struct function_importer {
+    struct arena *arena;
+    const struct module_importer *whole;
     const struct counted_target *target; /* the next to be used */
-    struct map callee_by_number;         /* an index of the functions, or of the others after them */
-    VEC(struct function_counts) functions;
-    VEC(struct first_run) first_runs;
-    /* Of the function at hand. */
     uint32_t index;
-    uint32_t node;
     uint32_t branch;
-    uint32_t next_rank;
     struct described_function described;
+    struct sketch sketch;
     struct function_flow flow;
     struct map old_by_new; /* the offsets of table targets */
     uint64_t instructions;
     VEC(struct counted_range) ranges;
     VEC(struct counted_jump) jumps;
     VEC(struct counted_call) calls;
+    struct index_vec callees;
 };
 
-static uint32_t add_record(struct importer *importer, struct str name, uint64_t instructions, uint64_t entries)
-{
-    const uint32_t index = builder_name(importer->builder, name);
-    const uint32_t node = builder_root(importer->builder, index);
-    builder_add_totals(importer->builder, node, instructions, entries);
-    builder_add_body(importer->builder, node, (struct location){0}, instructions);
-    builder_note_origin(importer->builder, importer->path, index);
-    return node;
-}
-
-static void add_range(struct importer *importer, uint32_t start, uint32_t end, uint64_t count)
+static void add_range(struct function_importer *importer, uint32_t start, uint32_t end, uint64_t count)
 {
     assert(importer->ranges.items || !importer->ranges.len);
     struct counted_range *last = importer->ranges.len ? &importer->ranges.items[importer->ranges.len - 1] : NULL;
@@ -59,37 +68,19 @@ static void add_range(struct importer *importer, uint32_t start, uint32_t end, u
         VEC_PUSH(importer->arena, importer->ranges, (struct counted_range){start, end, count});
 }
 
-static void add_jump(struct importer *importer, uint32_t from, uint32_t to, uint64_t count)
+static void add_jump(struct function_importer *importer, uint32_t from, uint32_t to, uint64_t count)
 {
     if (count)
         VEC_PUSH(importer->arena, importer->jumps, (struct counted_jump){from, to, count});
 }
 
-/* `size` is 0 unless nothing but its callers can tell that the callee ran. */
-static void add_call(struct importer *importer, uint32_t from, struct str name, uint32_t size, uint64_t count)
+static void add_call(struct function_importer *importer, uint32_t from, uint32_t callee, uint64_t count)
 {
-    if (!count)
+    if (!count || callee >= importer->whole->callees.len)
         return;
-    VEC_PUSH(importer->arena, importer->calls, (struct counted_call){from, guid_of(name), count});
-    builder_add_count(importer->builder, COUNT_CALL,
-                      (struct profile_count){importer->node, builder_name(importer->builder, name), {0, 0}, count});
-    if (size)
-        add_record(importer, name, multiply_saturating(count, size / USUAL_INSTRUCTION_SIZE + 1), count);
-}
-
-static const struct function *function_by_symbols(struct importer *importer, uint32_t place)
-{
-    if (!importer->has_sought_symbols && importer->path) {
-        importer->binary = linked_file_try(importer->arena, importer->path);
-        struct elf_symbol symbol;
-        for (size_t i = importer->binary ? importer->binary->view.symbol_count : 0; i-- > 1 && !importer->set_address;)
-            if (elf_get_symbol(&importer->binary->view, i, &symbol) && strcmp(symbol.name, OWN_SET_SYMBOL) == 0)
-                importer->set_address = symbol.value;
-    }
-    importer->has_sought_symbols = true;
-    const uint64_t address = importer->set_address - place;
-    const struct function *function = importer->set_address ? linked_function_at(importer->binary, address) : NULL;
-    return function && function->offset == address && !function->is_fragment ? function : NULL;
+    VEC_PUSH(importer->arena, importer->calls,
+             (struct counted_call){from, importer->whole->callees.items[callee].guid, count});
+    VEC_PUSH(importer->arena, importer->callees, callee);
 }
 
 /* 0 if the runtime has not seen it. */
@@ -98,23 +89,10 @@ static uint32_t entry_place(const struct counted_function *function)
     return function->copy.place ? function->copy.place + function->found_at : 0;
 }
 
-static void add_direct_call(struct importer *importer, const struct described_site *site, uint64_t count)
+/* Returns how often it jumped within the function. */
+static uint64_t add_targets(struct function_importer *importer, uint32_t from, bool is_jump)
 {
-    const struct counted_module *module = importer->module;
-    const uint32_t callee = map_get(&importer->callee_by_number, site->callee);
-    if (callee < module->functions.len) {
-        add_call(importer, site->offset, module->functions.items[callee].name, 0, count);
-    } else if (callee != NO_INDEX) {
-        const struct counted_name *other = &module->others.items[callee - module->functions.len];
-        add_call(importer, site->offset, other->name, other->size + 1, count);
-    }
-}
-
-/* Most targets are named with no symbol table, by the place that the runtime saw. Returns how often it jumped within.
- */
-static uint64_t add_targets(struct importer *importer, uint32_t from, bool is_jump)
-{
-    const struct counted_module *module = importer->module;
+    const struct counted_module *module = importer->whole->module;
     const uint32_t own_place = entry_place(&module->functions.items[importer->index]);
     uint64_t within = 0;
     for (;
@@ -122,25 +100,21 @@ static uint64_t add_targets(struct importer *importer, uint32_t from, bool is_ju
          pair_key(importer->target->function, importer->target->branch) <= pair_key(importer->index, importer->branch);
          importer->target++) {
         const struct counted_target *target = importer->target;
-        if (target->function != importer->index || !target->count)
+        if (target->function != importer->index)
             continue;
-        const uint32_t callee = map_get(&importer->function_by_place, target->place);
+        const uint32_t callee = map_get(&importer->whole->callee_by_place, target->place);
         const uint32_t to = own_place ? map_get(&importer->old_by_new, own_place - target->place) : NO_INDEX;
-        const struct function *other = NULL;
-        if (callee != NO_INDEX) {
-            add_call(importer, from, module->functions.items[callee].name, 0, target->count);
-        } else if (is_jump && to != NO_INDEX) {
+        if (callee == NO_INDEX && is_jump && to != NO_INDEX) {
             add_jump(importer, from, to, target->count);
             accumulate(&within, target->count);
-        } else if ((other = function_by_symbols(importer, target->place))) {
-            add_call(importer, from, lasting_name(name_str(other->name)), (uint32_t)other->size, target->count);
         }
+        add_call(importer, from, callee, target->count);
     }
     importer->branch++;
     return within;
 }
 
-static uint64_t add_switch(struct importer *importer, uint32_t from)
+static uint64_t add_switch(struct function_importer *importer, uint32_t from)
 {
     uint64_t within = 0;
     for (size_t i = 0; i < importer->described.blocks.len; i++) {
@@ -153,7 +127,7 @@ static uint64_t add_switch(struct importer *importer, uint32_t from)
     return within;
 }
 
-static void add_block(struct importer *importer, size_t index)
+static void add_block(struct function_importer *importer, size_t index)
 {
     const struct described_block *blocks = importer->described.blocks.items;
     const struct described_block *block = &blocks[index];
@@ -172,7 +146,8 @@ static void add_block(struct importer *importer, size_t index)
             accumulate(&within, add_targets(importer, site->offset, is_jump));
             continue;
         }
-        add_direct_call(importer, site, counts[is_jump ? LINK_EXIT : LINK_BODY]);
+        add_call(importer, site->offset, map_get(&importer->whole->callee_by_number, site->callee),
+                 counts[is_jump ? LINK_EXIT : LINK_BODY]);
     }
     if (block->taken != NO_INDEX)
         add_jump(importer, block->last, blocks[block->taken].start, counts[LINK_TAKEN]);
@@ -182,45 +157,162 @@ static void add_block(struct importer *importer, size_t index)
         add_jump(importer, block->last, OFFSET_OUTSIDE, counts[LINK_EXIT] - min_u64(within, counts[LINK_EXIT]));
 }
 
-static void add_function(struct importer *importer, struct arena *scratch, const struct counted_function *function)
-{
-    const struct str name = function->name;
-    importer->described = (struct described_function){0};
-    if (!read_function_body(scratch, function->body, &importer->described, function->copy.slot_count,
-                            function->copy.branches))
-        return;
-    importer->flow = solve_flow(scratch, &importer->described, function->counters);
-    importer->node = builder_root(importer->builder, builder_name(importer->builder, name));
-    importer->old_by_new = map_in(scratch);
-    for (const struct described_block *block = importer->described.blocks.items;
-         block < VEC_END(importer->described.blocks); block++)
-        if (block->new_offset)
-            map_set(&importer->old_by_new, block->new_offset, block->start);
-    memset(&importer->ranges, 0, sizeof importer->ranges);
-    memset(&importer->jumps, 0, sizeof importer->jumps);
-    memset(&importer->calls, 0, sizeof importer->calls);
-    importer->instructions = importer->branch = 0;
-    for (size_t i = 0; i < importer->described.blocks.len; i++)
-        add_block(importer, i);
-
-    add_record(importer, name, max_u64(importer->instructions, 1),
-               is_fragment_name(name) ? 0 : importer->flow.blocks[0].by_link[LINK_ENTRY]);
-    if (function->found_at)
-        VEC_PUSH(importer->arena, importer->first_runs, (struct first_run){guid_of(name), importer->next_rank++});
-    if (importer->ranges.len)
-        VEC_PUSH(importer->arena, importer->functions,
-                 (struct function_counts){guid_of(name), importer->described.shape, importer->ranges.items,
-                                          importer->ranges.len, importer->jumps.items, importer->jumps.len,
-                                          importer->calls.items, importer->calls.len,
-                                          !importer->flow.is_exact || importer->module->has_losses});
-}
-
 static bool has_run(const struct counted_function *function)
 {
     for (uint32_t i = 0; i < function->copy.slot_count - function->copy.branches * BRANCH_SLOTS; i++)
         if (function->counters[i])
             return true;
     return false;
+}
+
+static void solve_function(struct function_importer *importer, struct arena *arena, struct flow_solver *solver)
+{
+    const struct module_importer *whole = importer->whole;
+    const struct counted_function *function = &whole->module->functions.items[importer->index];
+    const struct described_function *described = &importer->described;
+    if (!has_run(function) || !read_function_body(importer->arena, function->body, &importer->described,
+                                                  function->copy.slot_count, function->copy.branches))
+        return;
+    importer->flow = solve_flow(solver, described, function->counters);
+    map_clear(&importer->old_by_new);
+    for (const struct described_block *block = described->blocks.items; block < VEC_END(described->blocks); block++)
+        if (block->new_offset)
+            map_set(&importer->old_by_new, block->new_offset, block->start);
+    importer->ranges.len = importer->jumps.len = importer->calls.len = importer->callees.len = 0;
+    importer->instructions = importer->branch = 0;
+    for (size_t i = 0; i < described->blocks.len; i++)
+        add_block(importer, i);
+    whole->solved[importer->index] = (struct solved_function){
+        {whole->callees.items[importer->index].guid, described->shape, VEC_COPY(arena, importer->ranges),
+         importer->ranges.len, VEC_COPY(arena, importer->jumps), importer->jumps.len, VEC_COPY(arena, importer->calls),
+         importer->calls.len, !importer->flow.is_exact || whole->module->has_losses, BASIS_RUNS,
+         unpack_sketch(&importer->sketch, importer->arena, described->sketch) ? described->sketch : (struct bytes){0}},
+        VEC_COPY(arena, importer->callees),
+        max_u64(importer->instructions, 1),
+        is_fragment_name(function->name) ? 0 : importer->flow.blocks[0].by_link[LINK_ENTRY],
+        true};
+}
+
+static void solve_some(void *context, const struct index_range *range)
+{
+    const struct module_importer *whole = context;
+    const struct counted_module *module = whole->module;
+    size_t first = 0;
+    BISECT(first, module->targets.len, module->targets.items[first].function < range->first);
+    struct function_importer importer = {arena_new(), whole, VEC_AT(module->targets, first)};
+    struct flow_solver solver = {importer.arena};
+    importer.old_by_new = map_in(importer.arena);
+    for (importer.index = (uint32_t)range->first; importer.index < range->end; importer.index++)
+        solve_function(&importer, range->arena, &solver);
+    arena_free(importer.arena);
+}
+
+static uint32_t add_callee(struct module_importer *importer, struct str name, uint32_t size)
+{
+    VEC_PUSH(importer->arena, importer->callees, (struct callee){name, 0, size, NO_INDEX});
+    return (uint32_t)importer->callees.len - 1;
+}
+
+static void hash_some(void *context, const struct index_range *range)
+{
+    struct callee *callees = context;
+    for (size_t i = range->first; i < range->end; i++)
+        callees[i].guid = guid_of(callees[i].name);
+}
+
+/* Most targets are named by the place that the runtime saw. The rest are not instrumented, and need the symbols. */
+static void name_other_targets(struct module_importer *importer)
+{
+    const struct counted_module *module = importer->module;
+    struct map wanted = map_in(importer->arena);
+    for (const struct counted_target *target = module->targets.items; target < VEC_END(module->targets); target++)
+        if (!map_has(&importer->callee_by_place, target->place))
+            map_set(&wanted, target->place, 0);
+    struct diag quiet = diag_holding(&(struct diag){0}, importer->arena);
+    const struct linked_file *binary =
+        wanted.len && importer->path ? linked_file_open(importer->arena, &quiet, importer->path, NULL) : NULL;
+    const struct file *file = binary ? linked_symbols_file(binary) : NULL;
+    struct elf_view view;
+    if (!file || !elf_view_open(&view, importer->arena, &quiet, file->path, file->bytes))
+        return;
+    struct elf_symbol set = {0};
+    for (size_t i = view.symbol_count; i-- > 1;)
+        if (elf_get_symbol(&view, i, &set) && set.type == STT_NOTYPE && strcmp(set.name, OWN_SET_SYMBOL) == 0)
+            break;
+    /* Backwards, so that a global name comes before a local alias. */
+    struct elf_symbol symbol;
+    for (size_t i = view.symbol_count; i-- > 1;) {
+        if (!elf_get_symbol(&view, i, &symbol) || symbol.type != STT_FUNC || !symbol.size ||
+            !map_has(&wanted, set.value - symbol.value) || is_fragment_name(str_of(symbol.name)))
+            continue;
+        map_intern(&importer->callee_by_place, set.value - symbol.value,
+                   add_callee(importer, lasting_name(str_of(symbol.name)), (uint32_t)symbol.size));
+    }
+}
+
+static void list_callees(struct module_importer *importer)
+{
+    const struct counted_module *module = importer->module;
+    for (const struct counted_function *function = module->functions.items; function < VEC_END(module->functions);
+         function++) {
+        const uint32_t callee = add_callee(importer, function->name, 0);
+        map_intern(&importer->callee_by_number, function->number, callee);
+        if (function->copy.place)
+            map_intern(&importer->callee_by_place, entry_place(function), callee);
+    }
+    for (const struct counted_name *other = module->others.items; other < VEC_END(module->others); other++)
+        map_intern(&importer->callee_by_number, other->number, add_callee(importer, other->name, other->size + 1));
+    name_other_targets(importer);
+}
+
+static uint32_t name_of(struct profile_builder *builder, struct callee *callee)
+{
+    if (callee->name_index == NO_INDEX)
+        callee->name_index = builder_name(builder, callee->name);
+    return callee->name_index;
+}
+
+static uint32_t add_record(struct profile_builder *builder, const char *path, uint32_t name, uint64_t instructions,
+                           uint64_t entries)
+{
+    const uint32_t node = builder_root(builder, name);
+    builder_add_totals(builder, node, instructions, entries);
+    builder_add_body(builder, node, (struct location){0}, instructions);
+    builder_note_origin(builder, path, name);
+    return node;
+}
+
+struct run_importer {
+    struct arena *arena;
+    struct profile_builder *builder;
+    size_t jobs;
+    VEC(struct function_counts) functions;
+    VEC(struct first_run) first_runs;
+};
+
+static void add_records(struct run_importer *run, const struct module_importer *importer)
+{
+    struct profile_builder *builder = run->builder;
+    for (uint32_t i = 0, rank = 0; i < importer->module->functions.len; i++) {
+        const struct solved_function *solved = &importer->solved[i];
+        if (!solved->has_run)
+            continue;
+        const uint32_t node = add_record(builder, importer->path, name_of(builder, &importer->callees.items[i]),
+                                         solved->instructions, solved->entries);
+        for (size_t k = 0; k < solved->counts.call_count; k++) {
+            struct callee *callee = &importer->callees.items[solved->callees[k]];
+            const uint64_t count = solved->counts.calls[k].count;
+            builder_add_count(builder, COUNT_CALL,
+                              (struct profile_count){node, name_of(builder, callee), {0, 0}, count});
+            if (callee->size)
+                add_record(builder, importer->path, callee->name_index,
+                           multiply_saturating(count, callee->size / USUAL_INSTRUCTION_SIZE + 1), count);
+        }
+        if (importer->module->functions.items[i].found_at)
+            VEC_PUSH(run->arena, run->first_runs, (struct first_run){solved->counts.guid, rank++});
+        if (solved->counts.range_count)
+            VEC_PUSH(run->arena, run->functions, solved->counts);
+    }
 }
 
 /* NULL if it is gone, or is another build by now. */
@@ -240,30 +332,23 @@ static int compare_targets(const void *left, const void *right)
                                       : COMPARE(pair_key(a->branch, a->place), pair_key(b->branch, b->place));
 }
 
-static void add_module(struct importer *importer, const struct counted_module *module)
+static void add_module(struct run_importer *run, const struct counted_module *module)
 {
+    enum { FUNCTIONS_PER_RANGE = 1024 };
     VEC_SORT(module->targets, compare_targets);
-    importer->module = module;
-    importer->path = find_linked_file(module);
-    importer->has_sought_symbols = false;
-    importer->set_address = 0;
-    importer->target = module->targets.items;
-    importer->next_rank = 0;
-    importer->function_by_place = importer->callee_by_number = map_in(importer->arena);
-    for (uint32_t i = 0; i < module->functions.len; i++) {
-        map_intern(&importer->callee_by_number, module->functions.items[i].number, i);
-        if (module->functions.items[i].copy.place)
-            map_intern(&importer->function_by_place, entry_place(&module->functions.items[i]), i);
-    }
-    for (uint32_t i = 0; i < module->others.len; i++)
-        map_intern(&importer->callee_by_number, module->others.items[i].number, (uint32_t)module->functions.len + i);
-    for (importer->index = 0; importer->index < module->functions.len; importer->index++) {
-        if (!has_run(&module->functions.items[importer->index]))
-            continue;
-        struct arena *scratch = arena_new();
-        add_function(importer, scratch, &module->functions.items[importer->index]);
-        arena_free(scratch);
-    }
+    struct module_importer importer = {.arena = run->arena,
+                                       .module = module,
+                                       .path = find_linked_file(module),
+                                       .callee_by_number = map_in(run->arena),
+                                       .callee_by_place = map_in(run->arena),
+                                       .solved =
+                                           ARENA_ARRAY(run->arena, struct solved_function, module->functions.len)};
+    list_callees(&importer);
+    parallel_ranges(run->arena, run->jobs, (struct ranges){importer.callees.len, FUNCTIONS_PER_RANGE}, hash_some,
+                    importer.callees.items);
+    parallel_ranges(run->arena, run->jobs, (struct ranges){module->functions.len, FUNCTIONS_PER_RANGE}, solve_some,
+                    &importer);
+    add_records(run, &importer);
 }
 
 uint64_t counting_build_id(const char *path)
@@ -281,10 +366,10 @@ uint64_t counting_build_id(const char *path)
     return id;
 }
 
-void add_counted_run(struct profile_builder *builder, const struct counted_run *run)
+void add_counted_run(struct profile_builder *builder, const struct counted_run *run, size_t jobs)
 {
     builder_add_origins(builder, &(struct origins){.are_recorded = true});
-    struct importer importer = {.arena = arena_new(), .builder = builder};
+    struct run_importer importer = {arena_new(), builder, jobs};
     bool has_losses = false;
     for (const struct counted_module *module = run->modules.items; module < VEC_END(run->modules); module++) {
         add_module(&importer, module);

@@ -8,6 +8,6 @@
 /* 0 unless `link --instrument` made the file. */
 uint64_t counting_build_id(const char *path);
 
-void add_counted_run(struct profile_builder *builder, const struct counted_run *run);
+void add_counted_run(struct profile_builder *builder, const struct counted_run *run, size_t jobs);
 
 #endif

@@ -1,6 +1,8 @@
 /* The edges without a counter form a tree. At one of its leaves all other edges are known, so that one is too. */
 #include "profile/counters/solve.h"
 
+#include <assert.h>
+
 struct flow_node {
     uint64_t surplus; /* of what is known to enter over what is known to leave; it wraps */
     uint32_t unknown_count;
@@ -22,13 +24,16 @@ static void toggle_unknown(struct flow_node *nodes, const struct flow_link *link
     }
 }
 
-struct function_flow solve_flow(struct arena *arena, const struct described_function *function,
+struct function_flow solve_flow(struct flow_solver *solver, const struct described_function *function,
                                 const uint64_t *counters)
 {
-    struct function_flow flow = {ARENA_ARRAY(arena, struct block_flow, function->blocks.len), true};
-    struct flow_node *nodes = ARENA_ARRAY(arena, struct flow_node, flow_node_count(function));
-    struct flow_links links = {0};
-    list_flow_links(&links, arena, function);
+    VEC_RESERVE(solver->arena, solver->blocks, function->blocks.len);
+    VEC_RESERVE(solver->arena, solver->nodes, flow_node_count(function));
+    assert(solver->blocks.items && solver->nodes.items);
+    struct function_flow flow = {memset(solver->blocks.items, 0, function->blocks.len * sizeof *flow.blocks), true};
+    struct flow_node *nodes = memset(solver->nodes.items, 0, flow_node_count(function) * sizeof *nodes);
+    list_flow_links(&solver->links, solver->arena, function);
+    const struct flow_links links = solver->links;
     for (uint32_t i = 0, slot = 0; i < links.len; i++) {
         const struct flow_link *link = &links.items[i];
         const struct described_block *block = &function->blocks.items[link->block];

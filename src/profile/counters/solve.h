@@ -13,7 +13,15 @@ struct function_flow {
     bool is_exact; /* no count came out negative, as one can while the function is running */
 };
 
-struct function_flow solve_flow(struct arena *arena, const struct described_function *function,
+/* Its memory is reused, so a result lasts until the next. */
+struct flow_solver {
+    struct arena *arena;
+    struct flow_links links;
+    VEC(struct flow_node) nodes;
+    VEC(struct block_flow) blocks;
+};
+
+struct function_flow solve_flow(struct flow_solver *solver, const struct described_function *function,
                                 const uint64_t *counters);
 
 #endif

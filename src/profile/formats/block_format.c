@@ -3,13 +3,14 @@
 #include <inttypes.h>
 #include <zlib.h>
 
-#include "base/vec.h"
+#include "arch/sketch.h"
 
 /* As in PNG's, a transfer that takes the file for text changes these bytes. */
 static const char magic[] = "\211HCBP\r\n\032";
 
 enum { MAGIC_SIZE = sizeof magic - 1, MAGIC_NAME_SIZE = 5, SIZE_AT = 12, CHECKSUM_AT = 20, TAG_SIZE = 4 };
-enum { FUNCTION_IS_SAMPLED = 1 };
+/* Version 1 has only the first. */
+enum { FUNCTION_IS_SAMPLED = 1, FUNCTION_HAS_SKETCH = 2, BASIS_SHIFT = 2 };
 
 /* The fewest bytes that each item takes. */
 enum { MIN_FUNCTION_SIZE = 20, MIN_RANGE_SIZE = 3, MIN_JUMP_SIZE = 3, MIN_CALL_SIZE = 10, MIN_FIRST_RUN_SIZE = 9 };
@@ -33,7 +34,13 @@ static void put_function(struct buffer *out, const struct function_counts *funct
 {
     buffer_put_uint(out, 8, LITTLE_ENDIAN_ORDER, function->guid);
     buffer_put_uint(out, 8, LITTLE_ENDIAN_ORDER, function->shape);
-    buffer_put_uleb(out, function->is_sampled ? FUNCTION_IS_SAMPLED : 0);
+    buffer_put_uleb(out, (function->is_sampled ? FUNCTION_IS_SAMPLED : 0U) |
+                             (function->sketch.len ? FUNCTION_HAS_SKETCH : 0U) |
+                             (unsigned)function->basis << BASIS_SHIFT);
+    if (function->sketch.len) {
+        buffer_put_uleb(out, function->sketch.len);
+        buffer_put_str(out, str_of_bytes(function->sketch));
+    }
     buffer_put_uleb(out, function->range_count);
     for (size_t i = 0; i < function->range_count; i++) {
         const struct counted_range *range = &function->ranges[i];
@@ -168,17 +175,22 @@ static void read_blocks(struct block_reader *reader, struct block_counts *counts
 {
     counts->len = cursor_count(&reader->cursor, MIN_FUNCTION_SIZE);
     struct function_counts *functions = ARENA_ARRAY(reader->arena, struct function_counts, counts->len);
+    struct sketch sketch = {0};
     for (size_t i = 0; i < counts->len && !reader->cursor.failed; i++) {
         struct function_counts *function = &functions[i];
         function->guid = read_guid(reader);
         function->shape = read_guid(reader);
-        require(reader,
-                i == 0 || function[-1].guid < function->guid ||
-                    (function[-1].guid == function->guid && function[-1].shape < function->shape),
-                "the functions are out of order");
         const uint64_t flags = cursor_uleb(&reader->cursor);
-        require(reader, flags <= FUNCTION_IS_SAMPLED, "a function has unknown flags");
+        require(reader, flags >> BASIS_SHIFT < BASIS_COUNT, "a function has unknown flags");
         function->is_sampled = flags & FUNCTION_IS_SAMPLED;
+        function->basis = (uint8_t)(flags >> BASIS_SHIFT);
+        if (flags & FUNCTION_HAS_SKETCH) {
+            function->sketch = cursor_take(&reader->cursor, cursor_uleb(&reader->cursor));
+            require(reader, unpack_sketch(&sketch, reader->arena, function->sketch),
+                    "the sketch of a function is damaged");
+        }
+        require(reader, i == 0 || compare_function_counts(&function[-1], function) < 0,
+                "the functions are out of order");
         read_ranges(reader, function);
         read_jumps(reader, function);
         read_calls(reader, function);
@@ -241,9 +253,9 @@ static bool check_header(struct diag *diag, const char *path, struct bytes bytes
         return diag_error(diag, "%s: the block profile is damaged, as if it was copied as text; copy it as binary data",
                           path);
     const uint64_t version = load_uint(bytes.data + MAGIC_SIZE, 4, LITTLE_ENDIAN_ORDER);
-    if (version != BLOCK_FORMAT_VERSION)
+    if (version < 1 || version > BLOCK_FORMAT_VERSION)
         return diag_error(diag,
-                          "%s: the block profile is of version %" PRIu64 ", and this hotcold reads only version %d; "
+                          "%s: the block profile is of version %" PRIu64 ", and this hotcold reads versions up to %d; "
                           "use a newer hotcold, or record it again",
                           path, version, BLOCK_FORMAT_VERSION);
     const uint64_t size = load_uint(bytes.data + SIZE_AT, 8, LITTLE_ENDIAN_ORDER);

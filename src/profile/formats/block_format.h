@@ -6,7 +6,7 @@
 #include "profile/model/block_counts.h"
 
 /* The file's size and checksum are the last of its header. */
-enum { BLOCK_FORMAT_VERSION = 1, BLOCK_HEADER_SIZE = 24 };
+enum { BLOCK_FORMAT_VERSION = 2, BLOCK_HEADER_SIZE = 24 };
 
 struct block_file {
     struct bytes functions; /* the function-level part, an extbinary profile */

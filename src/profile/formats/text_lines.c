@@ -1,6 +1,7 @@
 #include "profile/formats/text_lines.h"
 
 #include "base/bounds.h"
+#include "profile/formats/block_text.h"
 #include "profile/model/context.h"
 
 enum {
@@ -18,6 +19,7 @@ struct text_reader {
     bool spaces_reach_tab_stop; /* in this record; a tab could then stand for one level or for eight */
     VEC(struct profile_count) targets;
     struct map target_by_name;
+    struct block_text_reader *blocks;
 };
 
 bool take_last_count(struct str *text, uint64_t *count)
@@ -192,13 +194,12 @@ static uint32_t open_node_at(struct text_reader *reader, size_t depth)
 
 static bool read_line(struct text_reader *reader, struct str line)
 {
-    if (str_find(line, '\0') < line.len)
-        return line_error(reader->lines, "a NUL byte in a text profile; the file is corrupt");
-    if (str_starts_with(line, BYTE_ORDER_MARK)) /* where files that each had one were joined */
-        line = str_from(line, strlen(BYTE_ORDER_MARK));
+    line = without_byte_order_mark(line);
     const struct str content = str_trim(line);
     if (content.len == 0 || content.text[0] == '#')
-        return true;
+        return builder_read_origin(reader->builder, content) || read_block_comment(reader->blocks, content);
+    if (str_find(line, '\0') < line.len)
+        return line_error(reader->lines, "a NUL byte in a text profile; the file is corrupt");
     const size_t depth = line.len - content.len;
     if (depth == 0)
         return read_header(reader, content);
@@ -261,12 +262,12 @@ bool read_text_lines(struct profile_builder *builder, struct line_reader *lines,
 {
     struct text_reader reader = {.builder = builder, .lines = lines, .scratch = arena_new()};
     reader.target_by_name = map_in(reader.scratch);
+    reader.blocks = block_text_reader_new(reader.scratch, lines);
     struct str resident = lines->rest;
     bool ok = true;
     while (ok && lines->rest.len) {
         struct str line;
-        if (!take_plain_body_line(&reader) && next_line(lines, &line) && !builder_read_origin(builder, line) &&
-            str_trim(line).len && str_trim(line).text[0] != '#')
+        if (!take_plain_body_line(&reader) && next_line(lines, &line))
             ok = read_line(&reader, line);
         const size_t parsed = resident.len - lines->rest.len;
         if (parsed >= EVICTION_STEP || lines->rest.len == 0) {
@@ -274,6 +275,7 @@ bool read_text_lines(struct profile_builder *builder, struct line_reader *lines,
             resident = lines->rest;
         }
     }
+    ok = ok && finish_block_text(reader.blocks, builder);
     arena_free(reader.scratch);
     return ok;
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/bounds.h"
+#include "profile/formats/block_text.h"
 #include "profile/formats/write_order.h"
 #include "profile/model/context.h"
 
@@ -188,9 +189,12 @@ void put_text_profile(struct buffer *out, const struct profile *profile, bool us
     struct ranking hottest = {0};
     for (uint32_t i = 0; i < records->len; i++)
         VEC_PUSH(scratch, hottest, (struct counted_item){profile->nodes[records->items[i]].total, i});
-    VEC_SORT(hottest, compare_ranked);
+    /* One that is kept in git should not be shuffled by every change to a count. */
+    if (!has_block_counts(&profile->blocks))
+        VEC_SORT(hottest, compare_ranked);
     for (size_t i = 0; i < hottest.len; i++)
         put_record(&writer, records->items[hottest.items[i].index]);
     put_origins(out, &profile->origins);
+    put_block_text(out, profile, writer.spellings);
     arena_free(scratch);
 }

@@ -1,4 +1,5 @@
-/* Writes LLVM's text form, hottest record first. The same counts give the same bytes, however they were collected. */
+/* Writes LLVM's text form, hottest record first unless there are block counts. The same counts give the same bytes,
+ * however they were collected. */
 #ifndef HOTCOLD_PROFILE_FORMATS_WRITE_TEXT_H
 #define HOTCOLD_PROFILE_FORMATS_WRITE_TEXT_H
 

@@ -68,6 +68,9 @@ static bool read_name(struct callgrind_reader *reader, struct compressed_names *
         return true;
     }
     const uint32_t index = map_get(&table->index_by_id, id);
+    /* Old versions give no name to code that is in no file. */
+    if (index == NO_INDEX && table == &reader->objects)
+        return true;
     if (index == NO_INDEX)
         return line_error(&reader->lines, "the name %.*s has not been defined; is the start of the file missing?",
                           STR_ARG(text));

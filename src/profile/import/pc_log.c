@@ -165,7 +165,7 @@ static bool gdb_stop(struct str line, struct logged_pc *pc)
 static line_shape *const shapes[] = {qemu_trace, itm_packet,      sample_register, gdb_backtrace,
                                      gdb_value,  gdb_instruction, labelled_pc,     gdb_stop};
 
-static bool has_shape(line_shape *shape, struct str line, struct logged_pc *pc)
+static bool has_form(line_shape *shape, struct str line, struct logged_pc *pc)
 {
     *pc = (struct logged_pc){.address = NO_ADDRESS, .name = str_head(line, 0)};
     line = str_trim(line);
@@ -183,7 +183,7 @@ static line_shape *shape_of(struct str text)
     for (struct str line; lines.number < SNIFFED_LINES && next_line(&lines, &line);) {
         for (size_t i = 0; i < COUNT_OF(shapes); i++) {
             struct logged_pc pc;
-            counts[i] += has_shape(shapes[i], line, &pc) && !pc.is_caller;
+            counts[i] += has_form(shapes[i], line, &pc) && !pc.is_caller;
             most = counts[i] > most ? counts[i] : most;
         }
     }
@@ -209,7 +209,7 @@ bool read_pc_log(struct trace *trace, struct diag *diag, struct str text)
         /* A loop of chained blocks is logged once, however long it runs, so the hottest code would look cold. */
         if (str_starts_with(line, "Linking TBs "))
             return line_error(&lines, "QEMU chained its blocks, and does not log those; run it with -d exec,nochain");
-        if (!has_shape(shape, line, &pc))
+        if (!has_form(shape, line, &pc))
             continue;
         if (pc.name.len > MAX_NAME_LENGTH)
             return line_error(&lines, "%s", long_name_problem);

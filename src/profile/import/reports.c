@@ -25,20 +25,30 @@ static bool add_row(struct profile_builder *builder, const struct line_reader *l
     return true;
 }
 
+/* What stands before the mark of a symbol: a blank, or the separator that -t gave. NUL if there is no mark. */
+static char separator_in(struct str text)
+{
+    const size_t mark = find_text(text, has_text(text, "[.] ") ? "[.] " : "[k] ");
+    return mark && mark < text.len ? text.text[mark - 1] : '\0';
+}
+
 bool is_perf_report(struct str text)
 {
     struct line_reader lines = lines_of(NULL, "", text);
-    if (take_heading(&lines, "# Overhead ", " Symbol").len)
+    if (take_heading(&lines, "# Overhead", "Symbol").len)
         return true;
     /* With -q there is no heading. */
     struct str line;
     lines = lines_of(NULL, "", text);
-    return next_content_line(&lines, &line) && (has_text(line, " [.] ") || has_text(line, " [k] ")) &&
-           parse_written_count(str_take_word(&line)).form == COUNT_PERCENT;
+    if (!next_content_line(&lines, &line) || !separator_in(line))
+        return false;
+    const char separator = separator_in(line);
+    const struct str share = str_take_word(&line);
+    return parse_written_count(str_head(share, str_find(share, separator))).form == COUNT_PERCENT;
 }
 
 /* A row starts with its share, and its count if -n asked for that. Columns are two blanks apart. */
-bool read_perf_report(struct profile_builder *builder, struct diag *diag, const char *path, struct str text)
+static bool read_perf_rows(struct profile_builder *builder, struct diag *diag, const char *path, struct str text)
 {
     struct line_reader lines = lines_of(diag, path, text);
     struct str heading = take_heading(&lines, "# Overhead ", " Symbol");
@@ -69,6 +79,20 @@ bool read_perf_report(struct profile_builder *builder, struct diag *diag, const 
             return false;
     }
     return true;
+}
+
+/* perf changes that separator to a dot wherever a name has it. */
+bool read_perf_report(struct profile_builder *builder, struct diag *diag, const char *path, struct str text)
+{
+    const char separator = separator_in(text);
+    if (separator == ' ' || !separator)
+        return read_perf_rows(builder, diag, path, text);
+    struct buffer spaced = buffer_in(arena_new());
+    for (size_t i = 0; i < text.len; i++)
+        buffer_repeat(&spaced, text.text[i] == separator ? ' ' : text.text[i], text.text[i] == separator ? 2 : 1);
+    const bool ok = read_perf_rows(builder, diag, path, buffer_str(&spaced));
+    arena_free(spaced.arena);
+    return ok;
 }
 
 bool is_gprof_report(struct str text)

@@ -8,6 +8,7 @@
 #include "profile/formats/read_text.h"
 #include "profile/import/afdo.h"
 #include "profile/import/callgrind.h"
+#include "profile/import/fdata.h"
 #include "profile/import/folded.h"
 #include "profile/import/pc_samples.h"
 #include "profile/import/perf_data.h"
@@ -121,6 +122,8 @@ static enum profile_format detect_text_format(struct diag *diag, const char *pat
         diag_error(diag, "%s: the profile is empty", path);
         return PROFILE_REFUSED;
     }
+    if (is_fdata(text))
+        return PROFILE_FDATA;
     if (is_perf_report(text))
         return PROFILE_PERF_REPORT;
     if (is_gprof_report(text))

@@ -11,6 +11,7 @@
 #include "profile/formats/read_text.h"
 #include "profile/import/afdo.h"
 #include "profile/import/callgrind.h"
+#include "profile/import/fdata.h"
 #include "profile/import/folded.h"
 #include "profile/import/list.h"
 #include "profile/import/pc_samples.h"
@@ -77,10 +78,11 @@ static bool load_pc_samples(const struct loader *loader, struct trace *trace, en
            add_trace(loader, trace, ORIGIN_TEXT, "sampled addresses");
 }
 
-static bool can_give_blocks(enum profile_format format)
+static bool can_give_blocks(enum profile_format format, struct str text)
 {
     return format == PROFILE_BLOCKS || format == PROFILE_PERF_DATA || format == PROFILE_PERF_SCRIPT ||
-           format == PROFILE_CALLGRIND;
+           format == PROFILE_CALLGRIND || format == PROFILE_FDATA ||
+           (format == PROFILE_LLVM_TEXT && has_text(text, "# hotcold: function "));
 }
 
 static bool load_contents(const struct loader *loader)
@@ -89,10 +91,9 @@ static bool load_contents(const struct loader *loader)
     const struct str text = str_of_bytes(source->bytes);
     struct trace *trace = trace_new(loader->scratch, source->path);
     const enum profile_format format = detect_format(loader->diag, source->path, source->bytes);
-    if (loader->request->wants_blocks && format != PROFILE_REFUSED && !can_give_blocks(format))
+    if (loader->request->wants_blocks && format != PROFILE_REFUSED && !can_give_blocks(format, text))
         return diag_error(loader->diag,
-                          "%s: this kind of profile has no block counts; they come from callgrind's output or perf's "
-                          "branch records",
+                          "%s: this kind of profile has no block counts; they come from perf's or callgrind's output",
                           source->path);
     switch (format) {
     case PROFILE_BLOCKS:
@@ -113,6 +114,8 @@ static bool load_contents(const struct loader *loader)
         return load_pc_samples(loader, trace, format);
     case PROFILE_AFDO:
         return read_afdo(loader->builder, loader->diag, source->path, source->bytes);
+    case PROFILE_FDATA:
+        return read_fdata(loader->builder, loader->diag, source->path, text);
     case PROFILE_PERF_REPORT:
         return read_perf_report(loader->builder, loader->diag, source->path, text);
     case PROFILE_GPROF_REPORT:
@@ -135,7 +138,7 @@ static bool load_folder(const struct loader *loader, const char *path)
     struct counted_run run;
     if (!read_counts_folder(&run, loader->scratch, loader->diag, path))
         return false;
-    add_counted_run(loader->builder, &run);
+    add_counted_run(loader->builder, &run, loader->request->jobs);
     return true;
 }
 

@@ -7,17 +7,13 @@
 #include "base/arith.h"
 #include "profile/model/profile.h"
 
-static int compare_functions(const void *left, const void *right)
+int compare_function_counts(const struct function_counts *a, const struct function_counts *b)
 {
-    const struct function_counts *a = left;
-    const struct function_counts *b = right;
-    return a->guid != b->guid ? COMPARE(a->guid, b->guid) : COMPARE(a->shape, b->shape);
-}
-
-const struct function_counts *block_counts_find(const struct block_counts *counts, uint64_t guid, uint64_t shape)
-{
-    const struct function_counts key = {guid, shape};
-    return counts->len ? bsearch(&key, counts->functions, counts->len, sizeof key, compare_functions) : NULL;
+    if (a->guid != b->guid || a->shape != b->shape)
+        return a->guid != b->guid ? COMPARE(a->guid, b->guid) : COMPARE(a->shape, b->shape);
+    if (a->basis != b->basis || a->sketch.len != b->sketch.len)
+        return a->basis != b->basis ? COMPARE(a->basis, b->basis) : COMPARE(a->sketch.len, b->sketch.len);
+    return a->sketch.len ? memcmp(a->sketch.data, b->sketch.data, a->sketch.len) : 0;
 }
 
 /* How many functions have a lower GUID or, if `or_equal`, no higher a one. */
@@ -154,16 +150,16 @@ static void finish_calls(struct arena *arena, struct adder *adder, struct functi
 static struct function_counts sum_of_terms(struct arena *arena, struct adder *adder, const struct term *terms,
                                            size_t count)
 {
-    struct function_counts sum = {terms->function->guid, terms->function->shape};
+    const struct bytes sketch = terms->function->sketch;
+    struct function_counts sum = {terms->function->guid, terms->function->shape, .basis = terms->function->basis,
+                                  .sketch = {copy_items(arena, sketch.data, sketch.len, 1), sketch.len}};
     adder->ranges.len = adder->jumps.len = adder->calls.len = 0;
     for (size_t i = 0; i < count; i++) {
         add_term(adder, &terms[i]);
         sum.is_sampled |= terms[i].function->is_sampled;
     }
-    struct counted_range *ranges = ARENA_ARRAY(arena, struct counted_range, adder->ranges.len);
-    for (; sum.range_count < adder->ranges.len; sum.range_count++)
-        ranges[sum.range_count] = adder->ranges.items[sum.range_count];
-    sum.ranges = ranges;
+    sum.ranges = VEC_COPY(arena, adder->ranges);
+    sum.range_count = adder->ranges.len;
     finish_jumps(arena, adder, &sum);
     finish_calls(arena, adder, &sum);
     return sum;
@@ -171,7 +167,7 @@ static struct function_counts sum_of_terms(struct arena *arena, struct adder *ad
 
 static int compare_terms(const void *left, const void *right)
 {
-    return compare_functions(((const struct term *)left)->function, ((const struct term *)right)->function);
+    return compare_function_counts(((const struct term *)left)->function, ((const struct term *)right)->function);
 }
 
 static int compare_first_runs(const void *left, const void *right)

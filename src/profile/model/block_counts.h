@@ -29,18 +29,42 @@ struct counted_call {
     uint64_t count;
 };
 
+/* These numbers are stored. */
+enum count_basis {
+    BASIS_RUNS,
+    BASIS_TIME,  /* each byte of a range had so many of a timer's samples, and so many were taken below each call */
+    BASIS_EDGES, /* BOLT's: a range counts the entries, and the jumps are of every kind, taken or not */
+    BASIS_COUNT,
+};
+
+static inline const char *basis_name(enum count_basis basis)
+{
+    return basis == BASIS_RUNS ? "runs" : basis == BASIS_TIME ? "time" : "edges";
+}
+
 /* No count is 0, and two ranges that touch have different counts. */
 struct function_counts {
     uint64_t guid;
-    uint64_t shape;                     /* see machine/shape.h */
+    uint64_t shape;                     /* see arch/shape.h */
     const struct counted_range *ranges; /* in order and disjoint; what lies in none was not seen to run */
     size_t range_count;
     const struct counted_jump *jumps; /* by source, then target; each pair once */
     size_t jump_count;
     const struct counted_call *calls; /* by source, then callee; each pair once */
     size_t call_count;
-    bool is_sampled; /* some of the counts are samples, so code may have run unseen */
+    bool is_sampled;     /* some of the counts are samples, so code may have run unseen */
+    uint8_t basis;       /* enum count_basis */
+    struct bytes sketch; /* packed, as in arch/sketch.h; or empty */
 };
+
+/* Otherwise only the offsets themselves can show whether the counts fit some code. */
+static inline bool has_shape(const struct function_counts *counts)
+{
+    return counts->basis == BASIS_RUNS || counts->sketch.len;
+}
+
+/* By GUID, shape, basis and sketch. Counts that are equal in these are summed. */
+int compare_function_counts(const struct function_counts *a, const struct function_counts *b);
 
 /* `rank` other functions had run before this one first did, in the run where that was fewest. */
 struct first_run {
@@ -49,7 +73,7 @@ struct first_run {
 };
 
 struct block_counts {
-    const struct function_counts *functions; /* by GUID, then shape; each pair once */
+    const struct function_counts *functions; /* in the order of compare_function_counts, with no two equal */
     size_t len;
     const struct first_run *first_runs; /* by GUID, each once; none unless the order was recorded */
     size_t first_run_count;
@@ -60,16 +84,8 @@ static inline bool has_block_counts(const struct block_counts *counts)
     return counts->len || counts->first_run_count;
 }
 
-/* NULL if there are none. */
-const struct function_counts *block_counts_find(const struct block_counts *counts, uint64_t guid, uint64_t shape);
 /* All the shapes that have this name. */
 struct block_counts block_counts_named(const struct block_counts *counts, uint64_t guid);
-
-/* If so, and no shape fits, the counts are stale. */
-static inline bool block_counts_have_name(const struct block_counts *counts, uint64_t guid)
-{
-    return block_counts_named(counts, guid).len > 0;
-}
 
 /*
  * `sum` plus `weight` times `more`, wholly in `arena`. The functions and first runs of `more` may be in any order and

@@ -384,6 +384,10 @@ void builder_absorb(struct profile_builder *builder, struct profile_builder *par
     node_table_rekey(&part->nodes, names);
     const uint32_t *nodes = absorb_nodes(builder, part, names);
     builder_add_origins(builder, &part->profile->origins);
+    /* They have been weighted already. */
+    if (has_block_counts(&part->profile->blocks))
+        builder->profile->blocks = block_counts_add(builder->arena, &builder->profile->blocks, &part->profile->blocks,
+                                                    1, &builder->profile->flags.saturated);
     bodies_absorb(&builder->bodies, &part->bodies, nodes);
     checksums_absorb(builder->scratch, &builder->checksums, &part->checksums, names);
     for (size_t kind = 0; kind < COUNT_KINDS; kind++) {

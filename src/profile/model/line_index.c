@@ -32,7 +32,7 @@ const struct line_index *line_index_of(struct arena *arena, const struct profile
     bool has_lines = false;
     for (size_t i = 0; i < profile->node_count && !has_lines; i++)
         has_lines = profile->bodies[i].len && body_item(profile->bodies[i], profile->bodies[i].len - 1).at.line > 0;
-    if (!has_lines || profile->flags.has_probes)
+    if (!has_lines)
         return NULL;
 
     const bool *duplicated = profile_duplicated_nodes(arena, profile);

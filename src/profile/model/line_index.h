@@ -13,7 +13,7 @@ struct line_index {
     bool lists_idle_lines;   /* a line that did not run has a count of 0, so one with no count had no code */
 };
 
-/* NULL if the profile's locations are not lines. */
+/* NULL if the profile has no locations. In one of pseudo-probes, those take the place of lines. */
 const struct line_index *line_index_of(struct arena *arena, const struct profile *profile);
 
 /* The sum of several nodes of one function. */

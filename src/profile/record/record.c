@@ -10,11 +10,12 @@
 #include "profile/counters/import.h"
 #include "profile/formats/block_profile.h"
 #include "profile/formats/write_text.h"
+#include "profile/model/loops.h"
 #include "profile/record/counting.h"
 #include "profile/record/sampler.h"
 
-/* A prime, so that sampling does not keep in step with the program's own timers. */
-enum { DEFAULT_FREQUENCY = 9973 };
+/* Primes, so that sampling does not keep in step with the program's own timers. Blocks need more samples. */
+enum { DEFAULT_FREQUENCY = 9973, FREQUENCY_FOR_BLOCKS = 39989 };
 /* With fewer samples, a function that takes 0.1% of the time is expected to get less than one. */
 enum { FEW_SAMPLES = 1000 };
 
@@ -107,6 +108,10 @@ static bool write_in_form(const struct runtime *runtime, const struct record_opt
 {
     stopwatch_silent_stage(runtime->stopwatch, "writing");
     struct buffer out = buffer_in(runtime->arena);
+    warn_of_swamping_loops(runtime->diag, profile);
+    if (options->form == FORM_EXTBINARY && has_block_counts(&profile->blocks))
+        diag_warning(runtime->diag, "%s: extbinary cannot hold the block counts; leave out --to, or use --to=text",
+                     options->output);
     if (options->form == FORM_NOT_GIVEN && has_block_counts(&profile->blocks))
         put_block_profile(&out, profile, (struct binary_options){0});
     else if (options->form == FORM_EXTBINARY)
@@ -121,7 +126,7 @@ static bool write_counted(const struct runtime *runtime, const struct record_opt
 {
     struct profile_builder *builder = builder_new(runtime->arena);
     builder_begin_file(builder, options->output, 1);
-    add_counted_run(builder, run);
+    add_counted_run(builder, run, runtime->jobs);
     const struct profile *profile = builder_finish(builder);
     if (profile_is_all_zero(profile))
         return diag_error(runtime->diag, "%s: no instrumented function ran, so no profile is written", options->output);
@@ -220,13 +225,15 @@ int record_profile(const struct runtime *runtime, const struct record_options *o
 {
     if (options->folder)
         return collect_counts(runtime, options, options->folder) ? STATUS_OK : STATUS_ERROR;
-    struct recording recording = {.arena = runtime->arena,
-                                  .diag = runtime->diag,
-                                  .folder = temporary_folder(runtime->arena, runtime->diag),
-                                  .process = options->process.value,
-                                  .frequency = value_or(options->frequency, DEFAULT_FREQUENCY),
-                                  .max_depth = (size_t)value_or(options->max_depth, 0),
-                                  .wants_blocks = options->modules.wants_blocks};
+    struct recording recording = {
+        .arena = runtime->arena,
+        .diag = runtime->diag,
+        .folder = temporary_folder(runtime->arena, runtime->diag),
+        .process = options->process.value,
+        .frequency =
+            value_or(options->frequency, options->modules.wants_blocks ? FREQUENCY_FOR_BLOCKS : DEFAULT_FREQUENCY),
+        .max_depth = (size_t)value_or(options->max_depth, 0),
+        .wants_blocks = options->modules.wants_blocks};
     const bool may_count = !recording.process && options->with >= WITH_COUNTERS;
     const bool only_counts = may_count && (options->with == WITH_COUNTERS || names_instrumented(options));
     struct counting counting = {0};

@@ -76,8 +76,6 @@ static const char *prepare(struct recording *recording)
     for (size_t i = 0; i < COUNT_OF(modes); i++) {
         if (!works(recording, &modes[i], &errors))
             continue;
-        if (recording->wants_blocks && i > 0)
-            return "perf has no branch records here, which --blocks needs; record on a processor that has them";
         recording->argv = command_for(recording, &modes[i], data_path(recording));
         VEC_PUSH(recording->arena, recording->argv, "--quiet");
         if (recording->process)

@@ -1,10 +1,12 @@
 /*
- * Both kinds of trace become events, each an instruction and what it did. Events are sorted by address, and each
+ * Every kind of trace becomes events, each an instruction and what it did. Events are sorted by address, and each
  * function that has any is decoded once, which gives its shape and tells a jump from a call or a return. The sampler's
  * word for that is of no use: callgrind calls any jump to a function's entry a call.
  *
  * Branch records show that the code from one branch's target to the next one's source ran once. A branch is counted
  * only with the stretch that it ends, so the oldest in a sample is not, and no jump outnumbers its own instruction.
+ *
+ * A timer's sample counts for the one instruction that it found.
  *
  * Callgrind counts every instruction, but a repeated string instruction once for each turn, and a call with the PLT
  * stub that it goes through. Those extra counts are taken off.
@@ -13,9 +15,9 @@
 
 #include <assert.h>
 
-#include "arch/shape.h"
 #include "base/arith.h"
 #include "base/guid.h"
+#include "elf/read/sketcher.h"
 
 /*
  * A function does not fit if this share of its events lie within instructions, and a binary if this share of all are in
@@ -44,7 +46,10 @@ struct block_counter {
     struct arena *arena;
     const struct trace *trace;
     const struct profiled_module *modules;
+    enum count_basis basis;
     VEC(struct event) events;
+    struct sketcher *sketcher; /* of the module at hand */
+    struct sketch sketch;
     VEC(struct function_counts) functions;
     /* Of the function at hand. */
     VEC(struct counted_step) steps;
@@ -78,7 +83,7 @@ static void add_event(struct block_counter *counter, uint32_t start, uint32_t ra
         VEC_PUSH(counter->arena, counter->events, event);
 }
 
-static void list_exact_events(struct block_counter *counter)
+static void list_counted_events(struct block_counter *counter)
 {
     const struct trace *trace = counter->trace;
     const struct stack *stacks = trace->stacks.items;
@@ -95,13 +100,28 @@ static void list_exact_events(struct block_counter *counter)
     }
 }
 
+/* A call on a stack has surely run, though it may take no time itself. */
+static void list_stacked_calls(struct block_counter *counter)
+{
+    const struct stack_table *stacks = &counter->trace->stacks;
+    uint64_t *below = ARENA_ARRAY(counter->arena, uint64_t, stacks->len);
+    for (size_t i = stacks->len; i-- > 0;) {
+        const struct stack *stack = &stacks->items[i];
+        accumulate(&below[i], stack->count);
+        if (stack->caller == NO_INDEX)
+            continue;
+        accumulate(&below[stack->caller], below[i]);
+        add_event(counter, NO_INDEX, stacks->items[stack->caller].frame, stack->frame, below[i]);
+    }
+}
+
 struct stretch {
     uint32_t start;
     struct branch end;
     uint64_t count;
 };
 
-static void list_sampled_events(struct block_counter *counter)
+static void list_branch_events(struct block_counter *counter)
 {
     const struct trace *trace = counter->trace;
     struct map branch_by_ends = map_in(counter->arena);
@@ -140,21 +160,18 @@ static int compare_events(const void *left, const void *right)
     return a->module != b->module ? COMPARE(a->module, b->module) : COMPARE(a->address, b->address);
 }
 
-static bool decode_function(struct block_counter *counter, const struct machine *machine, struct bytes code,
-                            uint64_t *shape)
+/* The code was sketched, so it can be decoded. */
+static void decode_part(struct block_counter *counter, const struct machine *machine, struct bytes code, uint32_t base)
 {
     counter->steps.len = counter->step_by_offset.len = 0;
-    *shape = shape_start(code.len);
     while (counter->step_by_offset.len < code.len) {
-        struct counted_step step = {.offset = (uint32_t)counter->step_by_offset.len};
-        if (!machine->decode(bytes_part(code, step.offset, code.len - step.offset), &step.instruction))
-            return false;
-        *shape = shape_add(*shape, code.len, step.offset, &step.instruction, false);
+        const size_t at = counter->step_by_offset.len;
+        struct counted_step step = {.offset = base + (uint32_t)at};
+        machine->decode(bytes_part(code, at, code.len - at), &step.instruction);
         for (size_t i = 0; i < step.instruction.length; i++)
             VEC_PUSH(counter->arena, counter->step_by_offset, i ? NO_INDEX : (uint32_t)counter->steps.len);
         VEC_PUSH(counter->arena, counter->steps, step);
     }
-    return code.len > 0;
 }
 
 /* NULL unless an instruction of the function at hand starts there. */
@@ -185,12 +202,11 @@ static void count_call(struct block_counter *counter, const struct counted_step 
                  (struct counted_call){step->offset, guid_of(lasting_name(str_of(callee->name->text))), event->count});
 }
 
-static void count_transfer(struct block_counter *counter, const struct function *function, struct counted_step *step,
+static void count_transfer(struct block_counter *counter, uint64_t start, struct counted_step *step,
                            const struct event *event)
 {
     const bool is_in_module = frame_at(counter, event->target)->module == event->module;
-    struct counted_step *target =
-        is_in_module ? step_at(counter, address_of(counter, event->target) - function->offset) : NULL;
+    struct counted_step *target = is_in_module ? step_at(counter, address_of(counter, event->target) - start) : NULL;
     const enum flow flow = step->instruction.flow;
     const bool is_jump = flow == FLOW_JUMP || flow == FLOW_CONDITIONAL;
     if (flow == FLOW_NEXT && target == step)
@@ -205,19 +221,36 @@ static void count_transfer(struct block_counter *counter, const struct function 
         count_call(counter, step, event);
 }
 
+/* The event's address is where the call returns to, or just before. */
+static void count_stacked_call(struct block_counter *counter, uint64_t offset, const struct event *event)
+{
+    while (offset && !step_at(counter, --offset))
+        continue;
+    const struct counted_step *step = step_at(counter, offset);
+    const struct linked_file *binary = counter->modules[frame_at(counter, event->target)->module].binary;
+    const uint64_t address = address_of(counter, event->target);
+    const struct function *callee = address == NO_ADDRESS ? NULL : linked_function_at(binary, address);
+    if (step && step->instruction.flow == FLOW_CALL && callee)
+        VEC_PUSH(counter->arena, counter->calls,
+                 (struct counted_call){step->offset, guid_of(lasting_name(str_of(callee->name->text))), event->count});
+}
+
 /* Returns how many of the events do not fit the code. */
-static size_t count_events(struct block_counter *counter, const struct function *function, const struct event *events,
-                           size_t count)
+static size_t count_events(struct block_counter *counter, uint64_t start, const struct event *events, size_t count)
 {
     size_t misfits = 0;
     for (const struct event *event = events; event < events + count; event++) {
-        struct counted_step *step = step_at(counter, event->address - function->offset);
-        struct counted_step *first = step_at(counter, event->start - function->offset);
+        struct counted_step *step = step_at(counter, event->address - start);
+        struct counted_step *first = step_at(counter, event->start - start);
+        if (counter->basis == BASIS_TIME && event->target != NO_INDEX) {
+            count_stacked_call(counter, event->address - start, event);
+            continue;
+        }
         misfits += !step;
         if (!step || (event->start != NO_ADDRESS && (!first || !count_stretch(first, step, event->count))))
             continue;
         if (event->target != NO_INDEX)
-            count_transfer(counter, function, step, event);
+            count_transfer(counter, start, step, event);
     }
     return misfits;
 }
@@ -239,8 +272,9 @@ static void remove_extra_counts(struct block_counter *counter)
 static void list_ranges_and_exits(struct block_counter *counter)
 {
     for (const struct counted_step *step = counter->steps.items; step < VEC_END(counter->steps); step++) {
-        const uint32_t end = step->offset + step->instruction.length;
-        if (step->count && step->offset && step[-1].count == step->count)
+        /* So that two samples side by side stay two. */
+        const uint32_t end = step->offset + (counter->basis == BASIS_TIME ? 1U : step->instruction.length);
+        if (counter->basis != BASIS_TIME && step->count && step > counter->steps.items && step[-1].count == step->count)
             counter->ranges.items[counter->ranges.len - 1].end = end;
         else if (step->count)
             VEC_PUSH(counter->arena, counter->ranges, (struct counted_range){step->offset, end, step->count});
@@ -256,6 +290,8 @@ static void keep_counts(struct block_counter *counter, const struct linked_file 
                         const struct function *function, uint64_t shape)
 {
     const size_t first = counter->functions.len;
+    struct buffer packed = buffer_in(counter->arena);
+    pack_sketch(&packed, &counter->sketch);
     const struct function *end = binary->functions + binary->function_count;
     for (const struct function *alias = function; alias < end && alias->offset == function->offset; alias++) {
         const uint64_t guid = guid_of(lasting_name(str_of(alias->name->text)));
@@ -265,29 +301,45 @@ static void keep_counts(struct block_counter *counter, const struct linked_file 
             VEC_PUSH(counter->arena, counter->functions,
                      (struct function_counts){guid, shape, counter->ranges.items, counter->ranges.len,
                                               counter->jumps.items, counter->jumps.len, counter->calls.items,
-                                              counter->calls.len, !counter->trace->is_exact});
+                                              counter->calls.len, !counter->trace->is_exact, (uint8_t)counter->basis,
+                                              buffer_bytes(&packed)});
     }
 }
 
-/* False if the events are not of this code. */
+static size_t events_before(const struct event *events, size_t count, uint64_t address)
+{
+    size_t before = 0;
+    BISECT(before, count, events[before].address < address);
+    return before;
+}
+
+/* `events` are all the module's. False if they are not of this code. */
 static bool count_function(struct block_counter *counter, const struct function *function, const struct event *events,
                            size_t count)
 {
     const struct linked_file *binary = counter->modules[events->module].binary;
-    const struct machine *machine = machine_for(binary->view.header.e_machine, binary->view.is_64);
+    if (!counter->sketcher)
+        return true;
+    const struct sketch_source source = source_of_function(counter->sketcher, (uint32_t)(function - binary->functions));
     uint64_t shape = 0;
-    if (!machine || function->size >= OFFSET_OUTSIDE ||
-        !decode_function(counter, machine, linked_code(binary, function->offset, function->size), &shape))
+    if (!shape_of_code(&shape, &source) || !sketch_code(&counter->sketch, counter->arena, &source))
         return true;
     memset(&counter->ranges, 0, sizeof counter->ranges);
     memset(&counter->jumps, 0, sizeof counter->jumps);
     memset(&counter->calls, 0, sizeof counter->calls);
-    if (100 * count_events(counter, function, events, count) > MISFIT_PERCENT * count)
-        return false;
-    if (counter->trace->is_exact)
-        remove_extra_counts(counter);
-    list_ranges_and_exits(counter);
-    if (counter->ranges.len)
+    uint32_t base = 0;
+    for (const struct code_part *part = source.parts; part < source.parts + source.part_count; part++) {
+        const size_t first = events_before(events, count, part->address);
+        const size_t len = events_before(events, count, part->address + part->code.len) - first;
+        decode_part(counter, source.machine, part->code, base);
+        if (100 * count_events(counter, part->address, events + first, len) > MISFIT_PERCENT * len)
+            return false;
+        if (counter->trace->is_exact)
+            remove_extra_counts(counter);
+        list_ranges_and_exits(counter);
+        base += (uint32_t)part->code.len;
+    }
+    if (counter->ranges.len || counter->calls.len)
         keep_counts(counter, binary, function, shape);
     return true;
 }
@@ -295,6 +347,7 @@ static bool count_function(struct block_counter *counter, const struct function 
 static bool count_module(struct block_counter *counter, struct diag *diag, const struct event *events, size_t count)
 {
     const struct profiled_module *module = &counter->modules[events->module];
+    counter->sketcher = sketcher_for_file(counter->arena, module->binary);
     size_t judged = 0;
     size_t misfits = 0;
     for (size_t first = 0, end = 0; first < count; first = end) {
@@ -302,7 +355,7 @@ static bool count_module(struct block_counter *counter, struct diag *diag, const
         while (end < count && linked_function_at(module->binary, events[end].address) == function)
             end++;
         judged += function ? end - first : 0;
-        if (function && !count_function(counter, function, &events[first], end - first))
+        if (function && !count_function(counter, function, events, count))
             misfits += end - first;
     }
     return module->is_certain || 100 * misfits <= MISFIT_PERCENT * judged ||
@@ -325,10 +378,15 @@ static bool explain_no_counts(struct diag *diag, const struct trace *trace, cons
 }
 
 bool add_block_counts(struct profile_builder *builder, struct diag *diag, const struct trace *trace,
-                      const struct profiled_module *modules)
+                      const struct trace_outcome *outcome)
 {
-    struct block_counter counter = {.arena = arena_new(), .trace = trace, .modules = modules};
-    (trace->is_exact ? list_exact_events : list_sampled_events)(&counter);
+    const struct profiled_module *modules = outcome->profiled_modules;
+    const bool has_branches = outcome->has_branches;
+    struct block_counter counter = {arena_new(), trace, modules,
+                                    trace->is_exact || has_branches ? BASIS_RUNS : BASIS_TIME};
+    (has_branches ? list_branch_events : list_counted_events)(&counter);
+    if (counter.basis == BASIS_TIME && outcome->has_stacks)
+        list_stacked_calls(&counter);
     VEC_SORT(counter.events, compare_events);
     bool ok = true;
     for (size_t first = 0, end = 0; ok && first < counter.events.len; first = end) {

@@ -115,23 +115,6 @@ static bool explain_no_functions(struct diag *diag, const struct trace *trace, c
                       trace->label, describe_modules(trace, outcome, true));
 }
 
-static bool check_shows_blocks(struct diag *diag, const struct trace *trace, const struct trace_outcome *outcome)
-{
-    if (trace->is_exact && trace->jumps.len == 0)
-        return diag_error(diag, "%s: it has no jumps; run callgrind with --dump-instr=yes --collect-jumps=yes",
-                          trace->label);
-    /* Branches that had no binary to be judged by get a better message later. */
-    bool has_binary = false;
-    for (size_t i = 0; i < trace->modules.len; i++)
-        has_binary |= outcome->profiled_modules[i].binary != NULL;
-    if (!trace->is_exact && !outcome->has_branches && (has_binary || trace->branches.len == 0))
-        return diag_error(diag,
-                          "%s: block counts need records of every kind of branch; use 'perf record -j any,u', or "
-                          "callgrind",
-                          trace->label);
-    return true;
-}
-
 bool symbolise(struct profile_builder *builder, struct diag *diag, const struct trace *trace,
                const struct module_request *request, size_t max_depth, struct trace_outcome *outcome)
 {
@@ -172,6 +155,8 @@ bool symbolise(struct profile_builder *builder, struct diag *diag, const struct 
     /* A recording that caught nothing has its own explanation. */
     if (!request->wants_blocks || contexts.stacks.len == 0)
         return true;
-    return check_shows_blocks(diag, trace, outcome) &&
-           add_block_counts(builder, diag, trace, outcome->profiled_modules);
+    if (trace->is_exact && trace->jumps.len == 0)
+        return diag_error(diag, "%s: it has no jumps; run callgrind with --dump-instr=yes --collect-jumps=yes",
+                          trace->label);
+    return add_block_counts(builder, diag, trace, outcome);
 }

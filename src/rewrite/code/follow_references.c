@@ -292,7 +292,7 @@ static void follow_link_order(struct survey *survey, const struct edit_section *
     struct code_section *section =
         from->header.sh_link < survey->edit->sections.len ? decoded_section(survey, from->header.sh_link) : NULL;
     const bool is_understood = role_of(from) == ROLE_NOTES || str_starts_with(str_of(from->name), ".gcc_except_table");
-    if (section && (!is_understood || section->function_count > 1))
+    if (section && role_of(from) != ROLE_DEBUG && (!is_understood || section->function_count > 1))
         skip_section(section, SKIP_METADATA);
 }
 

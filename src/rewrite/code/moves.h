@@ -4,6 +4,7 @@
 
 #include "elf/unwind/pieces.h"
 #include "rewrite/code/assemble.h"
+#include "rewrite/debuginfo/code_map.h"
 
 enum treatment {
     TREATMENT_STAYS,     /* in its section, though it may close up on those before it */
@@ -36,5 +37,10 @@ struct place new_place(const struct moves *moves, struct function_place place);
 void emit_section(const struct moves *moves, const struct code_section *section);
 /* Part of that: replaces the tables of a rewritten function. */
 void emit_unwind_tables(const struct moves *moves, uint32_t function);
+
+/* Of a .pseudo_probe section. */
+bool are_probes_understood(const struct edit *edit, const struct edit_section *section);
+/* Once all the code is written. */
+void emit_probes(const struct moves *moves, const struct code_map *map);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/arith.h"
 #include "base/str_map.h"
 #include "elf/read/names.h"
+#include "elf/read/pseudo_probes.h"
 #include "rewrite/debuginfo/debug.h"
 
 struct rewriter {
@@ -38,8 +39,7 @@ static enum skip object_skip(const struct edit *edit)
         const char *name = edit->sections.items[i].name;
         if (strcmp(name, ".note.GNU-split-stack") == 0)
             return SKIP_SPLIT_STACK;
-        /* These give places as distances from a function that they name by its GUID. */
-        if (strcmp(name, ".pseudo_probe") == 0)
+        if (strcmp(name, PROBE_SECTION) == 0 && !are_probes_understood(edit, &edit->sections.items[i]))
             return SKIP_METADATA;
     }
     return SKIP_NONE;
@@ -380,7 +380,7 @@ static void add_snippet_symbols(struct rewriter *rewriter, const char *const *na
                                                       .other = STV_HIDDEN});
 }
 
-static enum skip follow_with_debug_info(struct rewriter *rewriter, const bool *has_changed)
+static struct code_map map_of_moves(const struct rewriter *rewriter, const bool *has_changed)
 {
     const struct survey *survey = &rewriter->survey;
     VEC(struct moved_code) moved = {0};
@@ -402,9 +402,19 @@ static enum skip follow_with_debug_info(struct rewriter *rewriter, const bool *h
                                      {move->parts[PART_HOT], move->parts[PART_COLD]},
                                      move->treatment == TREATMENT_REWRITTEN ? move->pieces : NULL});
     }
-    const struct code_map map =
-        code_map_of(rewriter->arena, moved.items, moved.len, rewriter->edit.view.section_count, survey->machine);
-    const enum debug_result result = rewrite_debug_info(&rewriter->edit, &map);
+    return code_map_of(rewriter->arena, moved.items, moved.len, rewriter->edit.view.section_count, survey->machine);
+}
+
+/* Brings up to date the tables that only describe the code. */
+static enum skip follow_with_descriptions(struct rewriter *rewriter, const bool *has_changed, bool has_debug_info)
+{
+    const bool has_probes = elf_find_section(&rewriter->edit.view, PROBE_SECTION);
+    if (!has_debug_info && !has_probes)
+        return SKIP_NONE;
+    const struct code_map map = map_of_moves(rewriter, has_changed);
+    if (has_probes)
+        emit_probes(&rewriter->moves, &map);
+    const enum debug_result result = has_debug_info ? rewrite_debug_info(&rewriter->edit, &map) : DEBUG_REWRITTEN;
     return result == DEBUG_REWRITTEN ? SKIP_NONE : result == DEBUG_IS_SPLIT ? SKIP_SPLIT_DWARF : SKIP_DEBUG_INFO;
 }
 
@@ -428,7 +438,7 @@ static bool carry_out(struct rewriter *rewriter, enum skip *skip)
         if (has_changed[i])
             emit_section(&rewriter->moves, &survey->sections.items[i]);
     eh_frame_write(&rewriter->frame, &rewriter->edit);
-    *skip = is_described ? follow_with_debug_info(rewriter, has_changed) : SKIP_NONE;
+    *skip = follow_with_descriptions(rewriter, has_changed, is_described);
     return !*skip;
 }
 

@@ -21,6 +21,7 @@ enum role role_of(const struct edit_section *section)
         {".llvm_faultmaps", ROLE_PATCHES},
         {".sframe", ROLE_PATCHES},
         {"sanmd_", ROLE_PATCHES},
+        {".pseudo_probe", ROLE_DEBUG},
         {".gcc_except_table", ROLE_OFFSETS},
     };
     const bool is_loaded = (section->header.sh_flags & SHF_ALLOC) != 0;

@@ -1,5 +1,6 @@
 #include "rewrite/code/survey.h"
 
+#include "arch/sketch.h"
 #include "base/arith.h"
 #include "base/str_map.h"
 #include "base/union_find.h"
@@ -115,34 +116,8 @@ struct code_instruction *got_distance_for(const struct survey *survey, const str
 bool calls_known_dead_end(const struct survey *survey, const struct code_function *function,
                           const struct code_instruction *call)
 {
-    static const char *const names[] = {"abort",
-                                        "exit",
-                                        "_exit",
-                                        "_Exit",
-                                        "quick_exit",
-                                        "pthread_exit",
-                                        "__assert_fail",
-                                        "__stack_chk_fail",
-                                        "__chk_fail",
-                                        "longjmp",
-                                        "_longjmp",
-                                        "siglongjmp",
-                                        "__longjmp_chk",
-                                        "_Unwind_Resume",
-                                        "__cxa_throw",
-                                        "__cxa_rethrow",
-                                        "__cxa_bad_cast",
-                                        "err",
-                                        "errx",
-                                        "_ZSt9terminatev",
-                                        "__stack_chk_fail_local"};
-    if (!call->is_relocated)
-        return false;
-    const char *callee = survey->edit->symbols.items[relocation_in(survey, function, call)->symbol].name;
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (callee[0] == names[i][0] && strcmp(callee, names[i]) == 0)
-            return true;
-    return false;
+    return call->is_relocated &&
+           never_returns(str_of(survey->edit->symbols.items[relocation_in(survey, function, call)->symbol].name));
 }
 
 bool read_function_cfi(struct cfi *cfi, const struct survey *survey, const struct code_function *function)

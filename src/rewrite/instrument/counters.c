@@ -307,6 +307,7 @@ static void instrument_function(struct planner *planner, struct arrangement *arr
              (struct planned_function){{result->slot_count, branches, (uint32_t)result->description.len},
                                        function->number,
                                        !enters && shared->uses_segment});
+    function->sketch = describe_sketch(&planner->describer, (uint32_t)number);
     put_described_function(&result->description, function);
     result->slot_count += planner->next_slot;
     result->node_count += nodes_for(cfg, branches);

@@ -9,7 +9,21 @@ struct describer describer_for(const struct program *program, const struct objec
     uint32_t *functions = ARENA_ARRAY(survey->arena, uint32_t, survey->edit->symbols.len);
     for (size_t i = 0; i < survey->edit->symbols.len; i++)
         functions[i] = NOT_LOOKED_UP;
-    return (struct describer){program, object, survey, functions};
+    return (struct describer){program,
+                              object,
+                              survey,
+                              functions,
+                              sketcher_for_object(survey->arena, program, object, &survey->edit->view),
+                              .packed = buffer_in(survey->arena)};
+}
+
+struct bytes describe_sketch(struct describer *describer, uint32_t function)
+{
+    const struct sketch_source source = source_of_function(describer->sketcher, function);
+    describer->packed.len = 0;
+    if (sketch_code(&describer->sketch, describer->survey->arena, &source))
+        pack_sketch(&describer->packed, &describer->sketch);
+    return buffer_bytes(&describer->packed);
 }
 
 static uint32_t function_starting_at(const struct describer *describer, uint32_t elf_index, uint64_t offset)

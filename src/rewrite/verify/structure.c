@@ -6,7 +6,7 @@ bool check_is_debug_section(const struct side *side, uint32_t section)
 {
     const struct str name = name_of_section(side, section);
     return !(side->view.sections[section].sh_flags & SHF_ALLOC) &&
-           (str_starts_with(name, ".debug") || str_starts_with(name, ".zdebug"));
+           (str_starts_with(name, ".debug") || str_starts_with(name, ".zdebug") || str_is(name, ".pseudo_probe"));
 }
 
 bool check_is_ordinary_data(const struct side *side, uint32_t section)

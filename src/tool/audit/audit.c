@@ -318,7 +318,7 @@ bool is_in_expected_sections(const struct audit *audit)
 
 bool matches_enough(const struct audit *audit)
 {
-    return matches_share(audit->findings->credits, value_or(audit->demands->min_match, 0));
+    return matches_share(audit->findings->credits, audit->misfits, value_or(audit->demands->min_match, 0));
 }
 
 double spread_of(const struct audit *audit)

@@ -115,10 +115,14 @@ struct audit_verdict verdict_on(struct arena *arena, const struct audit *audit, 
         VEC_PUSH(arena, verdict.remarks, cause);
     const struct credits *credits = audit->findings->credits;
     const double gone = percent_of(missing_samples(credits), credits->total_samples);
+    const double misfit = percent_of(audit->misfits, credits->total_samples);
+    if (misfit >= 1)
+        VEC_PUSH(arena, verdict.remarks,
+                 arena_printf(arena, "The block counts of %.1f%% of the samples no longer fit the code.", misfit));
     if (is_stale(credits))
         VEC_PUSH(arena, verdict.remarks,
                  arena_printf(arena, "The profile looks stale: %.1f%% of its samples are in code that is gone.", gone));
-    if (verdict.grade == GRADE_GOOD && (gone >= (double)MISLEADING_PERCENT || !matches_enough(audit)))
+    if (verdict.grade == GRADE_GOOD && (gone + misfit >= (double)MISLEADING_PERCENT || !matches_enough(audit)))
         verdict = (struct audit_verdict){GRADE_FAIR, "stale-profile", "Stale profile", verdict.reason, verdict.remarks};
     return verdict;
 }

@@ -27,6 +27,7 @@ struct audit_options {
     const char *debug_file;
     unsigned format; /* an enum audit_format */
     bool check;
+    bool counts_misfits;
 };
 
 /* One of the two binaries, and the files to read for it: its symbols, then its objects. */
@@ -48,6 +49,8 @@ static bool parse_options(struct cli *cli, struct audit_options *options)
                "pages that hot code may cover, over those it needs (default 1.25); implies --check");
     cli_list(cli, NULL, "expect-section", "NAME", &options->demands.sections,
              "hot code must lie in this section, or in one of several; implies --check");
+    cli_flag(cli, NULL, "blocks", &options->counts_misfits,
+             "count stale block counts against --min-match, as for a file from link --blocks");
     cli_text(cli, NULL, "baseline", "BINARY", &options->baseline, "compare with another link of the program");
     cli_text(cli, NULL, "debug-file", "FILE", &options->debug_file, "the binary's separate symbols and DWARF");
     cli_choice(cli, "format", "table|tsv|json|html", &options->format,
@@ -131,7 +134,9 @@ static struct examination examine(const struct cli *cli, const struct audit_opti
     if (!program || !check_program(cli, subject, program))
         return failure;
     const struct analysis_target target = {
-        .program = program, .debug = program_debug_new(cli->arena, program, subject->file.debug_file, cli->jobs)};
+        .program = program,
+        .debug = program_debug_new(cli->arena, program, subject->file.debug_file, cli->jobs),
+        .output = subject->file.stripped ? subject->file.stripped->path : subject->file.symbols_path};
     const struct findings *findings = analyse(&cli->runtime, &options->analysis, guidance, &target);
     if (findings->credits->sampled_bodies == 0) {
         diag_error(cli->diag, "%s: the profile matches no function in %s; was it recorded on another program?",
@@ -157,9 +162,11 @@ static struct examination examine(const struct cli *cli, const struct audit_opti
 
     stopwatch_stage(cli->stopwatch, "auditing");
     struct audit *audit = audit_binary(cli->arena, findings, &options->demands);
-    audit->is_counting = counting_build_id(subject->file.stripped ? subject->file.stripped->path
-                                                                  : subject->file.symbols_path) != 0;
+    audit->is_counting =
+        counting_build_id(subject->file.stripped ? subject->file.stripped->path : subject->file.symbols_path) != 0;
     audit->was_laid_out = noted != NULL;
+    audit->misfits = value_or(misfits_from_note(cli->arena, findings),
+                              options->counts_misfits ? findings->credits->misfit_samples : 0);
     audit_add_sources(audit, cli->arena, cli->diag, target.debug, options->top);
     return (struct examination){STATUS_OK, findings, audit};
 }
@@ -231,8 +238,10 @@ static int run(struct cli *cli)
     if (!deliver(cli, &options.destination, current.findings->program, render(cli, &options, current.audit, old.audit)))
         return STATUS_ERROR;
     const bool is_placed = !options.check || check_placement(cli->arena, cli->diag, current.audit);
-    const enum status status =
+    enum status status =
         check_match(&cli->runtime, &options.analysis, current.findings, options.check ? SCOPE_PROGRAM : SCOPE_REPORT);
+    if (status == STATUS_OK)
+        status = check_block_fit(&cli->runtime, &options.analysis, current.findings, current.audit->misfits);
     return status == STATUS_OK && !is_placed ? STATUS_CHECK_FAILED : (int)status;
 }
 

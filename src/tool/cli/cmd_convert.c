@@ -33,8 +33,7 @@ static void declare_options(struct cli *cli, struct convert_options *options)
              "merge FILE with its counts multiplied by N");
     cli_choice(cli, "to", "text|extbinary|blocks", &options->form,
                "the form to write (default text, or blocks if there are block counts)");
-    cli_flag(cli, NULL, "blocks", &options->wants_blocks,
-             "count blocks in callgrind's output or perf's branch records");
+    cli_flag(cli, NULL, "blocks", &options->wants_blocks, "count blocks in perf's or callgrind's output");
     cli_list(cli, NULL, "binary", "FILE", &options->binaries,
              "the executable or library that callgrind or perf watched; may be repeated");
     cli_flag(cli, NULL, "compress", &options->binary.compress, "write extbinary with compressed sections");
@@ -61,8 +60,8 @@ static bool check_not_to_terminal(const struct cli *cli, const struct convert_op
 
 static bool check_options(const struct cli *cli, const struct convert_options *options)
 {
-    if (options->wants_blocks && options->form < FORM_BLOCKS)
-        return cli_usage_error(cli, "LLVM's formats cannot hold block counts; leave out --to or --blocks");
+    if (options->wants_blocks && options->form == FORM_EXTBINARY)
+        return cli_usage_error(cli, "extbinary cannot hold block counts; leave out --to or --blocks");
     if (cli->operands.len + options->weighted_inputs.len == 0)
         return cli_usage_error(cli, "no profile given");
     if (options->form == FORM_TEXT && options->binary.compress)
@@ -188,7 +187,7 @@ static void put_profile(const struct cli *cli, struct buffer *out, const struct 
                         const struct profile *profile)
 {
     struct binary_options binary = options->binary;
-    report_block_losses(cli->diag, profile, options->form == FORM_BLOCKS);
+    report_block_losses(cli->diag, profile, options->form != FORM_EXTBINARY);
     if (options->form == FORM_TEXT) {
         report_text_losses(cli->arena, cli->diag, profile, binary.use_md5);
         put_text_profile(out, profile, binary.use_md5);

@@ -31,8 +31,7 @@ static bool parse_options(struct cli *cli, struct record_options *options)
     cli->options.items[cli->options.len - 1].short_name = "F";
     cli_number(cli, OPTION_NUMBER, "max-depth", &options->max_depth,
                "keep N call frames in a context (default: 8 from a timer, 4 from branches, 2 from callgrind)");
-    cli_flag(cli, NULL, "blocks", &options->modules.wants_blocks,
-             "keep block counts for 'link --blocks' too, from branch records or callgrind");
+    cli_flag(cli, NULL, "blocks", &options->modules.wants_blocks, "keep block counts for 'link --blocks' too");
     cli_choice(cli, "to", "text|extbinary", &options->form,
                "the profile's format (default: a block profile if there are block counts, else text)");
     return cli_parse(cli);
@@ -52,8 +51,8 @@ static bool check_options(const struct cli *cli, const struct record_options *op
         return cli_usage_error(cli, "--duration takes a number of seconds, and needs --pid");
     if (options->process.is_set && options->with != WITH_BEST && options->with != WITH_PERF)
         return cli_usage_error(cli, "only perf can watch a process that is running already");
-    if (options->modules.wants_blocks && options->form != FORM_NOT_GIVEN)
-        return cli_usage_error(cli, "LLVM's formats cannot hold block counts; leave out --to or --blocks");
+    if (options->modules.wants_blocks && options->form == FORM_EXTBINARY)
+        return cli_usage_error(cli, "extbinary cannot hold block counts; leave out --to or --blocks");
     if (options->frequency.is_set && (options->frequency.value == 0 || options->frequency.value > INT32_MAX))
         return cli_usage_error(cli, "--frequency takes a number of samples a second, such as 10000");
     if (options->max_depth.is_set && (options->max_depth.value == 0 || options->max_depth.value > MAX_CONTEXT_DEPTH))

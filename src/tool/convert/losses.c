@@ -87,12 +87,13 @@ void report_block_losses(struct diag *diag, const struct profile *profile, bool 
                      "%s: the sections that a newer hotcold added are left out; convert with that one to keep them",
                      profile->label);
     if (profile->blocks.len && !keeps_blocks)
-        diag_warning(diag,
-                     "%s: LLVM's formats cannot hold the block counts of %zu function%s; use --to=blocks to keep them",
-                     profile->label, profile->blocks.len, plural(profile->blocks.len));
+        diag_warning(
+            diag, "%s: extbinary cannot hold the block counts of %zu function%s; use --to=blocks or text to keep them",
+            profile->label, profile->blocks.len, plural(profile->blocks.len));
     if (profile->blocks.first_run_count && !keeps_blocks)
         diag_warning(
-            diag, "%s: LLVM's formats cannot hold the order in which functions first ran; use --to=blocks to keep it",
+            diag,
+            "%s: extbinary cannot hold the order in which functions first ran; use --to=blocks or text to keep it",
             profile->label);
 }
 

@@ -6,9 +6,9 @@
 #include "elf/dwarf/debug_info.h"
 #include "elf/read/debug_file.h"
 #include "elf/read/elf_view.h"
+#include "elf/read/pseudo_probes.h"
 #include "layout/match/suffix.h"
 #include "profile/formats/write_order.h"
-#include "tool/convert/probe_desc.h"
 
 /* Cheapest first. Each runs only while some name is missing. */
 enum source { FROM_TABLES, FROM_DWARF, FROM_GUESSED_SUFFIXES, SOURCE_COUNT };
@@ -86,8 +86,8 @@ static void offer_symbols(const struct object_name_search *object, const struct 
 static bool offer_probe_names(const struct object_name_search *object, const struct elf_view *view, size_t index)
 {
     struct cursor cursor = cursor_over(elf_section_bytes(view, index));
-    for (struct str name; next_probe_name(&cursor, &name);)
-        offer(object, name);
+    for (struct probe_description description; next_probe_description(&cursor, view->order, &description);)
+        offer(object, description.name);
     return !cursor.failed ||
            diag_error(object->task->diag, "%s: section %zu (%s): offset %zu: an entry is cut short; rebuild the file",
                       view->label, index, PROBE_DESC_SECTION, cursor.offset);

@@ -247,7 +247,8 @@ static void explain_evidence(struct explainer *explainer, uint32_t index)
     static const char *const kinds[] = {[MATCH_EXACT] = "exactly",
                                         [MATCH_SUFFIX] = "apart from a suffix",
                                         [MATCH_DEMANGLED] = "once demangled",
-                                        [MATCH_PATH] = "apart from its hash or parameters"};
+                                        [MATCH_PATH] = "apart from its hash or parameters",
+                                        [MATCH_CODE] = "by its code, though it was renamed"};
     const struct findings *findings = explainer->findings;
     const struct evidence *evidence = evidence_of(findings->credits, index);
     const struct matches *matches = findings->credits->args.matches;
@@ -269,6 +270,16 @@ static void explain_evidence(struct explainer *explainer, uint32_t index)
              is_ambiguous(explainer->program, matches, match->name) ? "; ambiguous, as other functions match it too"
                                                                     : "");
     }
+}
+
+static void explain_fit(struct explainer *explainer, const struct body_fit *fit)
+{
+    if (fit && fit->fit == FIT_MATCHED)
+        fact(explainer, "counts", "carried over from code that has changed; %.0f%% of them fit", 100 * fit->quality);
+    else if (fit && fit->fit == FIT_TIMED)
+        fact(explainer, "counts", "estimated from timer samples");
+    else if (fit && fit->fit == FIT_CALLED && fit->shape_count)
+        fact(explainer, "counts", "guessed, since the profile lacks it but code that ran calls it");
 }
 
 static void put_block(struct explainer *explainer, struct buffer *out, const char *title)
@@ -293,6 +304,7 @@ static void explain_function(struct explainer *explainer, struct buffer *out, ui
     explain_place(explainer, index, source);
     if (explainer->blocks)
         fact(explainer, "blocks", "%s", describe_blocks(explainer->arena, explainer->blocks, function->body));
+    explain_fit(explainer, fit_of_body(explainer->findings->credits->args.amendments, function->body));
     explain_calls(explainer, function->body);
     explain_inlined_copies(explainer, symbol_guid(function->name));
     put_block(explainer, out, display_name(explainer->arena, function->name->text));

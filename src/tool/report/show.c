@@ -116,7 +116,9 @@ static void put_block_tables(struct buffer *out, const struct profile *profile, 
         buffer_put(out, "\n  ");
         put_printable(out, str_of(display_profile_name(out->arena, profile, name)));
         buffer_printf(out, ", shape %016" PRIx64 ", %s\n", shapes.functions[i].shape,
-                      shapes.functions[i].is_sampled ? "sampled" : "exact");
+                      shapes.functions[i].basis == BASIS_TIME ? "timer samples"
+                      : shapes.functions[i].is_sampled        ? "sampled"
+                                                              : "exact");
         put_block_table(out, profile, &shapes.functions[i]);
     }
 }
@@ -126,6 +128,7 @@ static void put_json_shape(struct buffer *out, const struct function_counts *fun
     put_json_open(out, "\n   ", NULL, '{');
     put_json_text(out, "shape", arena_printf(out->arena, "%016" PRIx64, function->shape));
     put_json_bool(out, "sampled", function->is_sampled);
+    put_json_text(out, "basis", basis_name(function->basis));
     put_json_open(out, "", "ranges", '[');
     for (size_t i = 0; i < function->range_count; i++) {
         put_json_open(out, "", NULL, '{');
