@@ -247,7 +247,7 @@ nobase_dist_doc_DATA = \
 	CONTRIBUTING.md LICENSE NEWS README.md \
 	docs/architecture.md docs/audit.md docs/audit.png docs/benchmarks.md docs/blocks.md \
 	docs/classes.md docs/compare.md docs/convert.md docs/firmware.md docs/formats.md docs/glossary.md \
-	docs/guide.md docs/instrument.md docs/limits.md docs/link.md docs/ordering.md docs/outputs.md docs/profiles.md \
+	docs/guide.md docs/instrument.md docs/lasting.md docs/limits.md docs/link.md docs/ordering.md docs/outputs.md docs/profiles.md \
 	docs/startup.md
 cmakedir = $(datadir)/cmake/hotcold
 dist_cmake_DATA = cmake/hotcold-config.cmake
@@ -269,8 +269,9 @@ cases = \
 	tests/cases/audit/checks.sh tests/cases/audit/html.sh tests/cases/audit/linkers.sh tests/cases/audit/pages.sh \
 	tests/cases/audit/report.sh tests/cases/audit/schema.sh tests/cases/blocks/checker.sh \
 	tests/cases/blocks/copies.sh tests/cases/blocks/exceptions.sh tests/cases/blocks/flow.sh \
-	tests/cases/blocks/large.sh tests/cases/blocks/profiles.sh tests/cases/blocks/random.sh \
-	tests/cases/blocks/rust.sh tests/cases/blocks/traps.sh tests/cases/classify/against-clang.sh \
+	tests/cases/blocks/gates.sh tests/cases/blocks/large.sh tests/cases/blocks/lasting.sh \
+	tests/cases/blocks/profiles.sh tests/cases/blocks/random.sh tests/cases/blocks/rust.sh \
+	tests/cases/blocks/samples.sh tests/cases/blocks/traps.sh tests/cases/classify/against-clang.sh \
 	tests/cases/classify/explain.sh tests/cases/classify/formats.sh tests/cases/classify/matching.sh \
 	tests/cases/classify/options.sh tests/cases/classify/prefixes.sh tests/cases/classify/staleness.sh \
 	tests/cases/cli/compare.sh tests/cases/cli/depfile.sh tests/cases/cli/progress.sh tests/cases/cli/usage.sh \

@@ -260,7 +260,7 @@ static void join_steps(struct sketch *sketch, struct arena *arena, const struct 
     for (const struct sketch_step *step = steps->items; step < VEC_END(*steps); step++) {
         struct sketch_block *block = sketch->blocks.len ? &sketch->blocks.items[sketch->blocks.len - 1] : NULL;
         const bool is_target = by_offset[step->block.start];
-        if (!block || is_target || (block->ending != ENDS_OPEN && !step->is_padding)) {
+        if (!block || is_target || (block->ending != ENDS_OPEN && (!step->is_padding || runs_on(block)))) {
             by_offset[step->block.start] = (uint32_t)sketch->blocks.len + 2;
             VEC_PUSH(arena, sketch->blocks, step->block);
         } else if (!step->is_padding) {

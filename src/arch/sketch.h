@@ -112,6 +112,11 @@ static inline uint32_t sketch_block_size(const struct sketch *sketch, size_t blo
     return sketch_block_end(sketch, block) - sketch->blocks.items[block].start;
 }
 
+static inline bool runs_on(const struct sketch_block *block)
+{
+    return block->ending == ENDS_OPEN || block->ending == ENDS_CALL || block->ending == ENDS_BRANCH;
+}
+
 static inline bool has_taken(const struct sketch_block *block)
 {
     return block->ending == ENDS_BRANCH || block->ending == ENDS_JUMP;

@@ -21,7 +21,7 @@ static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)
     VEC_PUSH(arena, run.modules, module);
     struct profile_builder *builder = builder_new(arena);
     builder_begin_file(builder, "input", 1);
-    add_counted_run(builder, &run);
+    add_counted_run(builder, &run, 1);
     builder_finish(builder);
     if (!subtract_baseline(&module, buffer_bytes(&baseline)))
         abort();

@@ -53,6 +53,7 @@ static inline void check_binary_round_trip(struct arena *arena, struct diag *dia
     const struct profile *again = read_with(read_binary_profile, arena, diag, buffer_bytes(&out));
     REQUIRE(again && again->symbol_list_len == profile->symbol_list_len);
     struct diag losses = diag_holding(diag, arena);
+    report_block_losses(&losses, profile, false);
     report_binary_losses(arena, &losses, profile, options.use_md5);
     if (!strstr(diag_held_text(&losses), "cannot hold"))
         REQUIRE(str_equal(as_text(arena, profile, options.use_md5), as_text(arena, again, options.use_md5)));

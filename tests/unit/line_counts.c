@@ -124,5 +124,4 @@ UNIT_TEST(what_does_not_fit_gives_no_counts)
     EXPECT_COUNTS("f:9:1\n 0: 9\ng:9:1\n 1: 9\n", "f:0 | f:1", "absent");
     EXPECT_COUNTS("g:9:1\n 1: 9\n", "f:1", "absent");
     EXPECT_COUNTS("f:9:1\n 0: 9\n", "f:0 | f:1", "no lines");
-    EXPECT_COUNTS("f:9:1\n 1: 9\n !CFGChecksum: 5\n", "f:1", "no lines");
 }

@@ -6,7 +6,7 @@
 #include "elf/read/program.h"
 #include "profile/model/profile.h"
 
-enum match_kind { MATCH_EXACT, MATCH_SUFFIX, MATCH_DEMANGLED, MATCH_PATH, MATCH_CODE };
+enum match_kind { MATCH_EXACT, MATCH_SUFFIX, MATCH_DEMANGLED, MATCH_PATH, MATCH_CODE, MATCH_INLINED };
 
 struct match {
     uint32_t name;

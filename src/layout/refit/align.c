@@ -310,8 +310,17 @@ static void carry_branch(struct sketch_flow known, const struct alignment *align
                        (tests_equality ? 0.5F : 0.15F);
     if (fabsf(lean) < 0.3F)
         return;
-    known.edges[edge] = old.edges[old_edge + (lean < 0)] * scale;
-    known.edges[edge + 1] = old.edges[old_edge + (lean > 0)] * scale;
+    const double counts[] = {old.edges[old_edge + (lean < 0)], old.edges[old_edge + (lean > 0)]};
+    /* The call that a successor makes is surer than the likeness of two branches. */
+    for (uint32_t i = 0; i < COUNT_OF(counts); i++) {
+        const uint32_t to = alignment->target[edge + i];
+        const uint32_t old_to = to == NO_INDEX ? NO_INDEX : alignment->partner[to];
+        if (old_to != NO_INDEX && counts[i] > 0 && old.blocks[old_to] <= 0 && alignment->graph->blocks[to].anchor &&
+            alignment->graph->blocks[to].anchor == alignment->old->blocks[old_to].anchor)
+            return;
+    }
+    known.edges[edge] = counts[0] * scale;
+    known.edges[edge + 1] = counts[1] * scale;
 }
 
 void carry_flow(struct sketch_flow known, const struct alignment *alignment, struct sketch_flow old, double scale)
@@ -359,4 +368,17 @@ bool are_alike(const struct alignment *alignment)
                 : kind_of(&alignment->graph->blocks[i]) != kind_of(&alignment->old->blocks[alignment->partner[i]]))
             return false;
     return true;
+}
+
+double coverage_of(const struct alignment *alignment)
+{
+    double all = 0;
+    double paired = 0;
+    for (uint32_t i = 0; i < alignment->graph->block_count; i++) {
+        const uint32_t partner = alignment->partner[i];
+        all += !does_nothing(alignment->graph, i);
+        paired +=
+            partner == NO_INDEX ? 0 : (double)likeness(&alignment->graph->blocks[i], &alignment->old->blocks[partner]);
+    }
+    return all > 0 ? paired / all : 0;
 }

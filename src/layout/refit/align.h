@@ -23,6 +23,9 @@ void carry_flow(struct sketch_flow known, const struct alignment *alignment, str
 /* From 0 to 1: how much of the old flow's work is in blocks that are still there, and how alike they are. */
 double fit_of(const struct alignment *alignment, struct sketch_flow old);
 
+/* From 0 to 1: the share of the new blocks that have partners. It stays high if work has moved out to a callee. */
+double coverage_of(const struct alignment *alignment);
+
 /* Whether they have the same blocks, so that at most their order, registers and frames differ. */
 bool are_alike(const struct alignment *alignment);
 

@@ -83,7 +83,7 @@ static void try_callee(const struct unit_visit *visit)
     if (entry != NO_INDEX && is_orphan(refitter, entry))
         trial.result = try_counts(visit->arena, &refitter->context, graph, named.functions,
                                   named.functions->shape == unit->shape && !named.functions->sketch.len);
-    trial.standing = trial.result.quality;
+    trial.standing = trial.result.likeness;
     if (trial.standing >= least_for_renaming)
         VEC_PUSH(visit->arena, unit->trials, trial);
     if (!unit->entries)
@@ -108,7 +108,10 @@ static void settle_callee(struct refitter *refitter, struct unit *unit, size_t f
             VEC_PUSH(refitter->arena, refitter->result->added,
                      (struct match){entry->name, unit->body, unit->function, MATCH_CODE});
         if (entry)
-            *entry = (struct entry_state){entry->name, entry->weight, trial->standing, unit->body, .is_taken = true};
+            *entry = (struct entry_state){entry->name,     entry->weight, trial->result.quality,
+                                          trial->standing, unit->body,    .is_taken = true};
+        else if (unit->caller_entry != NO_INDEX && unit == &refitter->units.items[refitter->unit_by_body[unit->body]])
+            refitter->entries[unit->caller_entry].quality += trial->result.quality;
         trial->is_taken = true;
         return;
     }
@@ -170,6 +173,31 @@ static void run_wave(struct refitter *refitter, void (*visit)(const struct unit_
             note_calls(refitter, i);
 }
 
+/* A function that is gone, but whose blocks were found in its callers, lives on in the one that called it most. */
+static void adopt_inlined(struct refitter *refitter)
+{
+    uint64_t *most_calls = ARENA_ARRAY(refitter->runtime->arena, uint64_t, refitter->counts->len);
+    for (const struct unit *unit = refitter->units.items; unit < VEC_END(refitter->units); unit++) {
+        for (const struct trial *trial = unit->trials.items; trial < VEC_END(unit->trials); trial++) {
+            for (size_t i = 0; trial->is_taken && i < trial->result.inlined_count; i++) {
+                const struct inlined_call *call = &trial->result.inlined[i];
+                if (!is_orphan(refitter, call->entry) || call->count <= most_calls[call->entry])
+                    continue;
+                most_calls[call->entry] = call->count;
+                refitter->entries[call->entry].quality = (double)call->quality;
+                refitter->entries[call->entry].winner = unit->body;
+            }
+        }
+    }
+    for (struct entry_state *entry = refitter->entries; entry < refitter->entries + refitter->counts->len; entry++) {
+        if (!most_calls[entry - refitter->entries])
+            continue;
+        entry->is_taken = true;
+        VEC_PUSH(refitter->arena, refitter->result->added,
+                 (struct match){entry->name, entry->winner, entry->winner, MATCH_INLINED});
+    }
+}
+
 void follow_calls(struct refitter *refitter)
 {
     enum { MAX_WAVES = 4 };
@@ -182,4 +210,5 @@ void follow_calls(struct refitter *refitter)
     seek_by_size(refitter);
     run_wave(refitter, try_by_shape, false);
     run_wave(refitter, try_callee, true);
+    adopt_inlined(refitter);
 }

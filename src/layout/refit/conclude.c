@@ -37,7 +37,7 @@ static void weigh_names(const struct conclusion *conclusion)
         name->all += entry->weight;
         name->is_exact |= entry->is_taken && entry->best >= SAME_SHAPE;
         name->taken += entry->is_taken ? entry->weight : 0;
-        name->fitting += entry->is_taken ? entry->weight * fmin(entry->best, 1) : 0;
+        name->fitting += entry->is_taken ? entry->weight * fmin(entry->quality, 1) : 0;
         name->unjudged +=
             !entry->is_taken && (entry->is_rare || (!counts->sketch.len && has_shape(counts))) ? entry->weight : 0;
     }

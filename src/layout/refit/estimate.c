@@ -66,6 +66,12 @@ static void divide_flow(const struct sketch_graph *graph, struct sketch_flow kno
     }
 }
 
+/* It cannot run unless the call does, whatever block it was taken for. */
+static bool follows_call(const struct sketch_graph *graph, uint32_t block)
+{
+    return block && graph->dominator[block] == block - 1 && graph->blocks[block - 1].ending == ENDS_CALL;
+}
+
 struct sketch_flow complete_flow(struct arena *arena, const struct sketch_graph *graph, struct sketch_flow known,
                                  double entries)
 {
@@ -76,6 +82,8 @@ struct sketch_flow complete_flow(struct arena *arena, const struct sketch_graph 
     for (uint32_t i = 0; i < graph->block_count; i++) {
         const uint32_t block = graph->order[i];
         double *count = &flow.blocks[block];
+        if (*count <= 0 && follows_call(graph, block))
+            continue;
         if (known.blocks[block] >= 0)
             *count = fmax(known.blocks[block], sure[block]);
         else

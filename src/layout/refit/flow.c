@@ -93,9 +93,8 @@ struct sketch_flow flow_of_edges(struct arena *arena, const struct sketch_graph 
         }
     }
     for (uint32_t i = 0; i < graph->block_count; i++) {
-        const enum block_ending ending = graph->blocks[i].ending;
         flow.blocks[i] = fmax(flow.blocks[i], taken[i] + fallen[i]);
-        if (i + 1 < graph->block_count && (ending == ENDS_OPEN || ending == ENDS_CALL || ending == ENDS_BRANCH))
+        if (i + 1 < graph->block_count && runs_on(&graph->blocks[i]))
             flow.blocks[i + 1] += fallen[i] > 0 ? fallen[i] : flow.blocks[i] - taken[i];
     }
     fill_edges(graph, flow, taken);

@@ -2,11 +2,6 @@
 
 #include "base/arith.h"
 
-static bool runs_on(const struct sketch_block *block)
-{
-    return block->ending == ENDS_OPEN || block->ending == ENDS_CALL || block->ending == ENDS_BRANCH;
-}
-
 /* A sketch knows no tables. A block that nothing else leads to is taken for a case of the function's switches. */
 static struct index_vec find_cases(struct arena *arena, const struct sketch *sketch)
 {

@@ -15,7 +15,7 @@
 #include "layout/refit/state.h"
 
 /* Counts that fit worse than this are no guide. They must fit better where they could well be another function's. */
-static const double least_quality = 0.15;
+static const double least_likeness = 0.2;
 static const double least_among_namesakes = 0.5;
 static const double least_beside_exact = 0.7;
 /* Offsets alone fit by chance far more often than blocks do. */
@@ -172,7 +172,7 @@ static double least_standing(const struct refitter *refitter, const struct unit 
     const uint32_t name = refitter->entries[entry].name;
     const bool is_alone =
         bucket(&refitter->request->matches->by_name, name).len == 1 && entries_of(refitter, name).len == 1;
-    return is_alone ? least_quality : least_among_namesakes;
+    return is_alone ? least_likeness : least_among_namesakes;
 }
 
 /* Equal bodies, such as copies of a static in a header, share their counts. */
@@ -192,6 +192,8 @@ static void settle_trials(struct refitter *refitter)
             trial->is_taken = is_best && (trial->standing >= SAME_SHAPE ||
                                           trial->standing >= least_standing(refitter, unit, trial->entry));
             entry->is_taken |= trial->is_taken;
+            if (trial->is_taken)
+                entry->quality = fmax(entry->quality, trial->standing >= SAME_SHAPE ? 1 : trial->result.quality);
         }
     }
 }
@@ -268,7 +270,7 @@ static void try_others(const struct unit_visit *visit)
     for (size_t i = 0; i < list.len; i++) {
         const struct trial_result result =
             try_counts(visit->arena, &refitter->context, graph, &refitter->counts->functions[list.entries[i]], false);
-        VEC_PUSH(visit->arena, unit->trials, (struct trial){list.entries[i], result.quality, true, .result = result});
+        VEC_PUSH(visit->arena, unit->trials, (struct trial){list.entries[i], result.likeness, true, .result = result});
     }
 }
 

@@ -11,13 +11,14 @@
 struct entry_state {
     uint32_t name; /* NO_INDEX unless that has samples */
     double weight;
+    double quality;  /* the share of its counts that are used */
     double best;     /* the standing of the best trial of it so far, or 0 */
     uint32_t winner; /* the body that had that trial, if it was not exact */
     bool is_rare;    /* not worth a trial */
     bool is_taken;
 };
 
-/* Counts of a function's own shape stand above any quality, and higher still if their sketch is its own too. */
+/* Counts of a function's own shape stand above any likeness, and higher still if their sketch is its own too. */
 enum { SAME_SHAPE = 2, SAME_SKETCH = 3 };
 
 struct trial {

@@ -57,7 +57,7 @@ static struct trial_result result_of(struct arena *arena, const struct sketch_gr
     for (uint32_t i = 0; i < graph->block_count; i++)
         count += graph->blocks[i].callee != NO_INDEX && whole_count(flow.blocks[i]);
     struct fitted_call *calls = ARENA_ARRAY(arena, struct fitted_call, count);
-    struct trial_result result = {1, alignment && !are_alike(alignment), counts_of_flow(arena, graph, flow), calls};
+    struct trial_result result = {1, 1, alignment && !are_alike(alignment), counts_of_flow(arena, graph, flow), calls};
     for (uint32_t i = 0; i < graph->block_count; i++) {
         if (graph->blocks[i].callee == NO_INDEX || !whole_count(flow.blocks[i]))
             continue;
@@ -79,21 +79,28 @@ static int compare_calls(const void *left, const void *right)
     return a->count != b->count ? COMPARE(b->count, a->count) : COMPARE(a->from, b->from);
 }
 
+struct inlined_calls {
+    struct inlined_call items[6];
+    size_t len;
+    double coverage;
+};
+
 /* A call that is gone may have been inlined, and then the callee's counts fit blocks that the caller's did not. */
 static void carry_inlined(struct arena *scratch, const struct trial_context *context, struct sketch_flow known,
-                          const struct alignment *outer, const struct function_counts *counts)
+                          const struct alignment *outer, const struct function_counts *counts,
+                          struct inlined_calls *found)
 {
-    enum { MAX_TRIED = 6 };
     const struct sketch_graph *graph = outer->graph;
     VEC(struct counted_call) lost = {0};
     for (const struct counted_call *call = counts->calls; call < counts->calls + counts->call_count; call++) {
         const uint32_t block = sketch_block_at(outer->old->sketch, call->from);
         const uint32_t partner = outer->old_partner[block];
-        if (outer->old->blocks[block].anchor && (partner == NO_INDEX || graph->blocks[partner].callee == NO_INDEX))
+        if (outer->old->blocks[block].anchor &&
+            (partner == NO_INDEX || graph->blocks[partner].anchor != outer->old->blocks[block].anchor))
             VEC_PUSH(scratch, lost, *call);
     }
     VEC_SORT(lost, compare_calls);
-    for (size_t i = 0; i < lost.len && i < MAX_TRIED; i++) {
+    for (size_t i = 0; i < lost.len && i < COUNT_OF(found->items); i++) {
         size_t unknown = 0;
         for (uint32_t k = 0; k < graph->block_count; k++)
             unknown += known.blocks[k] < 0 && graph->blocks[k].features;
@@ -102,8 +109,13 @@ static void carry_inlined(struct arena *scratch, const struct trial_context *con
         if (!callee || callee->flow.blocks[0] <= 0)
             continue;
         const struct alignment inner = align_blocks(scratch, graph, known.blocks, &callee->graph);
-        if (fit_of(&inner, callee->flow) >= least_when_inlined)
-            carry_flow(known, &inner, callee->flow, (double)lost.items[i].count / callee->flow.blocks[0]);
+        const double quality = fit_of(&inner, callee->flow);
+        if (quality < least_when_inlined)
+            continue;
+        carry_flow(known, &inner, callee->flow, (double)lost.items[i].count / callee->flow.blocks[0]);
+        found->coverage += coverage_of(&inner);
+        found->items[found->len++] = (struct inlined_call){(uint32_t)(named.functions - context->counts->functions),
+                                                           (float)quality, lost.items[i].count};
     }
 }
 
@@ -117,14 +129,18 @@ struct trial_result try_counts(struct arena *arena, const struct trial_context *
     if (is_same_code || !has_shape(counts)) {
         double fit = 0;
         result = result_of(arena, graph, flow_through(scratch, context, graph, counts, &fit), counts, NULL);
-        result.quality = is_same_code ? 1 : fit;
+        result.likeness = result.quality = is_same_code ? 1 : fit;
     } else if (old) {
         const struct sketch_flow known = new_flow(scratch, graph, -1);
         const struct alignment alignment = align_blocks(scratch, graph, NULL, &old->graph);
         carry_flow(known, &alignment, old->flow, 1);
-        carry_inlined(scratch, context, known, &alignment, counts);
+        struct inlined_calls inlined = {0};
+        carry_inlined(scratch, context, known, &alignment, counts, &inlined);
         result = result_of(arena, graph, complete_flow(scratch, graph, known, old->flow.blocks[0]), counts, &alignment);
         result.quality = fit_of(&alignment, old->flow);
+        result.likeness = (result.quality + fmin(coverage_of(&alignment) + inlined.coverage, 1)) / 2;
+        result.inlined = copy_items(arena, inlined.items, inlined.len, sizeof *inlined.items);
+        result.inlined_count = inlined.len;
     }
     arena_free(scratch);
     return result;
@@ -143,11 +159,12 @@ struct trial_result try_as_callee(struct arena *arena, const struct trial_contex
         double first = 0;
         for (uint32_t i = graph->block_count; i-- > 0;) {
             const uint32_t partner = alignment.partner[graph->order[i]];
-            first = partner == NO_INDEX ? first : old->flow.blocks[partner];
-            quality += partner == NO_INDEX ? 0 : 1.0 / graph->block_count;
+            first = partner == NO_INDEX || old->flow.blocks[partner] <= 0 ? first : old->flow.blocks[partner];
         }
-        if (first > 0 && quality >= least_when_inlined)
+        if (first > 0 && coverage_of(&alignment) >= least_when_inlined) {
             carry_flow(known, &alignment, old->flow, (double)entries / first);
+            quality = fit_of(&alignment, old->flow);
+        }
     }
     struct trial_result result =
         result_of(arena, graph, complete_flow(scratch, graph, known, (double)entries), NULL, NULL);

@@ -17,12 +17,22 @@ struct fitted_call {
     uint64_t old_callee; /* the GUID of what was called from that place, or 0 */
 };
 
+/* One that was counted, and whose callee's blocks have been found in the caller. */
+struct inlined_call {
+    uint32_t entry; /* an index of the context's counts */
+    float quality;
+    uint64_t count;
+};
+
 struct trial_result {
-    double quality;   /* from 0 to 1 */
+    double quality;   /* the share of the counts that were used, from 0 to 1 */
+    double likeness;  /* of the two functions as wholes, likewise */
     bool is_reshaped; /* it has other blocks than were counted */
     struct function_counts counts;
     const struct fitted_call *calls;
     size_t call_count;
+    const struct inlined_call *inlined;
+    size_t inlined_count;
 };
 
 /* The graph is of the code at hand, and has been analysed. Results lie in `arena`. */

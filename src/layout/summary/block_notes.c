@@ -74,11 +74,14 @@ static void note_fits(struct diag *diag, const struct credits *credits)
         counts[fit->fit] += fit->shape_count > 0;
         accumulate(&changed, fit->fit == FIT_MATCHED ? evidence_of(credits, fit->body)->samples : 0);
     }
+    size_t renamed = 0;
+    for (size_t i = 0; amendments && i < amendments->added.len; i++)
+        renamed += amendments->added.items[i].kind == MATCH_CODE;
     if (counts[FIT_MATCHED])
         diag_note(diag,
                   "blocks: carried the counts over to %zu changed function%s, %zu of them renamed, with %.2f%% of the "
                   "samples; %.1f%% of all the counts no longer fit",
-                  counts[FIT_MATCHED], plural(counts[FIT_MATCHED]), amendments->added.len,
+                  counts[FIT_MATCHED], plural(counts[FIT_MATCHED]), renamed,
                   percent_of(changed, credits->total_samples),
                   percent_of(credits->misfit_samples, credits->total_samples));
     if (counts[FIT_TIMED])

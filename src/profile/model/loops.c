@@ -23,13 +23,14 @@ static bool is_small_loop(const struct function_counts *counts)
     uint64_t bytes = 0;
     for (size_t i = 0; i < counts->range_count; i++)
         bytes += counts->ranges[i].count > highest / ONE_IN ? counts->ranges[i].end - counts->ranges[i].start : 0;
-    return counts->basis != BASIS_EDGES && bytes <= MOST_BYTES;
+    const uint64_t entries = counts->range_count && !counts->ranges[0].start ? counts->ranges[0].count : 0;
+    return counts->basis != BASIS_EDGES && bytes <= MOST_BYTES && entries < highest / ONE_IN;
 }
 
 static struct swamping find_swamping(struct arena *arena, const struct profile *profile)
 {
     /* Less than this is a program's set-up, around a loop that is its real work. */
-    enum { LEAST_REST = 100000, LEAST_TIMED_REST = 1000, LEAST_RATIO = 9 };
+    enum { LEAST_REST = 500000, LEAST_TIMED_REST = 1000, LEAST_RATIO = 9 };
     uint32_t *names = ARENA_ARRAY(arena, uint32_t, profile->node_count);
     uint64_t *samples = ARENA_ARRAY(arena, uint64_t, profile->name_count + 1);
     struct swamping found = {.name_by_node = names};
@@ -74,9 +75,10 @@ static const char *describe(struct arena *arena, const struct profile *profile, 
 
 void warn_of_swamping_loops(struct diag *diag, const struct profile *profile)
 {
+    enum { ALARMING_RATIO = 49 };
     struct arena *arena = arena_new();
     const struct swamping found = profile->blocks.len ? find_swamping(arena, profile) : (struct swamping){0};
-    if (found.count)
+    if (found.count && found.samples / ALARMING_RATIO >= found.rest)
         diag_warning(diag, "%s; if it only waits, the run may have done too little work",
                      describe(arena, profile, &found));
     arena_free(arena);

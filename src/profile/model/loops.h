@@ -5,10 +5,10 @@
 #include "base/diag.h"
 #include "profile/model/profile.h"
 
-/* If a few small loops have nine tenths of the samples, warns of the first. It takes block counts to tell. */
+/* If a few small loops have nearly all the samples. It takes block counts to tell. */
 void warn_of_swamping_loops(struct diag *diag, const struct profile *profile);
 
-/* `profile` itself; or, with a note, a copy in which such loops have only half of the samples. */
+/* `profile` itself; or, if such loops have nine tenths of the samples, a copy in which they have half, with a note. */
 const struct profile *without_swamping_loops(struct arena *arena, struct diag *diag, const struct profile *profile);
 
 #endif

@@ -248,7 +248,8 @@ static void explain_evidence(struct explainer *explainer, uint32_t index)
                                         [MATCH_SUFFIX] = "apart from a suffix",
                                         [MATCH_DEMANGLED] = "once demangled",
                                         [MATCH_PATH] = "apart from its hash or parameters",
-                                        [MATCH_CODE] = "by its code, though it was renamed"};
+                                        [MATCH_CODE] = "by its code, though it was renamed",
+                                        [MATCH_INLINED] = "by its code, which is inlined here now"};
     const struct findings *findings = explainer->findings;
     const struct evidence *evidence = evidence_of(findings->credits, index);
     const struct matches *matches = findings->credits->args.matches;

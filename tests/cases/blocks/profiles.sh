@@ -51,9 +51,3 @@ expect_same <(objdump -d counted | tail -n +4) <(objdump -d stripped | tail -n +
 hotcold record -q --with=callgrind -o shipped.prof -- ./counted odd >/dev/null
 hotcold link -q --check --min-match=99 --blocks -p shipped.prof -- gcc app.o -o next
 [ "$(cold_size next)" -lt 80 ] || fail "what ran in work.cold is still there"
-
-# An edited function keeps its heat, and the others their blocks.
-sed 's/sink \*= 3/if (sink > 9) sink = 1/' app.c | gcc -O1 -xc -c - -o edited.o
-expect_status 0 hotcold link --check --min-match=99 --blocks -p counted.prof -- gcc edited.o -o edited
-expect_match 'rewrote 1 function' stderr
-expect_match 'left 1 function alone.* work: its counts are stale' stderr

@@ -52,3 +52,6 @@ for next in '' fn=h; do
         "$next" cfn=g 'calls=0 0x80' '0x20 9' >stubs
     expect_equal "$(record_of stubs f)" '[f]:2:0| 0: 2 g:2'
 done
+# Old versions number an object without naming it.
+printf '%s\n' 'events: Ir' 'ob=(1) /opt/tool' 'fn=(1) f' '3 900' 'cob=(2)' 'cfn=(2) g' 'calls=1 7' '4 100' 'ob=(2)' 'fn=(2)' '7 100' >unnamed
+expect_equal "$(record_of unnamed f)" '[f]:900:0| 0: 900 g:1'

@@ -23,6 +23,8 @@ END
 expect_equal "$(counts report.txt)" 'ns::parse<a, 2>=600 reply=100'
 grep -v '^#' report.txt >quiet.txt
 expect_equal "$(counts quiet.txt)" 'ns::parse<a, 2>=6000 reply=1000'
+printf '%s\n' '# Overhead;   Samples;Command;Symbol' ' 70.00% ; 7   ;server ;[.] ns::parse<a, 2>' ' 30.00% ; 3   ;server ;[.] reply' >parted.txt
+expect_equal "$(counts parted.txt)" 'ns::parse<a, 2>=7 reply=3'
 cat report.txt report.txt >events.txt
 expect_error 'events.txt:9: .*another event' hotcold show events.txt
 
