@@ -192,8 +192,8 @@ libhotcold_a_SOURCES += \
 	src/link/driver/script_places.h src/link/driver/setup.c src/link/driver/setup.h src/link/driver/sources.c \
 	src/link/driver/sources.h src/link/driver/stand_ins.c src/link/driver/stand_ins.h src/link/driver/state.h \
 	src/link/driver/summary.c src/link/driver/summary.h src/link/driver/target.c src/link/driver/target.h \
-	src/link/driver/trial_link.c src/link/driver/trial_link.h src/link/driver/verify.c src/link/driver/verify.h \
-	src/link/driver/zig.c src/link/driver/zig.h
+	src/link/driver/touched.c src/link/driver/touched.h src/link/driver/trial_link.c src/link/driver/trial_link.h \
+	src/link/driver/verify.c src/link/driver/verify.h src/link/driver/zig.c src/link/driver/zig.h
 libhotcold_a_SOURCES += \
 	src/tool/report/classes.c src/tool/report/classes.h src/tool/report/explain.c src/tool/report/explain.h \
 	src/tool/report/show.c src/tool/report/show.h
@@ -210,19 +210,30 @@ libhotcold_a_SOURCES += \
 	src/tool/compare/measure.c src/tool/compare/measure.h src/tool/compare/report.c src/tool/compare/statistics.c \
 	src/tool/compare/statistics.h
 libhotcold_a_SOURCES += \
+	src/tool/optimise/blame.c src/tool/optimise/blame.h src/tool/optimise/elsewhere.c \
+	src/tool/optimise/elsewhere.h src/tool/optimise/events.h src/tool/optimise/figures.c \
+	src/tool/optimise/figures.h src/tool/optimise/history.c src/tool/optimise/history.h \
+	src/tool/optimise/optimise.c src/tool/optimise/optimise.h src/tool/optimise/outputs.c \
+	src/tool/optimise/outputs.h src/tool/optimise/records.c src/tool/optimise/records.h src/tool/optimise/relink.c \
+	src/tool/optimise/relink.h src/tool/optimise/replay.c src/tool/optimise/replay.h src/tool/optimise/screen.c \
+	src/tool/optimise/screen.h src/tool/optimise/seen_link.c src/tool/optimise/seen_link.h \
+	src/tool/optimise/store.c src/tool/optimise/store.h src/tool/optimise/train.c src/tool/optimise/train.h \
+	src/tool/optimise/tree.c src/tool/optimise/tree.h
+libhotcold_a_SOURCES += \
 	src/tool/cli/cli.c src/tool/cli/cli.h src/tool/cli/cmd_audit.c src/tool/cli/cmd_classify.c \
 	src/tool/cli/cmd_compare.c src/tool/cli/cmd_convert.c src/tool/cli/cmd_explain.c src/tool/cli/cmd_link.c \
-	src/tool/cli/cmd_order.c src/tool/cli/cmd_record.c src/tool/cli/cmd_rename.c src/tool/cli/cmd_script.c \
-	src/tool/cli/cmd_show.c src/tool/cli/commands.h src/tool/cli/destination.c src/tool/cli/destination.h \
-	src/tool/cli/dispatch.c src/tool/cli/dispatch.h src/tool/cli/help.c src/tool/cli/help.h src/tool/cli/options.c \
-	src/tool/cli/options.h src/tool/cli/steps.c src/tool/cli/steps.h src/tool/cli/values.c src/tool/cli/values.h
+	src/tool/cli/cmd_optimise.c src/tool/cli/cmd_order.c src/tool/cli/cmd_record.c src/tool/cli/cmd_rename.c \
+	src/tool/cli/cmd_script.c src/tool/cli/cmd_show.c src/tool/cli/commands.h src/tool/cli/destination.c \
+	src/tool/cli/destination.h src/tool/cli/dispatch.c src/tool/cli/dispatch.h src/tool/cli/help.c \
+	src/tool/cli/help.h src/tool/cli/options.c src/tool/cli/options.h src/tool/cli/steps.c src/tool/cli/steps.h \
+	src/tool/cli/values.c src/tool/cli/values.h
 
 # The audit's HTML page is compiled in. Its scripts are in the order in which it runs them.
 page = $(srcdir)/src/tool/audit/page
 page_scripts = $(page)/common.js $(page)/data.js $(page)/heatmap.js $(page)/curve.js $(page)/table.js \
 	$(page)/summary.js $(page)/main.js
-nodist_libhotcold_a_SOURCES = src/tool/audit/assets.c src/rewrite/instrument/compiled.c
-MOSTLYCLEANFILES = src/tool/audit/assets.c src/rewrite/instrument/compiled.c
+nodist_libhotcold_a_SOURCES = src/tool/audit/assets.c src/rewrite/instrument/compiled.c src/tool/optimise/preloaded.c
+MOSTLYCLEANFILES = $(nodist_libhotcold_a_SOURCES)
 
 src/tool/audit/assets.c: $(page)/embed $(page)/page.html $(page)/page.css $(page_scripts)
 	$(AM_V_GEN)$(MKDIR_P) src/tool/audit && { echo '#include "tool/audit/assets.h"' && \
@@ -242,13 +253,21 @@ src/rewrite/instrument/compiled.c: $(runtime_files) src/profile/counters/interfa
 	$(AM_V_GEN)$(MKDIR_P) src/rewrite/instrument && $(SHELL) $(runtime)/embed-runtimes $(srcdir)/src \
 	'$(RUNTIME_CFLAGS)' x86_64 '$(RUNTIME_CC)' >$@.tmp && mv $@.tmp $@
 
+# So is the library that `optimise` preloads into a build. A sanitizer in CFLAGS would stop every program there.
+preload = $(srcdir)/src/tool/optimise/preload.c
+src/tool/optimise/preloaded.c: $(preload) src/tool/optimise/events.h $(page)/embed
+	$(AM_V_GEN)$(MKDIR_P) src/tool/optimise && \
+	$(CC) $(HOTCOLD_CFLAGS) -D_GNU_SOURCE -I$(srcdir)/src -O2 -fPIC -shared -s -Wl,-z,now $(preload) -ldl -o $@.so && \
+	{ echo '#include "tool/optimise/store.h"' && printf 'static ' && $(SHELL) $(page)/embed library $@.so && \
+	echo 'const struct bytes preload_library = {library, sizeof library - 1};'; } >$@.tmp && rm $@.so && mv $@.tmp $@
+
 dist_man_MANS = man/hotcold.1
 nobase_dist_doc_DATA = \
 	CONTRIBUTING.md LICENSE NEWS README.md \
 	docs/architecture.md docs/audit.md docs/audit.png docs/benchmarks.md docs/blocks.md \
 	docs/classes.md docs/compare.md docs/convert.md docs/firmware.md docs/formats.md docs/glossary.md \
-	docs/guide.md docs/instrument.md docs/lasting.md docs/limits.md docs/link.md docs/ordering.md docs/outputs.md docs/profiles.md \
-	docs/startup.md
+	docs/guide.md docs/instrument.md docs/lasting.md docs/limits.md docs/link.md docs/optimise.md \
+	docs/ordering.md docs/outputs.md docs/packaging.md docs/profiles.md docs/startup.md
 cmakedir = $(datadir)/cmake/hotcold
 dist_cmake_DATA = cmake/hotcold-config.cmake
 bashcompletiondir = $(datadir)/bash-completion/completions
@@ -258,7 +277,7 @@ dist_zshcompletion_DATA = completions/_hotcold
 
 # Examples are listed by file, since people build them in place.
 EXTRA_DIST = \
-	$(cases) bench fixtures scripts $(runtime_files) src/tool/audit/page tests/boards tests/data \
+	$(cases) bench fixtures scripts $(runtime_files) $(preload) src/tool/audit/page tests/boards tests/data \
 	tests/fuzz tests/helpers tests/profiles tests/programs examples/README.md examples/automake/Makefile.am \
 	examples/automake/configure.ac examples/cargo/Cargo.toml examples/cargo/build examples/cargo/build.rs \
 	examples/cargo/src/main.rs examples/cmake/CMakeLists.txt examples/firmware/Makefile examples/firmware/board.ld \
@@ -298,16 +317,20 @@ cases = \
 	tests/cases/link/linkers.sh tests/cases/link/lto.sh tests/cases/link/namesakes.sh \
 	tests/cases/link/new-tools.sh tests/cases/link/pass-through.sh tests/cases/link/random-programs.sh \
 	tests/cases/link/reports.sh tests/cases/link/same-program.sh tests/cases/link/sources.sh \
-	tests/cases/link/ties.sh tests/cases/link/user-layout.sh tests/cases/output/cross.sh tests/cases/output/cxx.sh \
-	tests/cases/output/names.sh tests/cases/output/order-bfd.sh tests/cases/output/order.sh \
-	tests/cases/output/rename.sh tests/cases/output/rust.sh tests/cases/output/script.sh \
-	tests/cases/output/shared-sections.sh tests/cases/profile/damage.sh tests/cases/profile/duktape.sh \
-	tests/cases/profile/formats.sh tests/cases/profile/jobs.sh tests/cases/profile/samples.sh \
-	tests/cases/profile/show.sh tests/cases/profile/spellings.sh tests/cases/profile/text.sh \
-	tests/cases/profile/thresholds.sh tests/cases/project/docs-options.sh tests/cases/project/docs-ordering.sh \
-	tests/cases/project/docs-readme.sh tests/cases/project/harness.sh tests/cases/project/install.sh \
-	tests/cases/proof/alignment.sh tests/cases/proof/distances.sh tests/cases/proof/exemptions.sh \
-	tests/cases/proof/flags.sh tests/cases/proof/labels.sh tests/cases/proof/random.sh tests/cases/proof/tables.sh \
+	tests/cases/link/ties.sh tests/cases/link/user-layout.sh tests/cases/optimise/blame.sh \
+	tests/cases/optimise/cargo.sh tests/cases/optimise/cmake-package.sh tests/cases/optimise/failures.sh \
+	tests/cases/optimise/libtool.sh tests/cases/optimise/lto.sh tests/cases/optimise/make.sh \
+	tests/cases/optimise/ninja.sh tests/cases/optimise/screen.sh tests/cases/optimise/steps.sh \
+	tests/cases/output/cross.sh tests/cases/output/cxx.sh tests/cases/output/names.sh \
+	tests/cases/output/order-bfd.sh tests/cases/output/order.sh tests/cases/output/rename.sh \
+	tests/cases/output/rust.sh tests/cases/output/script.sh tests/cases/output/shared-sections.sh \
+	tests/cases/profile/damage.sh tests/cases/profile/duktape.sh tests/cases/profile/formats.sh \
+	tests/cases/profile/jobs.sh tests/cases/profile/samples.sh tests/cases/profile/show.sh \
+	tests/cases/profile/spellings.sh tests/cases/profile/text.sh tests/cases/profile/thresholds.sh \
+	tests/cases/project/docs-options.sh tests/cases/project/docs-ordering.sh tests/cases/project/docs-readme.sh \
+	tests/cases/project/harness.sh tests/cases/project/install.sh tests/cases/proof/alignment.sh \
+	tests/cases/proof/distances.sh tests/cases/proof/exemptions.sh tests/cases/proof/flags.sh \
+	tests/cases/proof/labels.sh tests/cases/proof/random.sh tests/cases/proof/tables.sh \
 	tests/cases/record/callgrind.sh tests/cases/record/choice.sh tests/cases/record/duktape.sh \
 	tests/cases/record/guide.sh tests/cases/record/perf.sh tests/cases/rename/after-other-tools.sh \
 	tests/cases/rename/archives.sh tests/cases/rename/in-place.sh tests/cases/rename/linkers.sh \

@@ -26,6 +26,7 @@ struct temporary {
     struct temporary *previous;
     struct temporary *next;
     const char *destination; /* NULL, or in the same allocation */
+    void (*undo)(const char *path);
     char path[];
 };
 
@@ -33,8 +34,7 @@ struct temporary {
 static pthread_mutex_t lock;
 static pthread_once_t lock_once = PTHREAD_ONCE_INIT;
 static struct temporary *temporaries;
-static pid_t running_child;
-static bool child_takes_interrupts;
+static struct child *children;
 static sigset_t fatal_signals;
 static sigset_t original_mask;
 static sigset_t ignored_by_us;
@@ -83,6 +83,13 @@ struct temporary *cleanup_add(const char *path)
     return cleanup_add_move(path, NULL);
 }
 
+struct temporary *cleanup_add_call(const char *path, void (*undo)(const char *path))
+{
+    struct temporary *temporary = cleanup_add(path);
+    temporary->undo = undo;
+    return temporary;
+}
+
 void cleanup_forget(struct temporary *temporary)
 {
     if (temporary == temporaries)
@@ -103,12 +110,20 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return 0;
 }
 
+void remove_tree(const char *path)
+{
+    if (remove(path) != 0)
+        nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+}
+
 void cleanup_remove_now(struct temporary *temporary)
 {
-    if (temporary->destination)
+    if (temporary->undo)
+        temporary->undo(temporary->path);
+    else if (temporary->destination)
         rename(temporary->path, temporary->destination);
-    else if (remove(temporary->path) != 0)
-        nftw(temporary->path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    else
+        remove_tree(temporary->path);
     cleanup_forget(temporary);
 }
 
@@ -120,10 +135,19 @@ static void remove_all(void)
     cleanup_unlock();
 }
 
-void cleanup_set_child(pid_t child, bool takes_interrupts)
+void cleanup_add_child(struct child *child)
 {
-    running_child = child;
-    child_takes_interrupts = child && takes_interrupts;
+    child->next = children;
+    children = child;
+}
+
+void cleanup_drop_child(const struct child *child)
+{
+    struct child **place = &children;
+    while (*place && *place != child)
+        place = &(*place)->next;
+    if (*place)
+        *place = child->next;
 }
 
 void cleanup_child_signals(sigset_t *mask, sigset_t *defaults)
@@ -153,10 +177,11 @@ static void signal_orphans(int signal_number)
 }
 
 /* A compiler driver dies without telling its linker, which would go on to write the output. So that is adopted. */
-static void stop_child(int signal_number)
+static void stop_children(int signal_number)
 {
     prctl(PR_SET_CHILD_SUBREAPER, 1L);
-    kill(running_child, signal_number);
+    for (const struct child *child = children; child; child = child->next)
+        kill(child->id, signal_number);
     for (int poll = 0; poll < CHILD_POLLS; poll++) {
         const pid_t ended = waitpid(-1, NULL, WNOHANG);
         if (ended < 0)
@@ -176,11 +201,11 @@ static int await_fatal_signal(void)
         if (sigwaitinfo(&fatal_signals, &info) < 0)
             continue;
         cleanup_lock();
-        if (!child_takes_interrupts || (info.si_signo != SIGINT && info.si_signo != SIGTERM))
+        if (!children || !children->takes_interrupts || (info.si_signo != SIGINT && info.si_signo != SIGTERM))
             return info.si_signo;
         /* What the terminal sends, the child has had already. */
         if (info.si_code != SI_KERNEL)
-            kill(running_child, info.si_signo);
+            kill(children->id, info.si_signo);
         cleanup_unlock();
     }
 }
@@ -190,8 +215,8 @@ static void *await_signal(void *unused)
 {
     (void)unused;
     const int signal_number = await_fatal_signal();
-    if (running_child)
-        stop_child(signal_number);
+    if (children)
+        stop_children(signal_number);
     remove_all();
     diag_status_line(NULL);
     pthread_sigmask(SIG_UNBLOCK, &fatal_signals, NULL);

@@ -237,3 +237,20 @@ bool make_folder(struct diag *diag, const char *path)
         return true;
     return diag_error(diag, "%s: cannot make this folder: %s", path, strerror(error == EEXIST ? ENOTDIR : error));
 }
+
+bool copy_file(struct diag *diag, const char *from, const char *to)
+{
+    struct arena *arena = arena_new();
+    const struct file *file = file_open(arena, diag, from);
+    struct stat status;
+    if (file && lstat(to, &status) == 0 && S_ISLNK(status.st_mode))
+        unlink(to);
+    struct outfile *out = file ? outfile_open(arena, diag, to, file->mode) : NULL;
+    if (out)
+        outfile_write(out, file->bytes);
+    const bool ok = out && outfile_close(out, diag) && outfile_commit(&out, 1, diag);
+    if (ok)
+        utimensat(AT_FDCWD, to, (const struct timespec[]){file->modified, file->modified}, 0);
+    arena_free(arena);
+    return ok;
+}

@@ -28,6 +28,9 @@ bool write_output(struct diag *diag, const char *path, struct bytes contents);
  */
 bool write_build_product(struct diag *diag, const char *path, struct bytes contents);
 
+/* A new file with the same contents, mode and time takes the place of `to`, even if that is a symbolic link. */
+bool copy_file(struct diag *diag, const char *from, const char *to);
+
 /* Whether `path` is a regular file or nothing yet, and so can be replaced by a rename. */
 bool is_replaceable(const char *path);
 

@@ -44,7 +44,7 @@ static char **make_environment(struct arena *arena, const struct string_vec *set
 }
 
 /* Returns 0 or an errno value. */
-static int start(pid_t *child, const struct string_vec *argv, const struct process_options *options,
+static int start(struct child *child, const struct string_vec *argv, const struct process_options *options,
                  struct capture *captures)
 {
     posix_spawn_file_actions_t actions;
@@ -52,6 +52,10 @@ static int start(pid_t *child, const struct string_vec *argv, const struct proce
     int error = 0;
     if (options->no_input)
         posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    for (int i = 0; options->streams && i <= STREAMS; i++)
+        posix_spawn_file_actions_adddup2(&actions, options->streams[i], i);
+    if (options->folder)
+        posix_spawn_file_actions_addchdir_np(&actions, options->folder);
     for (int i = 0; i < STREAMS && !error; i++) {
         if (!captures[i].into)
             continue;
@@ -73,9 +77,12 @@ static int start(pid_t *child, const struct string_vec *argv, const struct proce
     struct arena *scratch = arena_new();
     cleanup_lock();
     if (!error)
-        error = posix_spawnp(child, argv->items[0], &actions, &attributes, make_arguments(scratch, argv),
-                             make_environment(scratch, options->environment));
-    cleanup_set_child(error ? 0 : *child, options->survives_interrupt);
+        error = posix_spawnp(&child->id, options->program ? options->program : argv->items[0], &actions, &attributes,
+                             make_arguments(scratch, argv),
+                             options->replaces_environment ? make_arguments(scratch, options->environment)
+                                                           : make_environment(scratch, options->environment));
+    if (!error)
+        cleanup_add_child(child);
     cleanup_unlock();
     arena_free(scratch);
     posix_spawnattr_destroy(&attributes);
@@ -110,16 +117,16 @@ static void drain(struct capture *captures)
     }
 }
 
-static int await(pid_t child)
+static int await(const struct child *child)
 {
     /* Reap only under the lock, so that a signal is never passed to a process id that has been reused. */
     siginfo_t ended = {0};
-    while (waitid(P_PID, (id_t)child, &ended, WEXITED | WNOWAIT) != 0 && errno == EINTR)
+    while (waitid(P_PID, (id_t)child->id, &ended, WEXITED | WNOWAIT) != 0 && errno == EINTR)
         continue;
     int status = 0;
     cleanup_lock();
-    const bool reaped = waitpid(child, &status, 0) == child;
-    cleanup_set_child(0, false);
+    const bool reaped = waitpid(child->id, &status, 0) == child->id;
+    cleanup_drop_child(child);
     cleanup_unlock();
     if (!reaped)
         return EXIT_CANNOT_RUN;
@@ -129,11 +136,11 @@ static int await(pid_t child)
 int process_run(struct diag *diag, const struct string_vec *argv, const struct process_options *options)
 {
     struct capture captures[STREAMS] = {{options->output, {-1, -1}}, {options->errors, {-1, -1}}};
-    pid_t child = 0;
+    struct child child = {.takes_interrupts = options->survives_interrupt};
     const int error = start(&child, argv, options, captures);
     drain(captures);
     if (!error)
-        return await(child);
+        return await(&child);
     diag_error(diag, "%s: cannot run: %s", argv->items[0], strerror(error));
     return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }

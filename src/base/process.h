@@ -1,4 +1,4 @@
-/* Runs other programs, one at a time, never through a shell. */
+/* Runs other programs, never through a shell. */
 #ifndef HOTCOLD_BASE_PROCESS_H
 #define HOTCOLD_BASE_PROCESS_H
 
@@ -14,6 +14,10 @@ struct process_options {
     bool no_input;                        /* keep it from reading our standard input */
     bool survives_interrupt;              /* SIGINT and SIGTERM end only the child, whose status is returned */
     const struct string_vec *environment; /* NAME=VALUE settings that override ours */
+    bool replaces_environment;            /* those are all that it gets */
+    const char *program;                  /* if set, it is run in place of argv[0] */
+    const char *folder;                   /* if set, it starts there */
+    const int *streams;                   /* if set, the descriptors of its standard input, output and error */
 };
 
 /* Searches PATH for argv[0] and waits. Returns its status as a shell would, with a message if it never started. */

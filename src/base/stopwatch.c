@@ -85,6 +85,8 @@ struct stopwatch *stopwatch_start(struct arena *arena, bool show_progress)
 
 static void begin_stage(struct stopwatch *watch, const char *name, bool is_shown)
 {
+    if (!watch)
+        return;
     VEC_PUSH(watch->arena, watch->stages, (struct stage){name, now(), seconds_on(CLOCK_PROCESS_CPUTIME_ID)});
     pthread_mutex_lock(&watch->lock);
     watch->shown_stage = is_shown ? name : NULL;

@@ -7,7 +7,7 @@
 /* It stops when the arena is freed. */
 struct stopwatch *stopwatch_start(struct arena *arena, bool show_progress);
 
-/* Ends the last stage and begins another. `name` must be a lasting string. */
+/* Ends the last stage and begins another. `name` must be a lasting string. A NULL watch times nothing. */
 void stopwatch_stage(struct stopwatch *watch, const char *name);
 /* The same, for a stage during which the terminal is another program's, or is being written to. */
 void stopwatch_silent_stage(struct stopwatch *watch, const char *name);

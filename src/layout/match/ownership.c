@@ -49,6 +49,7 @@ struct recorded_file {
     double share;
     bool has_most;
     bool has_main;
+    bool has_own;      /* a function that not every program has */
     bool lacks_some;   /* it has functions of its own that are not here */
     bool is_unchanged; /* block counts show that nearly all that are here are the same */
 };
@@ -85,6 +86,7 @@ static void measure_file(struct recorded_file *file, const struct owner_search *
         all += weight;
         here += is_defined(search->matches, name) ? weight : 0;
         file->has_main |= name == search->main;
+        file->has_own |= !is_common;
         file->lacks_some |= !is_common && !is_defined(search->matches, name) && !search->matches->is_external[name];
         if (search->amendments && !is_common && search->amendments->names[name].is_judged) {
             judged++;
@@ -123,7 +125,7 @@ static bool is_sibling(const struct owner_search *search, const struct recorded_
     const bool has_main = is_defined(search->matches, search->main);
     const struct name_fit *fit = has_main && search->amendments ? &search->amendments->names[search->main] : NULL;
     const bool has_same_main = file->has_main && has_main && !(fit && fit->is_judged && fit->quality < least_likeness);
-    return file->is_unchanged && file->lacks_some && !has_same_main;
+    return file->is_unchanged && (file->lacks_some || !file->has_own) && !has_same_main;
 }
 
 /* NULL if the output is none of them. */

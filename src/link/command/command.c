@@ -197,3 +197,24 @@ bool is_too_long(const struct string_vec *argv)
         size += strlen(argv->items[i]) + 1 + sizeof argv->items[i];
     return size > LONG_COMMAND_SIZE;
 }
+
+bool is_cargos_own(struct arena *arena, const struct diag *diag, const struct string_vec *given)
+{
+    struct diag unheard = diag_holding(diag, arena);
+    struct string_vec words = {0};
+    for (size_t i = 1; i < given->len; i++) {
+        /* A pipe cannot be read a second time. */
+        if (given->items[i][0] != '@' || is_regular_file(given->items[i] + 1))
+            response_expand(arena, &unheard, RESPONSE_GNU, given->items[i], &words, NULL);
+    }
+    bool is_shared = false;
+    bool has_macros = false;
+    for (size_t i = 0; i < words.len; i++) {
+        const struct str name = str_of(path_basename(words.items[i]));
+        if (i > 0 && strcmp(words.items[i - 1], "-o") == 0 && str_starts_with(name, "build_script_"))
+            return true;
+        is_shared |= str_is(name, "-shared");
+        has_macros |= str_starts_with(name, "libproc_macro-") && str_ends_with(name, ".rlib");
+    }
+    return is_shared && has_macros;
+}

@@ -43,6 +43,9 @@ void split_linker_list(struct arena *arena, const char *list, struct string_vec 
 void put_linker_word(struct arena *arena, const struct user_command *command, struct string_vec *argv,
                      const char *word);
 
+/* cargo gives its linker the build scripts and procedural macros too, which no profile of the program describes. */
+bool is_cargos_own(struct arena *arena, const struct diag *diag, const struct string_vec *given);
+
 /* Whether the words come near what the system lets one command have. */
 bool is_too_long(const struct string_vec *argv);
 

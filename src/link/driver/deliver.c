@@ -95,7 +95,7 @@ int link_plainly(struct link *link, const char *reason)
     if (status == STATUS_OK && link->options->must_take)
         return fail_check(link, arena_printf(link->runtime->arena, "cannot be linked with a layout: %s",
                                              reason ? reason : NO_MATCH_REASON));
-    if (status == STATUS_OK && reason)
+    if (status == STATUS_OK && reason && !link->repetition)
         diag_warning(link->runtime->diag, "linked without a layout: %s", reason);
     return status;
 }
@@ -147,7 +147,7 @@ static const char *output_with_symbols(struct link *link, const struct stand_ins
     struct link_setup *setup = &link->setup;
     const char *written = target_written(&link->target, setup);
     const bool is_hidden = setup->line.hides_symbols || !is_regular_file(written);
-    if (!is_hidden || !(code->plain || link->options->must_take))
+    if (!is_hidden || !(code->plain || link->options->must_take || link->options->symbols_folder))
         return written;
     struct edits edits = edits_like(link->runtime->arena, prepared);
     divert_link(setup, &edits, SHOWN_OUTPUT, false);
@@ -222,6 +222,34 @@ static struct ending leave_note(struct link *link, const struct link_code *code,
                      add_blocks_note(diag, written, output, layout->findings, code->misfits)));
 }
 
+struct ending deliver_repeatably(struct link *link, const struct stand_ins *stand_ins)
+{
+    struct edits edits = edits_in(link->runtime->arena);
+    if (!use_stand_ins(stand_ins, &edits) ||
+        !edits_apply(&edits, &link->setup.command, &link->setup.workspace, link->repetition))
+        return stop(STATUS_ERROR);
+    const struct link_run run = run_edited(link, &edits, stand_ins->added.len > 0);
+    if (run.status != STATUS_OK && stand_ins->added.len)
+        return handle_failure(link, &run);
+    const int status = finish(link, &run);
+    return status == STATUS_OK ? go_on() : stop(status);
+}
+
+/* They serve only for a report, so a failure costs only that. */
+static void keep_symbols(struct link *link, const char *shown)
+{
+    const char *folder = link->options->symbols_folder;
+    if (!folder || !link->setup.line.hides_symbols)
+        return;
+    struct arena *arena = link->runtime->arena;
+    struct diag unheard = diag_holding(link->runtime->diag, arena);
+    const struct stand_ins none = stand_ins_for(&link->setup);
+    link_aside(&(struct link_run){0}, &none, PLAIN_SYMBOLS, (const char *const[]){NULL});
+    copy_file(&unheard, workspace_path(&link->setup.workspace, PLAIN_SYMBOLS),
+              arena_printf(arena, "%s/" PLAIN_SYMBOLS, folder));
+    copy_file(&unheard, shown, arena_printf(arena, "%s/" NEW_SYMBOLS, folder));
+}
+
 struct ending deliver_link(struct link *link, const struct stand_ins *stand_ins, const struct link_code *code,
                            const struct layout *layout, const struct prepared_link *prepared)
 {
@@ -243,5 +271,6 @@ struct ending deliver_link(struct link *link, const struct stand_ins *stand_ins,
     note_link(&link->setup, layout->findings, layout->plan, prepared, link->options->temporaries_folder != NULL);
     if (!output)
         return go_on();
+    keep_symbols(link, output);
     return ends(&end, check_addresses(link, layout->plan, prepared, output)) ? end : leave_note(link, code, layout);
 }

@@ -16,6 +16,7 @@
 #include "link/driver/deliver.h"
 #include "link/driver/load_order.h"
 #include "link/driver/sources.h"
+#include "link/driver/touched.h"
 #include "link/driver/zig.h"
 #include "link/emit/namesakes.h"
 
@@ -84,13 +85,13 @@ static struct ending compile_any_sources(struct link *link)
         return pass_through();
     }
     stopwatch_silent_stage(link->runtime->stopwatch, "compiling");
-    const int status = compile_sources(&link->setup);
+    const int status = compile_sources(&link->setup, !link->repetition);
     return status == STATUS_OK ? go_on() : stop(status);
 }
 
 static struct ending run_any_trial_link(struct link *link)
 {
-    if (!needs_trial_link(&link->setup.line))
+    if (!needs_trial_link(&link->setup.line) || link->repetition)
         return go_on();
     stopwatch_stage(link->runtime->stopwatch, "a trial link, to ask the linker");
     return go_on_if(run_trial_link(&link->trial, &link->setup));
@@ -126,7 +127,7 @@ static struct ending read_code(struct link *link, const struct stand_ins *stand_
 static bool needs_lto_objects(const struct link *link, const struct string_vec *objects)
 {
     const struct linker *linker = link->setup.linker;
-    if (linker->needs_lto_objects || link->options->blocks.mode != BLOCKS_UNCHANGED)
+    if (linker->needs_lto_objects || link->repetition || link->options->blocks.mode != BLOCKS_UNCHANGED)
         return true;
     return !linker->has_builtin_lto && objects->len > 1 && have_namesakes(objects, link->runtime->jobs);
 }
@@ -142,6 +143,8 @@ static struct ending compile_any_lto(struct link *link, struct stand_ins *stand_
     *compiled = *code;
     if (!lto->is_present)
         return go_on();
+    if (link->repetition && lto->obstacle)
+        return fall_back(arena_printf(runtime->arena, "LTO's code cannot be linked again %s", lto->obstacle));
     if (setup->linker->needs_lto_objects && lto->obstacle)
         return fall_back(arena_printf(runtime->arena, "%s cannot order LTO code %s, or use another linker",
                                       setup->linker->name, lto->obstacle));
@@ -167,6 +170,8 @@ static struct ending compile_any_lto(struct link *link, struct stand_ins *stand_
         if (!use_lto_objects(stand_ins, lto, &objects, first))
             return stop(STATUS_ERROR);
     }
+    if (link->repetition)
+        return go_on();
     compiled->target = read_lto_code(setup, lto, &objects, runtime->jobs);
     return go_on_if(compiled->target.program);
 }
@@ -334,8 +339,11 @@ static struct ending link_in_order(struct link *link, const struct string_vec *c
     struct link_code compiled;
     struct link_code code;
     if (ends(&end, read_code(link, &stand_ins, &given)) ||
-        ends(&end, compile_any_lto(link, &stand_ins, &given, &compiled)) || ends(&end, find_places(link, &compiled)) ||
-        ends(&end, rewrite_any_blocks(link, &stand_ins, &compiled, &code)))
+        ends(&end, compile_any_lto(link, &stand_ins, &given, &compiled)))
+        return end;
+    if (link->repetition)
+        return deliver_repeatably(link, &stand_ins);
+    if (ends(&end, find_places(link, &compiled)) || ends(&end, rewrite_any_blocks(link, &stand_ins, &compiled, &code)))
         return end;
     if (!has_profile(link))
         return deliver_link(link, &stand_ins, &code, NULL, NULL);
@@ -378,6 +386,29 @@ static struct ending link_without_profile(struct link *link, const struct string
     return go_on();
 }
 
+static struct link_result conclude(struct link *link, struct ending end)
+{
+    if (end.outcome == LINK_PASSED_THROUGH)
+        return (struct link_result){LINK_PASSED_THROUGH, .status = run_as_given(link)};
+    const char *reason = end.plain_reason ? end.plain_reason : NO_MATCH_REASON;
+    if (end.outcome == LINK_PLAIN && link->options->skips_plain_link) {
+        target_restore(&link->target);
+        return (struct link_result){LINK_PLAIN, reason};
+    }
+    const int status = end.outcome == LINK_PLAIN ? link_plainly(link, end.plain_reason) : end.status;
+    if (status != STATUS_OK || link->options->is_dry_run) {
+        target_restore(&link->target);
+        return (struct link_result){LINK_STOPPED, .status = status};
+    }
+    if (!target_accept(&link->target, link->runtime->diag))
+        return (struct link_result){LINK_STOPPED, .status = STATUS_ERROR};
+    list_files_read(link);
+    const bool is_plain = end.outcome == LINK_PLAIN;
+    const char *output = link->setup.line.output;
+    return (struct link_result){is_plain ? LINK_PLAIN : LINK_AS_ASKED, is_plain ? reason : NULL, STATUS_OK, output,
+                                link->files_read};
+}
+
 static struct link_result link_here(const struct runtime *runtime, const struct link_options *options,
                                     const struct string_vec *command)
 {
@@ -385,23 +416,28 @@ static struct link_result link_here(const struct runtime *runtime, const struct 
     struct link link = {
         .runtime = runtime, .options = options, .block_notes = diag_holding(runtime->diag, runtime->arena)};
     const char *missing = options->allows_missing_profile ? first_missing_profile(&options->analysis) : NULL;
-    const struct ending end = missing ? link_without_profile(&link, command, missing) : link_in_order(&link, command);
-    if (end.outcome == LINK_PASSED_THROUGH)
-        return (struct link_result){LINK_PASSED_THROUGH, .status = run_as_given(&link)};
-    const int status = end.outcome == LINK_PLAIN ? link_plainly(&link, end.plain_reason) : end.status;
-    if (status != STATUS_OK || options->is_dry_run) {
-        target_restore(&link.target);
-        return (struct link_result){LINK_STOPPED, .status = status};
+    struct link_result result =
+        conclude(&link, missing ? link_without_profile(&link, command, missing) : link_in_order(&link, command));
+    if (missing && result.outcome == LINK_AS_ASKED) {
+        result.outcome = LINK_PLAIN;
+        result.plain_reason = "the profile does not exist yet";
     }
-    if (!target_accept(&link.target, runtime->diag))
-        return (struct link_result){LINK_STOPPED, .status = STATUS_ERROR};
-    list_files_read(&link);
-    const char *reason = missing            ? "the profile does not exist yet"
-                         : end.plain_reason ? end.plain_reason
-                                            : NO_MATCH_REASON;
-    const bool is_plain = missing || end.outcome == LINK_PLAIN;
-    return (struct link_result){is_plain ? LINK_PLAIN : LINK_AS_ASKED, is_plain ? reason : NULL, STATUS_OK,
-                                link.setup.line.output, link.files_read};
+    return result;
+}
+
+struct repeatable_link link_repeatably(const struct runtime *runtime, const char *folder,
+                                       const struct string_vec *command)
+{
+    struct repeatable_link made = {0};
+    struct link link = {.runtime = runtime,
+                        .options = &(struct link_options){.temporaries_folder = folder},
+                        .repetition = &made.command};
+    made.result = conclude(&link, link_in_order(&link, command));
+    if (made.result.outcome == LINK_PLAIN && !made.result.output)
+        made.result.output = command_output(&link.setup.command);
+    if (made.result.outcome == LINK_AS_ASKED)
+        list_touched_files(&made, &link.setup, command);
+    return made;
 }
 
 static struct string_vec seen_from(struct arena *arena, const char *folder, struct string_vec paths)

@@ -100,10 +100,10 @@ static void replace_sources(struct link_setup *setup, const struct pairing *pair
     setup->driver.compile_jobs.len = 0;
 }
 
-int compile_sources(struct link_setup *setup)
+int compile_sources(struct link_setup *setup, bool wants_function_sections)
 {
     struct user_command *command = &setup->command;
-    if (!command_has_option(command, "-fno-function-sections"))
+    if (wants_function_sections && !command_has_option(command, "-fno-function-sections"))
         VEC_PUSH(setup->workspace.arena, command->words, (struct word){"-ffunction-sections", WORD_DRIVER});
     if (!ask_driver(&setup->driver, command, &setup->workspace) || !can_compile_sources(setup)) {
         diag_error(setup->workspace.diag, "%s: does not take -ffunction-sections; compile the sources separately",

@@ -8,6 +8,6 @@
 bool can_compile_sources(const struct link_setup *setup);
 
 /* Returns the exit status so far. The compiler's messages pass through. */
-int compile_sources(struct link_setup *setup);
+int compile_sources(struct link_setup *setup, bool wants_function_sections);
 
 #endif

@@ -21,7 +21,8 @@ struct link {
     struct link_target target;
     struct trial_link trial;
     struct string_vec files_read;
-    struct diag block_notes; /* held until the link has succeeded */
+    struct string_vec *repetition; /* gets the command, if the link is only to be made repeatable */
+    struct diag block_notes;       /* held until the link has succeeded */
 };
 
 /* The code that the final link will place. */

@@ -28,21 +28,6 @@ static const char *old_path(struct arena *arena, const struct link_target *targe
     return arena_printf(arena, "%s/" OLD_NAME, target->folder);
 }
 
-/* The time is copied too, or make would take the old file for a new one. */
-static bool copy_file(struct diag *diag, const char *from, const char *to, const struct stat *status)
-{
-    struct arena *arena = arena_new();
-    const struct file *file = file_open(arena, diag, from);
-    struct outfile *out = file ? outfile_open(arena, diag, to, file->mode) : NULL;
-    if (out)
-        outfile_write(out, file->bytes);
-    const bool ok = out && outfile_close(out, diag) && outfile_commit(&out, 1, diag);
-    if (ok)
-        utimensat(AT_FDCWD, to, (const struct timespec[]){status->st_atim, status->st_mtim}, 0);
-    arena_free(arena);
-    return ok;
-}
-
 /* Where no folder can be made, the linker will most likely fail too, and say why. */
 static bool keep_old(struct link_target *target, const struct workspace *workspace, const char *path)
 {
@@ -56,7 +41,7 @@ static bool keep_old(struct link_target *target, const struct workspace *workspa
     struct stat status;
     const bool exists = lstat(path, &status) == 0;
     if (exists && linkat(AT_FDCWD, path, AT_FDCWD, old, 0) != 0 && S_ISREG(status.st_mode) &&
-        !copy_file(workspace->diag, path, old, &status))
+        !copy_file(workspace->diag, path, old))
         return false;
     cleanup_lock();
     target->undo = exists ? cleanup_add_move(old, path) : cleanup_add(path);
@@ -133,7 +118,7 @@ bool target_write_in_place(struct link_target *target, const struct workspace *w
     const char *old = old_path(workspace->arena, target);
     struct stat status;
     return lstat(old, &status) != 0 || !S_ISREG(status.st_mode) || status.st_nlink == 1 ||
-           copy_file(workspace->diag, old, old, &status);
+           copy_file(workspace->diag, old, old);
 }
 
 static bool has_side_files(const struct link_target *target)

@@ -57,6 +57,7 @@ struct demands {
     uint64_t max_spread; /* in millionths */
     struct optional min_match;
     struct string_vec sections; /* hot code must lie in one of these, if there are any */
+    bool is_checked;            /* the user wants it compact, whatever the caches hold */
 };
 
 struct audit {
@@ -98,6 +99,13 @@ void measure_pages(struct audit *audit);
 /* Looks up the source of every function, or of only the `limit` worst misplaced ones. */
 void audit_add_sources(struct audit *audit, struct arena *arena, struct diag *diag, struct program_debug *debug,
                        struct optional limit);
+
+/* Hot functions have cold blocks too, so this much of them fits a 32 KiB L1 cache. The smallest iTLB has 64 entries. */
+static inline bool fits_caches(uint64_t hot_bytes, uint64_t hot_pages)
+{
+    enum { MOST_BYTES = 64 << 10, MOST_PAGES = 64 };
+    return hot_bytes <= MOST_BYTES && hot_pages <= MOST_PAGES;
+}
 
 bool is_compact(const struct audit *audit);
 bool is_in_expected_sections(const struct audit *audit);

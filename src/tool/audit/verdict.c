@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/table.h"
 #include "layout/summary/name_list.h"
 
 /* Below this, where pages happen to start explains the change. */
@@ -58,6 +59,11 @@ static const char *describe_shared_sections(struct arena *arena, const struct au
         name_list_text(&names));
 }
 
+static bool needs_layout(const struct audit *audit)
+{
+    return audit->demands->is_checked || !fits_caches(audit->classes[HEAT_HOT].bytes, audit->hot_pages);
+}
+
 static struct audit_verdict judge_layout(struct arena *arena, const struct audit *audit)
 {
     const char *spread = describe_spread(arena, audit);
@@ -67,6 +73,10 @@ static struct audit_verdict judge_layout(struct arena *arena, const struct audit
         return (struct audit_verdict){GRADE_FAIR, "nothing-hot", "Nothing to place", "no function here is hot"};
     if (!is_in_expected_sections(audit))
         return (struct audit_verdict){GRADE_BAD, "wrong-section", "Wrong section", describe_outside(arena, audit)};
+    if (!is_compact(audit) && !needs_layout(audit))
+        return (struct audit_verdict){GRADE_FAIR, "scattered", "Already fits the caches",
+                                      arena_printf(arena, "%s, but it is only %s, so expect little from a layout",
+                                                   spread, format_size(arena, audit->classes[HEAT_HOT].bytes))};
     if (!is_compact(audit))
         return (struct audit_verdict){GRADE_BAD, "scattered", "Scattered", spread};
     if (audit->misplaced.len)
@@ -110,7 +120,7 @@ struct audit_verdict verdict_on(struct arena *arena, const struct audit *audit, 
         VEC_PUSH(arena, verdict.remarks, compare(arena, audit, baseline));
     if (audit->findings->startup)
         VEC_PUSH(arena, verdict.remarks, describe_startup(arena, audit, baseline));
-    const char *cause = is_compact(audit) ? NULL : describe_shared_sections(arena, audit);
+    const char *cause = is_compact(audit) || !needs_layout(audit) ? NULL : describe_shared_sections(arena, audit);
     if (cause)
         VEC_PUSH(arena, verdict.remarks, cause);
     const struct credits *credits = audit->findings->credits;

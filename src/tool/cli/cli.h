@@ -13,7 +13,8 @@ struct cli;
 
 struct command {
     const char *name;
-    const char *synopsis; /* what follows "hotcold NAME" */
+    const char *other_name; /* or NULL */
+    const char *synopsis;   /* what follows "hotcold NAME" */
     const char *purpose;
     int (*run)(struct cli *cli);
     bool keeps_last_words; /* those after --, which are another program's */

@@ -66,6 +66,7 @@ static bool parse_options(struct cli *cli, struct audit_options *options)
     options->check |= options->max_spread.is_set || options->demands.sections.len;
     options->top = (struct optional){value_or(options->top, DEFAULT_MISPLACED_ROWS), options->format == FORMAT_TABLE};
     options->demands.max_spread = value_or(options->max_spread, DEFAULT_MAX_SPREAD);
+    options->demands.is_checked = options->check;
     options->demands.min_match = options->analysis.min_match;
     if (options->demands.max_spread < MILLIONTHS)
         return cli_usage_error(cli, "--max-spread takes a ratio from 1 up, such as 1.25");

@@ -9,6 +9,7 @@ extern const struct command script_command;
 extern const struct command order_command;
 extern const struct command rename_command;
 
+extern const struct command optimise_command;
 extern const struct command link_command;
 extern const struct command audit_command;
 extern const struct command compare_command;

@@ -4,13 +4,16 @@
 #include <unistd.h>
 
 #include "base/cleanup.h"
+#include "base/parallel.h"
 #include "tool/cli/commands.h"
 #include "tool/cli/help.h"
 #include "tool/cli/values.h"
+#include "tool/optimise/events.h"
+#include "tool/optimise/relink.h"
 
 static const struct command *const commands[] = {
-    &link_command,   &record_command,   &compare_command, &audit_command, &order_command,   &script_command,
-    &rename_command, &classify_command, &explain_command, &show_command,  &convert_command,
+    &optimise_command, &link_command,   &record_command,   &compare_command, &audit_command, &order_command,
+    &script_command,   &rename_command, &classify_command, &explain_command, &show_command,  &convert_command,
 };
 
 static const struct command *find_command(struct diag *diag, const char *word)
@@ -18,7 +21,8 @@ static const struct command *find_command(struct diag *diag, const char *word)
     const struct command *nearest = NULL;
     size_t best = 0;
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
-        if (strcmp(word, commands[i]->name) == 0)
+        if (strcmp(word, commands[i]->name) == 0 ||
+            (commands[i]->other_name && strcmp(word, commands[i]->other_name) == 0))
             return commands[i];
         if (resemblance(str_of(word), commands[i]->name) > best) {
             best = resemblance(str_of(word), commands[i]->name);
@@ -44,6 +48,12 @@ int dispatch(struct cli *cli, const struct string_vec *words)
         return print_overview(cli->diag, commands, COUNT_OF(commands));
     if (strcmp(words->items[0], "--version") == 0 || strcmp(words->items[0], "-V") == 0)
         return print_version(cli->diag);
+    const struct runtime own = {cli->arena, cli->diag, NULL, available_cores()};
+    const struct string_vec rest = {words->items + 1, words->len - 1};
+    if (strcmp(words->items[0], SEEN_LINK_WORD) == 0)
+        return run_seen_link(&own, &rest);
+    if (strcmp(words->items[0], RELINK_WORD) == 0)
+        return run_relink(&own, &rest);
 
     cli->command = find_command(cli->diag, words->items[asks_help]);
     if (!cli->command)

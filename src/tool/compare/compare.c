@@ -57,10 +57,11 @@ static struct string_vec command_for(struct arena *arena, const struct string_ve
     bool names_program = false;
     for (size_t i = 0; i < arguments->len; i++)
         names_program |= strstr(arguments->items[i], "{}") != NULL;
-    if (!names_program)
+    if (program && !names_program)
         VEC_PUSH(arena, argv, program);
     for (size_t i = 0; i < arguments->len; i++)
-        VEC_PUSH(arena, argv, replace_all(arena, str_of(arguments->items[i]), "{}", program, &(size_t){0}));
+        VEC_PUSH(arena, argv,
+                 replace_all(arena, str_of(arguments->items[i]), "{}", program ? program : "{}", &(size_t){0}));
     VEC_PUSH(arena, argv, NULL);
     return argv;
 }
@@ -77,11 +78,16 @@ static bool prepare(struct contest *contest)
     contest->errors = arena_printf(contest->arena, "%s/errors", folder);
     for (size_t i = 0; i < SIDE_COUNT; i++) {
         struct contender *side = &contest->sides[i];
-        if (!place_copy(&side->copy, contest->arena, contest->diag, request->programs[i],
-                        arena_printf(contest->arena, "%s/%zu", folder, i)) ||
-            !renew_copy(&side->copy, contest->diag))
+        if (request->install) {
+            side->copy = (struct program_copy){.label = request->programs[i], .command = "{}"};
+            side->argv = command_for(contest->arena, &request->arguments, NULL);
+        } else if (place_copy(&side->copy, contest->arena, contest->diag, request->programs[i],
+                              arena_printf(contest->arena, "%s/%zu", folder, i)) &&
+                   renew_copy(&side->copy, contest->diag)) {
+            side->argv = command_for(contest->arena, &request->arguments, side->copy.command);
+        } else {
             return false;
-        side->argv = command_for(contest->arena, &request->arguments, side->copy.command);
+        }
         side->output = arena_printf(contest->arena, "%s/output-%zu", folder, i);
         for (size_t metric = 0; metric < METRIC_COUNT; metric++)
             side->values[metric] = ARENA_ARRAY(contest->arena, double, request->rounds ? request->rounds : MAX_ROUNDS);
@@ -105,7 +111,9 @@ static bool report_failure(const struct contest *contest, const struct contender
 /* The pages that a copy happens to get change its speed by as much as a layout may, so each run has a new one. */
 static bool run_once(const struct contest *contest, const struct contender *side, size_t round)
 {
-    if (!(contest->request->is_cold ? evict_copy : renew_copy)(&side->copy, contest->diag))
+    const struct compare_request *request = contest->request;
+    if (request->install ? !request->install(request->context, (size_t)(side - contest->sides))
+                         : !(request->is_cold ? evict_copy : renew_copy)(&side->copy, contest->diag))
         return false;
     double values[METRIC_COUNT];
     const int status = measure_run(contest->meter, &side->argv, side->output, contest->errors, values);

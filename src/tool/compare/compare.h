@@ -14,6 +14,9 @@ struct compare_request {
     struct string_vec arguments; /* or the whole command, if one holds {} */
     size_t rounds;               /* 0 for as many as it takes */
     uint64_t seconds;            /* after which it then gives up */
+    /* If set, `programs` are only names, and `arguments` is the command for both: this puts a side's files in place. */
+    bool (*install)(void *context, size_t side);
+    void *context;
     bool is_cold;
     bool shows_progress;
 };
@@ -33,6 +36,7 @@ struct comparison_result {
 bool compare_programs(struct comparison_result *result, struct arena *arena, struct diag *diag,
                       const struct compare_request *request);
 
+void put_comparison_verdict(struct buffer *out, const struct comparison_result *result);
 void put_comparison_table(struct buffer *out, const struct comparison_result *result);
 void put_comparison_json(struct buffer *out, const struct comparison_result *result);
 

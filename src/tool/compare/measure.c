@@ -99,17 +99,18 @@ int measure_run(const struct meter *meter, const struct string_vec *argv, const 
     unlink(output);
     add_readings(meter, -1, values);
     cleanup_lock();
-    const pid_t child = fork();
-    if (child == 0)
+    struct child child = {fork()};
+    if (child.id == 0)
         become(argv, output, errors);
-    cleanup_set_child(child < 0 ? 0 : child, false);
+    if (child.id > 0)
+        cleanup_add_child(&child);
     cleanup_unlock();
     int status = 0;
     struct rusage usage = {0};
-    const bool has_ended = child > 0 && wait4(child, &status, 0, &usage) == child;
+    const bool has_ended = child.id > 0 && wait4(child.id, &status, 0, &usage) == child.id;
     add_readings(meter, 1, values);
     cleanup_lock();
-    cleanup_set_child(0, false);
+    cleanup_drop_child(&child);
     cleanup_unlock();
     values[METRIC_CPU_TIME] = seconds_in(usage.ru_utime) + seconds_in(usage.ru_stime);
     values[METRIC_PEAK_MEMORY] = (double)usage.ru_maxrss * (double)KIB;

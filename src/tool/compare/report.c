@@ -31,7 +31,7 @@ static const char *format_value(struct arena *arena, enum metric metric, double 
     return value < 1 ? arena_printf(arena, "%.2f ms", 1000 * value) : arena_printf(arena, "%.3f s", value);
 }
 
-static void put_verdict(struct buffer *out, const struct comparison_result *result)
+void put_comparison_verdict(struct buffer *out, const struct comparison_result *result)
 {
     const struct estimate estimate = result->estimates[result->basis];
     const char *const *programs = result->request->programs;
@@ -46,12 +46,13 @@ static void put_verdict(struct buffer *out, const struct comparison_result *resu
                            verdicts[result->verdict], programs[BEFORE], 100 * fabs(estimate.ratio - 1),
                            estimate.ratio < 1 ? "less" : "more", label);
     put_printable(out, str_of(sentence));
-    buffer_put(out, "\n\n");
+    buffer_put_char(out, '\n');
 }
 
 void put_comparison_table(struct buffer *out, const struct comparison_result *result)
 {
-    put_verdict(out, result);
+    put_comparison_verdict(out, result);
+    buffer_put_char(out, '\n');
     struct table table = table_new(out->arena, "lrrrr");
     table_heading(&table, arena_printf(out->arena, "%zu %srounds|before|after|ratio|99%% interval", result->rounds,
                                        result->request->is_cold ? "cold " : ""));

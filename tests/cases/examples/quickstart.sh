@@ -5,6 +5,7 @@
 need gcc
 
 HOTCOLD=$build_dir/hotcold expect_status 0 "$root/scripts/quickstart" here
-expect_equal "$(grep -Eo '^(Scattered|Well placed)' stdout | paste -sd,)" 'Scattered,Well placed'
-expect_lisp_runs here/after
-[ "$(uname -m)" != x86_64 ] || expect_match '^CPU time ' stdout
+expect_match '^Well placed' stdout
+expect_match 'already fitted the caches' stdout
+expect_match '^(No difference|The laid-out build)' stdout
+expect_lisp_runs here/lisp

@@ -28,7 +28,10 @@ expect_same stderr link.log
 expect_status 0 env HOTCOLD_CC='clang-19 -fuse-ld=lld' HOTCOLD_OPTIONS='-q -p app.prof --log=link.log' hotcold-cc app.o -o app
 expect_no_match . stderr
 expect_equal "$(grep -c 'checked by address' link.log)" 2
-expect_error 'HOTCOLD_OPTIONS is empty' hotcold-cc app.o
+expect_status 0 hotcold-cc app.o -o through
+expect_empty "$(cat stderr)"
+cc app.o -o direct
+expect_same through direct
 
 [[ $(LC_ALL=C.UTF-8 LANGUAGE=de gcc -v 2>&1) == *Ziel:* ]] || missing "gcc's German"
 expect_laid_out env LC_ALL=C.UTF-8 LANGUAGE=de hotcold link -p app.prof -- gcc app.o -o app

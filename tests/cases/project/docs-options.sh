@@ -54,7 +54,7 @@ in_zsh() {
 
 . "$root/completions/hotcold"
 commands=$(hotcold --help | awk '/^  hotcold / { print $2 }')
-expect_equal "$(wc -l <<<"$commands")" 11
+expect_equal "$(wc -l <<<"$commands")" 12
 expect_equal "$(sed -n '/^\.SH COMMANDS/,/^\.SH OPTIONS/s/^\.SS //p' "$root/man/hotcold.1")" "$commands"
 expect_equal "$(complete_in_bash '' | grep -v '^-')" "$commands"
 expect_equal "$(complete_in_zsh '')" "$commands"

@@ -15,7 +15,7 @@ block() {
 
 # A new block must be added here, and run below.
 blocks=$(awk '/^## / { heading = $2 } /^```/ && ++n % 2 { print heading ":" substr($0, 4) }' "$root/README.md")
-expect_equal "${blocks//$'\n'/ }" 'Install:sh Use:console Use:make Use:sh'
+expect_equal "${blocks//$'\n'/ }" ':console Install:sh Use:console Use:make Use:sh'
 
 # The two scripts build the project, and one runs this suite. example-quickstart.sh runs the other.
 block sh 'Install and test' >install.sh
@@ -48,6 +48,13 @@ expect_match '^Well placed' stdout
 expect_lisp_runs ./app
 
 if [ "$(uname -m)" = x86_64 ]; then
+    start_project whole
+    # shellcheck disable=SC2016 # for make
+    printf 'app: $(patsubst %%.c,%%.o,$(wildcard *.c))\n\t$(CC) $^ -o $@\n' >Makefile
+    CFLAGS=-O2 expect_status 0 bash -ec "$(sed -n 's/^\$ \(hotcold optimise\)/\1/p' "$root/README.md")"
+    expect_match '^eval\.cold' <(address_order app 'eval\.cold.*')
+    expect_lisp_runs ./app
+
     start_project blocks
     cc -O2 -c ./*.c
     block console Use | sed -n 's/^\$ //p' >use.sh

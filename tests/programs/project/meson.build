@@ -1,0 +1,5 @@
+project('app', 'c')
+table = custom_target('table', output: 'table.c', command: executable('gen', 'gen.c'), capture: true)
+work = shared_library('work', 'work.c', install: true, install_dir: 'bin')
+shared_module('plugin', 'plugin.c', install: true, install_dir: 'bin')
+executable('app', 'app.c', table, link_with: work, install: true)
