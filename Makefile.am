@@ -278,7 +278,7 @@ dist_zshcompletion_DATA = completions/_hotcold
 # Examples are listed by file, since people build them in place.
 EXTRA_DIST = \
 	$(cases) bench fixtures scripts $(runtime_files) $(preload) src/tool/audit/page tests/boards tests/data \
-	tests/fuzz tests/helpers tests/profiles tests/programs examples/README.md examples/automake/Makefile.am \
+	tests/fuzz $(srcdir)/tests/helpers/*.sh tests/helpers/faults.c tests/profiles tests/programs examples/README.md examples/automake/Makefile.am \
 	examples/automake/configure.ac examples/cargo/Cargo.toml examples/cargo/build examples/cargo/build.rs \
 	examples/cargo/src/main.rs examples/cmake/CMakeLists.txt examples/firmware/Makefile examples/firmware/board.ld \
 	examples/firmware/meter.c examples/firmware/startup.c examples/huge-pages/Makefile \

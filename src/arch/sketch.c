@@ -295,7 +295,8 @@ bool sketch_code(struct sketch *sketch, struct arena *arena, const struct sketch
         struct instruction instruction;
         for (size_t at = 0; ok && at < part->code.len; at += instruction.length, offset += instruction.length) {
             const struct bytes code = bytes_part(part->code, at, part->code.len - at);
-            if (!(ok = source->machine->decode(code, &instruction)))
+            ok = source->machine->decode(code, &instruction);
+            if (!ok)
                 break;
             struct sketch_step step = read_step(&state, part->address + at, code, &instruction);
             step.block.start = step.block.last = offset;

@@ -155,10 +155,12 @@ static void *add_block(struct arena *arena, size_t size, enum contents contents)
         memset(block + 1, 0, size);
     else if (!block && mapped)
         block = adopt_mapping(mmap(NULL, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), mapped);
-    else if (!block && (block = contents == ZEROED ? calloc(1, sizeof *block + size) : malloc(sizeof *block + size)))
-        block->mapped_size = 0;
+    else if (!block)
+        block = contents == ZEROED ? calloc(1, sizeof *block + size) : malloc(sizeof *block + size);
     if (!block)
         out_of_memory();
+    if (!mapped)
+        block->mapped_size = 0;
     block->previous = &arena->blocks;
     block->next = arena->blocks.next;
     block->previous->next = block->next->previous = block;

@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # For the cases that lay out tests/programs/changing.c from other builds' profiles. Source it after harness.sh.
-# shellcheck disable=SC2154 # harness.sh sets root
-need gcc clang-19 nm
+# shellcheck disable=SC2154,SC2034 # harness.sh sets root, and the cases use changing
 changing=$root/tests/programs/changing.c
+need gcc clang-19 nm
 
 # count PROFILE OBJECT...
 count() {

@@ -1,5 +1,5 @@
 /* Calls `stride`, directly and through a pointer, a known number of times from many threads or processes at once. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 #include <dlfcn.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>

@@ -17,6 +17,6 @@ struct sketcher *sketcher_for_file(struct arena *arena, const struct linked_file
  * The code of one of those functions; valid until the next is asked for. In a linked file it includes the cold parts
  * that the function branches to, since a layout may have made them.
  */
-struct sketch_source source_of_function(struct sketcher *sketcher, uint32_t function);
+struct sketch_source source_of_function(struct sketcher *sketcher, uint32_t index);
 
 #endif

@@ -44,7 +44,7 @@ struct solver {
 };
 
 /* Cheapest paths between the root and all other nodes. */
-struct tree {
+struct spanning_tree {
     uint32_t *step_to;      /* by node; NO_INDEX for the root, and for a node that has no path */
     struct index_vec order; /* nearest first */
 };
@@ -174,9 +174,9 @@ static void move_surplus(struct solver *solver, uint32_t source, uint32_t *step_
 }
 
 /* Paths from the root, or to it if `is_inward`. They keep to arcs that have flow wherever they can. */
-static struct tree grow_tree(struct solver *solver, bool is_inward)
+static struct spanning_tree grow_tree(struct solver *solver, bool is_inward)
 {
-    struct tree tree = {.step_to = new_index_array(solver->arena, solver->node_count)};
+    struct spanning_tree tree = {.step_to = new_index_array(solver->arena, solver->node_count)};
     reach(solver, ROOT_NODE, 0);
     for (uint32_t node; (node = take_nearest(solver)) != NO_INDEX;) {
         VEC_PUSH(solver->arena, tree.order, node);
@@ -194,7 +194,7 @@ static struct tree grow_tree(struct solver *solver, bool is_inward)
 }
 
 /* Sends amounts[node] between the root and each node, and uses `amounts` up. */
-static void send_along(struct solver *solver, const struct tree *tree, int64_t *amounts)
+static void send_along(struct solver *solver, const struct spanning_tree *tree, int64_t *amounts)
 {
     for (size_t i = tree->order.len; i-- > 1;) {
         const uint32_t node = tree->order.items[i];
@@ -205,7 +205,7 @@ static void send_along(struct solver *solver, const struct tree *tree, int64_t *
 
 static void start_at_measured(struct solver *solver)
 {
-    const struct tree reachable = grow_tree(solver, false);
+    const struct spanning_tree reachable = grow_tree(solver, false);
     for (struct arc *arc = solver->arcs; arc < solver->arcs + solver->arc_count; arc++) {
         if (arc->from != ROOT_NODE && reachable.step_to[arc->from] == NO_INDEX)
             arc->measured = 0;
@@ -236,8 +236,8 @@ static void balance_through_root(struct solver *solver)
         shortages[node] = -least(solver->surplus[node], 0);
         surpluses[node] = solver->surplus[node] + shortages[node];
     }
-    const struct tree inward = grow_tree(solver, true);
-    const struct tree outward = grow_tree(solver, false);
+    const struct spanning_tree inward = grow_tree(solver, true);
+    const struct spanning_tree outward = grow_tree(solver, false);
     send_along(solver, &inward, surpluses);
     send_along(solver, &outward, shortages);
 }
@@ -272,8 +272,8 @@ static void join_loops_to_root(struct solver *solver)
     if (!any_is_adrift)
         return;
 
-    const struct tree outward = grow_tree(solver, false);
-    const struct tree inward = grow_tree(solver, true);
+    const struct spanning_tree outward = grow_tree(solver, false);
+    const struct spanning_tree inward = grow_tree(solver, true);
     int64_t *arriving = ARENA_ARRAY(solver->arena, int64_t, solver->node_count);
     int64_t *leaving = ARENA_ARRAY(solver->arena, int64_t, solver->node_count);
     /* Farthest first, so that one unit serves all the loops on its way. */

@@ -80,7 +80,9 @@ const struct amendments *transfer_amendments(struct arena *arena, const struct a
     moved->names = copy_items(arena, amendments->names, profile->name_count, sizeof *moved->names);
     for (size_t i = 0; i < amendments->fits.len; i++) {
         struct body_fit fit = amendments->fits.items[i];
-        if ((fit.body = bodies[fit.body] = moved_body(&mover, fit.body)) == NO_INDEX)
+        bodies[fit.body] = moved_body(&mover, fit.body);
+        fit.body = bodies[fit.body];
+        if (fit.body == NO_INDEX)
             continue;
         fit.counts = NULL;
         fit.shape_count = 0;

@@ -221,15 +221,18 @@ static void pair_neighbours(struct aligner *aligner, uint32_t block, bool is_bef
                 float value = sides[NEW].is_free[own]
                                   ? likeness(&sides[OLD].graph->blocks[old], &sides[NEW].graph->blocks[own])
                                   : 0;
-                if (value < least ||
-                    (value += preference(aligner, old, own, lists[OLD].ways[i] == lists[NEW].ways[k])) <= best)
+                if (value < least)
+                    continue;
+                value += preference(aligner, old, own, lists[OLD].ways[i] == lists[NEW].ways[k]);
+                if (value <= best)
                     continue;
                 best = value;
                 chosen[OLD] = old;
                 chosen[NEW] = own;
             }
         }
-        if ((has_paired = best > 0))
+        has_paired = best > 0;
+        if (has_paired)
             pair_blocks(aligner, chosen[OLD], chosen[NEW]);
     }
 }

@@ -3,6 +3,9 @@
  * it runs, and what they called from the same place shows what it was. Its own calls may then lead to more.
  */
 #include "base/arith.h"
+
+#include <assert.h>
+
 #include "layout/refit/state.h"
 
 static const double least_for_renaming = 0.6;
@@ -17,9 +20,9 @@ static bool is_orphan(const struct refitter *refitter, uint32_t entry)
 
 static bool has_own_counts(const struct refitter *refitter, uint32_t body)
 {
-    const struct unit *end = VEC_END(refitter->units);
+    const struct refit_unit *end = VEC_END(refitter->units);
     const uint32_t first = refitter->unit_by_body[body];
-    for (const struct unit *unit = first == NO_INDEX ? end : &refitter->units.items[first];
+    for (const struct refit_unit *unit = first == NO_INDEX ? end : &refitter->units.items[first];
          unit < end && unit->body == body; unit++)
         for (size_t i = 0; i < unit->trials.len; i++)
             if (unit->trials.items[i].is_taken)
@@ -50,7 +53,7 @@ static void note_call(struct refitter *refitter, const struct fitted_call *call,
         add_units(refitter, callee->body);
     for (size_t i = refitter->unit_by_body[callee->body];
          i < refitter->units.len && refitter->units.items[i].body == callee->body; i++) {
-        struct unit *unit = &refitter->units.items[i];
+        struct refit_unit *unit = &refitter->units.items[i];
         unit->is_due = true;
         accumulate(&unit->entries, call->count);
         if (call->count > unit->heaviest_call) {
@@ -64,7 +67,7 @@ static void note_call(struct refitter *refitter, const struct fitted_call *call,
 static void note_calls(struct refitter *refitter, size_t index)
 {
     /* More units may move this one. */
-    const struct unit unit = refitter->units.items[index];
+    const struct refit_unit unit = refitter->units.items[index];
     for (const struct trial *trial = unit.trials.items; trial < VEC_END(unit.trials); trial++)
         for (size_t i = 0; trial->is_taken && i < trial->result.call_count; i++)
             note_call(refitter, &trial->result.calls[i], trial->entry == NO_INDEX ? unit.caller_entry : trial->entry);
@@ -73,9 +76,12 @@ static void note_calls(struct refitter *refitter, size_t index)
 static void try_callee(const struct unit_visit *visit)
 {
     const struct refitter *refitter = visit->refitter;
-    struct unit *unit = visit->unit;
+    struct refit_unit *unit = visit->unit;
     const struct sketch_graph *graph = graph_of_unit(visit);
-    if (!graph || !(unit->is_decoded = shape_of_code(&unit->shape, &visit->source)))
+    if (!graph)
+        return;
+    unit->is_decoded = shape_of_code(&unit->shape, &visit->source);
+    if (!unit->is_decoded)
         return;
     const struct block_counts named = block_counts_named(refitter->counts, unit->old_callee);
     const uint32_t entry = named.len ? (uint32_t)(named.functions - refitter->counts->functions) : NO_INDEX;
@@ -98,8 +104,9 @@ static void try_callee(const struct unit_visit *visit)
 }
 
 /* Of the trials that try_callee added, takes the first that it can. */
-static void settle_callee(struct refitter *refitter, struct unit *unit, size_t first)
+static void settle_callee(struct refitter *refitter, struct refit_unit *unit, size_t first)
 {
+    assert(refitter->entries);
     for (struct trial *trial = VEC_AT(unit->trials, first); trial < VEC_END(unit->trials); trial++) {
         struct entry_state *entry = trial->entry == NO_INDEX ? NULL : &refitter->entries[trial->entry];
         if (entry && entry->is_taken && entry->winner != unit->body)
@@ -145,7 +152,7 @@ static void seek_by_size(struct refitter *refitter)
 
 static void try_by_shape(const struct unit_visit *visit)
 {
-    struct unit *unit = visit->unit;
+    struct refit_unit *unit = visit->unit;
     const struct function_counts *counts = &visit->refitter->counts->functions[unit->caller_entry];
     if (!shape_of_code(&unit->shape, &visit->source) || unit->shape != counts->shape)
         return;
@@ -159,7 +166,7 @@ static void run_wave(struct refitter *refitter, void (*visit)(const struct unit_
     const size_t count = refitter->units.len;
     uint32_t *firsts = new_index_array(refitter->runtime->arena, count);
     for (size_t i = 0; i < count; i++) {
-        struct unit *unit = &refitter->units.items[i];
+        struct refit_unit *unit = &refitter->units.items[i];
         /* A guess at so little is not worth the room that it would take. */
         unit->is_due &= !unit->entries || unit->old_callee || unit->entries >= refitter->least_entries;
         firsts[i] = unit->is_due ? (uint32_t)unit->trials.len : NO_INDEX;
@@ -177,7 +184,7 @@ static void run_wave(struct refitter *refitter, void (*visit)(const struct unit_
 static void adopt_inlined(struct refitter *refitter)
 {
     uint64_t *most_calls = ARENA_ARRAY(refitter->runtime->arena, uint64_t, refitter->counts->len);
-    for (const struct unit *unit = refitter->units.items; unit < VEC_END(refitter->units); unit++) {
+    for (const struct refit_unit *unit = refitter->units.items; unit < VEC_END(refitter->units); unit++) {
         for (const struct trial *trial = unit->trials.items; trial < VEC_END(unit->trials); trial++) {
             for (size_t i = 0; trial->is_taken && i < trial->result.inlined_count; i++) {
                 const struct inlined_call *call = &trial->result.inlined[i];

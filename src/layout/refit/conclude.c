@@ -44,7 +44,7 @@ static void weigh_names(const struct conclusion *conclusion)
 }
 
 static struct function_counts sum_of_trials(struct arena *arena, const struct refitter *refitter,
-                                            const struct unit *unit)
+                                            const struct refit_unit *unit)
 {
     struct arena *scratch = arena_new();
     VEC(struct function_counts) terms = {0};
@@ -81,7 +81,7 @@ static enum fit fit_of_trial(const struct refitter *refitter, const struct trial
 }
 
 /* By one unit of the body. `share` is a weight for now. */
-static void describe_body(struct conclusion *conclusion, struct body_fit *fit, const struct unit *unit)
+static void describe_body(struct conclusion *conclusion, struct body_fit *fit, const struct refit_unit *unit)
 {
     const struct refitter *refitter = conclusion->refitter;
     for (const struct trial *trial = unit->trials.items; trial < VEC_END(unit->trials); trial++) {
@@ -114,14 +114,14 @@ static void describe_body(struct conclusion *conclusion, struct body_fit *fit, c
 static void add_fits(struct conclusion *conclusion, uint32_t *by_body)
 {
     const struct refitter *refitter = conclusion->refitter;
-    for (const struct unit *unit = refitter->units.items, *end; unit < VEC_END(refitter->units); unit = end) {
+    for (const struct refit_unit *unit = refitter->units.items, *end; unit < VEC_END(refitter->units); unit = end) {
         for (end = unit; end < VEC_END(refitter->units) && end->body == unit->body;)
             end++;
         struct function_counts *counts = ARENA_ARRAY(refitter->arena, struct function_counts, (size_t)(end - unit));
         struct body_fit fit = {unit->body, FIT_STALE, counts};
-        const struct unit *best = NULL;
+        const struct refit_unit *best = NULL;
         double best_standing = -1;
-        for (const struct unit *copy = unit; copy < end; copy++) {
+        for (const struct refit_unit *copy = unit; copy < end; copy++) {
             counts[fit.shape_count] = sum_of_trials(refitter->arena, refitter, copy);
             fit.shape_count += counts[fit.shape_count].range_count > 0;
             for (const struct trial *trial = copy->trials.items; trial < VEC_END(copy->trials); trial++) {

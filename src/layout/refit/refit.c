@@ -119,7 +119,7 @@ static int compare_counts(const void *left, const void *right)
 static void find_exact_of_name(const struct unit_visit *visit, struct block_counts named, bool has_rivals)
 {
     enum { MAX_OF_ONE_SHAPE = 16 };
-    struct unit *unit = visit->unit;
+    struct refit_unit *unit = visit->unit;
     size_t first = 0;
     BISECT(first, named.len, named.functions[first].shape < unit->shape);
     if (first == named.len || named.functions[first].shape != unit->shape)
@@ -163,7 +163,7 @@ static bool has_exact(const struct refitter *refitter, uint32_t body)
     return false;
 }
 
-static double least_standing(const struct refitter *refitter, const struct unit *unit, uint32_t entry)
+static double least_standing(const struct refitter *refitter, const struct refit_unit *unit, uint32_t entry)
 {
     if (!has_shape(&refitter->counts->functions[entry]))
         return least_without_shape;
@@ -178,13 +178,13 @@ static double least_standing(const struct refitter *refitter, const struct unit 
 /* Equal bodies, such as copies of a static in a header, share their counts. */
 static void settle_trials(struct refitter *refitter)
 {
-    for (const struct unit *unit = refitter->units.items; unit < VEC_END(refitter->units); unit++)
+    for (const struct refit_unit *unit = refitter->units.items; unit < VEC_END(refitter->units); unit++)
         for (const struct trial *trial = unit->trials.items; trial < VEC_END(unit->trials); trial++)
             if (trial->standing > refitter->entries[trial->entry].best) {
                 refitter->entries[trial->entry].best = trial->standing;
                 refitter->entries[trial->entry].winner = unit->body;
             }
-    for (const struct unit *unit = refitter->units.items; unit < VEC_END(refitter->units); unit++) {
+    for (const struct refit_unit *unit = refitter->units.items; unit < VEC_END(refitter->units); unit++) {
         for (struct trial *trial = unit->trials.items; trial < VEC_END(unit->trials); trial++) {
             struct entry_state *entry = &refitter->entries[trial->entry];
             const bool is_best =
@@ -225,7 +225,7 @@ struct shortlist {
 };
 
 /* The free entries of the unit's names that are nearest to it in size. */
-static struct shortlist shortlist_for(const struct refitter *refitter, const struct unit *unit)
+static struct shortlist shortlist_for(const struct refitter *refitter, const struct refit_unit *unit)
 {
     const struct matches *matches = refitter->request->matches;
     const struct index_span found = bucket(&matches->by_body, unit->body);
@@ -260,12 +260,14 @@ static struct shortlist shortlist_for(const struct refitter *refitter, const str
 static void try_others(const struct unit_visit *visit)
 {
     const struct refitter *refitter = visit->refitter;
-    struct unit *unit = visit->unit;
+    struct refit_unit *unit = visit->unit;
     const struct sketch_graph *graph = graph_of_unit(visit);
-    for (struct trial *trial = unit->trials.items; graph && trial < VEC_END(unit->trials); trial++)
-        if ((trial->is_tried = needs_trial(refitter, trial)))
+    for (struct trial *trial = unit->trials.items; graph && trial < VEC_END(unit->trials); trial++) {
+        trial->is_tried = needs_trial(refitter, trial);
+        if (trial->is_tried)
             trial->result =
                 try_counts(visit->arena, &refitter->context, graph, &refitter->counts->functions[trial->entry], true);
+    }
     const struct shortlist list = graph ? shortlist_for(refitter, unit) : (struct shortlist){0};
     for (size_t i = 0; i < list.len; i++) {
         const struct trial_result result =
@@ -282,7 +284,7 @@ static void fit_by_name(struct refitter *refitter)
             add_units(refitter, match->body);
     visit_units(refitter, find_exact);
     settle_trials(refitter);
-    for (struct unit *unit = refitter->units.items; unit < VEC_END(refitter->units); unit++) {
+    for (struct refit_unit *unit = refitter->units.items; unit < VEC_END(refitter->units); unit++) {
         unit->is_due = unit->is_decoded && shortlist_for(refitter, unit).len;
         for (size_t i = 0; i < unit->trials.len; i++)
             unit->is_due |= needs_trial(refitter, &unit->trials.items[i]);

@@ -30,7 +30,7 @@ struct trial {
 };
 
 /* One copy of a body's code. */
-struct unit {
+struct refit_unit {
     uint32_t function;
     uint32_t body;
     uint64_t shape;
@@ -51,12 +51,12 @@ struct refitter {
     const struct block_counts *counts;
     struct trial_context context;
     struct entry_state *entries;
-    struct buckets copies;  /* functions, by body */
-    VEC(struct unit) units; /* a body's lie together */
-    uint32_t *unit_by_body; /* its first, or NO_INDEX */
-    uint64_t least_entries; /* for a function that is only called to get counts */
-    bool is_timed;          /* so a function with no counts took little time */
-    bool has_orphans;       /* names with counts, but no function */
+    struct buckets copies;        /* functions, by body */
+    VEC(struct refit_unit) units; /* a body's lie together */
+    uint32_t *unit_by_body;       /* its first, or NO_INDEX */
+    uint64_t least_entries;       /* for a function that is only called to get counts */
+    bool is_timed;                /* so a function with no counts took little time */
+    bool has_orphans;             /* names with counts, but no function */
     struct amendments *result;
     struct arena *arena; /* the result's */
 };
@@ -66,7 +66,7 @@ void add_units(struct refitter *refitter, uint32_t body);
 
 struct unit_visit {
     const struct refitter *refitter;
-    struct unit *unit;
+    struct refit_unit *unit;
     struct sketch_source source;
     struct arena *arena;   /* for results */
     struct arena *scratch; /* for this unit */

@@ -13,7 +13,7 @@ void add_units(struct refitter *refitter, uint32_t body)
             is_new = functions[refitter->units.items[k].function].size != functions[copies.items[i]].size;
         if (is_new)
             VEC_PUSH(refitter->runtime->arena, refitter->units,
-                     (struct unit){copies.items[i], body, .is_due = true, .caller_entry = NO_INDEX});
+                     (struct refit_unit){copies.items[i], body, .is_due = true, .caller_entry = NO_INDEX});
     }
     if (refitter->units.len > first)
         refitter->unit_by_body[body] = (uint32_t)first;
@@ -50,7 +50,7 @@ static bool visit_object(void *context, const struct task *task)
         places[i] = pair_key(pass->refitter->units.items[units.items[i]].function, units.items[i]);
     sort_items(places, units.len, sizeof *places, compare_places);
     for (size_t i = 0; sketcher && i < units.len; i++) {
-        struct unit *unit = &pass->refitter->units.items[(uint32_t)places[i]];
+        struct refit_unit *unit = &pass->refitter->units.items[(uint32_t)places[i]];
         const struct unit_visit visit = {pass->refitter, unit, source_of_function(sketcher, unit->function),
                                          task->arena, arena_new()};
         pass->visit(&visit);
@@ -67,7 +67,7 @@ void visit_units(struct refitter *refitter, void (*visit)(const struct unit_visi
     uint32_t *objects = new_index_array(runtime->arena, refitter->units.len);
     size_t count = 0;
     for (size_t i = 0; i < refitter->units.len; i++) {
-        struct unit *unit = &refitter->units.items[i];
+        struct refit_unit *unit = &refitter->units.items[i];
         if (unit->is_due)
             objects[i] = program->sections[program->functions[unit->function].section].object;
         count += unit->is_due;

@@ -13,7 +13,7 @@ struct editor {
     struct argument_reader reader;
     struct string_vec named_files;
     bool has_failed;
-    bool shows_symbols;
+    const char *in_place_of_strip;
 };
 
 void edits_replace(struct edits *edits, const char *path, const char *replacement)
@@ -41,8 +41,8 @@ static const char *edit_argument(struct editor *editor, const char *word)
     const struct argument argument = read_argument(&editor->reader, word);
     const enum argument_role role = editor->reader.wants_value ? editor->reader.pending.role : argument.role;
     /* A word cannot simply go, since it may follow -Xlinker. */
-    if (editor->shows_symbols && (role == ARG_STRIP_ALL || role == ARG_OUTPUT_FORMAT))
-        return "-S";
+    if (editor->in_place_of_strip && (role == ARG_STRIP_ALL || role == ARG_OUTPUT_FORMAT))
+        return editor->in_place_of_strip;
     if (argument.role != ARG_INPUT && argument.role != ARG_SCRIPT && argument.role != ARG_DEFAULT_SCRIPT)
         return word;
     struct arena *arena = editor->workspace->arena;
@@ -81,8 +81,8 @@ static bool put_edited(struct editor *editor, struct word word, struct string_ve
     struct arena *arena = editor->workspace->arena;
     if (word.kind != WORD_LINKER_LIST) {
         const char *edited = word.kind == WORD_DRIVER ? word.text : edit_linker_word(editor, word.text);
-        if (editor->shows_symbols && word.kind == WORD_DRIVER && strcmp(word.text, "-s") == 0)
-            edited = "-Wl,-S";
+        if (editor->in_place_of_strip && word.kind == WORD_DRIVER && strcmp(word.text, "-s") == 0)
+            edited = arena_printf(arena, "-Wl,%s", editor->in_place_of_strip);
         VEC_PUSH(arena, *argv, edited);
         return edited != word.text;
     }
@@ -137,7 +137,7 @@ bool edits_apply(const struct edits *edits, const struct user_command *command, 
                  struct string_vec *argv)
 {
     struct arena *arena = workspace->arena;
-    struct editor editor = {command, workspace, &edits->replacements, .shows_symbols = edits->shows_symbols};
+    struct editor editor = {command, workspace, &edits->replacements, .in_place_of_strip = edits->in_place_of_strip};
     const size_t front = find_front(command, edits);
     bool has_changed = edits->search_first.len || edits->link_first.len || !command->verbatim.len;
     struct string_vec words = {0};

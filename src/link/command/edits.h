@@ -19,9 +19,9 @@ struct edits {
     struct string_vec link_last;
     struct string_vec driver_flags; /* dropped for a bare linker */
     struct string_vec linker_flags;
-    const char *last_script;    /* or NULL */
-    const char *dropped_option; /* the driver's options that start with this are left out; or NULL */
-    bool shows_symbols;         /* makes an ELF file with its symbols, whatever was asked for */
+    const char *last_script;       /* or NULL */
+    const char *dropped_option;    /* the driver's options that start with this are left out; or NULL */
+    const char *in_place_of_strip; /* if set, it makes an ELF file with its symbols, whatever was asked for */
 };
 
 static inline struct edits edits_in(struct arena *arena)

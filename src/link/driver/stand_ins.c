@@ -198,7 +198,7 @@ bool use_stand_ins(const struct stand_ins *given, struct edits *edits)
     /* From the last, since a script comes before those that it names. */
     for (uint32_t i = (uint32_t)line->files.len; i-- > 0;)
         if (line->files.items[i].kind == FILE_SCRIPT && !line->files.items[i].is_irreplaceable &&
-            !rewrite_script(stand_ins, i, edits->shows_symbols))
+            !rewrite_script(stand_ins, i, edits->in_place_of_strip != NULL))
             return false;
 
     bool *is_searched = ARENA_ARRAY(arena, bool, line->files.len);

@@ -85,6 +85,7 @@ struct linker {
     bool drops_empty_sections;    /* so markers need padding */
     bool follows_link_order;      /* it collects an exception table with its code only if SHF_LINK_ORDER ties them */
     bool keeps_exception_tables;  /* and all the code that they name, even with --gc-sections */
+    bool strips_symbols_too;      /* when asked to strip debug information, in some versions */
     bool has_builtin_lto;         /* and ignores -plugin */
     bool plugin_compiles_fat_lto; /* LLVM's plugin prefers a fat object's bitcode without being asked */
     bool needs_lto_objects;       /* the second link must be given what the first one compiled */

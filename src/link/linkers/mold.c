@@ -82,6 +82,7 @@ const struct linker mold_linker = {
     .ranked_flags = "-Wl,-z," KEEP_PREFIXES " '-Wl," UNIQUE_RANKS "'",
     .drops_empty_sections = true,
     .needs_lto_objects = true,
+    .strips_symbols_too = true,
     .relro_name = GATHERED_RELRO_BY_END,
     .forgiving_flag = "--noinhibit-exec",
     .lto_objects_option = "-plugin-opt=obj-path=",

@@ -47,7 +47,7 @@ bool has_counts(const char *folder)
 static void *read_part(struct arena *arena, int fd, uint64_t offset, uint64_t size)
 {
     const off_t end = (off_t)(offset + size);
-    if (lseek(fd, 0, SEEK_END) < end)
+    if (fd < 0 || lseek(fd, 0, SEEK_END) < end)
         return NULL;
     char *copy = arena_alloc(arena, (size_t)size, 1);
     for (off_t at = lseek(fd, (off_t)offset, SEEK_DATA); at >= 0 && at < end; at = lseek(fd, at, SEEK_DATA)) {
@@ -167,11 +167,13 @@ static const char *add_file(struct counted_run *run, struct arena *arena, struct
     struct counted_module module = {.arena = arena, .label = path};
     const struct counts_header *header = NULL;
     const char *problem = read_header(&module, fd, &header);
-    if (problem || (problem = read_counts(&module, fd, header)))
+    problem = problem ? problem : read_counts(&module, fd, header);
+    if (problem)
         return problem;
     struct buffer baseline = buffer_in(arena);
     put_baseline(&baseline, &module);
-    if ((problem = apply_reset(&module)))
+    problem = apply_reset(&module);
+    if (problem)
         return problem;
     report_losses(diag, header, &module);
     run->loads += le32toh(header->loads);

@@ -29,7 +29,7 @@ static bool add_row(struct profile_builder *builder, const struct line_reader *l
 static char separator_in(struct str text)
 {
     const size_t mark = find_text(text, has_text(text, "[.] ") ? "[.] " : "[k] ");
-    return mark && mark < text.len ? text.text[mark - 1] : '\0';
+    return (char)(mark && mark < text.len ? text.text[mark - 1] : '\0');
 }
 
 bool is_perf_report(struct str text)
@@ -89,7 +89,8 @@ bool read_perf_report(struct profile_builder *builder, struct diag *diag, const 
         return read_perf_rows(builder, diag, path, text);
     struct buffer spaced = buffer_in(arena_new());
     for (size_t i = 0; i < text.len; i++)
-        buffer_repeat(&spaced, text.text[i] == separator ? ' ' : text.text[i], text.text[i] == separator ? 2 : 1);
+        buffer_repeat(&spaced, (char)(text.text[i] == separator ? ' ' : text.text[i]),
+                      text.text[i] == separator ? 2 : 1);
     const bool ok = read_perf_rows(builder, diag, path, buffer_str(&spaced));
     arena_free(spaced.arena);
     return ok;

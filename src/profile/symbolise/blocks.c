@@ -224,8 +224,9 @@ static void count_transfer(struct block_counter *counter, uint64_t start, struct
 /* The event's address is where the call returns to, or just before. */
 static void count_stacked_call(struct block_counter *counter, uint64_t offset, const struct event *event)
 {
-    while (offset && !step_at(counter, --offset))
-        continue;
+    offset -= offset > 0;
+    while (offset && !step_at(counter, offset))
+        offset--;
     const struct counted_step *step = step_at(counter, offset);
     const struct linked_file *binary = counter->modules[frame_at(counter, event->target)->module].binary;
     const uint64_t address = address_of(counter, event->target);

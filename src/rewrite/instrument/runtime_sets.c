@@ -121,7 +121,8 @@ struct borrower *own_borrower(void)
     struct borrower *borrower = LOAD(remembered());
     if (is_own(borrower))
         return borrower;
-    if (home->patience && --home->patience % PATIENCE)
+    home->patience -= home->patience != 0;
+    if (home->patience % PATIENCE)
         return NULL;
     const struct borrower *end = home->borrowers + home->set_count;
     for (borrower = home->borrowers; borrower < end && (borrower - home->borrowers) < LOAD(&home->header->set_count);

@@ -16,9 +16,14 @@ static bool has_begun;
 
 enum { MAX_DEPTH = 32 };
 
+static void *part_of(void *whole, uint64_t offset)
+{
+    return (char *)whole + offset;
+}
+
 static struct early_function *early_functions(void)
 {
-    return (struct early_function *)(void *)(own_set + set_size(&description));
+    return part_of(own_set, set_size(&description));
 }
 
 static char *set_of(const struct borrower *borrower)
@@ -28,7 +33,7 @@ static char *set_of(const struct borrower *borrower)
 
 static uint64_t *slots_in(char *set, uint32_t function)
 {
-    return (uint64_t *)(void *)(set + slots_offset(&description)) + plans[function].first_slot;
+    return (uint64_t *)part_of(set, slots_offset(&description)) + plans[function].first_slot;
 }
 
 static uint32_t slot_count_of(uint32_t function)
@@ -36,14 +41,14 @@ static uint32_t slot_count_of(uint32_t function)
     return plans[function + 1].first_slot - plans[function].first_slot;
 }
 
-static bool is_filled(const char *set, uint64_t function)
+static bool is_filled(const void *set, uint64_t function)
 {
-    return description.uses_segment ? set[function] != 0 : ((const uint64_t *)(const void *)set)[function] != 0;
+    return description.uses_segment ? ((const char *)set)[function] != 0 : ((const uint64_t *)set)[function] != 0;
 }
 
 static void set_entry(char *set, uint32_t function, bool is_set)
 {
-    uint64_t *entry = (uint64_t *)(void *)set + function;
+    uint64_t *entry = part_of(set, function * sizeof *entry);
     if (description.uses_segment)
         STORE(&set[function], (char)is_set);
     else
@@ -62,7 +67,7 @@ static bool has_room(const void *start, uint64_t size, uint64_t reserved)
 static bool copy_description(uint32_t function, uint32_t place)
 {
     char *file = (char *)home->header;
-    uint32_t *at = (uint32_t *)(void *)(home->header + 1) + function;
+    uint32_t *at = part_of(home->header + 1, function * sizeof *at);
     const uint32_t size = plans[function + 1].described_at - plans[function].described_at;
     const uint32_t whole = ((uint32_t)sizeof(struct function_copy) + size + 7) / 8 * 8;
     if (!LOAD(at)) {
@@ -81,7 +86,7 @@ static bool copy_description(uint32_t function, uint32_t place)
         SWAP_IF(at, &(uint32_t){0}, (uint32_t)offset);
     }
     if (place && *at >= copies_offset(&description) && *at < sets_offset(&description))
-        ((struct function_copy *)(void *)(file + *at / 8 * 8))->place = place;
+        ((struct function_copy *)part_of(file, *at & ~7U))->place = place;
     return true;
 }
 
@@ -184,17 +189,17 @@ uint64_t *fill_entry(const char *entry, const char *entry_end)
 /* 0 if there is no room. */
 static uint32_t make_node(char *set, uint32_t place)
 {
-    const uintptr_t offset =
-        home && set != own_set ? (uintptr_t)set - (uintptr_t)home->header - sets_offset(&description) : 0;
-    uint32_t *used = set == own_set ? &early_nodes : &home->header->leases[offset / set_size(&description)].nodes_used;
+    const bool is_in_file = home && set != own_set;
+    const uintptr_t offset = is_in_file ? (uintptr_t)set - (uintptr_t)home->header - sets_offset(&description) : 0;
+    uint32_t *used = is_in_file ? &home->header->leases[offset / set_size(&description)].nodes_used : &early_nodes;
     if (*used >= description.node_count) {
         if (home)
             home->header->losses[LOSS_TARGETS] = 1;
         return 0;
     }
     const uint32_t number = __atomic_fetch_add(used, 1, __ATOMIC_RELAXED);
-    struct target_node *node = (struct target_node *)(void *)(set + nodes_offset(&description)) + number;
-    if (number >= description.node_count || (set != own_set && !has_room(node, sizeof *node, home->reserved_sets)))
+    struct target_node *node = part_of(set, nodes_offset(&description) + number * sizeof *node);
+    if (number >= description.node_count || (is_in_file && !has_room(node, sizeof *node, home->reserved_sets)))
         return 0;
     node->place = place;
     return number + 1;
@@ -239,7 +244,7 @@ static void move_early_targets(char *set, struct target_node *root, const struct
     for (size_t i = 0; i < 3; i++)
         if (early->children[i])
             move_early_targets(set, root,
-                               (const struct target_node *)(void *)(own_set + nodes_offset(&description)) +
+                               (const struct target_node *)part_of(own_set, nodes_offset(&description)) +
                                    early->children[i] - 1);
 }
 

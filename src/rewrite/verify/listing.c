@@ -7,7 +7,7 @@
 /* Each round finds the conditional branches whose two ways meet once those of the last round are gone. */
 enum { MAX_MERGING_ROUNDS = 8, USUAL_INSTRUCTION_LENGTH = 4 };
 
-bool listing_decode(struct listing *listing, struct arena *arena, struct code_part part)
+bool listing_decode(struct listing *listing, struct arena *arena, struct listed_part part)
 {
     const bool is_hot = listing->hot_len == 0;
     listing->parts[!is_hot] = part;
@@ -58,7 +58,7 @@ struct section_place listing_branch_target(const struct listing *listing, uint32
 
 uint32_t listing_find(const struct listing *listing, struct section_place place)
 {
-    const struct code_part *hot = &listing->parts[0];
+    const struct listed_part *hot = &listing->parts[0];
     const bool is_cold = place_within(place, listing->parts[1].start, listing->parts[1].size);
     if (!is_cold && !place_within(place, hot->start, hot->size))
         return same_place(place, place_plus(hot->start, hot->size)) ? STEP_END : NO_INDEX;

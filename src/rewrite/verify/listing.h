@@ -28,7 +28,7 @@ struct step {
     bool is_snippet : 1;  /* all its instructions as one step, which passes for a nop that may set flags */
 };
 
-struct code_part {
+struct listed_part {
     struct section_place start;
     uint64_t size;
 };
@@ -37,7 +37,7 @@ struct listing {
     const struct side *side;
     const struct map *tracepoints; /* the places of nops that count as work */
     bool has_snippets;             /* of instrumentation */
-    struct code_part parts[2];     /* hot, then cold */
+    struct listed_part parts[2];   /* hot, then cold */
     VEC(struct step) steps;        /* before any are decoded, `cap` may say how many to expect */
     uint32_t hot_len;
     const struct listing *original; /* of the new side */
@@ -49,7 +49,7 @@ struct listing {
 };
 
 /* Appends the steps of a part: the hot one first. False if it is not all whole instructions. */
-bool listing_decode(struct listing *listing, struct arena *arena, struct code_part part);
+bool listing_decode(struct listing *listing, struct arena *arena, struct listed_part part);
 /* Joins the steps, once all parts are in. If `end_is_own`, a branch to the hot part's end stays in the function. */
 void listing_link(struct listing *listing, bool end_is_own);
 

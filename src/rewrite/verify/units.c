@@ -77,6 +77,13 @@ static struct str owner_name_of(struct str name)
     return str_head(name, str_ends_with(name, ".cold") ? name.len - strlen(".cold") : 0);
 }
 
+/* Without its version. */
+static struct str plain_name_of(const struct comparison *c, uint32_t symbol)
+{
+    const struct str name = str_of(c->old.symbols[symbol].elf.name);
+    return str_head(name, str_find(name, '@'));
+}
+
 static int compare_cold_parts(const void *left, const void *right)
 {
     return compare_places(((const struct cold_part *)left)->start, ((const struct cold_part *)right)->start);
@@ -155,7 +162,7 @@ const struct cold_part *check_cold_part_at(struct comparison *c, const struct un
         if (place_within(new, part->start, part->size)) {
             /* Several local functions may share a name, so the first of them to lead here takes the part. */
             for (uint32_t alias = unit->symbol; alias && !part->owner; alias = c->next_alias[alias])
-                if (str_is(part->owner_name, c->old.symbols[alias].elf.name))
+                if (str_equal(part->owner_name, plain_name_of(c, alias)))
                     part->owner = unit;
             return part->owner == unit ? part : NULL;
         }
@@ -176,7 +183,7 @@ static void index_cold_parts(struct comparison *c)
     for (uint32_t i = 0; i < c->units.len && c->cold_parts.len; i++) {
         const struct unit *unit = &c->units.items[i];
         for (uint32_t alias = unit->symbol; alias && !unit->is_rigid; alias = c->next_alias[alias]) {
-            const struct str name = str_of(c->old.symbols[alias].elf.name);
+            const struct str name = plain_name_of(c, alias);
             if (str_map_intern(&seen, name, i) != i)
                 str_map_set(&c->cold_part_by_owner, name, (uint32_t)c->cold_parts.len);
         }
@@ -188,7 +195,7 @@ const struct cold_part *check_cold_part_named(struct comparison *c, const struct
     if (!c->cold_part_by_owner.arena)
         index_cold_parts(c);
     for (uint32_t alias = unit->symbol; alias; alias = c->next_alias[alias]) {
-        const uint32_t index = str_map_get(&c->cold_part_by_owner, str_of(c->old.symbols[alias].elf.name));
+        const uint32_t index = str_map_get(&c->cold_part_by_owner, plain_name_of(c, alias));
         if (index < c->cold_parts.len)
             return check_cold_part_at(c, unit, c->cold_parts.items[index].start);
     }

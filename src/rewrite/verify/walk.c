@@ -50,16 +50,16 @@ static bool start_walk(struct comparison *c, struct unit *unit)
     walk->new.has_snippets = c->options->directory_symbol != NULL;
     walk->new.original = &walk->old;
     walk->edge_rows = map_in(c->arena);
-    if (!listing_decode(&walk->old, c->arena, (struct code_part){unit->old_start, unit->old_size}))
+    if (!listing_decode(&walk->old, c->arena, (struct listed_part){unit->old_start, unit->old_size}))
         return check_fail(c, unit, "it has changed, and its old code cannot be decoded");
     if (falls_into_other_code(c, unit))
         return check_fail(c, unit, "it runs on into other code, but one of the two has changed or moved");
     walk->new.steps.cap = walk->old.steps.len + walk->old.steps.len / 8;
     if (!is_code_range(&c->new, unit->new_start, unit->new_size) ||
-        !listing_decode(&walk->new, c->arena, (struct code_part){unit->new_start, unit->new_size}))
+        !listing_decode(&walk->new, c->arena, (struct listed_part){unit->new_start, unit->new_size}))
         return check_fail(c, unit, "its new code cannot be decoded");
     const struct cold_part *cold = unit->is_rigid ? NULL : find_cold_part(c, unit);
-    if (cold && !listing_decode(&walk->new, c->arena, (struct code_part){cold->start, cold->size}))
+    if (cold && !listing_decode(&walk->new, c->arena, (struct listed_part){cold->start, cold->size}))
         return check_fail(c, unit, "its cold part cannot be decoded");
 
     const struct unit *next = check_unit_at(c, place_plus(unit->old_start, unit->old_size));
@@ -267,7 +267,7 @@ static bool has_true_row(struct comparison *c, struct walk *walk, uint32_t index
     return map_has(&walk->edge_rows, pair_key(partner, state.row));
 }
 
-static bool fde_fits(struct comparison *c, struct code_part part)
+static bool fde_fits(struct comparison *c, struct listed_part part)
 {
     const struct checked_fde *first = frame_at(&c->new_frames, part.start).fde;
     const struct checked_fde *last = frame_at(&c->new_frames, place_plus(part.start, part.size - 1)).fde;

@@ -74,9 +74,7 @@ static struct audit_verdict judge_layout(struct arena *arena, const struct audit
     if (!is_in_expected_sections(audit))
         return (struct audit_verdict){GRADE_BAD, "wrong-section", "Wrong section", describe_outside(arena, audit)};
     if (!is_compact(audit) && !needs_layout(audit))
-        return (struct audit_verdict){GRADE_FAIR, "scattered", "Already fits the caches",
-                                      arena_printf(arena, "%s, but it is only %s, so expect little from a layout",
-                                                   spread, format_size(arena, audit->classes[HEAT_HOT].bytes))};
+        return (struct audit_verdict){GRADE_FAIR, "scattered", "Already fits the caches", spread};
     if (!is_compact(audit))
         return (struct audit_verdict){GRADE_BAD, "scattered", "Scattered", spread};
     if (audit->misplaced.len)
@@ -116,6 +114,10 @@ static const char *describe_startup(struct arena *arena, const struct audit *aud
 struct audit_verdict verdict_on(struct arena *arena, const struct audit *audit, const struct audit *baseline)
 {
     struct audit_verdict verdict = judge_layout(arena, audit);
+    if (verdict.grade == GRADE_FAIR && !is_compact(audit))
+        VEC_PUSH(arena, verdict.remarks,
+                 arena_printf(arena, "It is only %s, so expect little from a layout.",
+                              format_size(arena, audit->classes[HEAT_HOT].bytes)));
     if (baseline)
         VEC_PUSH(arena, verdict.remarks, compare(arena, audit, baseline));
     if (audit->findings->startup)

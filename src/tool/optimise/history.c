@@ -5,6 +5,7 @@
  */
 #include "tool/optimise/history.h"
 
+#include <assert.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -97,7 +98,8 @@ static void add_process(struct history_reader *reader, const struct string_vec *
             .environment = fields_between(reader->arena, event, START_ARGUMENTS + count, event->len)};
         parse_decimal(str_of(fields[START_OFFSET]), &process.step.offset);
     }
-    for (uint32_t i = process.parent; process.role == ROLE_COMPILER && i != NO_INDEX;
+    assert(reader->processes.items || !reader->processes.len);
+    for (uint32_t i = process.parent; process.role == ROLE_COMPILER && i < reader->processes.len;
          i = reader->processes.items[i].parent)
         if (reader->processes.items[i].role < ROLE_BUILDER)
             reader->processes.items[i].role = ROLE_BUILDER;
@@ -287,8 +289,9 @@ static void follow(struct history_reader *reader, const struct string_vec *event
     const uint32_t index = str_map_get(&reader->process_by_number, str_of(event->items[1]));
     const enum event_kind kind = (enum event_kind)event->items[0][0];
     reader->history->has_own_links |= kind == EVENT_OWN_LINK;
-    if (index == NO_INDEX || event->len < 3)
+    if (index >= reader->processes.len || event->len < 3)
         return;
+    assert(reader->processes.items);
     struct build_process *process = &reader->processes.items[index];
     const char *path = event->items[2];
     if (kind == EVENT_START)

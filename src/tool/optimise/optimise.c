@@ -27,7 +27,8 @@ static void announce(struct optimiser *optimiser, const char *stage, const char 
     const struct optimise_options *options = optimiser->options;
     const unsigned steps = (options->trainings.len ? 4U : 2U) + (options->test != NULL) + (options->measure != NULL);
     stopwatch_silent_stage(optimiser->runtime->stopwatch, stage);
-    diag_note(optimiser->runtime->diag, "[%u/%u] %s%s%s", ++optimiser->step, steps, stage, *detail ? ": " : "", detail);
+    diag_note(optimiser->runtime->diag, "[%u/%u] %s%s%s", ++optimiser->step, steps, stage, detail ? ": " : "",
+              detail ? detail : "");
 }
 
 static struct string_vec absolute_paths(struct arena *arena, const struct string_vec *paths)
@@ -49,7 +50,7 @@ static bool build(struct optimiser *optimiser)
 {
     const struct runtime *runtime = optimiser->runtime;
     const struct string_vec *command = &optimiser->options->build;
-    announce(optimiser, "building", "");
+    announce(optimiser, "building", NULL);
     const int status =
         process_run(runtime->diag, command, &(struct process_options){.environment = &optimiser->store.environment});
     if (status != 0)
@@ -83,7 +84,7 @@ static bool make_profile(struct optimiser *optimiser, struct work_elsewhere *wor
     announce(optimiser, "linking with counters", count_outputs(optimiser));
     if (!make_counting_builds(&optimiser->outputs, &request))
         return false;
-    announce(optimiser, "training", options->trainings.len == 1 ? options->trainings.items[0] : "");
+    announce(optimiser, "training", options->trainings.len == 1 ? options->trainings.items[0] : NULL);
     if (!train(&optimiser->outputs, options, work))
         return false;
     VEC_PUSH(optimiser->runtime->arena, optimiser->request.profiles,

@@ -11,7 +11,8 @@ lay_out after _ZN2ns4busyEi:64 h{1..9}:64 s{1..6}:64 idle1:69936 idle2:69424 i{1
 profile _ZN2ns4busyEi:3000 h{1..9}:1000 s1:600 s2:500 s3:400 s4:300 s5:200 s6:100 _Z7removedv:5000 dropped:900 >p
 expect_status 0 hotcold audit -p p --hot-count=100 before
 diff - stdout <<'END'
-Already fits the caches: hot code covers 8 pages of 4 KiB and needs 1 (spread 8.00), but it is only 1.0 KiB, so expect little from a layout.
+Already fits the caches: hot code covers 8 pages of 4 KiB and needs 1 (spread 8.00).
+It is only 1.0 KiB, so expect little from a layout.
 The profile looks stale: 29.5% of its samples are in code that is gone.
 
 heat    |#............................#*............................*.*.**.*.+.|

@@ -91,7 +91,7 @@ if [ "$(uname -m)" = x86_64 ]; then
     expect_equal "$(entries_of leaf run.prof)" 1
 fi
 
-[ "$(id -u)" = 0 ] && unshare -m true 2>/dev/null || skip 'the rest needs root, for a small disk and other users'
+{ [ "$(id -u)" = 0 ] && unshare -m true 2>/dev/null; } || skip 'the rest needs root, for a small disk and other users'
 chmod 755 .
 as_user() {
     setpriv --reuid="$1" --regid="$1" --groups=4242 "${@:2}"
