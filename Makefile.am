@@ -27,7 +27,8 @@ libhotcold_a_SOURCES += \
 	src/arch/x86_64/arch.c src/arch/x86_64/decode.c src/arch/x86_64/machine.c src/arch/x86_64/snippets.c \
 	src/arch/x86_64/x86_64.h
 libhotcold_a_SOURCES += \
-	src/arch/aarch64/arch.c
+	src/arch/aarch64/aarch64.h src/arch/aarch64/arch.c src/arch/aarch64/decode.c src/arch/aarch64/describe.c \
+	src/arch/aarch64/lookups.c src/arch/aarch64/machine.c src/arch/aarch64/snippets.c
 libhotcold_a_SOURCES += \
 	src/arch/others/arm.c src/arch/others/loongarch.c src/arch/others/mips.c src/arch/others/powerpc.c \
 	src/arch/others/riscv.c src/arch/others/s390.c src/arch/others/sparc.c src/arch/others/xtensa.c
@@ -110,25 +111,29 @@ libhotcold_a_SOURCES += \
 	src/rewrite/debuginfo/read_entries.c src/rewrite/debuginfo/sections.c src/rewrite/debuginfo/sections.h \
 	src/rewrite/debuginfo/write_entries.c
 libhotcold_a_SOURCES += \
-	src/rewrite/code/assemble.c src/rewrite/code/assemble.h src/rewrite/code/cfg.c src/rewrite/code/cfg.h \
-	src/rewrite/code/emit.c src/rewrite/code/emit_probes.c src/rewrite/code/emit_unwind.c \
-	src/rewrite/code/find_functions.c src/rewrite/code/follow_references.c src/rewrite/code/judge_functions.c \
-	src/rewrite/code/moves.h src/rewrite/code/pointee.h src/rewrite/code/rewrite.c src/rewrite/code/rewrite.h \
-	src/rewrite/code/roles.c src/rewrite/code/roles.h src/rewrite/code/shuffle.c src/rewrite/code/shuffle.h \
-	src/rewrite/code/skip.c src/rewrite/code/skip.h src/rewrite/code/survey.c src/rewrite/code/survey.h \
-	src/rewrite/code/tables.c src/rewrite/code/tables.h src/rewrite/code/trace.c src/rewrite/code/uses.c \
-	src/rewrite/code/uses.h src/rewrite/code/values.c src/rewrite/code/values.h
+	src/rewrite/code/addresses.c src/rewrite/code/assemble.c src/rewrite/code/assemble.h src/rewrite/code/cfg.c \
+	src/rewrite/code/cfg.h src/rewrite/code/emit.c src/rewrite/code/emit_probes.c src/rewrite/code/emit_unwind.c \
+	src/rewrite/code/find_functions.c src/rewrite/code/fit_order.c src/rewrite/code/follow_references.c \
+	src/rewrite/code/judge_functions.c src/rewrite/code/moves.h src/rewrite/code/packed_tables.c \
+	src/rewrite/code/packed_tables.h src/rewrite/code/pointee.h src/rewrite/code/rewrite.c \
+	src/rewrite/code/rewrite.h src/rewrite/code/roles.c src/rewrite/code/roles.h src/rewrite/code/sequences.c \
+	src/rewrite/code/shuffle.c src/rewrite/code/shuffle.h src/rewrite/code/skip.c src/rewrite/code/skip.h \
+	src/rewrite/code/survey.c src/rewrite/code/survey.h src/rewrite/code/tables.c src/rewrite/code/tables.h \
+	src/rewrite/code/trace.c src/rewrite/code/uses.c src/rewrite/code/uses.h src/rewrite/code/values.c \
+	src/rewrite/code/values.h
 libhotcold_a_SOURCES += \
 	src/rewrite/instrument/counters.c src/rewrite/instrument/counters.h src/rewrite/instrument/describe.c \
 	src/rewrite/instrument/describe.h src/rewrite/instrument/forms.c src/rewrite/instrument/forms.h \
 	src/rewrite/instrument/liveness.c src/rewrite/instrument/liveness.h src/rewrite/instrument/runtime_object.c \
 	src/rewrite/instrument/runtime_object.h src/rewrite/instrument/segment.c src/rewrite/instrument/segment.h
 libhotcold_a_SOURCES += \
-	src/rewrite/verify/call_sites.c src/rewrite/verify/checker.c src/rewrite/verify/checker.h \
-	src/rewrite/verify/claims.c src/rewrite/verify/comparison.h src/rewrite/verify/data.c \
-	src/rewrite/verify/exposure.c src/rewrite/verify/frames.c src/rewrite/verify/frames.h \
-	src/rewrite/verify/instructions.c src/rewrite/verify/listing.c src/rewrite/verify/listing.h \
-	src/rewrite/verify/rigid.c src/rewrite/verify/rows.c src/rewrite/verify/side.c src/rewrite/verify/side.h \
+	src/rewrite/verify/aarch64.c src/rewrite/verify/call_sites.c src/rewrite/verify/checker.c \
+	src/rewrite/verify/checker.h src/rewrite/verify/claims.c src/rewrite/verify/comparison.h \
+	src/rewrite/verify/data.c src/rewrite/verify/exposure.c src/rewrite/verify/frames.c \
+	src/rewrite/verify/frames.h src/rewrite/verify/instructions.c src/rewrite/verify/listing.c \
+	src/rewrite/verify/listing.h src/rewrite/verify/lookups.c src/rewrite/verify/lookups.h \
+	src/rewrite/verify/paths.c src/rewrite/verify/rigid.c src/rewrite/verify/rows.c src/rewrite/verify/sequences.c \
+	src/rewrite/verify/sequences.h src/rewrite/verify/side.c src/rewrite/verify/side.h \
 	src/rewrite/verify/snippets.c src/rewrite/verify/snippets.h src/rewrite/verify/structure.c \
 	src/rewrite/verify/tables.c src/rewrite/verify/target.h src/rewrite/verify/trails.c \
 	src/rewrite/verify/trails.h src/rewrite/verify/units.c src/rewrite/verify/walk.c src/rewrite/verify/x86_64.c
@@ -242,16 +247,19 @@ src/tool/audit/assets.c: $(page)/embed $(page)/page.html $(page)/page.css $(page
 	$(SHELL) $(page)/embed page_js $(page_scripts); } >$@.tmp && mv $@.tmp $@
 
 # The runtime of instrumented programs is compiled in too. It runs in them, so it takes none of hotcold's own flags.
-RUNTIME_CFLAGS = -std=c11 -O2 -fPIC -ffreestanding -fno-stack-protector -fno-strict-aliasing -fcf-protection=full \
+RUNTIME_CFLAGS = -std=c11 -O2 -fPIC -ffreestanding -fno-stack-protector -fno-strict-aliasing \
 	-mgeneral-regs-only -fno-builtin -fasynchronous-unwind-tables
 
 runtime = $(srcdir)/src/rewrite/instrument
 runtime_files = src/rewrite/instrument/embed-runtimes src/rewrite/instrument/runtime.h src/rewrite/instrument/runtime_sets.c \
-	src/rewrite/instrument/runtime_slots.c src/rewrite/instrument/runtime_start.c src/rewrite/instrument/runtime_x86_64.c src/rewrite/instrument/runtime_x86_64.h
+	src/rewrite/instrument/runtime_slots.c src/rewrite/instrument/runtime_start.c \
+	src/rewrite/instrument/runtime_x86_64.c src/rewrite/instrument/runtime_x86_64.h \
+	src/rewrite/instrument/runtime_aarch64.c src/rewrite/instrument/runtime_aarch64.h
 
 src/rewrite/instrument/compiled.c: $(runtime_files) src/profile/counters/interface.h $(page)/embed
 	$(AM_V_GEN)$(MKDIR_P) src/rewrite/instrument && $(SHELL) $(runtime)/embed-runtimes $(srcdir)/src \
-	'$(RUNTIME_CFLAGS)' x86_64 '$(RUNTIME_CC)' >$@.tmp && mv $@.tmp $@
+	'$(RUNTIME_CFLAGS)' x86_64 '$(RUNTIME_CC)' -fcf-protection=full \
+	aarch64 '$(AARCH64_RUNTIME_CC)' '-mbranch-protection=standard -mno-outline-atomics' >$@.tmp && mv $@.tmp $@
 
 # So is the library that `optimise` preloads into a build. A sanitizer in CFLAGS would stop every program there.
 preload = $(srcdir)/src/tool/optimise/preload.c

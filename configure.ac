@@ -49,10 +49,19 @@ AM_CONDITIONAL([HAVE_CUNIT], [test -n "$CUNIT_LIBS"])
 AC_CHECK_LIB([dw], [dwfl_report_offline_memory], [have_libdw=yes])
 AM_CONDITIONAL([HAVE_LIBDW], [test "$have_libdw" = yes])
 
-AC_ARG_VAR([RUNTIME_CC], [a C compiler for x86-64 Linux, for the runtime of 'link --instrument'])
-AS_IF([test -z "$RUNTIME_CC"], [AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#if !defined __x86_64__ || !defined __linux__ || defined __ILP32__
+dnl FIND_RUNTIME_CC(VARIABLE, MACHINE): the host's compiler, a cross gcc, or clang, which needs no library for this.
+m4_define([FIND_RUNTIME_CC], [AC_ARG_VAR([$1], [a C compiler for $2 Linux, for the runtime of 'link --instrument'])
+AC_MSG_CHECKING([for a compiler for $2])
+saved_CC=$CC saved_CFLAGS=$CFLAGS CFLAGS=
+for CC in "[$]$1" "$saved_CC" $2-linux-gnu-gcc "clang --target=$2-linux-gnu" ""; do
+  AS_IF([test -n "$CC"], [AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#if !defined __$2__ || !defined __linux__ || defined __ILP32__
 #error
-#endif]])], [RUNTIME_CC=$CC], [AC_CHECK_PROGS([RUNTIME_CC], [x86_64-linux-gnu-gcc])])])
+#endif]])], [break])])
+done
+$1=$CC CC=$saved_CC CFLAGS=$saved_CFLAGS
+AC_MSG_RESULT([${$1:-none}])])
+FIND_RUNTIME_CC([RUNTIME_CC], [x86_64])
+FIND_RUNTIME_CC([AARCH64_RUNTIME_CC], [aarch64])
 
 dnl Layouts must not depend on whether the host can fuse a multiplication and an addition.
 wanted_flags="-std=c11 -pthread -ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers"

@@ -31,7 +31,8 @@ enum { CONDITION_ALWAYS = 0xffff };
 
 /*
  * What snippets may destroy: the condition flags, in as many groups as need telling apart, and the scratch register,
- * which is followed as if it were one more. An instruction that writes a part of that both reads and sets it.
+ * which is followed as if it were one more. An instruction that writes a part of that both reads and sets it. Where
+ * snippets leave the real flags alone, FLAG_OTHERS stands for the second register that they need.
  */
 enum { FLAG_CARRY = 1, FLAG_OTHERS = 2, CONDITION_FLAGS = 3, FLAG_SCRATCH = 4, ALL_FLAGS = 7 };
 
@@ -49,12 +50,16 @@ struct instruction {
     bool is_nop : 1;
     bool is_filler : 1;       /* a trap of the kind that tools pad with */
     bool is_landing_mark : 1; /* an indirect branch must land on it */
+    bool takes_page : 1;      /* of an address, by a field that must have a relocation; `distance` counts pages */
+    bool binds_next : 1;      /* nothing may come between it and the next */
+    bool reserves : 1;        /* an exclusive load */
+    bool commits : 1;         /* an exclusive store */
     unsigned flags_read : 3;
     unsigned flags_set : 3; /* wholly, whatever its operands are */
 };
 
 /* General registers have DWARF's numbers. A set of them is a mask. */
-enum { MAX_REGISTERS = 16, NO_REGISTER = 0xff };
+enum { MAX_REGISTERS = 32, NO_REGISTER = 0xff };
 
 enum operand_kind { OPERAND_NONE, OPERAND_REGISTER, OPERAND_CONSTANT, OPERAND_MEMORY };
 
@@ -114,7 +119,40 @@ struct operation {
     uint32_t writes;
     uint8_t kind;   /* enum operation_kind */
     uint8_t family; /* enum operation_family */
+    bool is_pair;   /* a move that also moves `second`, to or from the memory that follows */
+    uint8_t second; /* NO_REGISTER if that is no general register */
 };
+
+static inline struct operation second_of_pair(const struct operation *pair)
+{
+    struct operation second = *pair;
+    const bool is_store = pair->result.kind == OPERAND_MEMORY;
+    struct operand *memory = is_store ? &second.result : &second.inputs[0];
+    memory->number += memory->size;
+    *(is_store ? &second.inputs[0] : &second.result) = (struct operand){
+        .kind = pair->second == NO_REGISTER ? OPERAND_NONE : OPERAND_REGISTER, memory->size, pair->second, NO_REGISTER};
+    return second;
+}
+
+/*
+ * Instructions that work out where a switch goes, from a packed table: one whose entries are distances from a label,
+ * with no relocations. They are replaced by some that read a table of relocated entries.
+ */
+struct packed_lookup {
+    int32_t label; /* from their start */
+    uint8_t length;
+    uint8_t new_length;
+    uint8_t table; /* these four are registers */
+    uint8_t index;
+    uint8_t result;
+    uint8_t leftover;  /* it is written too, and the replacement leaves something else there */
+    uint8_t extension; /* of the index, in the machine's terms */
+    uint8_t entry_size;
+    uint8_t shift; /* of an entry, to make it bytes */
+    bool is_signed;
+};
+
+enum { LOOKUP_FIXUPS = 2, NEW_ENTRY_SIZE = 4 };
 
 /* A long branch reaches any section, and may be several instructions. */
 enum branch_form { BRANCH_SHORT, BRANCH_LONG };
@@ -146,11 +184,12 @@ struct relocation_type {
     uint8_t size;    /* of the field */
     bool from_field; /* the value counts from the field's own address */
     bool from_got;   /* it counts from the GOT */
+    bool is_access;  /* an absolute one that only a load or a store has */
 };
 
 /*
  * The code that instrumentation adds. It reaches this thread's slots for the function through the scratch register, or,
- * at less cost, through a segment register that the runtime sets.
+ * at less cost, through a segment that the runtime sets: a register, or else a thread-local distance.
  */
 enum snippet_kind {
     SNIPPET_ENTER, /* has the runtime ready the slots, and learn where the function lies */
@@ -173,7 +212,7 @@ struct snippet_form {
 enum snippet_target {
     TARGET_DIRECTORY,
     TARGET_SLOTS,
-    TARGET_IS_KNOWN, /* a thread-local flag */
+    TARGET_PER_THREAD, /* a thread-local variable */
     TARGET_ENTER,
     TARGET_FIND,
     TARGET_FIND_SPARING,
@@ -183,7 +222,7 @@ enum snippet_target {
 };
 
 struct snippet_code {
-    uint8_t bytes[80];
+    uint8_t bytes[96];
     uint8_t length;
     uint8_t operand_at; /* where its copy of the branch's bytes starts, to which that one's relocations apply */
     uint8_t found_at;   /* where the runtime returns with the slots */
@@ -192,11 +231,12 @@ struct snippet_code {
     struct {
         struct fixup fixup;
         enum snippet_target target;
-    } fields[4];
+    } fields[10];
     struct {
         uint8_t at; /* from here on, the stack pointer is this much lower */
         uint8_t depth;
-    } steps[6];
+        bool spills_link; /* and the return address is in the stack's second word */
+    } steps[8];
 };
 
 struct machine {
@@ -212,6 +252,12 @@ struct machine {
     bool (*starts_sequence)(uint32_t type);
     /* What the instruction does that a relative relocation applies to, without decoding up to it. */
     struct relocation_use (*use_of_relocation)(struct bytes code, uint64_t offset, uint32_t type);
+    /* Whether one starts here. NULL if the machine's compilers make none. */
+    bool (*read_lookup)(struct bytes code, struct packed_lookup *lookup);
+    /* The fixups name the new table. */
+    void (*put_lookup)(struct buffer *out, const struct packed_lookup *lookup, struct fixup fixups[LOOKUP_FIXUPS]);
+    /* Whether a linker or a processor could go wrong if `next`, a label, came right after `last`. May be NULL. */
+    bool (*must_part)(struct bytes last, struct bytes next);
     /* Where a field at `offset` would lead, if decoding is out of step and one lies there. NULL if it cannot be. */
     bool (*may_be_field)(struct bytes code, uint64_t offset, int64_t *target);
     /* After a comparison with `limit`, how many unsigned values fall through this branch; 0 if it is no such test. */
@@ -241,23 +287,38 @@ struct machine {
     /* Whether the code may set that segment register, or start a process unseen. NULL if the machine has none. */
     bool (*may_disturb_segment)(struct bytes code, bool is_library, bool calls_syscall);
 
+    const char *per_thread_symbol; /* the runtime's variable that segment snippets read */
+    const char *code_mark;         /* the local symbol that each section of code starts with; or NULL */
+
     uint32_t argument_registers; /* these three are masks */
     uint32_t result_registers;
     uint32_t saved_registers; /* by a callee */
     uint32_t stack_register;
     uint32_t frame_register;
+    uint32_t link_register; /* that a call sets; or NO_REGISTER */
+    uint32_t thunk_reach;   /* beyond which a linker sends a branch through a thunk, which destroys the flags; or 0 */
     uint32_t address_relocation;  /* of a whole address */
     uint32_t offset_relocation;   /* of a 32-bit offset into a debug section */
     uint32_t no_relocation;       /* ties two sections, and writes nothing */
     uint32_t relative_relocation; /* of a 32-bit distance in data */
     uint8_t usual_branch_size;    /* of a conditional one, for estimates */
     uint8_t filler_length;
+    uint8_t instruction_alignment;
+    uint8_t tls_tail;         /* instructions after the call that belong to a sequence */
+    bool has_long_conditions; /* a conditional branch to another section is one instruction */
+    bool segment_needs_scratch;
     uint8_t function_alignment; /* the least that a function may have */
     uint8_t usual_alignment;    /* what compilers give functions unasked, and so room for a patch at the entry */
 };
 
 /* NULL if blocks cannot be laid out on this machine. */
 const struct machine *machine_for(uint16_t elf_machine, bool is_64);
+
+/* Whether snippets keep the address of the slots in the scratch register. */
+static inline bool uses_scratch(const struct machine *machine, bool uses_segment)
+{
+    return !uses_segment || machine->segment_needs_scratch;
+}
 
 static inline bool is_direct(const struct instruction *instruction)
 {

@@ -2,7 +2,9 @@
 
 #include <elf.h>
 
-enum { SIZE = 4, B = 0x05, BL = 0x25, OFFSET_BITS = 26 };
+#include "arch/aarch64/aarch64.h"
+
+enum { B = 0x05, BL = 0x25, OFFSET_BITS = 26 };
 
 static const struct relocation_fact relocations[] = {
     {R_AARCH64_ABS32, DEBUG_STORE, 4},          {R_AARCH64_ABS64, DEBUG_STORE, 8},
@@ -23,13 +25,7 @@ static enum code_ending take_ending(struct cursor *code, char mapping)
     return take_ending_by_rules(rules, code, SIZE);
 }
 
-/* 0, which is no instruction, unless all four bytes are there. Instructions are little-endian on every AArch64. */
-static uint64_t word_at(struct bytes code, size_t offset)
-{
-    return bytes_contain(code, offset, SIZE) ? load_uint(code.data + offset, SIZE, LITTLE_ENDIAN_ORDER) : 0;
-}
-
-static bool is_direct(const uint8_t *code, struct direct_branch *branch)
+static bool is_direct_branch(const uint8_t *code, struct direct_branch *branch)
 {
     const uint64_t word = word_at((struct bytes){code, SIZE}, 0);
     const uint64_t sign = 1 << (OFFSET_BITS - 1);
@@ -64,6 +60,7 @@ static bool ends_within_frame(struct bytes code)
 }
 
 static const struct branch_recogniser branches = {
-    SIZE, SIZE, is_direct, ends_with_indirect_call, starts_with_call, starts_with_return, ends_within_frame};
+    SIZE, SIZE, is_direct_branch, ends_with_indirect_call, starts_with_call, starts_with_return, ends_within_frame};
 
-const struct arch aarch64_arch = {ARCH_RELOCATIONS(relocations), take_ending, &branches, .thunk_size = 24};
+const struct arch aarch64_arch = {ARCH_RELOCATIONS(relocations), take_ending, &branches, &aarch64_machine,
+                                  .thunk_size = 24};

@@ -35,6 +35,11 @@ static void put_field(struct snippet_code *snippet, enum snippet_target target)
     put_fixup(snippet, target, R_X86_64_PC32, -FIELD);
 }
 
+static void put_slot(struct snippet_code *snippet, struct snippet_form form)
+{
+    put_fixup(snippet, TARGET_SLOTS, R_X86_64_PC32, (int32_t)form.slot * WORD - FIELD);
+}
+
 static void put_call(struct snippet_code *snippet, enum snippet_target target)
 {
     PUT(snippet, "\xe8");
@@ -45,6 +50,7 @@ static void move_stack(struct snippet_code *snippet, int bytes)
 {
     const int depth = snippet->step_count ? snippet->steps[snippet->step_count - 1].depth : 0;
     snippet->steps[snippet->step_count].at = snippet->length;
+    snippet->steps[snippet->step_count].spills_link = false;
     snippet->steps[snippet->step_count++].depth = (uint8_t)(depth + bytes);
 }
 
@@ -118,7 +124,7 @@ static void put_segment_body(struct snippet_code *snippet, struct snippet_form f
         PUT(snippet, "\x65\x80\x3d"); /* cmpb $0, %gs:entry(%rip) */
         put_fixup(snippet, TARGET_DIRECTORY, R_X86_64_PC32, -FIELD - 1);
         PUT(snippet, "\0\x74\x0b\x64\x80\x3c\x25"); /* je to the call; cmpb $0, %fs:is_known */
-        put_fixup(snippet, TARGET_IS_KNOWN, R_X86_64_TPOFF32, 0);
+        put_fixup(snippet, TARGET_PER_THREAD, R_X86_64_TPOFF32, 0);
         PUT(snippet, "\0\x75\x05"); /* jne over it */
         put_call(snippet, TARGET_ENTER);
         snippet->found_at = snippet->length;
@@ -126,19 +132,19 @@ static void put_segment_body(struct snippet_code *snippet, struct snippet_form f
         put_call(snippet, form.spares_flags ? TARGET_BRANCH_SPARING : TARGET_BRANCH);
         move_stack(snippet, -WORD);
         PUT(snippet, "\x0f\x1f\x05"); /* nopl slot(%rip) */
-        put_field(snippet, TARGET_SLOTS);
+        put_slot(snippet, form);
     } else if (form.spares_flags) {
         PUT(snippet, "\x50");
         move_stack(snippet, WORD);
         PUT(snippet, "\x65\x48\x8b\x05");
-        put_field(snippet, TARGET_SLOTS);
+        put_slot(snippet, form);
         PUT(snippet, "\x48\x8d\x40\x01\x65\x48\x89\x05");
-        put_field(snippet, TARGET_SLOTS);
+        put_slot(snippet, form);
         PUT(snippet, "\x58");
         move_stack(snippet, -WORD);
     } else {
         PUT(snippet, "\x65\x48\xff\x05");
-        put_field(snippet, TARGET_SLOTS);
+        put_slot(snippet, form);
     }
 }
 

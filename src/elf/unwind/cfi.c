@@ -151,6 +151,9 @@ static void step(struct interpreter *state)
     case DW_CFA_GNU_args_size:
         state->row.arguments_size = cursor_uleb(cursor);
         break;
+    case DW_CFA_AARCH64_negate_ra_state:
+        state->row.is_signed = !state->row.is_signed;
+        break;
     default:
         cursor->failed = true;
     }
@@ -197,6 +200,7 @@ bool same_cfa(const struct cfi *cfi, const struct cfi_row *a, const struct cfi_r
 }
 
 struct cfi_writer {
+    const struct machine *machine;
     const struct cfi *cfi;
     struct buffer program;
     const struct cfi_row *row;
@@ -249,6 +253,28 @@ static void put_rule(struct buffer *out, const struct cfi *cfi, uint64_t reg, ui
     }
 }
 
+static bool saves_register(const struct cfi *cfi, const struct cfi_row *row, uint64_t reg)
+{
+    for (size_t i = 0; i < cfi->column_count; i++)
+        if (cfi->registers[i] == reg)
+            return row->rules[i] && cfi->rules.items[row->rules[i]].data[0] != DW_CFA_same_value;
+    return false;
+}
+
+static void put_link_rule(struct cfi_writer *writer, uint64_t offset, const struct cfi_row *row)
+{
+    const struct machine *machine = writer->machine;
+    const uint8_t spilled[] = {DW_CFA_expression, (uint8_t)machine->link_register, 2,
+                               (uint8_t)(DW_OP_breg0 + machine->stack_register), sizeof(uint64_t)};
+    uint32_t rule = 0;
+    for (size_t i = 0; i < writer->cfi->column_count; i++)
+        rule = writer->cfi->registers[i] == machine->link_register ? row->rules[i] : rule;
+    if (row->spills_link)
+        buffer_add(program_at(writer, offset), spilled, sizeof spilled);
+    else
+        put_rule(program_at(writer, offset), writer->cfi, machine->link_register, rule);
+}
+
 /* Makes `row` hold from `offset` on. Offsets must not fall. */
 static void cfi_put_row(struct cfi_writer *writer, uint64_t offset, const struct cfi_row *row)
 {
@@ -262,24 +288,30 @@ static void cfi_put_row(struct cfi_writer *writer, uint64_t offset, const struct
     for (size_t i = 0; i < cfi->column_count; i++)
         if (!same_rule(cfi, old->rules[i], row->rules[i]))
             put_rule(program_at(writer, offset), cfi, cfi->registers[i], row->rules[i]);
+    if (old->spills_link != row->spills_link)
+        put_link_rule(writer, offset, row);
+    if (old->is_signed != row->is_signed)
+        buffer_put_uleb(program_at(writer, offset), DW_CFA_AARCH64_negate_ra_state);
     if (old->arguments_size != row->arguments_size) {
         buffer_put_uleb(program_at(writer, offset), DW_CFA_GNU_args_size);
         buffer_put_uleb(&writer->program, row->arguments_size);
     }
 }
 
-struct bytes rows_for_pieces(struct arena *arena, uint64_t stack_register, const struct cfi *cfi,
+struct bytes rows_for_pieces(struct arena *arena, const struct machine *machine, const struct cfi *cfi,
                              const struct piece_vec *pieces)
 {
-    struct cfi_writer writer = {.cfi = cfi, .program = buffer_in(arena), .row = &cfi->initial};
+    struct cfi_writer writer = {.machine = machine, .cfi = cfi, .program = buffer_in(arena), .row = &cfi->initial};
     for (const struct piece *piece = pieces->items; piece < VEC_END(*pieces); piece++) {
         if (!piece->size)
             continue;
         const struct cfi_row *row = cfi_row_at(cfi, piece->like);
-        if (piece->depth && !row->cfa_expression && row->cfa_register == stack_register) {
+        if (piece->depth) {
             struct cfi_row *lowered = ARENA_NEW(arena, struct cfi_row);
             *lowered = *row;
-            lowered->cfa_offset += piece->depth;
+            lowered->cfa_offset +=
+                !row->cfa_expression && row->cfa_register == machine->stack_register ? piece->depth : 0U;
+            lowered->spills_link = piece->spills_link && !saves_register(cfi, row, machine->link_register);
             cfi_put_row(&writer, piece->offset, lowered);
             continue;
         }

@@ -17,6 +17,8 @@ struct cfi_row {
     uint64_t cfa_offset;
     uint64_t arguments_size;
     uint32_t cfa_expression;         /* a rule, which overrides the register and offset unless it is 0 */
+    bool is_signed;                  /* the return address is, on AArch64 */
+    bool spills_link;                /* as in a piece; only in rows that are being written */
     uint32_t rules[MAX_CFI_COLUMNS]; /* by column; 0 if the register has none */
 };
 

@@ -70,7 +70,7 @@ static bool read_cie(struct frame_reader *reader, size_t start)
         } else if (letter == 'P') {
             const uint32_t index = take_pointer(reader, take_encoding_size(cursor));
             cie.personality = index == NO_INDEX ? 0 : reader->section->relocations.items[index].symbol;
-        } else if (letter != 'S') {
+        } else if (letter != 'S' && letter != 'B' && letter != 'G') {
             return false;
         }
     }
@@ -142,7 +142,8 @@ bool eh_frame_read(struct eh_frame *frame, const struct edit *edit)
         return true;
     /* Its records will move, so nothing may name a place among them. */
     for (size_t i = 1; i < edit->symbols.len; i++)
-        if (edit->symbols.items[i].section == frame->section && edit->symbols.items[i].type != STT_SECTION)
+        if (edit->symbols.items[i].section == frame->section && edit->symbols.items[i].type != STT_SECTION &&
+            !is_mapping_symbol(edit, &edit->symbols.items[i], 'd'))
             return false;
     const struct edit_section *section = &edit->sections.items[frame->section];
     frame->relocation_order = relocations_by_offset(edit->arena, &section->relocations);

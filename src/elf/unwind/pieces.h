@@ -2,6 +2,7 @@
 #ifndef HOTCOLD_ELF_UNWIND_PIECES_H
 #define HOTCOLD_ELF_UNWIND_PIECES_H
 
+#include "arch/machine.h"
 #include "elf/unwind/cfi.h"
 
 /* A stretch of a rewritten function's new code. */
@@ -12,6 +13,7 @@ struct piece {
     uint32_t old_size; /* 0 if it is new. If it is not `size`, the piece is one branch */
     uint32_t like;     /* for a new one: the old instruction whose registers and frame it has; `old` gives its line */
     uint8_t depth;     /* how much lower a snippet has the stack pointer */
+    bool spills_link;  /* it has put the link register in the stack's second word */
 };
 
 struct piece_vec {
@@ -19,7 +21,7 @@ struct piece_vec {
 };
 
 /* The call frame program for those pieces. */
-struct bytes rows_for_pieces(struct arena *arena, uint64_t stack_register, const struct cfi *cfi,
+struct bytes rows_for_pieces(struct arena *arena, const struct machine *machine, const struct cfi *cfi,
                              const struct piece_vec *pieces);
 
 #endif

@@ -59,6 +59,14 @@ enum edit_result {
 enum edit_result edit_open(struct edit *edit, struct arena *arena, struct diag *diag, const char *label,
                            struct bytes bytes, bool drop_debug);
 
+/* Whether it is one of those by which Arm's objects mark code ('x') and data ('d'). */
+static inline bool is_mapping_symbol(const struct edit *edit, const struct edit_symbol *symbol, char letter)
+{
+    const char *name = symbol->name;
+    return edit->view.header.e_machine == EM_AARCH64 && symbol->binding == STB_LOCAL && symbol->type == STT_NOTYPE &&
+           name[0] == '$' && name[1] == letter && (!name[2] || name[2] == '.');
+}
+
 bool holds_debug_info(const struct edit_section *section);
 
 /* The new section has the type and flags of `model`, and joins the group of `companion`. Pointers to sections lapse. */

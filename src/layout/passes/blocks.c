@@ -204,6 +204,7 @@ static struct check_options check_options_for(const struct object_work *work, co
     return (struct check_options){
         .ignores_debug = true,
         .exports_symbols = request->options.exports_symbols,
+        .code_span = request->options.code_span,
         .exposed = exposed.items,
         .exposed_count = exposed.len,
         .directory_symbol = request->snippet_symbols ? request->snippet_symbols[TARGET_DIRECTORY] : NULL,
@@ -256,8 +257,9 @@ static struct bytes rewrite_wanted(const struct object_work *work)
                                       .options = job->rewrite,
                                       .arrange = arrange_at_random,
                                       .context = &seed};
-    if (job->options.mode == BLOCKS_INSTRUMENTED) {
-        request.snippet_symbols = snippet_symbols(work->arena, work->task->index, job->uses_segment);
+    if (job->options.mode == BLOCKS_INSTRUMENTED && machine_for(object->machine, true)) {
+        request.snippet_symbols =
+            snippet_symbols(work->arena, machine_for(object->machine, true), work->task->index, job->uses_segment);
         request.arrange = arrange_with_counters;
         request.context = &counters;
     }

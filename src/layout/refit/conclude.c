@@ -35,7 +35,7 @@ static void weigh_names(const struct conclusion *conclusion)
         const struct function_counts *counts = &refitter->counts->functions[i];
         name->count++;
         name->all += entry->weight;
-        name->is_exact |= entry->is_taken && entry->best >= SAME_SHAPE;
+        name->is_exact |= entry->is_taken && entry->best >= (double)SAME_SHAPE;
         name->taken += entry->is_taken ? entry->weight : 0;
         name->fitting += entry->is_taken ? entry->weight * fmin(entry->quality, 1) : 0;
         name->unjudged +=
@@ -53,7 +53,7 @@ static struct function_counts sum_of_trials(struct arena *arena, const struct re
         if (!trial->is_taken)
             continue;
         const bool is_own =
-            trial->standing >= SAME_SHAPE && refitter->counts->functions[trial->entry].basis == BASIS_RUNS;
+            trial->standing >= (double)SAME_SHAPE && refitter->counts->functions[trial->entry].basis == BASIS_RUNS;
         struct function_counts term = is_own ? refitter->counts->functions[trial->entry] : trial->result.counts;
         term.guid = 0;
         term.shape = unit->shape;
@@ -75,7 +75,7 @@ static enum fit fit_of_trial(const struct refitter *refitter, const struct trial
     if (trial->entry == NO_INDEX)
         return FIT_CALLED;
     const struct function_counts *counts = &refitter->counts->functions[trial->entry];
-    if (trial->standing < SAME_SHAPE && has_shape(counts))
+    if (trial->standing < (double)SAME_SHAPE && has_shape(counts))
         return FIT_MATCHED;
     return counts->basis == BASIS_TIME ? FIT_TIMED : FIT_EXACT;
 }
@@ -92,7 +92,7 @@ static void describe_body(struct conclusion *conclusion, struct body_fit *fit, c
         const bool is_timed = trial->entry != NO_INDEX && refitter->counts->functions[trial->entry].basis == BASIS_TIME;
         fit->fit = kind < fit->fit ? kind : fit->fit;
         fit->is_reshaped = fit->fit == FIT_MATCHED && (fit->is_reshaped || trial->result.is_reshaped);
-        fit->quality = fmax(fit->quality, trial->standing >= SAME_SHAPE ? 1 : trial->result.quality);
+        fit->quality = fmax(fit->quality, trial->standing >= (double)SAME_SHAPE ? 1 : trial->result.quality);
         /* A linked file is audited, and a guess there need not be the one that its link made. */
         if (kind == FIT_CALLED && !refitter->program->first_linked && !refitter->is_timed)
             fit->score = whole_count(weight_of_counts(counts) * conclusion->samples_per_weight);

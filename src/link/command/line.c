@@ -200,6 +200,7 @@ static void read_global_argument(struct line_parser *parser, struct argument arg
     line->collects_garbage |= argument.role == ARG_GARBAGE_COLLECTION;
     line->makes_library |= argument.role == ARG_SHARED;
     line->exports_symbols |= argument.role == ARG_EXPORT || argument.role == ARG_SHARED;
+    line->places_sections |= argument.role == ARG_SECTION_START;
     line->fixes_text_address |=
         argument.role == ARG_TEXT_ADDRESS || (argument.role == ARG_SECTION_START && str_starts_with(value, ".text="));
 }

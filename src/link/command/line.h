@@ -72,6 +72,7 @@ struct link_line {
     bool collects_garbage;
     bool exports_symbols; /* more than those that its shared libraries ask for */
     bool fixes_text_address;
+    bool places_sections;  /* by --section-start */
     bool hides_symbols;    /* the output is stripped, or is not ELF */
     bool has_load_address; /* in any script */
     bool remaps_inputs;

@@ -38,6 +38,20 @@ static struct rewrite_options rewrite_options_for(const struct link_setup *setup
     };
 }
 
+/* An upper bound. It allows for padding, thunks and the PLT, and for what rewriting adds. */
+static uint64_t code_span_of(const struct program *program, const struct link_line *line, enum block_mode mode)
+{
+    enum { SPARE = 1 << 20 };
+    uint64_t size = SPARE;
+    for (size_t i = 0; i < program->section_count; i++)
+        if (program->sections[i].leader == i)
+            accumulate(&size, program->sections[i].size);
+    if (line->has_section_rules || line->places_sections)
+        return UINT64_MAX;
+    return mode == BLOCKS_INSTRUMENTED ? multiply_saturating(size, 4)
+                                       : add_saturating(size, size / (mode == BLOCKS_SHUFFLED ? 2 : 8));
+}
+
 static const bool *find_fixed_objects(struct arena *arena, const struct stand_ins *stand_ins,
                                       const struct program *program)
 {
@@ -172,6 +186,7 @@ struct rewritten_inputs rewrite_inputs(const struct runtime *runtime, struct sta
                             ARENA_ARRAY(arena, const char *, program->object_count),
                             ARENA_ARRAY(arena, const char *, program->input_count)};
     job.rewrite = rewrite_options_for(stand_ins->setup, &job.options);
+    job.rewrite.code_span = code_span_of(program, &stand_ins->setup->line, job.options.mode);
     job.rewrite.exports_symbols |= !find_outside_uses(&job.outside, arena, stand_ins->setup);
     job.uses_segment =
         job.options.mode == BLOCKS_INSTRUMENTED && may_count_by_segment(runtime, &stand_ins->setup->line, &job);

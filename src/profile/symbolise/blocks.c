@@ -373,7 +373,8 @@ static bool explain_no_counts(struct diag *diag, const struct trace *trace, cons
         return diag_error(diag, "%s: block counts need the very file that ran, unstripped; name it with --binary",
                           trace->label);
     if (!machine_for(binary->view.header.e_machine, binary->view.is_64))
-        return diag_error(diag, "%s: blocks are counted only in x86-64 code; leave out --blocks", binary->file->path);
+        return diag_error(diag, "%s: blocks are counted only in x86-64 and AArch64 code; leave out --blocks",
+                          binary->file->path);
     return diag_error(diag, "%s: none of the code that ran is in %s; give the file that ran, and not its debug file",
                       trace->label, binary->file->path);
 }

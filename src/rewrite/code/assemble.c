@@ -32,6 +32,30 @@ static void choose_branches(struct assembly *assembly, const struct machine *mac
         add_branch(block, next, CONDITION_ALWAYS);
 }
 
+static struct bytes code_of(const struct cfg *cfg, uint32_t index)
+{
+    const struct code_instruction *instruction = &cfg->function->instructions[index];
+    return bytes_part(cfg->function->code, instruction->offset, instruction->decoded.length);
+}
+
+/* Keeps a jump between the instructions that may not meet. */
+static void part_blocks(struct assembly *assembly, const struct machine *machine)
+{
+    const struct cfg *cfg = assembly->cfg;
+    uint32_t last = NO_INDEX;
+    for (size_t i = 0; i + 1 < cfg->blocks.len; i++) {
+        const struct basic_block *old = &cfg->blocks.items[assembly->order.blocks[i]];
+        const struct basic_block *next = &cfg->blocks.items[assembly->order.blocks[i + 1]];
+        struct placed_block *block = &assembly->blocks[assembly->order.blocks[i]];
+        last = block->branch_count || old->next == NO_INDEX ? NO_INDEX : old->first < old->end ? old->end - 1 : last;
+        if (last != NO_INDEX && next->first < next->end &&
+            machine->must_part(code_of(cfg, last), code_of(cfg, next->first))) {
+            add_branch(block, old->next, CONDITION_ALWAYS);
+            last = NO_INDEX;
+        }
+    }
+}
+
 static void assign_offsets(struct assembly *assembly, const struct machine *machine)
 {
     memset(assembly->sizes, 0, sizeof assembly->sizes);
@@ -84,6 +108,8 @@ struct assembly assemble(struct arena *arena, const struct machine *machine, con
         assembly.blocks[order.blocks[i]].part = i < order.hot_count ? PART_HOT : PART_COLD;
         choose_branches(&assembly, machine, order.blocks[i], ends_part ? NO_INDEX : order.blocks[i + 1]);
     }
+    if (machine->must_part)
+        part_blocks(&assembly, machine);
     unsigned round = 0;
     do
         assign_offsets(&assembly, machine);

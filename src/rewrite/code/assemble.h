@@ -34,6 +34,9 @@ struct assembly {
     uint32_t sizes[PART_COUNT];
 };
 
+/* It may add blocks that only jump. */
+struct block_order fit_order(struct arena *arena, struct cfg *cfg, struct block_order order);
+
 struct assembly assemble(struct arena *arena, const struct machine *machine, const struct cfg *cfg,
                          struct block_order order);
 

@@ -64,6 +64,11 @@ static uint32_t read_block(const struct cfg_builder *builder, uint32_t first, st
         block->end = ++end; /* it stops speculation */
     }
     block->size = instructions[block->end].offset - instructions[first].offset;
+    for (uint32_t i = first; function->switch_count && i < block->end; i++) {
+        const struct packed_switch *found =
+            instructions[i].starts_lookup ? switch_at(builder->survey, function, &instructions[i]) : NULL;
+        block->size += found ? (uint32_t)(found->lookup.new_length - found->lookup.length) : 0;
+    }
     if (block->branch == NO_INDEX && is_resolved(last) && last->decoded.is_plain_branch)
         block->size += (uint32_t)(builder->survey->machine->branch_length(last->decoded.condition, BRANCH_LONG) -
                                   last->decoded.length);
@@ -148,7 +153,8 @@ static void thread_jumps(struct arena *arena, struct cfg *cfg)
 
 static bool read_rows(struct cfg *cfg, const struct survey *survey)
 {
-    if (!read_function_cfi(&cfg->cfi, survey, cfg->function) || cfg->cfi.code_alignment != 1)
+    if (!read_function_cfi(&cfg->cfi, survey, cfg->function) ||
+        survey->machine->instruction_alignment % cfg->cfi.code_alignment)
         return false;
     for (size_t i = 0; i < cfg->cfi.rows.len; i++) {
         const uint64_t start = cfg->cfi.rows.items[i].start;

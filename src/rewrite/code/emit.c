@@ -12,6 +12,7 @@ struct emitter {
     struct buffer code;
     struct relocation_vec relocations;
     struct piece_vec *pieces;
+    struct place *tables; /* the new ones of the function at hand, by its switches */
 };
 
 struct place new_place(const struct moves *moves, struct function_place place)
@@ -149,8 +150,31 @@ static struct piece piece_for(const struct emitter *emitter, const struct code_i
                           .like = first->offset};
 }
 
+/* Returns the instruction after it. The first of the new instructions stand for the old ones. */
+static uint32_t put_lookup(struct emitter *emitter, const struct code_function *function, uint32_t index)
+{
+    const struct survey *survey = emitter->moves->survey;
+    const struct code_instruction *first = &function->instructions[index];
+    const struct packed_switch *found = switch_at(survey, function, first);
+    const struct code_instruction *last = instruction_holding(function, first->offset + found->lookup.length - 1U);
+    const size_t start = emitter->code.len;
+    const size_t growth = (size_t)found->lookup.new_length - found->lookup.length;
+    struct buffer code = buffer_in(emitter->code.arena);
+    struct fixup fixups[LOOKUP_FIXUPS];
+    emitter->machine->put_lookup(&code, &found->lookup, fixups);
+    for (size_t i = 0; i < LOOKUP_FIXUPS; i++)
+        add_fixup(emitter, start, fixups[i], emitter->tables[found - VEC_AT(survey->switches, function->first_switch)]);
+    struct piece piece = piece_for(emitter, first, last + 1);
+    buffer_add(&emitter->code, code.data, found->lookup.length);
+    add_piece(emitter, piece, false);
+    piece = piece_for(emitter, last, last);
+    buffer_add(&emitter->code, code.data + found->lookup.length, growth);
+    add_piece(emitter, piece, false);
+    return (uint32_t)(last + 1 - function->instructions);
+}
+
 /* Only a block's last instruction can be a branch, which gets its long form if it leaves the function. */
-static void put_instructions(struct emitter *emitter, const struct code_function *function, uint32_t from, uint32_t to)
+static void put_copies(struct emitter *emitter, const struct code_function *function, uint32_t from, uint32_t to)
 {
     const struct code_instruction *first = &function->instructions[from];
     const struct code_instruction *end = &function->instructions[to];
@@ -163,6 +187,17 @@ static void put_instructions(struct emitter *emitter, const struct code_function
     piece = piece_for(emitter, end - 1, end);
     put_branch(emitter, end[-1].decoded.condition, BRANCH_LONG, new_target(emitter, function, end - 1));
     add_piece(emitter, piece, false);
+}
+
+static void put_instructions(struct emitter *emitter, const struct code_function *function, uint32_t from, uint32_t to)
+{
+    for (uint32_t at = from; function->switch_count && at < to; at++) {
+        if (function->instructions[at].starts_lookup) {
+            put_copies(emitter, function, from, at);
+            from = put_lookup(emitter, function, at);
+        }
+    }
+    put_copies(emitter, function, from, to);
 }
 
 static void put_snippet(struct emitter *emitter, const struct cfg *cfg, const struct snippet *snippet,
@@ -180,7 +215,7 @@ static void put_snippet(struct emitter *emitter, const struct cfg *cfg, const st
         const struct fixup fixup = code.fields[i].fixup;
         const enum snippet_target target = code.fields[i].target;
         const uint64_t entry = target == TARGET_DIRECTORY ? cfg->entry_offset
-                               : target == TARGET_SLOTS   ? cfg->slots_offset + sizeof(uint64_t) * snippet->form.slot
+                               : target == TARGET_SLOTS   ? cfg->slots_offset
                                                           : 0;
         VEC_PUSH(emitter->code.arena, emitter->relocations,
                  (struct edit_relocation){start + fixup.at, entry + (uint64_t)(int64_t)fixup.addend,
@@ -189,6 +224,7 @@ static void put_snippet(struct emitter *emitter, const struct cfg *cfg, const st
     for (size_t i = 0; i <= code.step_count; i++) {
         piece.offset = (uint32_t)emitter->code.len;
         piece.depth = i ? code.steps[i - 1].depth : 0;
+        piece.spills_link = i && code.steps[i - 1].spills_link;
         buffer_add(&emitter->code, code.bytes + (piece.offset - start),
                    start + (i < code.step_count ? code.steps[i].at : code.length) - piece.offset);
         add_piece(emitter, piece, false);
@@ -258,6 +294,9 @@ static void end_section(struct emitter *emitter)
     struct edit_section *section = &emitter->moves->edit->sections.items[emitter->index];
     section->contents = buffer_bytes(&emitter->code);
     section->relocations = emitter->relocations;
+    if (emitter->machine->code_mark && emitter->index >= emitter->moves->edit->view.section_count)
+        edit_add_symbol(emitter->moves->edit,
+                        (struct edit_symbol){.name = emitter->machine->code_mark, .section = emitter->index});
 }
 
 /*
@@ -281,10 +320,39 @@ static void keep_room(struct emitter *emitter, const struct move *move)
         emitter->machine->put_nops(&emitter->code, (size_t)(end - emitter->code.len));
 }
 
+/* Each entry is its target's distance from the table's start. The old tables stay, since their ends are not sure. */
+static struct place *emit_tables(const struct moves *moves, uint32_t index)
+{
+    const struct code_function *function = &moves->survey->functions.items[index];
+    const struct packed_switch *switches = VEC_AT(moves->survey->switches, function->first_switch);
+    struct edit *edit = moves->edit;
+    const uint32_t section =
+        edit_add_section(edit, edit->sections.items[switches->table.section].name, switches->table.section,
+                         moves->by_function[index].parts[PART_HOT].section, NEW_ENTRY_SIZE);
+    struct place *tables = ARENA_ARRAY(edit->arena, struct place, function->switch_count);
+    struct relocation_vec entries = {0};
+    for (uint32_t i = 0; i < function->switch_count; i++) {
+        tables[i] = (struct place){section, entries.len * NEW_ENTRY_SIZE};
+        for (size_t k = 0; k < switches[i].targets.len; k++) {
+            const struct place target = new_place(moves, (struct function_place){index, switches[i].targets.items[k]});
+            VEC_PUSH(edit->arena, entries,
+                     (struct edit_relocation){tables[i].offset + k * NEW_ENTRY_SIZE, target.offset + k * NEW_ENTRY_SIZE,
+                                              edit_section_symbol(edit, target.section),
+                                              moves->survey->machine->relative_relocation});
+        }
+    }
+    const size_t size = entries.len * NEW_ENTRY_SIZE;
+    edit->sections.items[section].contents = (struct bytes){arena_alloc(edit->arena, size, 1), size};
+    edit->sections.items[section].relocations = entries;
+    return tables;
+}
+
 static void emit_moved(struct emitter *emitter, uint32_t function)
 {
     struct move *move = &emitter->moves->by_function[function];
     const struct block_order *order = &move->assembly.order;
+    if (move->treatment == TREATMENT_REWRITTEN && emitter->moves->survey->functions.items[function].switch_count)
+        emitter->tables = emit_tables(emitter->moves, function);
     for (enum part part = PART_HOT; part < PART_COUNT && move->parts[part].section; part++) {
         begin_section(emitter, move->parts[part].section);
         tie_to_origin(emitter, function, part);

@@ -94,11 +94,10 @@ void emit_unwind_tables(const struct moves *moves, uint32_t function)
         for (size_t i = 0; tables_section && i < move->pieces[part].len; i++)
             find_sites(&writer, &move->pieces[part].items[i]);
         VEC_PUSH(arena, fde->replacements,
-                 (struct new_fde){
-                     move->parts[part],
-                     assembly->sizes[part],
-                     {tables_section, tables.len},
-                     rows_for_pieces(arena, moves->survey->machine->stack_register, &cfg->cfi, &move->pieces[part])});
+                 (struct new_fde){move->parts[part],
+                                  assembly->sizes[part],
+                                  {tables_section, tables.len},
+                                  rows_for_pieces(arena, moves->survey->machine, &cfg->cfi, &move->pieces[part])});
         if (tables_section)
             put_exception_table(&writer, part, &tables, &moves->edit->sections.items[tables_section].relocations);
     }

@@ -47,6 +47,8 @@ static void add_functions(struct survey *survey, uint32_t index, struct section_
     uint64_t end = 0;
     for (size_t i = 0; i < symbols.len; i++) {
         const struct edit_symbol *symbol = symbols.items[i].symbol;
+        if (is_mapping_symbol(survey->edit, symbol, 'd'))
+            skip_section(section, SKIP_NOT_CODE);
         if (!spans_a_function(symbol) || (symbol->value == start && symbol->size == end - start))
             continue;
         if (symbol->value < end || !bytes_contain(code, symbol->value, symbol->size)) {
@@ -111,7 +113,8 @@ static bool take_relocations(struct decoder *decoder, struct code_function *func
         instruction->is_relocated |= is_relative_field;
         instruction->holds_distance |= type.from_field && !is_relative_field;
     }
-    return true;
+    /* A page that the assembler has worked out counts from the instruction's own. */
+    return !decoded->takes_page || decoder->next_relocation > instruction->first_relocation;
 }
 
 static bool decode_function(struct decoder *decoder, struct code_function *function)
@@ -133,6 +136,7 @@ static bool decode_function(struct decoder *decoder, struct code_function *funct
         read |= instruction->decoded.flags_read;
         set |= instruction->decoded.flags_set;
     }
+    function->reads_flags = read != 0;
     function->reads_scratch = (read & FLAG_SCRATCH) != 0;
     function->sets_scratch = (set & FLAG_SCRATCH) != 0;
     function->instruction_count = (uint32_t)decoder->instructions.len;
@@ -274,13 +278,18 @@ static void attach_fde(struct survey *survey, uint32_t index)
 
 /*
  * Assembly at the top level of a C file shows by having no unwind table where the rest has. The entries of clang's
- * tables for control-flow integrity are found by their distance from the first, and show by the traps that fill them.
+ * tables for control-flow integrity are found by their distance from the first, and show by the traps that fill them,
+ * or by being a lone jump with no unwind table.
  */
 static bool is_compiled(const struct survey *survey, const struct code_function *function)
 {
     const size_t count = function->instruction_count;
     if (count > 2 && function->size <= survey->machine->usual_alignment &&
         function->instructions[count - 1].decoded.is_filler && function->instructions[count - 2].decoded.is_filler)
+        return false;
+    if (function->fde == NO_INDEX && survey->machine->instruction_alignment > 1 &&
+        count <= 1U + function->instructions[0].decoded.is_landing_mark &&
+        function->instructions[count - 1].decoded.flow == FLOW_JUMP)
         return false;
     return function->fde != NO_INDEX ? survey->producer != PRODUCER_UNKNOWN
                                      : survey->producer == PRODUCER_COMPILER && !survey->frame->fdes.len;
@@ -293,7 +302,8 @@ void find_functions(struct survey *survey)
     for (uint32_t i = 1; i < edit->symbols.len; i++) {
         const struct edit_symbol *symbol = &edit->symbols.items[i];
         const uint32_t section = survey->section_by_index[symbol->section];
-        if (section != NO_INDEX && (symbol->type != STT_SECTION || symbol->value))
+        if (section != NO_INDEX && (symbol->type != STT_SECTION || symbol->value) &&
+            !is_mapping_symbol(survey->edit, symbol, 'x'))
             VEC_PUSH(survey->arena, found, (struct section_symbol){section, i, symbol});
     }
     const struct buckets buckets = BUCKETS_BY(survey->arena, survey->sections.len, found.items, found.len, section);

@@ -4,6 +4,7 @@
  * - Anything that names its entry, except a table that describes the bytes there.
  * - A jump from another function, as between f and gcc's f.cold.
  * - An entry of a table that the function is proved to jump through, and to use in no other way.
+ * - The label that a packed table counts from, if that table is known.
  * - The place of a USDT tracepoint.
  */
 #include "base/arith.h"
@@ -73,6 +74,11 @@ static void note_use(struct survey *survey, uint32_t from, struct function_place
     }
 }
 
+static bool can_grow(const struct survey *survey, const struct instruction *instruction)
+{
+    return instruction->is_plain_branch && survey->machine->has_long_conditions;
+}
+
 static void follow_resolved_field(struct survey *survey, uint32_t from, struct code_instruction *instruction)
 {
     struct code_function *function = &survey->functions.items[from];
@@ -88,6 +94,8 @@ static void follow_resolved_field(struct survey *survey, uint32_t from, struct c
             forbid_reordering(function, SKIP_ODD_BRANCH); /* past a prefix, as old locking code jumps */
         return;
     }
+    if (instruction->is_in_lookup)
+        return;
     if (decoded->use == USE_ADDRESS && got_distance_for(survey, function, instruction)) {
         struct code_instruction *label = instruction_at(function, (uint64_t)resolved_target(instruction));
         label->is_leader = label->is_named = instruction->is_got_base = function->finds_got = true;
@@ -100,6 +108,8 @@ static void follow_resolved_field(struct survey *survey, uint32_t from, struct c
         return;
     }
     note_use(survey, from, target, decoded->use, false);
+    if (decoded->is_short && !can_grow(survey, decoded))
+        forbid_reordering(function, SKIP_ODD_BRANCH);
     if (decoded->is_short && target.function != from)
         VEC_PUSH(survey->arena, survey->short_jumps, (struct short_jump){from, target.function});
 }
@@ -222,8 +232,9 @@ static void follow_from_data(struct survey *survey, const struct incoming *incom
     const struct relocation_site site = site_of(&survey->edit->sections.items[incoming->from_section]);
     const enum role role = incoming->role;
     const bool is_exact = incoming->symbol->type != STT_SECTION && incoming->relocation->addend == 0;
-    const bool is_label_at_entry =
-        is_named_by_place(survey, function, incoming->symbol->type != STT_SECTION) && !(table && table->is_dispatched);
+    const bool is_label_at_entry = reveals_addresses(&site) &&
+                                   is_named_by_place(survey, function, incoming->symbol->type != STT_SECTION) &&
+                                   !(table && table->is_dispatched);
     if (incoming->may_have_base && is_relative(survey, incoming->relocation) && !(is_exact && target.offset == 0)) {
         skip_section(incoming->section, SKIP_REFERENCE);
     } else if (target.offset > function->size || (role == ROLE_PATCHES && target.offset == function->size)) {
@@ -312,6 +323,8 @@ void follow_references(struct survey *survey)
             is_named_by_code[edit->symbols.items[section->relocations.items[k].symbol].section] = true;
     }
     struct label_tables tables = find_label_tables(survey);
+    if (survey->machine->read_lookup)
+        follow_addresses(survey, &tables);
     trace_tables(survey, &tables);
     for (uint32_t i = 1; i < edit->sections.len; i++)
         if (edit->sections.items[i].relocations.len && !elf_is_code(&edit->view, i) && i != survey->frame->section)

@@ -39,16 +39,20 @@ static bool has_exit(const struct survey *survey, const struct code_function *fu
            !(last->decoded.flow == FLOW_CALL && calls_known_dead_end(survey, function, last));
 }
 
-/* Whether it takes anything from the stack. */
+/* Whether it takes anything from the stack, or reads the link register other than to return. */
 static bool may_use_return_address(const struct survey *survey, const struct code_function *function)
 {
     const uint32_t stack = survey->machine->stack_register;
+    const uint32_t link = survey->machine->link_register;
     for (const struct code_instruction *at = function->instructions; at->offset < function->size; at++) {
         struct operation operation;
         describe_instruction(survey, function, at, &operation);
         const struct operand *input = &operation.inputs[operation.inputs[1].kind == OPERAND_MEMORY];
         if ((operation.kind == OPERATION_MOVE && (operation.writes >> stack & 1)) ||
             (input->kind == OPERAND_MEMORY && input->base == stack && input->number >= 0))
+            return true;
+        if (link != NO_REGISTER && at->decoded.flow != FLOW_RETURN &&
+            ((operation.reads >> link & 1) || (input->kind == OPERAND_MEMORY && input->base == link)))
             return true;
     }
     return false;
@@ -166,6 +170,8 @@ static void judge_instructions(struct judged_function *subject)
             forbid_reordering(function, SKIP_DISTANCE);
             if (got_base_of(subject->survey, function, at) >= function->size)
                 skip_section(&subject->survey->sections.items[function->section], SKIP_DISTANCE);
+        } else if (at->is_relocated && at->decoded.is_short && at->decoded.use == USE_JUMP) {
+            forbid_moving(function, SKIP_ODD_BRANCH);
         } else if (at->may_leave && is_indirect_jump(at)) {
             judge_indirect_jump(subject, at);
         } else if (at->decoded.use == USE_CALL && !function->is_compiled) {

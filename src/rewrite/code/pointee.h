@@ -24,7 +24,7 @@ static inline struct pointee pointee_of(const struct machine *machine, const str
     case RELOCATION_NONE:
         return (struct pointee){addend, USE_NONE, false};
     case RELOCATION_ABSOLUTE:
-        return (struct pointee){addend, USE_ADDRESS, false};
+        return (struct pointee){addend, described.is_access ? USE_ACCESS : USE_ADDRESS, false};
     case RELOCATION_RELATIVE:
         if (!site->is_code)
             return (struct pointee){addend, USE_ADDRESS, false};

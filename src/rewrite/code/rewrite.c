@@ -20,6 +20,7 @@ struct rewriter {
     enum skip *unordered; /* by function: why the arranger gave no order */
     struct str_map fragment_names;
     bool has_cold_part;
+    bool has_properties;
 };
 
 static struct code_function *function_of(const struct rewriter *rewriter, size_t index)
@@ -76,6 +77,21 @@ static void take_request(struct rewriter *rewriter, uint32_t index)
         forbid_moving(function_of(rewriter, place.function), asked->skip);
 }
 
+static bool may_need_thunks(const struct rewriter *rewriter)
+{
+    const uint32_t reach = rewriter->survey.machine->thunk_reach;
+    return reach && rewriter->request->options.code_span >= reach;
+}
+
+/*
+ * A thunk destroys registers that only a compiler is sure not to pass, and ends in an indirect jump, which needs a
+ * landing mark in an object that asks for such protection.
+ */
+static bool is_harmed_by_thunks(const struct rewriter *rewriter, const struct code_function *function)
+{
+    return may_need_thunks(rewriter) && (!function->is_compiled || rewriter->has_properties);
+}
+
 static void survey_wanted(struct rewriter *rewriter, const struct machine *machine)
 {
     const struct rewrite_request *request = rewriter->request;
@@ -84,8 +100,10 @@ static void survey_wanted(struct rewriter *rewriter, const struct machine *machi
     for (size_t i = 0; i < request->function_count; i++)
         is_wanted[request->functions[i].section] |=
             request->functions[i].is_wanted || request->functions[i].may_need_padding;
+    rewriter->has_properties = elf_find_section(&rewriter->edit.view, ".note.gnu.property");
     *survey = survey_of(&rewriter->edit, &rewriter->frame, machine, is_wanted);
     find_functions(survey);
+    find_sequences(survey);
 
     rewriter->function_by_request = new_index_array(rewriter->arena, request->function_count);
     rewriter->request_by_function = new_index_array(rewriter->arena, survey->functions.len);
@@ -97,6 +115,9 @@ static void survey_wanted(struct rewriter *rewriter, const struct machine *machi
             expose(function_of(rewriter, survey->symbols.items[i].place.function), EXPOSURE_ADDRESS);
     follow_references(survey);
     judge_functions(survey);
+    for (uint32_t i = 0; i < survey->functions.len; i++)
+        if (section_of(rewriter, i)->function_count > 1 && is_harmed_by_thunks(rewriter, function_of(rewriter, i)))
+            skip_section(section_of(rewriter, i), SKIP_THUNKS);
 }
 
 static void build_cfg(struct rewriter *rewriter, uint32_t index)
@@ -150,6 +171,8 @@ static bool is_alone(const struct rewriter *rewriter, uint32_t function)
 /* A part is not split again. compiler-rt's personality routine for C ignores the base of the landing pads. */
 static bool may_split(const struct rewriter *rewriter, const struct code_function *function)
 {
+    if (is_harmed_by_thunks(rewriter, function) || (may_need_thunks(rewriter) && function->reads_flags))
+        return false;
     if (function->is_fragment || !function->lsda)
         return !function->is_fragment;
     const struct cie *cie = &rewriter->frame.cies.items[rewriter->frame.fdes.items[function->fde].cie];
@@ -293,17 +316,19 @@ static void place_moved(struct rewriter *rewriter, uint32_t index)
     }
     if (move->treatment != TREATMENT_REWRITTEN)
         return;
-    const struct cfg *cfg = rewriter->cfgs[index];
+    struct cfg *cfg = rewriter->cfgs[index];
     const struct block_order order = rewriter->orders[index];
-    move->assembly = assemble(rewriter->arena, rewriter->survey.machine, cfg,
-                              order.blocks ? order : original_order(rewriter->arena, cfg));
+    move->assembly =
+        assemble(rewriter->arena, rewriter->survey.machine, cfg,
+                 fit_order(rewriter->arena, cfg, order.blocks ? order : original_order(rewriter->arena, cfg)));
     if (move->assembly.order.hot_count == cfg->blocks.len)
         return;
     const char *name = fragment_name(rewriter, function);
     /* The first may follow a small function that counts on the next to be aligned. */
-    const uint32_t cold =
-        add_code_section(rewriter, origin, str_of(rewriter->request->options.is_unordered ? ".text" : ".text.unlikely"),
-                         name, rewriter->has_cold_part ? 1 : rewriter->survey.machine->usual_alignment);
+    const uint32_t cold = add_code_section(
+        rewriter, origin, str_of(rewriter->request->options.is_unordered ? ".text" : ".text.unlikely"), name,
+        rewriter->has_cold_part ? rewriter->survey.machine->instruction_alignment
+                                : rewriter->survey.machine->usual_alignment);
     rewriter->has_cold_part = true;
     move->parts[PART_COLD].section = cold;
     edit_add_symbol(
@@ -366,6 +391,14 @@ static void move_symbols(struct rewriter *rewriter, const bool *has_changed)
         if (move->treatment == TREATMENT_REWRITTEN && symbol->size)
             symbol->size = placed->place.offset ? 0 : move->assembly.sizes[PART_HOT];
     }
+    /* A section that changes holds nothing but code. */
+    for (size_t i = 1; rewriter->survey.machine->code_mark && i < rewriter->edit.view.symbol_count; i++) {
+        struct edit_symbol *symbol = &rewriter->edit.symbols.items[i];
+        if (is_mapping_symbol(&rewriter->edit, symbol, 'x') &&
+            rewriter->survey.section_by_index[symbol->section] != NO_INDEX &&
+            has_changed[rewriter->survey.section_by_index[symbol->section]])
+            symbol->value = 0;
+    }
 }
 
 /* Another object defines them. */
@@ -375,7 +408,7 @@ static void add_snippet_symbols(struct rewriter *rewriter, const char *const *na
         if (names[i])
             rewriter->moves.snippet_symbols[i] = edit_add_symbol(
                 &rewriter->edit, (struct edit_symbol){.name = names[i],
-                                                      .type = i == TARGET_IS_KNOWN ? STT_TLS : STT_NOTYPE,
+                                                      .type = i == TARGET_PER_THREAD ? STT_TLS : STT_NOTYPE,
                                                       .binding = STB_GLOBAL,
                                                       .other = STV_HIDDEN});
 }
@@ -464,7 +497,7 @@ static enum skip open_object(struct rewriter *rewriter, const struct machine **m
 {
     const struct elf_view *view = &rewriter->edit.view;
     *machine = machine_for(view->header.e_machine, view->is_64);
-    if (!*machine)
+    if (!*machine || view->order != LITTLE_ENDIAN_ORDER)
         return SKIP_MACHINE;
     const enum skip skip = object_skip(&rewriter->edit);
     return skip || eh_frame_read(&rewriter->frame, &rewriter->edit) ? skip : SKIP_UNWIND;

@@ -31,8 +31,9 @@ struct rewrite_options {
     bool strips_debug;
     bool folds_code;
     bool exports_symbols;
-    bool links_tables; /* the linker keeps an exception table, and all that it names, unless it has SHF_LINK_ORDER */
-    bool keeps_tables; /* it keeps them in any case */
+    bool links_tables;  /* the linker keeps an exception table, and all that it names, unless it has SHF_LINK_ORDER */
+    bool keeps_tables;  /* it keeps them in any case */
+    uint64_t code_span; /* how far apart two pieces of the output's code may lie */
 };
 
 /* A function whose blocks may be put in any order. */

@@ -90,6 +90,15 @@ struct place direct_target(const struct survey *survey, const struct code_functi
                           function->start + (uint64_t)resolved_target(branch)};
 }
 
+struct packed_switch *switch_at(const struct survey *survey, const struct code_function *function,
+                                const struct code_instruction *instruction)
+{
+    size_t at = function->first_switch;
+    BISECT(at, at + function->switch_count,
+           function->instructions + survey->switches.items[at].instruction < instruction);
+    return &survey->switches.items[at];
+}
+
 uint64_t got_base_of(const struct survey *survey, const struct code_function *function,
                      const struct code_instruction *instruction)
 {

@@ -28,6 +28,9 @@ struct code_instruction {
     bool is_got_base : 1; /* it takes the address of a label, which a constant near it gives the GOT's distance from */
     bool is_got_distance : 1; /* it holds that constant, and the two are just added */
     bool holds_distance : 1;  /* from some place in the code, in a field that is not PC-relative */
+    bool is_glued : 1;        /* to the one before it: nothing may come between */
+    bool starts_lookup : 1;   /* in a packed table */
+    bool is_in_lookup : 1;
     bool is_traced : 1;
     bool is_dispatch : 1; /* these three are of an indirect jump: it goes to a label from a table; */
     bool may_leave : 1;   /* it may go elsewhere; */
@@ -44,6 +47,8 @@ struct code_function {
     struct code_instruction *instructions; /* and one more, which marks the end */
     uint32_t instruction_count;
     const struct lsda *lsda; /* or NULL */
+    uint32_t first_switch;   /* of the survey's packed ones */
+    uint32_t switch_count;
     enum skip skip;
     uint32_t parent; /* of a fragment: the function that jumps to it, or it to; or NO_INDEX */
     bool must_stay;
@@ -56,6 +61,7 @@ struct code_function {
     bool may_give_flags;    /* to a caller that is not surveyed */
     bool has_unseen_caller; /* in its own object */
     bool may_use_return_address;
+    bool reads_flags;
     bool reads_scratch;
     bool sets_scratch;
     bool finds_got;
@@ -97,6 +103,15 @@ struct short_jump {
     uint32_t to;
 };
 
+/* A switch that goes by a packed table. */
+struct packed_switch {
+    struct packed_lookup lookup;
+    uint32_t instruction;     /* where that starts */
+    struct place table;       /* section 0 until it is known */
+    struct index_vec targets; /* by entry: an offset in the function */
+    bool is_cut;              /* its end is only where something else is named */
+};
+
 struct survey {
     struct arena *arena;
     const struct machine *machine;
@@ -110,6 +125,7 @@ struct survey {
     VEC(struct placed_symbol) symbols;
     VEC(struct relocated_reference) references;
     VEC(struct short_jump) short_jumps;
+    VEC(struct packed_switch) switches;
 };
 
 /* Starts on the sections whose entry in `is_wanted` is set, and those that hold other parts of their functions. */
@@ -118,6 +134,7 @@ struct survey survey_of(const struct edit *edit, const struct eh_frame *frame, c
 
 /* The steps, in order. After the first, the caller adds what the rest of the link does with each function. */
 void find_functions(struct survey *survey);
+void find_sequences(struct survey *survey);
 void follow_references(struct survey *survey);
 void judge_functions(struct survey *survey);
 
@@ -162,6 +179,10 @@ static inline void describe_instruction(const struct survey *survey, const struc
 {
     survey->machine->describe(bytes_part(function->code, instruction->offset, instruction->decoded.length), operation);
 }
+
+/* The switch whose lookup starts at this instruction. */
+struct packed_switch *switch_at(const struct survey *survey, const struct code_function *function,
+                                const struct code_instruction *instruction);
 
 /* The function itself, unless it is a fragment of a known one. */
 static inline uint32_t family_of(const struct survey *survey, uint32_t function)
@@ -213,7 +234,7 @@ static inline bool is_indirect_jump(const struct code_instruction *instruction)
 
 static inline bool is_padding(const struct code_instruction *instruction)
 {
-    return (instruction->decoded.is_nop || instruction->decoded.is_filler) &&
+    return (instruction->decoded.is_nop || instruction->decoded.is_filler) && !instruction->is_glued &&
            instruction->first_relocation == instruction[1].first_relocation;
 }
 

@@ -191,8 +191,11 @@ struct label_tables find_label_tables(struct survey *survey)
     bool *has_labels = ARENA_ARRAY(survey->arena, bool, count);
     for (size_t i = 1; i < count; i++)
         has_labels[i] = holds_labels(survey, &survey->edit->sections.items[i]);
-    struct table_finder finder = {
-        .survey = survey, .holds_labels = has_labels, .tables.variable_starts = map_in(survey->arena)};
+    struct table_finder finder = {.survey = survey,
+                                  .holds_labels = has_labels,
+                                  .tables = {.variable_starts = map_in(survey->arena),
+                                             .switch_by_jump = map_in(survey->arena),
+                                             .address_by_instruction = map_in(survey->arena)}};
     if (!memchr(has_labels, true, count))
         return finder.tables;
     find_marks(&finder);

@@ -24,9 +24,19 @@ struct label_table {
     bool escapes;       /* it, or one of its labels, may be put to some other use */
 };
 
+/* What an instruction's memory operand is known to name. */
+struct known_address {
+    struct place place;
+    bool is_indexed; /* something is added to it */
+};
+
 struct label_tables {
     VEC_FIELDS(struct label_table); /* by section, then start */
     struct map variable_starts;     /* of all the variables in their sections */
+    /* These two are by function and instruction, from follow_addresses. */
+    struct map switch_by_jump;
+    struct map address_by_instruction;
+    VEC(struct known_address) addresses;
 };
 
 /* Also sets `names_table` in the functions whose code refers to one. */
@@ -54,6 +64,9 @@ bool extend_to_bound(struct label_tables *tables, uint32_t index, const struct s
 /* The place that one of the table's relocations names. */
 struct place table_entry_place(const struct survey *survey, const struct label_tables *tables,
                                const struct label_table *table, const struct edit_relocation *relocation);
+
+/* On a machine that builds an address in several steps: finds the packed tables, and what else each step names. */
+void follow_addresses(struct survey *survey, struct label_tables *tables);
 
 /* Follows each address of a table through the code, to learn which are jumped through, and which escape. */
 void trace_tables(struct survey *survey, struct label_tables *tables);

@@ -104,6 +104,18 @@ static uint32_t find_slot(struct tracer *tracer, const struct operand *operand, 
     return (uint32_t)tracer->slot_count++;
 }
 
+/* 0 unless the place is that of a table. */
+static uint32_t place_value(struct tracer *tracer, struct place place, enum fact_kind kind, bool may_be_biased)
+{
+    const uint32_t holder = table_at(tracer->tables, place);
+    const struct label_table *table = holder == NO_INDEX ? NULL : &tracer->tables->items[holder];
+    const uint32_t later = may_be_biased ? table_after(tracer->tables, tracer->survey, tracer->index, place) : NO_INDEX;
+    /* An address in the middle of an entry is that of some array, less a bias. */
+    const bool is_meant = table && (table->is_variable || table->start == place.offset);
+    return value_join(&tracer->values, is_meant ? value_of_fact(&tracer->values, holder, kind) : 0,
+                      later == NO_INDEX ? 0 : value_of_fact(&tracer->values, later, kind));
+}
+
 /* What the operand's constant or displacement says; 0 unless a relocation makes it the address of a table. */
 static uint32_t field_value(struct tracer *tracer, const struct operand *operand, bool may_be_biased)
 {
@@ -117,21 +129,28 @@ static uint32_t field_value(struct tracer *tracer, const struct operand *operand
     const struct relocation_type type = tracer->machine->relocation_type(relocation->type);
     if (type.kind != RELOCATION_ABSOLUTE && type.kind != RELOCATION_RELATIVE)
         return 0;
-    const struct place place = place_named_in(survey, tracer->instruction, relocation);
-    const uint32_t holder = table_at(tracer->tables, place);
-    const struct label_table *table = holder == NO_INDEX ? NULL : &tracer->tables->items[holder];
-    const uint32_t later = may_be_biased ? table_after(tracer->tables, survey, tracer->index, place) : NO_INDEX;
-    const enum fact_kind kind = type.from_got ? FACT_FROM_GOT : FACT_START;
-    /* An address in the middle of an entry is that of some array, less a bias. */
-    const bool is_meant = table && (table->is_variable || table->start == place.offset);
-    return value_join(&tracer->values, is_meant ? value_of_fact(&tracer->values, holder, kind) : 0,
-                      later == NO_INDEX ? 0 : value_of_fact(&tracer->values, later, kind));
+    return place_value(tracer, place_named_in(survey, tracer->instruction, relocation),
+                       type.from_got ? FACT_FROM_GOT : FACT_START, may_be_biased);
+}
+
+static uint64_t instruction_key(const struct tracer *tracer)
+{
+    return pair_key(tracer->index, (uint32_t)(tracer->instruction - tracer->function->instructions));
 }
 
 static uint32_t address_of(struct tracer *tracer, const struct operand *operand, bool is_taken)
 {
     const bool has_base = operand->base != NO_REGISTER;
     const bool has_index = operand->index != NO_REGISTER;
+    const uint32_t known = map_get(&tracer->tables->address_by_instruction, instruction_key(tracer));
+    if (known != NO_INDEX) {
+        const struct known_address *address = &tracer->tables->addresses.items[known];
+        const uint32_t value = place_value(tracer, address->place, address->is_indexed ? FACT_WITHIN : FACT_START,
+                                           address->is_indexed || is_taken);
+        if (has_index && operand->scale > 1)
+            value_escapes(&tracer->values, tracer->state.at[operand->index], false);
+        return value ? value : VALUE_FOREIGN;
+    }
     const uint32_t field = field_value(tracer, operand, is_taken || has_base || has_index);
     if (!has_base && !has_index)
         return field ? field : VALUE_FOREIGN;
@@ -321,8 +340,22 @@ static void dispatch(struct tracer *tracer, uint32_t index, bool is_only_one)
     }
 }
 
+static void jump_by_switch(struct tracer *tracer, const struct packed_switch *found)
+{
+    tracer->instruction->is_dispatch = true;
+    tracer->state.fresh = 0;
+    for (size_t i = 0; i < found->targets.len; i++)
+        if (!i || found->targets.items[i] != found->targets.items[i - 1])
+            flow_to_place(tracer, (struct function_place){tracer->index, found->targets.items[i]}, &tracer->state);
+}
+
 static void jump_indirectly(struct tracer *tracer, const struct operation *operation, uint32_t target)
 {
+    const uint32_t packed = map_get(&tracer->tables->switch_by_jump, instruction_key(tracer));
+    if (packed != NO_INDEX) {
+        jump_by_switch(tracer, &tracer->survey->switches.items[packed]);
+        return;
+    }
     uint32_t tables[MAX_FACTS];
     const size_t count = value_tables(&tracer->values, target, tables);
     /* The last visit has the whole state, so its verdict stands. */
@@ -366,6 +399,30 @@ static void call(struct tracer *tracer, uint32_t target)
         flow_to_place(tracer, (struct function_place){tracer->index, (uint32_t)site->landing_pad}, &tracer->state);
 }
 
+/* Returns what `evaluate` does. */
+static uint32_t compute(struct tracer *tracer, const struct operation *operation)
+{
+    const uint32_t value = evaluate(tracer, operation);
+    const struct operand *memory = operation->result.kind == OPERAND_MEMORY ? &operation->result : operation->inputs;
+    struct operation second;
+    uint32_t other = VALUE_FOREIGN;
+    if (operation->is_pair) {
+        second = second_of_pair(operation);
+        other = second.inputs->kind ? evaluate(tracer, &second) : VALUE_FOREIGN;
+    }
+    /* An address that is stepped as it is used is followed no further. */
+    if (operation->kind != OPERATION_ADDRESS && memory->kind == OPERAND_MEMORY && memory->base != NO_REGISTER &&
+        ((operation->reads & operation->writes) >> memory->base & 1) && tracer->machine->read_lookup)
+        value_escapes(&tracer->values, tracer->state.at[memory->base], false);
+    for (uint32_t rest = operation->writes; rest; rest &= rest - 1)
+        tracer->state.at[__builtin_ctz(rest)] = VALUE_FOREIGN;
+    if (operation->result.kind)
+        write_operand(tracer, &operation->result, value);
+    if (operation->is_pair && second.result.kind)
+        write_operand(tracer, &second.result, other);
+    return value;
+}
+
 /* Returns whether control goes on to the next instruction. */
 static bool execute(struct tracer *tracer)
 {
@@ -376,11 +433,7 @@ static bool execute(struct tracer *tracer)
     const bool is_described = !is_direct(decoded);
     if (is_described) {
         describe_instruction(tracer->survey, tracer->function, instruction, &operation);
-        value = evaluate(tracer, &operation);
-        for (uint32_t rest = operation.writes; rest; rest &= rest - 1)
-            tracer->state.at[__builtin_ctz(rest)] = VALUE_FOREIGN;
-        if (operation.result.kind)
-            write_operand(tracer, &operation.result, value);
+        value = compute(tracer, &operation);
     }
     if (decoded->flow == FLOW_CALL) {
         call(tracer, value);

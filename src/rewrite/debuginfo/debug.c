@@ -69,8 +69,8 @@ static bool read_cie(const struct debug_section *section, uint64_t offset, struc
     programs->data_alignment = cursor_sleb(&cie);
     cursor_uleb(&cie);
     programs->cie = cursor_take(&cie, cursor_left(&cie));
-    /* S marks a signal's frame, and adds no field. */
-    return is_cie && !cie.failed && (!augmentation.len || str_is(augmentation, "S")) && programs->code_alignment == 1;
+    /* These mark a signal's frame, the second signing key and a tagged stack. None adds a field. */
+    return is_cie && !cie.failed && strspn(augmentation.text, "SBG") == augmentation.len && programs->code_alignment;
 }
 
 static bool write_parts(struct debug_edit *debug, const struct moved_code *code, struct place cie, struct cursor *fde)
@@ -79,12 +79,12 @@ static bool write_parts(struct debug_edit *debug, const struct moved_code *code,
     struct cfi_programs programs = {.fde = cursor_take(fde, cursor_left(fde))};
     struct cfi cfi;
     if (cie.section != section->index || !read_cie(section, cie.offset, &programs) ||
+        debug->map->machine->instruction_alignment % programs.code_alignment ||
         !cfi_read(&cfi, debug->arena, &programs))
         return false;
     for (size_t part = 0; part < MOST_PARTS && code->pieces[part].len; part++) {
         const struct piece *last = &code->pieces[part].items[code->pieces[part].len - 1];
-        const struct bytes program =
-            rows_for_pieces(debug->arena, debug->map->machine->stack_register, &cfi, &code->pieces[part]);
+        const struct bytes program = rows_for_pieces(debug->arena, debug->map->machine, &cfi, &code->pieces[part]);
         const size_t start = section->out.len;
         put_uint(section, OFFSET_SIZE, 0);
         put_place(debug, section, OFFSET_SIZE, cie);

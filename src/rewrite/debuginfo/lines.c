@@ -99,17 +99,17 @@ static void put_row(struct line_writer *writer, uint32_t index, uint64_t address
     row.flags = kept_flags == ALL_ROW_FLAGS ? row.flags : kept_flags;
     put_attributes(writer, &row);
     int64_t lines = (int64_t)row.line - writer->state.line;
-    uint64_t bytes = address - writer->state.address;
+    uint64_t steps = (address - writer->state.address) / table->instruction_size;
     if (lines < table->line_base || lines >= table->line_base + table->line_range) {
         put_line_advance(writer, lines);
         lines = 0;
     }
     const uint64_t code = table->opcode_base + (uint64_t)(lines - table->line_base);
-    if (code + bytes * table->line_range > UINT8_MAX) {
-        put_with_uleb(writer, DW_LNS_advance_pc, bytes);
-        bytes = 0;
+    if (code + steps * table->line_range > UINT8_MAX) {
+        put_with_uleb(writer, DW_LNS_advance_pc, steps);
+        steps = 0;
     }
-    put_uint(writer->section, 1, code + bytes * table->line_range);
+    put_uint(writer->section, 1, code + steps * table->line_range);
     writer->state = row;
     writer->last_row = index;
 }
@@ -118,7 +118,8 @@ static void end_sequence(struct line_writer *writer)
 {
     if (writer->last_row == NO_INDEX)
         return;
-    put_with_uleb(writer, DW_LNS_advance_pc, writer->end.offset - writer->state.address);
+    put_with_uleb(writer, DW_LNS_advance_pc,
+                  (writer->end.offset - writer->state.address) / writer->table.instruction_size);
     put_extended(writer, DW_LNE_end_sequence, 0);
     writer->last_row = NO_INDEX;
 }
@@ -216,11 +217,12 @@ static void write_sequences(struct line_writer *writer)
 }
 
 /* Whether put_row can write any row under this header. */
-static bool can_write(const struct line_table *table)
+static bool can_write(const struct line_table *table, const struct machine *machine)
 {
-    const bool steps_by_bytes = table->instruction_size == 1 && table->operations_per_instruction == 1;
+    const bool reaches_all = table->instruction_size && machine->instruction_alignment % table->instruction_size == 0 &&
+                             table->operations_per_instruction == 1;
     const bool can_stay_on_line = table->line_base <= 0 && table->line_base + table->line_range > 0;
-    return table->format.offset_size == OFFSET_SIZE && steps_by_bytes && can_stay_on_line &&
+    return table->format.offset_size == OFFSET_SIZE && reaches_all && can_stay_on_line &&
            table->opcode_base > DW_LNS_fixed_advance_pc && table->opcode_base + table->line_range <= UINT8_MAX;
 }
 
@@ -234,7 +236,8 @@ bool rewrite_lines(struct debug_edit *debug)
         const size_t start = section->out.len;
         size_t done = units.offset;
         note_new_offset(debug, section, done);
-        if (!take_line_table(&writer.table, &units, LITTLE_ENDIAN_ORDER) || !can_write(&writer.table))
+        if (!take_line_table(&writer.table, &units, LITTLE_ENDIAN_ORDER) ||
+            !can_write(&writer.table, debug->map->machine))
             return false;
         while (cursor_left(program)) {
             const size_t sequence = program->offset;

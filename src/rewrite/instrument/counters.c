@@ -82,7 +82,7 @@ static bool must_spare_flags(const struct planner *planner, uint32_t block)
 static uint32_t free_point(const struct planner *planner, uint32_t index, uint32_t from, unsigned flags)
 {
     const struct basic_block *block = &planner->cfg->blocks.items[index];
-    for (; planner->live[from] & flags; from++)
+    for (; (planner->live[from] & flags) || planner->cfg->function->instructions[from].is_glued; from++)
         if (from == block->end || planner->cfg->function->instructions[from].decoded.flow != FLOW_NEXT)
             return NO_INDEX;
     return from;
@@ -96,7 +96,7 @@ static uint32_t body_point(const struct planner *planner, uint32_t index)
 
 enum { RANKS = 64 };
 
-/* 0 for the edges that must be in the tree, and higher as they cost less to count. */
+/* 0 for the edges that must be in the tree, 1 for those within glued code, and higher as they cost less to count. */
 static uint32_t rank_of(const struct planner *planner, const struct flow_link *link)
 {
     static const float flags_cost = 6.0F;
@@ -108,6 +108,12 @@ static uint32_t rank_of(const struct planner *planner, const struct flow_link *l
     const struct described_block *block = &planner->function.blocks.items[link->block];
     const float taken = share_taken(&planner->function, link->block);
     float cost = planner->frequencies.items[link->block];
+    if (link->kind != LINK_BODY &&
+        block_leader(planner->cfg, link->kind == LINK_TAKEN ? block->taken : block->next)->is_glued)
+        return 1;
+    if (link->kind == LINK_BODY &&
+        free_point(planner, link->block, planner->cfg->blocks.items[link->block].first, 0) == NO_INDEX)
+        return 1;
     if (link->kind == LINK_BODY) {
         cost *= body_point(planner, link->block) == NO_INDEX ? flags_cost : 0.8F;
     } else {
@@ -118,7 +124,7 @@ static uint32_t rank_of(const struct planner *planner, const struct flow_link *l
     int exponent = 0;
     const float fraction = frexpf(cost, &exponent);
     const int rank = RANKS * 2 / 3 - 2 * exponent - (fraction > 0.71F);
-    return rank < 1 ? 1 : rank >= RANKS ? RANKS - 1 : (uint32_t)rank;
+    return rank < 2 ? 2 : rank >= RANKS ? RANKS - 1 : (uint32_t)rank;
 }
 
 static void choose_counted_edges(struct planner *planner)
@@ -266,6 +272,14 @@ static uint32_t nodes_for(const struct cfg *cfg, uint32_t branches)
     return 1 + branches * (cfg->function->has_table ? WITH_TABLE : USUAL);
 }
 
+static bool parts_glued_code(const struct cfg *cfg)
+{
+    for (const struct snippet *snippet = cfg->snippets.items; snippet < VEC_END(cfg->snippets); snippet++)
+        if (cfg->function->instructions[snippet->before].is_glued)
+            return true;
+    return false;
+}
+
 static void instrument_function(struct planner *planner, struct arrangement *arrangement)
 {
     struct object_counters *result = planner->result;
@@ -290,6 +304,10 @@ static void instrument_function(struct planner *planner, struct arrangement *arr
         add_snippet(planner, 0, after_marks(cfg, &cfg->blocks.items[0], 0), SNIPPET_ENTER, 0);
     for (uint32_t i = 0; i < cfg->old_block_count; i++)
         add_block_snippets(planner, i);
+    if (parts_glued_code(cfg)) {
+        arrangement->skip = SKIP_EXCLUSIVE;
+        return;
+    }
     choose_forms(cfg, planner->survey, planner->live, !cfg->function->is_fragment && !planner->have_fragments_tables);
     arrangement->order = order_with_counters(planner->arena, cfg);
     function->found_at = 0;
@@ -365,8 +383,9 @@ void arrange_with_counters(void *context, const struct survey *survey, struct ar
                               .result = result,
                               .describer = describer_for(result->shared->program, result->object, survey),
                               .plan_by_function = new_index_array(survey->arena, survey->functions.len)};
-    planner.flags = find_live_flags(survey, find_flag_readers(&planner),
-                                    result->shared->uses_segment ? CONDITION_FLAGS : ALL_FLAGS);
+    planner.flags =
+        find_live_flags(survey, find_flag_readers(&planner),
+                        uses_scratch(survey->machine, result->shared->uses_segment) ? ALL_FLAGS : CONDITION_FLAGS);
     planner.have_fragments_tables = have_fragments_tables(survey);
     for (uint32_t i = 1; i < survey->edit->symbols.len; i++) {
         const uint32_t callee = planner.flags.is_relied_on[i] ? global_function(&planner.describer, i) : NO_INDEX;

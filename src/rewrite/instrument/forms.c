@@ -22,6 +22,8 @@ struct chooser {
     const uint8_t *live;
     bool has_own_tables;
     bool loops_to_entry;
+    bool uses_segment;
+    bool uses_scratch;
     struct block_state *states;
 };
 
@@ -29,9 +31,11 @@ struct chooser {
 uint32_t after_marks(const struct cfg *cfg, const struct basic_block *block, uint32_t at)
 {
     const struct code_instruction *instruction = &cfg->function->instructions[at];
-    return at +
-           (at < block->end && (instruction->decoded.is_landing_mark ||
-                                (at == block->first && at && instruction->is_named && instruction->decoded.is_nop)));
+    at += at < block->end && (instruction->decoded.is_landing_mark ||
+                              (at == block->first && at && instruction->is_named && instruction->decoded.is_nop));
+    while (at < block->end && cfg->function->instructions[at].is_glued)
+        at++;
+    return at;
 }
 
 static bool loses_slots(const struct code_instruction *instruction)
@@ -87,7 +91,8 @@ static void find_early(struct chooser *chooser)
     for (uint32_t i = 0; i < cfg->blocks.len; i++) {
         const struct basic_block *block = &cfg->blocks.items[i];
         struct block_state *state = &chooser->states[i];
-        state->finds_early = state->is_call && !chooser->live[after_marks(cfg, block, state->last_loss)] &&
+        const uint32_t point = after_marks(cfg, block, state->last_loss);
+        state->finds_early = state->is_call && !chooser->live[point] && !cfg->function->instructions[point].is_glued &&
                              (state->ends_with_them || needs_slots_after(chooser, i));
         state->ends_with_them |= state->finds_early;
     }
@@ -139,7 +144,7 @@ static bool add_snippet(const struct chooser *chooser, struct basic_block *block
     const unsigned live = chooser->live[snippet.before];
     snippet.form.saves_scratch = (live & FLAG_SCRATCH) != 0;
     snippet.form.finds =
-        !snippet.form.uses_segment && (snippet.form.saves_scratch || !has_slots || snippet.form.kind <= SNIPPET_FIND);
+        chooser->uses_scratch && (snippet.form.saves_scratch || !has_slots || snippet.form.kind <= SNIPPET_FIND);
     snippet.form.spares_flags = (live & cfg->machine->flags_destroyed_by(snippet.form)) != 0;
     snippet.form.skips_red_zone = !is_red_zone_free(chooser, &snippet);
     const struct code_instruction *next = &cfg->function->instructions[snippet.before];
@@ -162,14 +167,15 @@ static void form_block(const struct chooser *chooser, uint32_t index, const stru
     block->first_snippet = (uint32_t)cfg->snippets.len;
     block->snippet_count = 0;
     uint32_t early = state->finds_early ? after_marks(cfg, block, state->last_loss) : NO_INDEX;
-    bool has_slots = !state->lacks_slots && wanted < end && !wanted->form.uses_segment;
+    bool has_slots = !state->lacks_slots && wanted < end && chooser->uses_scratch;
     for (uint32_t at = block->first; wanted < end || early != NO_INDEX;) {
         const bool is_early = wanted == end || early <= wanted->before;
-        const struct snippet next = is_early ? (struct snippet){early, {.kind = SNIPPET_FIND}} : *wanted++;
+        const struct snippet next =
+            is_early ? (struct snippet){early, {.kind = SNIPPET_FIND, chooser->uses_segment}} : *wanted++;
         early = is_early ? NO_INDEX : early;
         for (; has_slots && at < next.before; at++)
             has_slots &= !loses_slots(&cfg->function->instructions[at]);
-        has_slots = add_snippet(chooser, block, next, has_slots) && !next.form.uses_segment;
+        has_slots = add_snippet(chooser, block, next, has_slots) && chooser->uses_scratch;
         at = next.before;
     }
 }
@@ -180,7 +186,9 @@ void choose_forms(struct cfg *cfg, const struct survey *survey, const uint8_t *l
                               .states = ARENA_ARRAY(survey->arena, struct block_state, cfg->blocks.len)};
     for (uint32_t i = 0; i < cfg->blocks.len; i++)
         chooser.loops_to_entry |= cfg->blocks.items[i].next == 0 || cfg->blocks.items[i].taken == 0;
-    if (cfg->snippets.len && !cfg->snippets.items->form.uses_segment) {
+    chooser.uses_segment = cfg->snippets.len && cfg->snippets.items->form.uses_segment;
+    chooser.uses_scratch = uses_scratch(cfg->machine, chooser.uses_segment);
+    if (cfg->snippets.len && chooser.uses_scratch) {
         for (uint32_t i = 0; i < cfg->blocks.len; i++)
             scan_block(&chooser, i);
         find_early(&chooser);

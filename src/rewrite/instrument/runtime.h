@@ -16,7 +16,12 @@
 #include <stddef.h>
 
 #include "profile/counters/interface.h"
+
+#ifdef __aarch64__
+#include "rewrite/instrument/runtime_aarch64.h"
+#else
 #include "rewrite/instrument/runtime_x86_64.h"
+#endif
 
 #define HIDDEN __attribute__((visibility("hidden")))
 #define WEAK __attribute__((weak))
@@ -25,6 +30,14 @@
 #define STORE(place, value) __atomic_store_n(place, value, __ATOMIC_RELEASE)
 #define SWAP_IF(place, seen, value) \
     __atomic_compare_exchange_n(place, seen, value, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)
+
+/* For the machine's assembly. */
+#define NAME(name) RUNTIME_PREFIX #name
+#define BEGIN(name) \
+    ".text\n.p2align 6\n.globl " name "\n.hidden " name "\n.type " name ", %function\n" name ":\n.cfi_startproc\n"
+#define END(name) ".cfi_endproc\n.size " name ", . - " name "\n"
+#define TEXT_OF(number) #number
+#define NUMBER(macro) TEXT_OF(macro)
 
 /* A thread that has borrowed a set. The machine's assembly reads the first four members. */
 struct borrower {
@@ -92,7 +105,7 @@ HIDDEN struct borrower *own_borrower(void) PRIVATE(own_borrower);
 HIDDEN void use_distance(uintptr_t distance) PRIVATE(use_distance);
 HIDDEN void forget_borrowers(void) PRIVATE(forget_borrowers);
 HIDDEN bool has_borrowed_since_fork(void) PRIVATE(has_borrowed_since_fork);
-extern HIDDEN bool has_segment_instructions PRIVATE(has_segment_instructions);
+extern HIDDEN uint64_t features[2] PRIVATE(features); /* of the processor, as the kernel gives them */
 
 /* runtime_slots.c. `found` is NULL if there is nowhere to count. */
 HIDDEN void begin_counting(struct home *found) PRIVATE(begin_counting);

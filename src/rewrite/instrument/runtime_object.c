@@ -15,13 +15,13 @@ const struct compiled_runtime *runtime_for(uint16_t machine, bool is_for_library
     return NULL;
 }
 
-const char *const *snippet_symbols(struct arena *arena, size_t object, bool uses_segment)
+const char *const *snippet_symbols(struct arena *arena, const struct machine *machine, size_t object, bool uses_segment)
 {
     const char *names[TARGET_COUNT] = {[TARGET_DIRECTORY] =
                                            arena_printf(arena, RUNTIME_PREFIX "directory_%zu", object)};
     if (uses_segment) {
         names[TARGET_SLOTS] = arena_printf(arena, RUNTIME_PREFIX "slots_%zu", object);
-        names[TARGET_IS_KNOWN] = RUNTIME_PREFIX "is_known";
+        names[TARGET_PER_THREAD] = arena_printf(arena, RUNTIME_PREFIX "%s", machine->per_thread_symbol);
         names[TARGET_ENTER] = RUNTIME_PREFIX "segment_enter";
         names[TARGET_BRANCH] = RUNTIME_PREFIX "segment_branch";
         names[TARGET_BRANCH_SPARING] = RUNTIME_PREFIX "segment_branch_sparing_flags";
@@ -155,7 +155,8 @@ struct bytes runtime_object(struct arena *arena, struct diag *diag, const struct
     define(&edit, OWN_SET_SYMBOL, zeros, 0);
     uint64_t offsets[] = {[TARGET_DIRECTORY] = 0, [TARGET_SLOTS] = slots_offset(&header)};
     for (size_t i = 0; i < shared->program->object_count; i++) {
-        const char *const *names = snippet_symbols(scratch, i, shared->uses_segment);
+        const char *const *names =
+            snippet_symbols(scratch, machine_for(runtime->machine, true), i, shared->uses_segment);
         for (size_t k = 0; k < COUNT_OF(offsets) && counters[i].object && names[k]; k++)
             edit_add_symbol(&edit, (struct edit_symbol){.name = names[k],
                                                         .value = offsets[k],

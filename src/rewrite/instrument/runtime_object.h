@@ -17,7 +17,8 @@ extern const struct compiled_runtime compiled_runtimes[];
 const struct compiled_runtime *runtime_for(uint16_t machine, bool is_for_library);
 
 /* For the snippets of one object, by enum snippet_target. */
-const char *const *snippet_symbols(struct arena *arena, size_t object, bool uses_segment);
+const char *const *snippet_symbols(struct arena *arena, const struct machine *machine, size_t object,
+                                   bool uses_segment);
 
 /* `counters` is by object. Their descriptions are given back as they are copied. */
 struct bytes runtime_object(struct arena *arena, struct diag *diag, const struct compiled_runtime *runtime,

@@ -3,7 +3,7 @@
 
 struct home *home;
 uint8_t awake[WIPED_SIZE] __attribute__((aligned(WIPED_SIZE)));
-bool has_segment_instructions;
+uint64_t features[2];
 
 enum { PATIENCE = 1 << 14, NO_THREAD_ID = HOLDER_MASK };
 
@@ -104,7 +104,7 @@ static struct borrower **remembered(void)
 void use_distance(uintptr_t distance)
 {
     if (description.uses_segment && home && (!is_known || distance != own_distance))
-        set_segment(distance, has_segment_instructions);
+        set_segment(distance, features);
     own_distance = distance;
     is_known = true;
 }

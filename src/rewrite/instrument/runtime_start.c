@@ -24,8 +24,9 @@ enum {
     MAX_NAME = 64,
     MAX_FILES = 16, /* that are tried, if those before them are damaged or someone else's */
     AUXILIARY_USER = 12,
+    AUXILIARY_FEATURES = 16,
     AUXILIARY_SECURE = 23,
-    AUXILIARY_FEATURES = 26,
+    AUXILIARY_MORE_FEATURES = 26,
     WIPE_ON_FORK = 18,
     LIMIT_FILE_SIZE = 1,
     LIMIT_ADDRESS_SPACE = 9,
@@ -382,7 +383,8 @@ static struct home *open_counts(const char *folder)
     call_with(SYS_CLOSE, file.fd, 0, 0, 0);
     if (found && !file.is_confined)
         call_with(SYS_MADVISE, (long)awake, sizeof awake, WIPE_ON_FORK, 0);
-    has_segment_instructions = description.uses_segment && (kernel_value(AUXILIARY_FEATURES, 0) & SEGMENT_FEATURE) != 0;
+    features[0] = kernel_value(AUXILIARY_FEATURES, 0);
+    features[1] = kernel_value(AUXILIARY_MORE_FEATURES, 0);
     return found;
 }
 

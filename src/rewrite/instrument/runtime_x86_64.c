@@ -7,12 +7,6 @@
 #define RESTORE_OTHERS POP(r10) POP(r9) POP(r8) POP(rdi) POP(rsi) POP(rdx) POP(rcx)
 #define SAVE_FLAGS PUSH(rax) "lahf\nseto %al\n"
 #define RESTORE_FLAGS "add $127, %al\nsahf\n" POP(rax)
-#define NAME(name) RUNTIME_PREFIX #name
-#define BEGIN(name) \
-    ".text\n.p2align 6\n.globl " name "\n.hidden " name "\n.type " name ", @function\n" name ":\n.cfi_startproc\n"
-#define END(name) ".cfi_endproc\n.size " name ", . - " name "\n"
-#define TEXT_OF(number) #number
-#define NUMBER(macro) TEXT_OF(macro)
 
 /* clang-format off */
 

@@ -2,7 +2,6 @@
 #ifndef HOTCOLD_REWRITE_INSTRUMENT_RUNTIME_X86_64_H
 #define HOTCOLD_REWRITE_INSTRUMENT_RUNTIME_X86_64_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 enum {
@@ -29,7 +28,6 @@ enum {
     SYS_FALLOCATE = 285,
     SYS_PRLIMIT = 302,
     WIPED_SIZE = 4096,
-    SEGMENT_FEATURE = 2,
     OPEN_NO_FOLLOW = 0400000,
     SLOT_BIAS = 16, /* an entry leads to this slot, so that a signed byte reaches twice as many */
 };
@@ -62,10 +60,10 @@ static inline uintptr_t thread_pointer(void)
 }
 
 /* Linux has let programs use the instruction since 5.9. */
-static inline void set_segment(uintptr_t base, bool has_instruction)
+static inline void set_segment(uintptr_t base, const uint64_t given[2])
 {
-    enum { SET_GS = 0x1001 };
-    if (has_instruction)
+    enum { SET_GS = 0x1001, HAS_INSTRUCTION = 2 };
+    if (given[1] & HAS_INSTRUCTION)
         __asm__ volatile("wrgsbase %0" : : "r"(base) : "memory");
     else
         system_call(SYS_ARCH_PRCTL, SET_GS, (long)base, 0, 0, 0, 0);

@@ -35,6 +35,7 @@ struct exposed_function {
 struct check_options {
     bool ignores_debug; /* debug sections need not be true, or even there */
     bool exports_symbols;
+    uint64_t code_span; /* how far apart two pieces of the output's code may lie */
     const struct exposed_function *exposed;
     size_t exposed_count;
     /* If set, a function may count in the slots of one entry there, wherever that changes nothing that the program

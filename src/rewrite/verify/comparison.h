@@ -101,6 +101,7 @@ struct comparison {
     bool *keeps_layout;                /* by section: the same bytes, and the same functions in the same places */
     VEC(struct data_table) tables;
     struct map table_by_start;
+    struct seen_lookups *lookups; /* NULL until they are needed */
     struct map trail_places;
     uint64_t trail_steps_left;
     struct map used_entries;

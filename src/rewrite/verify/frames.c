@@ -90,7 +90,7 @@ static bool read_augmentation(struct checked_frame_reader *reader, struct cursor
             cie->table_encoding = take_byte(&data);
         else if (letters.text[i] == 'P')
             cie->personality = take_pointer(reader, &data, take_byte(&data)).relocation;
-        else if (letters.text[i] != 'S')
+        else if (!strchr("SBG", letters.text[i]))
             return false;
     return letters.text[0] == 'z' && !data.failed;
 }

@@ -26,6 +26,8 @@ struct row_start {
     uint32_t rules;  /* likewise, of all but the CFA's offset */
     uint64_t cfa_offset;
     bool cfa_follows_stack;
+    bool saves_link;  /* somewhere */
+    bool spills_link; /* in the stack's second word, by an expression. `rules` has no part of this */
 };
 
 struct checked_call_site {

@@ -86,9 +86,7 @@ static bool is_followed_in_table(const struct side *side, uint32_t section, cons
 bool check_same_code_relocation(struct comparison *c, struct unit *source, uint32_t section,
                                 const struct side_relocation *old, const struct side_relocation *new)
 {
-    const struct relocation_use field = old->kind == RELOCATION_RELATIVE
-                                            ? c->old.target->use_of_relocation(c->old.sections[section].bytes, old)
-                                            : (struct relocation_use){USE_ADDRESS};
+    const struct relocation_use field = c->old.target->use_of_relocation(c->old.sections[section].bytes, old);
     return check_same_reference(c, source, reference_in_code(&c->old, old, field.bias),
                                 reference_in_code(&c->new, new, field.bias), access_of(field.use));
 }
@@ -160,7 +158,8 @@ static bool same_operation(const struct comparison *c, const struct located *old
 const char *check_instruction(struct comparison *c, struct unit *unit, const struct located *old,
                               const struct located *new)
 {
-    if (!same_operation(c, old, new))
+    if (!same_operation(c, old, new) ||
+        (old->instruction.takes_page && !old->relocations.len && !c->keeps_layout[old->place.section]))
         return "the instruction";
     struct field_target a = {0};
     struct field_target b = {0};
@@ -171,7 +170,8 @@ const char *check_instruction(struct comparison *c, struct unit *unit, const str
             place_within(a.place, unit->old_start, unit->old_size) && check_is_anchor(c, a.place))
             return same_anchor(c, a.place, b.place) ? NULL : "the base of the GOT";
         if (!check_same_reference(c, unit, a, b, access_of(old->instruction.use)) ||
-            (b.relocation && new->instruction.is_short && !c->new.target->fills_field(&new->instruction, b.relocation)))
+            (b.relocation && (!a.relocation || (new->instruction.is_short &&a.place.section)) &&
+             !c->new.target->fills_field(&new->instruction, b.relocation)))
             return "the target of the instruction";
         if (a.relocation && b.relocation && c->old.target->starts_tls_sequence(a.relocation->type) &&
             is_followed_in_table(&c->old, old->place.section, a.relocation) &&

@@ -7,6 +7,25 @@
 /* Each round finds the conditional branches whose two ways meet once those of the last round are gone. */
 enum { MAX_MERGING_ROUNDS = 8, USUAL_INSTRUCTION_LENGTH = 4 };
 
+/* Like check_take_instruction. A packed lookup is one only in the original. */
+static bool take_lookup(const struct listing *listing, struct section_place *place, uint64_t end,
+                        struct relocation_span *relocations, struct located *out)
+{
+    struct lookup_match match;
+    if (!listing->side->target->match_lookup(&match, listing->side, *place, end) ||
+        !match.new_table.section != !listing->original)
+        return false;
+    *out = (struct located){*place, {.length = (uint8_t)match.length}, {relocations->items, 0}};
+    for (struct located part; place->offset < out->place.offset + match.length &&
+                              check_take_instruction(listing->side, place, end, relocations, &part);) {
+        const unsigned read = part.instruction.flags_read & ~(unsigned)out->instruction.flags_set;
+        out->instruction.flags_read = (out->instruction.flags_read | read) & ALL_FLAGS;
+        out->instruction.flags_set = (out->instruction.flags_set | part.instruction.flags_set) & ALL_FLAGS;
+        out->relocations.len += part.relocations.len;
+    }
+    return true;
+}
+
 bool listing_decode(struct listing *listing, struct arena *arena, struct listed_part part)
 {
     const bool is_hot = listing->hot_len == 0;
@@ -21,7 +40,9 @@ bool listing_decode(struct listing *listing, struct arena *arena, struct listed_
     for (struct section_place place = part.start; place.offset < end;) {
         struct located at;
         const bool is_snippet = listing->has_snippets && take_snippet(listing->side, &place, end, &relocations, &at);
-        if (!is_snippet && !check_take_instruction(listing->side, &place, end, &relocations, &at))
+        const bool is_lookup =
+            !is_snippet && listing->joins_lookups && take_lookup(listing, &place, end, &relocations, &at);
+        if (!is_snippet && !is_lookup && !check_take_instruction(listing->side, &place, end, &relocations, &at))
             return false;
         if (at.relocations.len > UINT8_MAX)
             return false;
@@ -35,6 +56,7 @@ bool listing_decode(struct listing *listing, struct arena *arena, struct listed_
         step->onward = (uint32_t)listing->steps.len++;
         step->relocation_count = (uint8_t)at.relocations.len;
         step->is_snippet = is_snippet;
+        step->is_lookup = is_lookup;
         step->instruction = at.instruction;
         listing->flags_read |= at.instruction.flags_read;
     }

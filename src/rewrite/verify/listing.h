@@ -25,6 +25,7 @@ struct step {
     bool is_entered : 1; /* from outside the function, or by an exception */
     bool is_table_target : 1;
     bool lacks_slots : 1; /* on some path, in the scratch register */
+    bool is_lookup : 1;   /* of a switch: all its instructions as one step */
     bool is_snippet : 1;  /* all its instructions as one step, which passes for a nop that may set flags */
 };
 
@@ -36,9 +37,10 @@ struct listed_part {
 struct listing {
     const struct side *side;
     const struct map *tracepoints; /* the places of nops that count as work */
-    bool has_snippets;             /* of instrumentation */
-    struct listed_part parts[2];   /* hot, then cold */
-    VEC(struct step) steps;        /* before any are decoded, `cap` may say how many to expect */
+    bool joins_lookups;
+    bool has_snippets;           /* of instrumentation */
+    struct listed_part parts[2]; /* hot, then cold */
+    VEC(struct step) steps;      /* before any are decoded, `cap` may say how many to expect */
     uint32_t hot_len;
     const struct listing *original; /* of the new side */
     unsigned flags_given;           /* a caller reads these after it */

@@ -15,6 +15,7 @@ struct checked_row {
     uint64_t cfa_column;
     uint64_t cfa_offset;
     uint64_t args_size;
+    uint64_t is_signed;
     uint32_t cfa_expression; /* a shared number, or 0 */
     uint32_t cie;
     uint64_t len;
@@ -64,6 +65,24 @@ static void restore_rule(struct row_builder *run, uint64_t column)
     set_rule(run, column, initial.how, initial.value);
 }
 
+/* Takes out a rule for the link register that leaves it where it is, or that only a snippet would write. */
+static struct checked_rule take_link_rule(struct row_builder *run, struct row_start *start)
+{
+    const struct check_target *target = run->frames->side->target;
+    struct checked_rule rule = {0};
+    for (size_t i = 0; i < run->row.len && target->link_column; i++)
+        if (run->row.rules[i].column == target->link_column)
+            rule = run->row.rules[i];
+    const uint8_t second_word[] = {(uint8_t)(DW_OP_breg0 + target->stack_column), sizeof(uint64_t)};
+    start->spills_link =
+        rule.how == DW_CFA_expression && rule.value == shared_number(run->frames, second_word, sizeof second_word);
+    start->saves_link = rule.how != DW_CFA_nop && rule.how != DW_CFA_same_value;
+    if (!start->spills_link && rule.how != DW_CFA_same_value)
+        return (struct checked_rule){0};
+    set_rule(run, rule.column, DW_CFA_nop, 0);
+    return rule;
+}
+
 static void end_row(struct row_builder *run)
 {
     /* An expression hides the register and the offset, which a later instruction may bring back. */
@@ -76,8 +95,11 @@ static void end_row(struct row_builder *run)
                                   !row->cfa_expression && column == run->frames->side->target->stack_column};
     row->cfa_column = row->cfa_expression ? 0 : column;
     row->cfa_offset = 0;
+    const struct checked_rule link = take_link_rule(run, &start);
     start.rules = shared_number(run->frames, row, row_size(row));
-    const uint64_t whole[] = {start.rules, start.cfa_offset};
+    if (link.how)
+        set_rule(run, link.column, link.how, link.value);
+    const uint64_t whole[] = {start.rules | (uint64_t)link.how << 32, start.cfa_offset};
     start.row = shared_number(run->frames, whole, sizeof whole);
     VEC_PUSH(run->frames->arena, run->fde->rows, start);
     row->cfa_column = column;
@@ -202,6 +224,9 @@ static void run_instruction(struct row_builder *run)
         break;
     case DW_CFA_def_cfa_expression:
         run->row.cfa_expression = take_expression(run);
+        break;
+    case DW_CFA_AARCH64_negate_ra_state:
+        run->row.is_signed ^= 1;
         break;
     case DW_CFA_GNU_args_size:
         run->row.args_size = cursor_uleb(cursor);

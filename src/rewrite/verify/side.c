@@ -133,7 +133,9 @@ const char *side_open(struct side *side, struct arena *arena, struct bytes bytes
     if (elf_file_type(bytes) != ET_REL || !elf_view_open(&side->view, arena, &unheard, "object", bytes))
         return "it is not a whole ELF object";
     side->machine = machine_for(side->view.header.e_machine, side->view.is_64);
-    side->target = side->view.header.e_machine == EM_X86_64 ? &x86_64_check_target : NULL;
+    side->target = side->view.header.e_machine == EM_X86_64    ? &x86_64_check_target
+                   : side->view.header.e_machine == EM_AARCH64 ? &aarch64_check_target
+                                                               : NULL;
     if (!side->machine || !side->target || side->view.order != LITTLE_ENDIAN_ORDER)
         return "its machine is not one that can be checked";
     if (side->view.symbol_count >= NO_INDEX / 2)
@@ -141,6 +143,7 @@ const char *side_open(struct side *side, struct arena *arena, struct bytes bytes
     side->section_count = (uint32_t)side->view.section_count;
     side->symbol_count = (uint32_t)side->view.symbol_count;
     side->original_symbol_count = original ? original->symbol_count : side->symbol_count;
+    side->original_section_count = original ? original->section_count : side->section_count;
     const char *problem = load_sections(side, arena);
     return problem ? problem : load_symbols(side, arena, original);
 }

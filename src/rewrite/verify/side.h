@@ -52,6 +52,7 @@ struct side {
     uint32_t symbol_count;
     uint32_t local_count;
     uint32_t original_symbol_count;
+    uint32_t original_section_count;
     bool uses_segment; /* in its snippets */
 };
 

@@ -62,7 +62,7 @@ void mark_flag_results(struct comparison *c, const struct listing *listing)
         struct unit *callee = place.section ? check_unit_at(c, place) : NULL;
         if (callee)
             callee->flags_given |= (uint8_t)flags_read_ahead(
-                c, place_of_step(listing, i + 1), (c->new.uses_segment ? 0 : listing->flags_read) | CONDITION_FLAGS);
+                c, place_of_step(listing, i + 1), (holds_slots(&c->new) ? listing->flags_read : 0) | CONDITION_FLAGS);
     }
 }
 
@@ -119,6 +119,8 @@ static bool has_lowered_rows(struct comparison *c, struct section_place place, c
             break;
         const struct frame_state state = frames_look_up(&c->new_frames, place_plus(place, first));
         if (!state.parts || state.parts->rules != base->rules || state.parts->cfa_offset != base->cfa_offset + depth ||
+            state.parts->spills_link !=
+                (base->spills_link || (i && match->depths[i - 1].spills_link && !base->saves_link)) ||
             frame_at(&c->new_frames, place_plus(place, end - 1)).row != state.row)
             return false;
     }
@@ -188,7 +190,8 @@ static bool has_own_entry(struct comparison *c, const struct unit *unit, struct 
     size_t entry = match->directory ? (size_t)(match->entry / size) : 0;
     if (!match->directory)
         BISECT(entry, options->entry_count,
-               options->first_slots[entry + 1] * sizeof(uint64_t) <= (uint64_t)match->slot);
+               options->first_slots[entry + 1] * sizeof(uint64_t) <=
+                   (match->base ? match->base->addend : (uint64_t)match->slot));
     if (match->entry % size || entry >= options->entry_count ||
         (match->directory && !names(c, match->directory, options->directory_symbol)))
         return false;
@@ -285,7 +288,7 @@ static void find_flags_in_use(struct comparison *c, const struct unit *unit, str
     const struct listing *old = listing->original;
     listing->flags_given = unit->exposure & EXPOSURE_GIVES_FLAGS ? ALL_FLAGS : unit->flags_given;
     listing->flags_passed = CONDITION_FLAGS;
-    for (uint32_t i = 0; i < old->steps.len && !c->new.uses_segment; i++) {
+    for (uint32_t i = 0; i < old->steps.len && holds_slots(&c->new); i++) {
         const struct instruction *instruction = &old->steps.items[i].instruction;
         listing->flags_passed |= instruction->flags_set;
         if (instruction->flow == FLOW_CALL && (listing->flags_given & ~old->flags_read & FLAG_SCRATCH) &&
@@ -295,7 +298,7 @@ static void find_flags_in_use(struct comparison *c, const struct unit *unit, str
     for (size_t i = 0; i < listing->table_targets.len; i++)
         listing->table_flags |=
             flags_read_from(c, listing, listing->table_targets.items[i],
-                            (c->new.uses_segment ? CONDITION_FLAGS : ALL_FLAGS) & ~listing->table_flags &
+                            (holds_slots(&c->new) ? ALL_FLAGS : CONDITION_FLAGS) & ~listing->table_flags &
                                 (listing->flags_read | listing->flags_given | listing->flags_passed),
                             false);
 }
@@ -314,10 +317,14 @@ const char *judge_snippets(struct comparison *c, const struct unit *unit, struct
         const struct snippet_match *match = VEC_END(c->matches) - 1;
         if (!is_harmless(c, listing, i, match))
             return "a counter would change the program's flags, its registers, its stack or the way it unwinds";
-        if ((match->directory || (match->slots && !use.is_used)) && !has_own_entry(c, unit, &use, match))
+        if ((match->directory || ((match->slots || match->base) && !use.is_used)) &&
+            !has_own_entry(c, unit, &use, match))
+            return stray;
+        if (match->base && (!names(c, match->base, c->options->slots_symbol) ||
+                            match->base->addend != c->options->first_slots[use.entry] * sizeof(uint64_t)))
             return stray;
     }
-    if (!c->new.uses_segment)
+    if (holds_slots(&c->new))
         find_lack_of_slots(c, unit, listing, c->matches.items, listing->table_targets.len > 0);
     for (const struct step *step = listing->steps.items; step < VEC_END(listing->steps); step++) {
         const struct snippet_match *match = step->is_snippet ? &c->matches.items[step->partner] : NULL;

@@ -112,9 +112,10 @@ static const char *judge_new_section(const struct comparison *c, uint32_t sectio
         return NULL;
     const bool is_plain_data =
         header->sh_type == SHT_PROGBITS && (header->sh_flags & (SHF_ALLOC | SHF_MERGE | SHF_TLS)) == SHF_ALLOC;
-    return is_plain_data && str_starts_with(name_of_section(&c->new, section), ".gcc_except_table")
-               ? NULL
-               : "is new, and is neither code nor an exception table";
+    const struct str name = name_of_section(&c->new, section);
+    const bool is_table =
+        str_starts_with(name, ".gcc_except_table") || (c->new.target->match_lookup &&str_starts_with(name, ".rodata"));
+    return is_plain_data && is_table ? NULL : "is new, and is neither code nor a table";
 }
 
 static bool same_symbol(const struct comparison *c, const struct side_symbol *old, const struct side_symbol *new)

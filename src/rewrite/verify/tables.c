@@ -14,6 +14,7 @@ struct table_use {
     size_t field_at;
     uint32_t table;
     bool is_biased;
+    uint64_t size; /* as in struct trail_start */
 };
 
 struct table_search {
@@ -80,7 +81,8 @@ static void find_variables(struct table_search *search)
 static void note_use(struct table_search *search, struct table_use use, struct section_place place)
 {
     struct comparison *c = search->c;
-    const struct section_place lowest = {place.section, (int64_t)place.offset < 0 ? 0 : place.offset};
+    const uint64_t reach = c->old.target->anchor_reach;
+    const struct section_place lowest = {place.section, (int64_t)(place.offset - reach) < 0 ? 0 : place.offset - reach};
     size_t at = 0;
     BISECT(at, search->variable_count,
            compare_places(place_plus(c->tables.items[at].start, c->tables.items[at].size), lowest) <= 0);
@@ -89,8 +91,9 @@ static void note_use(struct table_search *search, struct table_use use, struct s
         const struct data_table *variable = &c->tables.items[at];
         use.table = (uint32_t)at;
         use.is_biased = !place_within(place, variable->start, variable->size);
-        if (use.is_biased && variable->start.offset - place.offset > LARGEST_BIAS)
+        if ((int64_t)(variable->start.offset - place.offset) > (int64_t)(LARGEST_BIAS + reach))
             break;
+        use.size = reach && !use.is_biased ? variable->start.offset + variable->size - place.offset : 0;
         is_in_variable |= !use.is_biased;
         VEC_PUSH(c->arena, search->uses, use);
     }
@@ -100,6 +103,7 @@ static void note_use(struct table_search *search, struct table_use use, struct s
     add_table(c, (struct data_table){place, .is_relative = entry.items->kind == RELOCATION_RELATIVE});
     use.table = map_get(&c->table_by_start, place_key(place));
     use.is_biased = false;
+    use.size = 0;
     VEC_PUSH(c->arena, search->uses, use);
 }
 
@@ -126,7 +130,7 @@ static void find_uses_in(struct table_search *search, const struct unit *unit)
             wanted--;
             note_use(search, (struct table_use){at.place, field->offset - at.place.offset},
                      place_plus(place_named(old, field),
-                                field->kind == RELOCATION_RELATIVE ? place.offset - field->offset : 0));
+                                field->kind == RELOCATION_RELATIVE ? at.instruction.relative_bias : 0));
         }
     }
 }
@@ -150,8 +154,11 @@ void check_find_tables(struct comparison *c)
             struct data_table *table = &c->tables.items[use->table];
             if (is_far && table->is_dispatched)
                 continue;
-            const struct trail_ends ends = follow_trail(c, use->instruction, use->field_at,
-                                                        table->is_relative ? FROM_OFFSETS : FROM_LABELS, is_far);
+            const struct trail_ends ends =
+                follow_trail(c,
+                             (struct trail_start){use->instruction, use->field_at,
+                                                  table->is_relative ? FROM_OFFSETS : FROM_LABELS, use->size},
+                             is_far);
             table->is_dispatched |= ends.at_jump;
             table->is_leaked |= ends.elsewhere && !use->is_biased && !table->is_relative;
         }

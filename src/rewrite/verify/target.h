@@ -18,14 +18,32 @@ struct snippet_match {
     const struct side_relocation *directory; /* or NULL */
     uint64_t entry;                          /* in bytes from there */
     const struct side_relocation *slots;     /* NULL if it counts from the scratch register */
+    const struct side_relocation *base;      /* what it puts there, if it finds the slots without the runtime */
     int64_t slot;                            /* in bytes too */
     size_t slot_count;
     struct bytes operand; /* the instruction that reads the target of the branch after it, if any */
+    uint32_t operand_register;
     size_t depth_count;
     struct {
         size_t at; /* from here on, the stack pointer is this much lower */
         uint64_t depth;
-    } depths[6];
+        bool spills_link;
+    } depths[8];
+};
+
+/* Instructions that work out a switch's target from a table: the compiler's packed one, or a new, relocated one. */
+struct lookup_match {
+    size_t length;
+    uint32_t written; /* a mask */
+    uint32_t result;  /* these three are registers */
+    uint32_t index;
+    uint32_t table; /* of a packed one, as are the next four */
+    int64_t label;  /* from their start */
+    size_t entry_size;
+    unsigned shift;
+    bool is_signed;
+    uint32_t extension;             /* of the index */
+    struct section_place new_table; /* nowhere for a packed one */
 };
 
 struct check_target {
@@ -34,7 +52,7 @@ struct check_target {
     bool (*differ_only_in_field)(const struct instruction *instruction, const uint8_t *a, const uint8_t *b);
     /* Whether a relocation of that field fills it exactly. */
     bool (*fills_field)(const struct instruction *instruction, const struct side_relocation *relocation);
-    /* What code that has not been decoded does with the field of a relative relocation. */
+    /* What code that has not been decoded does with the field of a relocation. */
     struct relocation_use (*use_of_relocation)(struct bytes code, const struct side_relocation *relocation);
     /* Linkers replace everything from this relocation's instruction to the next call, and take its relocation too. */
     bool (*starts_tls_sequence)(uint32_t type);
@@ -42,6 +60,16 @@ struct check_target {
                           uint64_t end, struct relocation_span relocations);
     /* Whether the snippet reads just what the branch does, and so can fault only where the branch would. */
     bool (*reads_operand_of)(const struct snippet_match *match, struct bytes branch);
+    /* These two are NULL on a machine that has no such thing. */
+    bool (*match_lookup)(struct lookup_match *match, const struct side *side, struct section_place place, uint64_t end);
+    /* Whether a linker may join the instruction at `place` to the one before, without seeing that it is a label. */
+    bool (*is_second_of_pair)(const struct side *side, struct section_place place);
+    uint64_t thunk_reach;  /* or 0 */
+    uint32_t anchor_reach; /* how far from a variable the address may lie from which code finds it; or 0 */
+    bool has_mapping_symbols;
+    bool always_holds_slots;   /* in the scratch register, even with a segment */
+    uint8_t link_column;       /* or 0 */
+    uint8_t tls_tail;          /* instructions after the call */
     uint32_t result_registers; /* these three are masks */
     uint32_t argument_registers;
     uint32_t saved_registers;
@@ -52,6 +80,12 @@ struct check_target {
     uint8_t usual_alignment;
 };
 
-extern const struct check_target x86_64_check_target;
+extern const struct check_target aarch64_check_target, x86_64_check_target;
+
+/* Whether snippets leave the slots in the scratch register. */
+static inline bool holds_slots(const struct side *side)
+{
+    return !side->uses_segment || side->target->always_holds_slots;
+}
 
 #endif

@@ -22,6 +22,7 @@ struct trail_search {
     enum cargo first_cargo;
     bool is_far;
     size_t field_at;
+    uint64_t size;
     struct operand slots[MAX_HOLDERS - MAX_REGISTERS];
     size_t slot_count;
     struct map seen;
@@ -69,7 +70,8 @@ static uint32_t cargo_made(struct trail_search *search, struct trail trail, cons
     for (const struct operand *input = operation->inputs; input < operation->inputs + 2; input++) {
         const bool has_field = trail.holder == IN_FIELD && input->field_size && input->field_at == search->field_at;
         is_value |= input->kind == OPERAND_CONSTANT ? has_field : holder_of(search, input, false) == trail.holder;
-        is_address |= input->kind == OPERAND_MEMORY &&
+        const bool is_other = search->size && trail.cargo == CARGO_ADDRESS && (uint64_t)input->number >= search->size;
+        is_address |= input->kind == OPERAND_MEMORY && !is_other &&
                       (has_field || input->base == trail.holder || (input->index == trail.holder && input->scale == 1));
     }
     *is_used = is_value || is_address;
@@ -145,6 +147,22 @@ static bool pass_branch(struct trail_search *search, struct trail trail, const s
     return instruction->flow == FLOW_CONDITIONAL;
 }
 
+/* Starts a trail for what the operation makes of the cargo. Returns whether it overwrites the holder. */
+static bool carry(struct trail_search *search, struct trail trail, const struct operation *operation,
+                  const struct instruction *instruction)
+{
+    bool is_used = false;
+    const uint32_t made = cargo_made(search, trail, operation, &is_used);
+    const uint32_t result = holder_of(search, &operation->result, made != NO_INDEX);
+    if (made == CARGO_LABEL && instruction->flow == FLOW_JUMP)
+        search->ends.at_jump = true;
+    else if (made != NO_INDEX && result != NO_INDEX)
+        add_trail(search, (struct trail){place_plus(trail.place, instruction->length), result, (enum cargo)made});
+    else
+        search->ends.elsewhere |= is_used && operation->kind != OPERATION_PUSH;
+    return result == trail.holder;
+}
+
 static void follow(struct trail_search *search, struct trail trail)
 {
     struct comparison *c = search->c;
@@ -154,17 +172,13 @@ static void follow(struct trail_search *search, struct trail trail)
            decode_at(c, trail.place, &instruction)) {
         struct operation operation;
         c->old.machine->describe(bytes_at(&c->old, trail.place, instruction.length), &operation);
-        bool is_used = false;
-        const uint32_t made = cargo_made(search, trail, &operation, &is_used);
-        const uint32_t result = holder_of(search, &operation.result, made != NO_INDEX);
         const struct section_place next = place_plus(trail.place, instruction.length);
-        if (made == CARGO_LABEL && instruction.flow == FLOW_JUMP)
-            search->ends.at_jump = true;
-        else if (made != NO_INDEX && result != NO_INDEX)
-            add_trail(search, (struct trail){next, result, (enum cargo)made});
-        else
-            search->ends.elsewhere |= is_used && operation.kind != OPERATION_PUSH;
-        if (trail.holder == IN_FIELD || result == trail.holder ||
+        bool is_lost = carry(search, trail, &operation, &instruction);
+        if (operation.is_pair) {
+            const struct operation second = second_of_pair(&operation);
+            is_lost |= carry(search, trail, &second, &instruction);
+        }
+        if (is_lost || trail.holder == IN_FIELD ||
             (trail.holder < MAX_REGISTERS && (operation.writes >> trail.holder & 1)))
             return;
         if (instruction.flow != FLOW_NEXT) {
@@ -176,17 +190,17 @@ static void follow(struct trail_search *search, struct trail trail)
     }
 }
 
-struct trail_ends follow_trail(struct comparison *c, struct section_place instruction, size_t field_at,
-                               enum trail_origin origin, bool is_far)
+struct trail_ends follow_trail(struct comparison *c, struct trail_start start, bool is_far)
 {
     map_clear(&c->trail_places);
     struct trail_search search = {.c = c,
-                                  .origin = origin,
-                                  .first_cargo = origin == FROM_CODE ? CARGO_OFFSET : CARGO_ADDRESS,
+                                  .origin = start.origin,
+                                  .first_cargo = start.origin == FROM_CODE ? CARGO_OFFSET : CARGO_ADDRESS,
                                   .is_far = is_far,
-                                  .field_at = field_at,
+                                  .field_at = start.field_at,
+                                  .size = start.size,
                                   .seen = c->trail_places};
-    follow(&search, (struct trail){instruction, IN_FIELD, search.first_cargo});
+    follow(&search, (struct trail){start.instruction, IN_FIELD, search.first_cargo});
     for (size_t i = 0; i < search.queue.len && !(is_far && search.ends.at_jump); i++)
         follow(&search, search.queue.items[i]);
     VEC_DROP(search.queue);

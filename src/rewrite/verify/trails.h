@@ -11,16 +11,22 @@ enum trail_origin {
     FROM_CODE,    /* a place, likewise */
 };
 
+struct trail_start {
+    struct section_place instruction;
+    size_t field_at; /* where that holds the address */
+    enum trail_origin origin;
+    uint64_t size; /* if not 0, a displacement outside this means some other variable, as from a section's anchor */
+};
+
 struct trail_ends {
     bool at_jump;
     bool elsewhere; /* in memory, in arithmetic, or in the hands of other code */
 };
 
 /*
- * `field_at` is where the instruction holds the address. A near search ends at calls and indirect jumps. A far one goes
- * on, from such a jump to every block of the function, and looks only for a jump.
+ * A near search ends at calls and indirect jumps. A far one goes on, from such a jump to every block of the function,
+ * and looks only for a jump.
  */
-struct trail_ends follow_trail(struct comparison *c, struct section_place instruction, size_t field_at,
-                               enum trail_origin origin, bool is_far);
+struct trail_ends follow_trail(struct comparison *c, struct trail_start start, bool is_far);
 
 #endif

@@ -202,6 +202,27 @@ const struct cold_part *check_cold_part_named(struct comparison *c, const struct
     return NULL;
 }
 
+/* 'x' if it marks where code starts, 'd' where data does; else 0. */
+static char mapping_of(const struct side *side, uint32_t symbol)
+{
+    const struct elf_symbol *elf = &side->symbols[symbol].elf;
+    const bool is_mapping = side->target->has_mapping_symbols && symbol < side->local_count &&
+                            elf->type == STT_NOTYPE && elf->name[0] == '$' && elf->name[1] &&
+                            (!elf->name[2] || elf->name[2] == '.');
+    return (char)(is_mapping ? elf->name[1] : '\0');
+}
+
+/* Linkers mend errata only in what is marked as code. */
+static void check_mapping(struct comparison *c)
+{
+    bool *is_marked = ARENA_ARRAY(c->arena, bool, c->new.section_count);
+    for (uint32_t i = 1; i < c->new.local_count; i++)
+        is_marked[c->new.symbols[i].elf.section] |= mapping_of(&c->new, i) == 'x' && !c->new.symbols[i].elf.value;
+    for (uint32_t i = c->old.section_count; i < c->new.section_count; i++)
+        if (elf_is_code(&c->new.view, i) && !is_marked[i])
+            check_fail(c, NULL, "section %" PRIu32 " is not marked as code", i);
+}
+
 static void check_symbol(struct comparison *c, uint32_t symbol)
 {
     const struct section_place old = place_of_symbol(&c->old, symbol);
@@ -209,8 +230,12 @@ static void check_symbol(struct comparison *c, uint32_t symbol)
     const uint64_t old_size = c->old.symbols[symbol].elf.size;
     const uint64_t new_size = c->new.symbols[renumbered(c, symbol)].elf.size;
     struct unit *unit = check_unit_at(c, old);
+    const char mapping = mapping_of(&c->old, symbol);
+    if (mapping == 'x' && same_place(new, (struct section_place){old.section, 0}) &&
+        (!old.offset || !c->keeps_layout[old.section]))
+        return;
     if (old_size == 0 && new_size == 0) {
-        add_claim(c, NULL, old, new, ACCESS_LABEL);
+        add_claim(c, NULL, old, new, mapping == 'd' ? ACCESS_BYTES : ACCESS_LABEL);
     } else if (!unit) {
         if (!same_place(old, new) || old_size != new_size)
             check_fail_at(c, NULL, "the symbol", old, "differs");
@@ -225,6 +250,8 @@ static void check_symbol(struct comparison *c, uint32_t symbol)
 
 void check_symbols_in_code(struct comparison *c)
 {
+    if (c->new.target->has_mapping_symbols)
+        check_mapping(c);
     for (size_t i = 0; i < c->units.len; i++) {
         struct unit *unit = &c->units.items[i];
         if (!unit->symbol || !check_home(c, unit, unit->new_start.section))

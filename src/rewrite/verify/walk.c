@@ -1,6 +1,8 @@
 /* Walks the old and the new graph of a rewritten function together, and pairs the instructions that do some work. */
 #include "rewrite/verify/comparison.h"
 #include "rewrite/verify/listing.h"
+#include "rewrite/verify/lookups.h"
+#include "rewrite/verify/sequences.h"
 #include "rewrite/verify/snippets.h"
 #include "rewrite/verify/trails.h"
 
@@ -49,6 +51,7 @@ static bool start_walk(struct comparison *c, struct unit *unit)
     walk->new.tracepoints = &c->tracepoints[1];
     walk->new.has_snippets = c->options->directory_symbol != NULL;
     walk->new.original = &walk->old;
+    walk->old.joins_lookups = walk->new.joins_lookups = c->old.target->match_lookup && !unit->is_rigid;
     walk->edge_rows = map_in(c->arena);
     if (!listing_decode(&walk->old, c->arena, (struct listed_part){unit->old_start, unit->old_size}))
         return check_fail(c, unit, "it has changed, and its old code cannot be decoded");
@@ -66,6 +69,10 @@ static bool start_walk(struct comparison *c, struct unit *unit)
     const bool end_is_own = !next || next->is_padding;
     listing_link(&walk->old, end_is_own);
     listing_link(&walk->new, end_is_own);
+    const uint64_t reach = c->old.target->thunk_reach;
+    if (cold && reach && c->options->code_span >= reach &&
+        (walk->old.flags_read || elf_find_section(&c->old.view, ".note.gnu.property")))
+        return check_fail(c, unit, "a thunk between its parts would do harm");
     return !cold || check_home(c, unit, cold->start.section);
 }
 
@@ -144,20 +151,6 @@ static const char *compare_frames(struct comparison *c, struct unit *unit, const
     return what;
 }
 
-static bool tls_sequence_is_whole(const struct walk *walk, uint32_t old, uint32_t new)
-{
-    for (int i = 0; i < walk->old.side->target->longest_tls_sequence && is_step(old); i++) {
-        if (!is_step(new) || (walk->old.steps.items[old].onward == old) != (walk->new.steps.items[new].onward == new) ||
-            walk->old.steps.items[old].instruction.length != walk->new.steps.items[new].instruction.length)
-            return false;
-        if (walk->old.steps.items[old].instruction.flow == FLOW_CALL)
-            break;
-        old = step_after(&walk->old, old);
-        new = step_after(&walk->new, new);
-    }
-    return true;
-}
-
 static const char *compare_branches(struct comparison *c, struct walk *walk, uint32_t old, uint32_t new)
 {
     const struct step *a = &walk->old.steps.items[old];
@@ -181,14 +174,17 @@ static const char *compare_steps(struct comparison *c, struct unit *unit, uint32
     const struct located b = locate(&walk->new, new);
     const bool is_branch =
         walk->old.steps.items[old].target != NO_INDEX || walk->new.steps.items[new].target != NO_INDEX;
-    const char *what = is_branch ? compare_branches(c, walk, old, new) : check_instruction(c, unit, &a, &b);
+    const bool is_lookup = walk->old.steps.items[old].is_lookup || walk->new.steps.items[new].is_lookup;
+    const char *what = is_branch   ? compare_branches(c, walk, old, new)
+                       : is_lookup ? compare_lookups(c, unit, &walk->new, old, new)
+                                   : check_instruction(c, unit, &a, &b);
     if (!what)
         what = compare_frames(c, unit, &a, &b);
     if (what || is_branch || a.instruction.flow == FLOW_JUMP || a.instruction.flow == FLOW_RETURN)
         return what;
-    if (a.relocations.len && c->old.target->starts_tls_sequence(a.relocations.items->type) &&
-        !tls_sequence_is_whole(walk, old, new))
-        return "the TLS sequence";
+    what = compare_sequences(&walk->new, old, new);
+    if (what)
+        return what;
 
     /* A signal handler or a debugger may step over a trap, unless nothing follows it. */
     const uint32_t after = step_after(&walk->old, old);
@@ -280,7 +276,7 @@ static bool jumps_from_own_address(struct comparison *c, const struct unit *unit
     const struct located at = locate(&unit->walk->old, index);
     const struct field_target field = check_relative_field(&c->old, &at);
     return same_place(field.place, unit->old_start) && !check_is_anchor(c, field.place) &&
-           follow_trail(c, at.place, at.instruction.relative_at, FROM_CODE, true).at_jump;
+           follow_trail(c, (struct trail_start){at.place, at.instruction.relative_at, FROM_CODE}, true).at_jump;
 }
 
 static bool finish_old_side(struct comparison *c, struct unit *unit)
@@ -323,6 +319,9 @@ void check_walk_finish(struct comparison *c, struct unit *unit)
             check_fail(c, unit, "it has gained an instruction that nothing leads to");
         else if (step->is_passed && !has_true_row(c, walk, i))
             check_fail(c, unit, "a jump or a nop has the wrong unwind row");
+        else if (c->new.target->is_second_of_pair && (step->is_target || step->is_table_target) &&
+                 c->new.target->is_second_of_pair(&c->new, place_of_step(&walk->new, i)))
+            check_fail(c, unit, "a label lies within a pair that the linker may relax");
     }
     for (size_t i = 0; i < COUNT_OF(walk->new.parts); i++)
         if (walk->new.parts[i].size && !fde_fits(c, walk->new.parts[i]))

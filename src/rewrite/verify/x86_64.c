@@ -27,6 +27,8 @@ static bool fills_field(const struct instruction *instruction, const struct side
 /* It goes by the opcode before the field. */
 static struct relocation_use use_of_relocation(struct bytes code, const struct side_relocation *relocation)
 {
+    if (relocation->kind != RELOCATION_RELATIVE)
+        return (struct relocation_use){USE_ADDRESS};
     const uint64_t at = relocation->offset <= code.len ? relocation->offset : 0;
     const unsigned last = at >= 1 ? code.data[at - 1] : 0;
     const unsigned before = at >= 2 ? code.data[at - 2] : 0;
@@ -73,6 +75,7 @@ static bool lower_stack(struct snippet_reader *reader, int64_t bytes)
     struct snippet_match *match = reader->match;
     const uint64_t depth = match->depth_count ? match->depths[match->depth_count - 1].depth : 0;
     match->depths[match->depth_count].at = match->length;
+    match->depths[match->depth_count].spills_link = false;
     match->depths[match->depth_count++].depth = depth + (uint64_t)bytes;
     return true;
 }
