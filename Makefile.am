@@ -256,10 +256,10 @@ runtime_files = src/rewrite/instrument/embed-runtimes src/rewrite/instrument/run
 	src/rewrite/instrument/runtime_x86_64.c src/rewrite/instrument/runtime_x86_64.h \
 	src/rewrite/instrument/runtime_aarch64.c src/rewrite/instrument/runtime_aarch64.h
 
-src/rewrite/instrument/compiled.c: $(runtime_files) src/profile/counters/interface.h $(page)/embed
+src/rewrite/instrument/compiled.c: $(runtime_files) src/profile/counters/interface.h $(page)/embed Makefile
 	$(AM_V_GEN)$(MKDIR_P) src/rewrite/instrument && $(SHELL) $(runtime)/embed-runtimes $(srcdir)/src \
 	'$(RUNTIME_CFLAGS)' x86_64 '$(RUNTIME_CC)' -fcf-protection=full \
-	aarch64 '$(AARCH64_RUNTIME_CC)' '-mbranch-protection=standard -mno-outline-atomics' >$@.tmp && mv $@.tmp $@
+	aarch64 '$(AARCH64_RUNTIME_CC)' '-mbranch-protection=bti -mno-outline-atomics' >$@.tmp && mv $@.tmp $@
 
 # So is the library that `optimise` preloads into a build. A sanitizer in CFLAGS would stop every program there.
 preload = $(srcdir)/src/tool/optimise/preload.c
@@ -293,15 +293,18 @@ EXTRA_DIST = \
 	examples/huge-pages/huge_pages.c examples/make/Makefile examples/meson/meson.build examples/post-link/Makefile
 
 cases = \
-	tests/cases/audit/checks.sh tests/cases/audit/html.sh tests/cases/audit/linkers.sh tests/cases/audit/pages.sh \
-	tests/cases/audit/report.sh tests/cases/audit/schema.sh tests/cases/blocks/checker.sh \
-	tests/cases/blocks/copies.sh tests/cases/blocks/exceptions.sh tests/cases/blocks/flow.sh \
-	tests/cases/blocks/gates.sh tests/cases/blocks/large.sh tests/cases/blocks/lasting.sh \
-	tests/cases/blocks/profiles.sh tests/cases/blocks/random.sh tests/cases/blocks/rust.sh \
-	tests/cases/blocks/samples.sh tests/cases/blocks/traps.sh tests/cases/classify/against-clang.sh \
-	tests/cases/classify/explain.sh tests/cases/classify/formats.sh tests/cases/classify/matching.sh \
-	tests/cases/classify/options.sh tests/cases/classify/prefixes.sh tests/cases/classify/staleness.sh \
-	tests/cases/cli/compare.sh tests/cases/cli/depfile.sh tests/cases/cli/progress.sh tests/cases/cli/usage.sh \
+	tests/cases/arm64/checker.sh tests/cases/arm64/counts.sh tests/cases/arm64/debug.sh \
+	tests/cases/arm64/decoder.sh tests/cases/arm64/large.sh tests/cases/arm64/programs.sh \
+	tests/cases/arm64/random.sh tests/cases/arm64/traps.sh tests/cases/audit/checks.sh tests/cases/audit/html.sh \
+	tests/cases/audit/linkers.sh tests/cases/audit/pages.sh tests/cases/audit/report.sh \
+	tests/cases/audit/schema.sh tests/cases/blocks/checker.sh tests/cases/blocks/copies.sh \
+	tests/cases/blocks/exceptions.sh tests/cases/blocks/flow.sh tests/cases/blocks/gates.sh \
+	tests/cases/blocks/large.sh tests/cases/blocks/lasting.sh tests/cases/blocks/profiles.sh \
+	tests/cases/blocks/random.sh tests/cases/blocks/rust.sh tests/cases/blocks/samples.sh \
+	tests/cases/blocks/traps.sh tests/cases/classify/against-clang.sh tests/cases/classify/explain.sh \
+	tests/cases/classify/formats.sh tests/cases/classify/matching.sh tests/cases/classify/options.sh \
+	tests/cases/classify/prefixes.sh tests/cases/classify/staleness.sh tests/cases/cli/compare.sh \
+	tests/cases/cli/depfile.sh tests/cases/cli/progress.sh tests/cases/cli/usage.sh \
 	tests/cases/cli/write-faults.sh tests/cases/convert/fold.sh tests/cases/convert/llvm.sh \
 	tests/cases/convert/merge.sh tests/cases/convert/names.sh tests/cases/debug/backtraces.sh \
 	tests/cases/debug/discarded.sh tests/cases/debug/gdb.sh tests/cases/debug/objects.sh \
@@ -350,7 +353,9 @@ TEST_EXTENSIONS = .sh
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export BUILD_DIR='$(abs_builddir)';
 
-check_PROGRAMS = tests/blind_hotcold tests/tamper
+check_PROGRAMS = tests/blind_hotcold tests/decoder tests/tamper
+tests_decoder_SOURCES = tests/helpers/decoder.c
+tests_decoder_LDADD = libhotcold.a
 tests_blind_hotcold_SOURCES = src/tool/cli/main.c tests/helpers/blind_hotcold.c
 tests_blind_hotcold_LDADD = libhotcold.a
 tests_blind_hotcold_LDFLAGS = -Wl,--wrap=find_live_flags,--wrap=judge_functions,--wrap=rewrite_blocks,--wrap=trace_tables

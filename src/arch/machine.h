@@ -222,7 +222,7 @@ enum snippet_target {
 };
 
 struct snippet_code {
-    uint8_t bytes[96];
+    uint8_t bytes[112];
     uint8_t length;
     uint8_t operand_at; /* where its copy of the branch's bytes starts, to which that one's relocations apply */
     uint8_t found_at;   /* where the runtime returns with the slots */
@@ -307,6 +307,7 @@ struct machine {
     uint8_t tls_tail;         /* instructions after the call that belong to a sequence */
     bool has_long_conditions; /* a conditional branch to another section is one instruction */
     bool segment_needs_scratch;
+    bool spares_at_entry;       /* a SNIPPET_ENTER can spare the flags */
     uint8_t function_alignment; /* the least that a function may have */
     uint8_t usual_alignment;    /* what compilers give functions unasked, and so room for a patch at the entry */
 };

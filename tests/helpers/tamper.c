@@ -28,6 +28,9 @@ enum kind {
     TYPE,
     GROUP,
     ADDRSIG,
+    TABLE_LENGTH,
+    SIGNING,
+    MAPPING,
     KINDS,
 };
 
@@ -45,7 +48,10 @@ static const char *const kind_names[KINDS] = {"instruction",
                                               "action",
                                               "type",
                                               "group",
-                                              "addrsig"};
+                                              "addrsig",
+                                              "table-length",
+                                              "signing",
+                                              "mapping"};
 
 enum { TYPE_LLVM_ADDRSIG = 0x6fff4c03 };
 
@@ -116,6 +122,23 @@ static bool may_be_idle(const struct subject *s, struct section_place next, stru
             after.is_plain_branch &&same_place(place_plus(next, (uint64_t)after.distance), target));
 }
 
+/* On AArch64. */
+static void tamper_with_word(struct subject *s, struct section_place place, const struct instruction *instruction,
+                             uint32_t culprit)
+{
+    const uint8_t *word = bytes_at(&s->new, place, 4).data;
+    const struct section_place target = place_plus(place, (uint64_t)instruction->distance);
+    const bool is_relocated = side_relocations_in(&s->new, place, 4).len > 0;
+    if (!instruction->is_plain_branch && is_work(s, place) && !instruction->use)
+        inject_in(s, INSTRUCTION, word, 1, *word & 1 ? UINT64_MAX : 1, culprit);
+    const uint8_t *sense = word[3] == 0x54 ? word : word + 3;
+    if (instruction->flow == FLOW_CONDITIONAL && !may_be_idle(s, place_plus(place, 4), target))
+        inject_in(s, CONDITION, sense, 1, *sense & 1 ? UINT64_MAX : 1, culprit);
+    if (instruction->is_plain_branch && !is_relocated && is_work(s, target) && is_work(s, place_plus(target, 4)) &&
+        (bytes_at(&s->new, target, 4).data[3] & 0x7c) != 0x14)
+        inject(s, BRANCH_TARGET, word, 4, instruction->is_short ? 1 << 5 : 1);
+}
+
 static void tamper_with_function(struct subject *s, uint32_t symbol)
 {
     const struct side_symbol *function = &s->new.symbols[symbol];
@@ -129,6 +152,10 @@ static void tamper_with_function(struct subject *s, uint32_t symbol)
         const bool is_relocated = side_relocations_in(&s->new, place, instruction.length).len > 0;
         const struct section_place target = place_plus(place, (uint64_t)instruction.distance);
         const uint8_t *field = code.data + instruction.relative_at;
+        if (s->new.machine->instruction_alignment > 1) {
+            tamper_with_word(s, place, &instruction, culprit);
+            continue;
+        }
         if (!instruction.is_plain_branch) {
             if (is_work(s, place))
                 inject_in(s, INSTRUCTION, code.data + (is_relocated ? 0 : instruction.length - 1), 1, 1, culprit);
@@ -168,7 +195,7 @@ static void tamper_with_relocations(struct subject *s, uint32_t section)
         } else if (str_starts_with(name_of_section(&s->new, section), ".gcc_except_table")) {
             continue;
         } else if (elf_is_code(&s->new.view, named.section)) {
-            inject(s, TABLE_ENTRY, addend, 8, 16);
+            inject(s, TABLE_ENTRY, addend, 8, s->new.machine->instruction_alignment > 1 ? 2 : 16);
         }
     }
 }
@@ -180,6 +207,10 @@ static void tamper_with_rows(struct subject *s, const struct checked_fde *fde)
     for (size_t i = 0; i + 2 < fde->program.len; i++) {
         if ((program[i] & 0xc0) == DW_CFA_advance_loc)
             continue;
+        if (program[i] == DW_CFA_AARCH64_negate_ra_state) {
+            inject(s, SIGNING, &program[i], 1, 0 - (uint64_t)program[i]);
+            continue;
+        }
         if ((program[i] != DW_CFA_def_cfa_offset && (program[i] & 0xc0) != DW_CFA_offset) || program[i + 1] >= INT8_MAX)
             return;
         i++;
@@ -265,6 +296,17 @@ static const uint8_t *header_field(const struct subject *s, uint32_t section, si
     return s->bytes + s->new.view.header.e_shoff + section * sizeof(Elf64_Shdr) + field;
 }
 
+/* Drops the last two entries of a new table. */
+static void shorten_table(struct subject *s, uint32_t section)
+{
+    uint8_t *size = s->bytes + (header_field(s, section, offsetof(Elf64_Shdr, sh_size)) - s->bytes);
+    const uint64_t whole = s->new.sections[section].bytes.len;
+    store_uint(size, 8, LITTLE_ENDIAN_ORDER, whole - 2 * (uint64_t)NEW_ENTRY_SIZE);
+    inject(s, TABLE_LENGTH, header_field(s, s->new.sections[section].relocation_table, offsetof(Elf64_Shdr, sh_size)),
+           8, 0 - 2 * sizeof(Elf64_Rela));
+    store_uint(size, 8, LITTLE_ENDIAN_ORDER, whole);
+}
+
 static void tamper_with_section(struct subject *s, uint32_t section)
 {
     const struct bytes bytes = s->new.sections[section].bytes;
@@ -272,6 +314,8 @@ static void tamper_with_section(struct subject *s, uint32_t section)
     tamper_with_relocations(s, section);
     if (is_frame_section(&s->new, section))
         tamper_with_frames(s, section);
+    if (section >= s->old.section_count && str_starts_with(name_of_section(&s->new, section), ".rodata"))
+        shorten_table(s, section);
     if (type == SHT_GROUP) {
         inject(s, GROUP, header_field(s, section, offsetof(Elf64_Shdr, sh_size)), 8, 0 - sizeof(Elf64_Word));
         inject(s, GROUP, header_field(s, section, offsetof(Elf64_Shdr, sh_info)), 4, UINT64_MAX);
@@ -279,6 +323,8 @@ static void tamper_with_section(struct subject *s, uint32_t section)
     for (size_t i = 0; type == TYPE_LLVM_ADDRSIG && i < bytes.len; i++)
         inject(s, ADDRSIG, &bytes.data[i], 1, low_bit_flip(&bytes.data[i]));
     for (uint32_t i = 0; type == SHT_SYMTAB && i < s->new.symbol_count; i++) {
+        if (i >= s->old.local_count && strcmp(s->new.symbols[i].elf.name, "$x") == 0)
+            inject(s, MAPPING, bytes.data + i * sizeof(Elf64_Sym) + offsetof(Elf64_Sym, st_value), 8, 4);
         if (s->new.symbols[i].elf.type != STT_FUNC || !s->new.symbols[i].elf.size)
             continue;
         inject(s, SYMBOL_VALUE, bytes.data + i * sizeof(Elf64_Sym) + offsetof(Elf64_Sym, st_value), 8, 2);

@@ -59,6 +59,7 @@ static bool decode_branch_group(uint32_t word, struct instruction *out)
         out->is_plain_branch = false;
     } else if (word >> 24 == 0xd4) {
         out->flow = bits_of(word, 0, 2) ? FLOW_NEXT : FLOW_TRAP; /* svc; brk and hlt */
+        return bits_of(word, 21, 3) < 7;
     } else if (word >> 24 == 0xd5) {
         return decode_system(word, out);
     } else {
@@ -126,11 +127,12 @@ static void note_flags(const struct operation *operation, struct instruction *ou
     out->flags_set = flags_in(operation->writes) & ALL_FLAGS;
 }
 
-/* Few instructions have either number where a register may be. Only hints and 64-byte moves imply them. */
+/* Few instructions have either number where a register may be. Only some rare groups imply one. */
 static bool may_use_scratch(uint32_t word)
 {
     return bits_of(word, 1, 4) == X16 / 2 || bits_of(word, 6, 4) == X16 / 2 || bits_of(word, 11, 4) == X16 / 2 ||
-           bits_of(word, 17, 4) == X16 / 2 || word >> 24 == 0xd5 || (word & 0xffe08c00) == 0xf8208000;
+           bits_of(word, 17, 4) == X16 / 2 || word >> 24 == 0xd5 || (word & 0xffe08c00) == 0xf8208000 ||
+           (is_load_or_store(word) && !bits_of(word, 29, 1));
 }
 
 bool aarch64_decode(struct bytes code, struct instruction *out)

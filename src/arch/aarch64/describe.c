@@ -57,7 +57,7 @@ static struct operand indexed(uint32_t word, unsigned shift, unsigned size)
 
 static void may_use_fields(struct operation *out, uint32_t word, bool may_write_all)
 {
-    const uint32_t all = mask_of(word, RD, IS_STACK) | mask_of(word, RN, IS_STACK) | mask_of(word, RM, IS_ZERO);
+    const uint32_t all = mask_of(word, RD, IS_STACK) | mask_of(word, RN, IS_STACK) | mask_of(word, RM, IS_STACK);
     out->reads |= all;
     out->writes |= may_write_all ? all : mask_of(word, RD, IS_STACK);
 }

@@ -245,6 +245,7 @@ const struct machine aarch64_machine = {
     .instruction_alignment = SIZE,
     .tls_tail = 1,
     .segment_needs_scratch = true,
+    .spares_at_entry = true,
     .function_alignment = SIZE,
     .usual_alignment = 16,
 };

@@ -2,8 +2,8 @@
  * x16 holds the function's slots, and a counter is `ldr x17, [x16, #slot]; add x17, x17, #1; str x17, [x16, #slot]`.
  * No snippet changes the condition flags. With a segment, the slots are found in line, from the thread's distance:
  *
- *     mrs x17, tpidr_el0;  add x17, x17, #:tprel_hi12:distance;  ldr x17, [x17, #:tprel_lo12_nc:distance]
- *     adrp x16, slots;  add x16, x16, :lo12:slots;  add x16, x16, x17
+ *     mrs x17, tpidr_el0;  add x17, x17, #:tprel_hi12:distance;  add x17, x17, #:tprel_lo12_nc:distance
+ *     ldr x17, [x17];  adrp x16, slots;  add x16, x16, :lo12:slots;  add x16, x16, x17
  *
  * The runtime gets its arguments on the stack, since a thunk on the way there would destroy both registers.
  */
@@ -60,7 +60,9 @@ static void find_by_segment(struct snippet_code *snippet, bool enters)
 {
     put(snippet, 0xd53bd051);
     put_field(snippet, 0x91400231, TARGET_PER_THREAD, R_AARCH64_TLSLE_ADD_TPREL_HI12);
-    put_field(snippet, 0xf9400231, TARGET_PER_THREAD, R_AARCH64_TLSLE_LDST64_TPREL_LO12_NC);
+    /* mold 1.10 cannot relocate the load itself. */
+    put_field(snippet, 0x91000231, TARGET_PER_THREAD, R_AARCH64_TLSLE_ADD_TPREL_LO12_NC);
+    put(snippet, 0xf9400231);
     if (enters) {
         put_field(snippet, 0x90000010, TARGET_DIRECTORY, R_AARCH64_ADR_PREL_PG_HI21);
         put(snippet, 0x8b110210);

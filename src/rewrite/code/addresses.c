@@ -8,7 +8,7 @@
  *     cmp  w0, #12;  b.hi default                    w0: below 13
  *
  * It relies on the compiler in one way: a register that is used after a call as it was before is one that the callee
- * leaves alone.
+ * leaves alone. LLVM's outliner heeds no convention, so its functions are looked into.
  */
 #include "rewrite/code/packed_tables.h"
 #include "rewrite/code/tables.h"
@@ -332,9 +332,43 @@ static void jump_indirectly(struct address_finder *finder, uint32_t target)
             flow_to(finder, labels->items[i], finder->at_labels);
 }
 
+/* A relocation may name a local function by its section. */
+static const char *name_of_callee(const struct survey *survey, const struct code_function *callee,
+                                  const struct edit_relocation *relocation)
+{
+    const struct edit_symbol *symbol = &survey->edit->symbols.items[callee       ? callee->symbol
+                                                                    : relocation ? relocation->symbol
+                                                                                 : 0];
+    return symbol->type == STT_SECTION ? survey->edit->sections.items[symbol->section].name : symbol->name;
+}
+
+/* All of them if it is not known. It may write its caller's stack slots too. */
+static uint32_t written_by_outlined(const struct address_finder *finder)
+{
+    const struct survey *survey = finder->survey;
+    if (!is_direct(&finder->instruction->decoded))
+        return 0;
+    const struct edit_relocation *relocation = relocation_in(survey, finder->function, finder->instruction);
+    const struct place target = direct_target(survey, finder->function, finder->instruction);
+    const struct function_place place = decoded_place_at(survey, target);
+    const struct code_function *callee = place.function == NO_INDEX ? NULL : &survey->functions.items[place.function];
+    const char *name = name_of_callee(survey, callee, relocation);
+    if (!strstr(name, "OUTLINED_FUNCTION"))
+        return 0;
+    uint32_t written = callee ? 1U << survey->machine->stack_register : UINT32_MAX;
+    for (size_t i = 0; callee && i < callee->instruction_count; i++) {
+        struct operation operation;
+        describe_instruction(survey, callee, &callee->instructions[i], &operation);
+        written |=
+            operation.writes | (operation.result.kind == OPERAND_MEMORY ? 1U << survey->machine->frame_register : 0);
+    }
+    return written;
+}
+
 static void call(struct address_finder *finder)
 {
     const struct machine *machine = finder->survey->machine;
+    forget_registers(finder, written_by_outlined(finder));
     for (size_t i = 0; i < MAX_REGISTERS; i++)
         if (!(machine->saved_registers >> i & 1) &&
             (!is_address(finder->state.at[i]) || (machine->result_registers >> i & 1)))
@@ -434,4 +468,7 @@ void follow_addresses(struct survey *survey, struct label_tables *tables)
         if (survey->functions.items[i].switch_count || (labels[i].len && survey->functions.items[i].is_compiled))
             follow_in_function(&finder, i);
     settle_packed_tables(survey);
+    /* So that the address of one is not taken for that of some labels, less a bias. */
+    for (const struct packed_switch *found = survey->switches.items; found < VEC_END(survey->switches); found++)
+        map_set(&tables->variable_starts, pair_key(found->table.section, (uint32_t)found->table.offset), 0);
 }

@@ -287,7 +287,7 @@ static bool is_compiled(const struct survey *survey, const struct code_function 
     if (count > 2 && function->size <= survey->machine->usual_alignment &&
         function->instructions[count - 1].decoded.is_filler && function->instructions[count - 2].decoded.is_filler)
         return false;
-    if (function->fde == NO_INDEX && survey->machine->instruction_alignment > 1 &&
+    if (count && function->fde == NO_INDEX && survey->machine->instruction_alignment > 1 &&
         count <= 1U + function->instructions[0].decoded.is_landing_mark &&
         function->instructions[count - 1].decoded.flow == FLOW_JUMP)
         return false;

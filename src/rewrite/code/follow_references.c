@@ -74,11 +74,6 @@ static void note_use(struct survey *survey, uint32_t from, struct function_place
     }
 }
 
-static bool can_grow(const struct survey *survey, const struct instruction *instruction)
-{
-    return instruction->is_plain_branch && survey->machine->has_long_conditions;
-}
-
 static void follow_resolved_field(struct survey *survey, uint32_t from, struct code_instruction *instruction)
 {
     struct code_function *function = &survey->functions.items[from];
@@ -108,7 +103,7 @@ static void follow_resolved_field(struct survey *survey, uint32_t from, struct c
         return;
     }
     note_use(survey, from, target, decoded->use, false);
-    if (decoded->is_short && !can_grow(survey, decoded))
+    if (decoded->is_short && !decoded->is_plain_branch)
         forbid_reordering(function, SKIP_ODD_BRANCH);
     if (decoded->is_short && target.function != from)
         VEC_PUSH(survey->arena, survey->short_jumps, (struct short_jump){from, target.function});

@@ -318,6 +318,9 @@ static void place_moved(struct rewriter *rewriter, uint32_t index)
         return;
     struct cfg *cfg = rewriter->cfgs[index];
     const struct block_order order = rewriter->orders[index];
+    /* An arranger that gave up may have left snippets in it. */
+    if (!order.blocks)
+        cfg_build(cfg, &rewriter->survey, function, cfg->tidying);
     move->assembly =
         assemble(rewriter->arena, rewriter->survey.machine, cfg,
                  fit_order(rewriter->arena, cfg, order.blocks ? order : original_order(rewriter->arena, cfg)));

@@ -299,7 +299,8 @@ static void instrument_function(struct planner *planner, struct arrangement *arr
     }
     planner->next_branch = 0;
     planner->next_slot = BRANCH_SLOTS * branches;
-    const bool enters = !cfg->function->is_fragment && !(planner->live[0] & CONDITION_FLAGS);
+    const bool enters =
+        !cfg->function->is_fragment && (cfg->machine->spares_at_entry || !(planner->live[0] & CONDITION_FLAGS));
     if (enters)
         add_snippet(planner, 0, after_marks(cfg, &cfg->blocks.items[0], 0), SNIPPET_ENTER, 0);
     for (uint32_t i = 0; i < cfg->old_block_count; i++)

@@ -81,6 +81,8 @@ extern HIDDEN const struct description_header description __asm__(DESCRIPTION_SY
 extern HIDDEN const struct function_plan plans[] __asm__(PLANS_SYMBOL);
 extern HIDDEN struct home *home PRIVATE(home); /* NULL unless it is counting into a file */
 extern HIDDEN uintptr_t code_span PRIVATE(code_span);
+extern HIDDEN uintptr_t before_nodes PRIVATE(before_nodes); /* where node 0 would lie in the linked file's own set */
+#define TARGET_FACTOR 0x9e3779b1
 /* Its first byte is set while `home` holds for this process. Any fork zeroes it, even one that runs no handlers. */
 extern HIDDEN uint8_t awake[WIPED_SIZE] PRIVATE(awake);
 

@@ -17,7 +17,7 @@
 #define POP(a, b) "ldp " #a ", " #b ", [sp], #16\n.cfi_adjust_cfa_offset -16\n"
 #define LOAD_DISTANCE                                                                                                  \
     "mrs x17, tpidr_el0\nadd x17, x17, #:tprel_hi12:__hotcold_own_distance, lsl #12\n"                                 \
-    "ldr x17, [x17, #:tprel_lo12_nc:__hotcold_own_distance]\n"
+    "add x17, x17, #:tprel_lo12_nc:__hotcold_own_distance\nldr x17, [x17]\n"
 
 /* Moves x16 from the linked file's own set to the thread's, if it has one. */
 #ifdef FOR_LIBRARY
@@ -48,17 +48,43 @@
 __asm__(FIND(NAME(enter), "x30"));
 __asm__(FIND(NAME(find), "xzr"));
 
+/* Looks among the other targets that the branch has had, as add_to_target does. x16 is the place, and is kept. */
+#ifdef FOR_LIBRARY
+#define SEARCH_TARGETS
+#else
+#define SEARCH_TARGETS                                                                                                 \
+    "adrp x17, __hotcold_awake\nldrb w17, [x17, :lo12:__hotcold_awake]\ncbz w17, 5f\n" LOAD_DISTANCE "cbz x17, 5f\n"   \
+    PUSH(x0, x1) PUSH(x2, x3)                                                                                          \
+    "adrp x0, __hotcold_before_nodes\nldr x0, [x0, :lo12:__hotcold_before_nodes]\nadd x0, x0, x17\n"                   \
+    "adrp x1, " DESCRIPTION_SYMBOL "\nldr x1, [x1, :lo12:" DESCRIPTION_SYMBOL " + 40]\n"                               \
+    "ldr x17, [sp, #48]\n"                                                                                             \
+    "mov w2, #(" NUMBER(TARGET_FACTOR) " & 0xffff)\nmovk w2, #(" NUMBER(TARGET_FACTOR) " >> 16), lsl #16\n"            \
+    "mul w2, w16, w2\n"                                                                                                \
+    "3: add x2, x2, x2, lsl #1\nlsr x3, x2, #32\nmov w2, w2\nadd x3, x17, x3, lsl #2\nldr w3, [x3, #4]\n"              \
+    "cbz w3, 4f\nsub x1, x1, #1\nsub x17, x1, x3\ntbnz x17, #63, 4f\n" /* the limit falls, so a circle ends */         \
+    "add x3, x3, x3, lsl #1\nadd x17, x0, x3, lsl #3\nldr w3, [x17]\neor w3, w3, w16\ncbnz w3, 3b\n"                   \
+    "ldr x3, [x17, #16]\nadd x3, x3, #1\nstr x3, [x17, #16]\n" POP(x2, x3) POP(x0, x1) "ret\n"                         \
+    ".cfi_def_cfa_offset 32\n4:" POP(x2, x3) POP(x0, x1) "5:"
+#endif
+
+_Static_assert(offsetof(struct description_header, node_count) == 40 && sizeof(struct target_node) == 24, "as above");
+
 /* The stack's third word is the root of the branch's targets, and its fourth is this target. */
-__asm__(".globl " NAME(segment_branch) "\n.hidden " NAME(segment_branch) "\n.set " NAME(segment_branch) ", " NAME(branch) "\n"
-        ENTRY(NAME(branch))
+__asm__(ENTRY(NAME(branch))
         "ldr x16, [sp, #24]\nadrp x17, " OWN_SET_SYMBOL "\nadd x17, x17, :lo12:" OWN_SET_SYMBOL "\nsub x16, x17, x16\n"
         "ldr x17, [sp, #16]\nldr w17, [x17]\neor x17, x17, x16\ncbnz x17, 2f\n"
         "ldr x17, [sp, #16]\nldr x16, [x17, #16]\nadd x16, x16, #1\nstr x16, [x17, #16]\n"
         "1: ret\n"
         "2: adrp x17, __hotcold_code_span\nldr x17, [x17, :lo12:__hotcold_code_span]\nsub x17, x17, x16\n"
-        "orr x17, x17, x16\ntbnz x17, #63, 1b\n"
+        "orr x17, x17, x16\ntbnz x17, #63, 1b\n" SEARCH_TARGETS
         SAVE "ldr x0, [sp, #176]\nmov w1, w16\nbl __hotcold_count_target\n" RESTORE "ret\n"
         END(NAME(branch)));
+
+#define ALIAS(name, target) __asm__(".globl " NAME(name) "\n.hidden " NAME(name) "\n.set " NAME(name) ", " NAME(target))
+ALIAS(find_sparing_flags, find);
+ALIAS(branch_sparing_flags, branch);
+ALIAS(segment_branch, branch);
+ALIAS(segment_branch_sparing_flags, branch);
 
 #ifndef FOR_LIBRARY
 /* It is called only if the entry is empty, and x17 gets the distance. */

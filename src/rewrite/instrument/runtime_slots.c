@@ -2,6 +2,7 @@
 #include "rewrite/instrument/runtime.h"
 
 uintptr_t code_span = UINT32_MAX;
+uintptr_t before_nodes;
 
 /* What runs before the file is open counts in the linked file's own set, and is listed here in that order. */
 struct early_function {
@@ -96,6 +97,8 @@ static bool ready_slots(char *set, uint32_t function, uint32_t place)
         if (!copy_description(next - 1, next == function + 1 ? place : 0) ||
             !has_room(slots_in(set, next - 1), slot_count_of(next - 1) * sizeof(uint64_t), home->reserved_sets))
             return false;
+    for (uint32_t next = plans[function].companion; next; next = plans[next - 1].companion)
+        set_entry(set, next - 1, true);
     if (function < description.function_count)
         set_entry(set, function, true);
     return true;
@@ -208,7 +211,7 @@ static uint32_t make_node(char *set, uint32_t place)
 static void add_to_target(char *set, struct target_node *node, uint32_t place, uint64_t count)
 {
     struct target_node *nodes = (void *)(set + nodes_offset(&description));
-    uint32_t digits = place * UINT32_C(0x9e3779b1);
+    uint32_t digits = place * (uint32_t)TARGET_FACTOR;
     if (!node->place)
         SWAP_IF(&node->place, &(uint32_t){0}, place);
     for (unsigned depth = 0; node->place != place; depth++) {
@@ -264,6 +267,7 @@ void begin_counting(struct home *found)
     if (found)
         note_early(plans[description.function_count].companion - 1, 0);
     has_begun = true;
+    before_nodes = (uintptr_t)own_set + nodes_offset(&description) - sizeof(struct target_node);
     STORE(&home, found);
     if (!found)
         return;
@@ -274,7 +278,8 @@ void begin_counting(struct home *found)
     struct borrower *borrower = prepared_borrower();
     for (uint32_t next = first_early; next; next = early_functions()[next - 1].next) {
         set_entry(own_set, next - 1, false);
-        if (borrower && ready_slots(set_of(borrower), next - 1, early_functions()[next - 1].place))
+        if (borrower && (is_filled(set_of(borrower), next - 1) ||
+                         ready_slots(set_of(borrower), next - 1, early_functions()[next - 1].place)))
             move_early_counts(set_of(borrower), next - 1);
     }
     home->header->losses[LOSS_TARGETS] |= early_nodes >= description.node_count;

@@ -234,7 +234,8 @@ static bool take_segment_find(struct word_reader *reader)
     static const char enter[] = "__hotcold_segment_enter";
     struct snippet_match *match = reader->match;
     if (!names(reader, take_field(reader, 0x91400231, R_AARCH64_TLSLE_ADD_TPREL_HI12), distance) ||
-        !names(reader, take_field(reader, 0xf9400231, R_AARCH64_TLSLE_LDST64_TPREL_LO12_NC), distance))
+        !names(reader, take_field(reader, 0x91000231, R_AARCH64_TLSLE_ADD_TPREL_LO12_NC), distance) ||
+        !take(reader, 0xf9400231))
         return false;
     if (word_in(reader->code, match->length / STEP + 1) == 0x8b110210) {
         const struct side_relocation *page = take_field(reader, 0x90000010, R_AARCH64_ADR_PREL_PG_HI21);

@@ -156,9 +156,28 @@ static void note_test(const struct side *side, struct path *path, uint16_t condi
         path->registers[path->compared - 1].bound = (uint32_t)count;
 }
 
+/* One from LLVM's outliner is a piece of its caller. */
+static void run_outlined(struct path_search *search, struct path *path, const struct unit *callee)
+{
+    const struct side *side = &search->c->old;
+    struct relocation_span relocations = side_relocations_in(side, callee->old_start, callee->old_size);
+    const uint64_t end = callee->old_start.offset + callee->old_size;
+    struct located at;
+    for (struct section_place place = callee->old_start; place.offset < end && search->c->trail_steps_left &&
+                                                         check_take_instruction(side, &place, end, &relocations, &at);
+         search->c->trail_steps_left--) {
+        struct operation operation;
+        side->machine->describe(bytes_at(side, at.place, at.instruction.length), &operation);
+        run_operation(search, path, &at, &operation);
+    }
+}
+
 static void run_call(struct path_search *search, struct path *path, const struct located *at)
 {
     struct comparison *c = search->c;
+    const struct unit *callee = at->instruction.use ? check_unit_at(c, check_relative_field(&c->old, at).place) : NULL;
+    if (callee && strstr(c->old.symbols[callee->symbol].elf.name, "OUTLINED_FUNCTION"))
+        run_outlined(search, path, callee);
     for (uint32_t i = 0; i < MAX_REGISTERS; i++)
         if (!(c->old.target->saved_registers >> i & 1) && (path->registers[i].lookup || path->registers[i].bound))
             path->registers[i] = (struct path_value){0};

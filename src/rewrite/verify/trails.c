@@ -198,7 +198,7 @@ struct trail_ends follow_trail(struct comparison *c, struct trail_start start, b
                                   .first_cargo = start.origin == FROM_CODE ? CARGO_OFFSET : CARGO_ADDRESS,
                                   .is_far = is_far,
                                   .field_at = start.field_at,
-                                  .size = start.size,
+                                  .size = is_far ? 0 : start.size,
                                   .seen = c->trail_places};
     follow(&search, (struct trail){start.instruction, IN_FIELD, search.first_cargo});
     for (size_t i = 0; i < search.queue.len && !(is_far && search.ends.at_jump); i++)

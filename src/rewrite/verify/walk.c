@@ -151,10 +151,35 @@ static const char *compare_frames(struct comparison *c, struct unit *unit, const
     return what;
 }
 
-static const char *compare_branches(struct comparison *c, struct walk *walk, uint32_t old, uint32_t new)
+/* A conditional branch out of the function may become its opposite, which steps over a jump. */
+static const char *compare_grown_branch(struct comparison *c, struct unit *unit, uint32_t old, uint32_t new)
 {
+    struct walk *walk = unit->walk;
+    const uint32_t jump = step_after(&walk->new, new);
+    struct step *step = is_step(jump) ? &walk->new.steps.items[jump] : NULL;
+    if (!step || !step->instruction.is_plain_branch || step->instruction.flow != FLOW_JUMP || step->is_target ||
+        step->target != NO_INDEX || step->partner != NO_INDEX ||
+        !c->old.target->are_opposite(walk->old.steps.items[old].instruction.condition,
+                                     walk->new.steps.items[new].instruction.condition))
+        return "the branch";
+    step->partner = old;
+    const struct located a = locate(&walk->old, old);
+    const struct located b = locate(&walk->new, jump);
+    if (!a.instruction.is_plain_branch ||
+        !check_same_reference(c, unit, check_relative_field(&c->old, &a), check_relative_field(&c->new, &b),
+                              ACCESS_JUMP) ||
+        !pair(c, walk, step_after(&walk->old, old), walk->new.steps.items[new].target))
+        return "a successor of the branch";
+    return compare_frames(c, unit, &a, &b);
+}
+
+static const char *compare_branches(struct comparison *c, struct unit *unit, uint32_t old, uint32_t new)
+{
+    struct walk *walk = unit->walk;
     const struct step *a = &walk->old.steps.items[old];
     const struct step *b = &walk->new.steps.items[new];
+    if (a->target == NO_INDEX && a->instruction.flow == FLOW_CONDITIONAL && b->instruction.flow == FLOW_CONDITIONAL)
+        return compare_grown_branch(c, unit, old, new);
     if (a->target == NO_INDEX || b->target == NO_INDEX)
         return "the branch";
     const bool is_inverted = c->old.target->are_opposite(a->instruction.condition, b->instruction.condition);
@@ -175,7 +200,7 @@ static const char *compare_steps(struct comparison *c, struct unit *unit, uint32
     const bool is_branch =
         walk->old.steps.items[old].target != NO_INDEX || walk->new.steps.items[new].target != NO_INDEX;
     const bool is_lookup = walk->old.steps.items[old].is_lookup || walk->new.steps.items[new].is_lookup;
-    const char *what = is_branch   ? compare_branches(c, walk, old, new)
+    const char *what = is_branch   ? compare_branches(c, unit, old, new)
                        : is_lookup ? compare_lookups(c, unit, &walk->new, old, new)
                                    : check_instruction(c, unit, &a, &b);
     if (!what)
