@@ -272,7 +272,7 @@ src/tool/optimise/preloaded.c: $(preload) src/tool/optimise/events.h $(page)/emb
 dist_man_MANS = man/hotcold.1
 nobase_dist_doc_DATA = \
 	CONTRIBUTING.md LICENSE NEWS README.md \
-	docs/architecture.md docs/audit.md docs/audit.png docs/benchmarks.md docs/blocks.md \
+	docs/architecture.md docs/arm64.md docs/audit.md docs/audit.png docs/benchmarks.md docs/blocks.md \
 	docs/classes.md docs/compare.md docs/convert.md docs/firmware.md docs/formats.md docs/glossary.md \
 	docs/guide.md docs/instrument.md docs/lasting.md docs/limits.md docs/link.md docs/optimise.md \
 	docs/ordering.md docs/outputs.md docs/packaging.md docs/profiles.md docs/startup.md
@@ -370,10 +370,10 @@ tests_debug_checker_SOURCES = tests/helpers/shuffle.h tests/helpers/debug_checke
 tests_debug_checker_LDADD = -ldw libhotcold.a
 
 tests_unit_run_SOURCES = \
-	tests/unit/base.c tests/unit/branch.c tests/unit/classify.c tests/unit/decode.c tests/unit/ext_tsp.c \
-	tests/unit/guid.c tests/unit/infer.c tests/unit/knapsack.c tests/unit/line_counts.c tests/unit/link.c \
-	tests/unit/main.c tests/unit/profile.c tests/unit/quoting.c tests/unit/references.c tests/unit/resolve.c \
-	tests/unit/statistics.c tests/unit/text_profile.h tests/unit/unit.h
+	tests/unit/aarch64.c tests/unit/base.c tests/unit/branch.c tests/unit/classify.c tests/unit/decode.c \
+	tests/unit/ext_tsp.c tests/unit/guid.c tests/unit/infer.c tests/unit/knapsack.c tests/unit/line_counts.c \
+	tests/unit/link.c tests/unit/main.c tests/unit/profile.c tests/unit/quoting.c tests/unit/references.c \
+	tests/unit/resolve.c tests/unit/statistics.c tests/unit/text_profile.h tests/unit/unit.h
 tests_unit_run_LDADD = libhotcold.a $(CUNIT_LIBS)
 if HAVE_CUNIT
 check_PROGRAMS += tests/unit/run

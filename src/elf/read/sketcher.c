@@ -29,6 +29,7 @@ struct sketcher {
     size_t next;
     /* For a linked file. */
     VEC(struct landmark) landmarks;
+    uint64_t pages[MAX_REGISTERS]; /* in a linked file: those that registers hold, or 0 */
 };
 
 static const struct referent no_referent = {.function = NO_INDEX};
@@ -196,6 +197,21 @@ static bool is_never_relocated(void *context, uint64_t address)
     return false;
 }
 
+/* An address is made in two steps. The page is taken to be the last that the register got, in the order of the code. */
+static struct referent referent_by_page(struct sketcher *sketcher, uint64_t address,
+                                        const struct instruction *instruction, const struct operation *operation)
+{
+    enum { PAGE_BITS = 12 };
+    const struct operand *memory = operation->result.kind == OPERAND_MEMORY ? &operation->result : operation->inputs;
+    const uint64_t page =
+        memory->kind == OPERAND_MEMORY && memory->base != NO_REGISTER ? sketcher->pages[memory->base] : 0;
+    for (uint32_t rest = operation->writes; rest; rest &= rest - 1)
+        sketcher->pages[__builtin_ctz(rest)] =
+            instruction->takes_page ? ((address >> PAGE_BITS) + (uint64_t)(int64_t)instruction->distance) << PAGE_BITS
+                                    : 0;
+    return page ? referent_at_address(sketcher, page + (uint64_t)memory->number, false) : no_referent;
+}
+
 static struct referent referent_in_linked(void *context, uint64_t address, const struct instruction *instruction,
                                           const struct operation *operation)
 {
@@ -209,6 +225,8 @@ static struct referent referent_in_linked(void *context, uint64_t address, const
         referent.field_at = instruction->relative_at;
         return referent;
     }
+    if (sketcher->machine->instruction_alignment > 1)
+        return referent_by_page(sketcher, address, instruction, operation);
     const struct operand *const operands[] = {&operation->inputs[0], &operation->inputs[1], &operation->result};
     for (size_t i = 0; sketcher->view->header.e_type == ET_EXEC && i < COUNT_OF(operands) && !referent.kind; i++) {
         if (operands[i]->number >= LEAST_ADDRESS && section_holding(sketcher->view, (uint64_t)operands[i]->number)) {
@@ -249,6 +267,7 @@ struct sketch_source source_of_function(struct sketcher *sketcher, uint32_t inde
     const struct function *function = &sketcher->functions[index];
     if (sketcher->table_by_section)
         return source_in_object(sketcher, function);
+    memset(sketcher->pages, 0, sizeof sketcher->pages);
     const uint64_t address = address_of_function(sketcher, function);
     struct sketch_source source = {sketcher->machine,
                                    {{address, code_at(sketcher->view, address, function->size)}},

@@ -133,6 +133,7 @@ static bool decode_function(struct decoder *decoder, struct code_function *funct
             !take_relocations(decoder, function, instruction))
             return false;
         offset += instruction->decoded.length;
+        function->jumps_indirectly |= is_indirect_jump(instruction);
         read |= instruction->decoded.flags_read;
         set |= instruction->decoded.flags_set;
     }

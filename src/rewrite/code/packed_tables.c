@@ -72,7 +72,8 @@ bool read_packed_table(struct table_reader *reader, const struct code_function *
             break;
         const uint32_t target = target_of(function, found, data.data + entry.offset);
         /* Then the code is not what it seems, unless it is the bound that is loose. */
-        if (target == NO_INDEX && bound && edge == NO_INDEX)
+        found->has_met_edge |= edge != NO_INDEX;
+        if (target == NO_INDEX && bound && !found->has_met_edge)
             return false;
         found->is_cut = target != NO_INDEX && edge == EDGE_NAMED && !bound;
         if (target == NO_INDEX || found->is_cut)

@@ -65,6 +65,7 @@ struct code_function {
     bool reads_scratch;
     bool sets_scratch;
     bool finds_got;
+    bool jumps_indirectly;
     bool names_table;
     bool has_table; /* that holds a label of it */
 };
@@ -109,6 +110,7 @@ struct packed_switch {
     uint32_t instruction;     /* where that starts */
     struct place table;       /* section 0 until it is known */
     struct index_vec targets; /* by entry: an offset in the function */
+    bool has_met_edge;        /* it has been read as far as something else that is named */
     bool is_cut;              /* its end is only where something else is named */
 };
 

@@ -502,10 +502,7 @@ static void trace_function(struct tracer *tracer, uint32_t root)
 
 static bool needs_tracing(const struct code_function *function)
 {
-    bool is_needed = function->names_table;
-    for (size_t i = 0; i < function->instruction_count && !is_needed; i++)
-        is_needed = is_indirect_jump(&function->instructions[i]);
-    return is_needed;
+    return function->names_table || function->jumps_indirectly;
 }
 
 void trace_tables(struct survey *survey, struct label_tables *tables)

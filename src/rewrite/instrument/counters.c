@@ -354,11 +354,9 @@ static bool have_fragments_tables(const struct survey *survey)
 {
     for (const struct code_function *function = survey->functions.items; function < VEC_END(survey->functions);
          function++) {
-        if (function->is_fragment && !survey->sections.items[function->section].is_decoded)
+        if (function->is_fragment &&
+            (!survey->sections.items[function->section].is_decoded || function->jumps_indirectly))
             return true;
-        for (size_t i = 0; function->is_fragment && i < function->instruction_count; i++)
-            if (is_indirect_jump(&function->instructions[i]))
-                return true;
     }
     return false;
 }
