@@ -1,7 +1,7 @@
 /* Reads an exception table (LSDA) as the personality routines of C, C++ and Rust do. */
 #include "rewrite/verify/frames.h"
 
-struct table_reader {
+struct call_site_reader {
     struct frames *frames;
     uint32_t section;
     uint64_t actions; /* where the action table starts */
@@ -18,12 +18,12 @@ static struct cursor cursor_at(const struct frames *frames, struct section_place
     return cursor;
 }
 
-static void describe(struct table_reader *reader, uint64_t value)
+static void describe(struct call_site_reader *reader, uint64_t value)
 {
     buffer_add(&reader->key, &value, sizeof value);
 }
 
-static bool describe_type(struct table_reader *reader, uint64_t index)
+static bool describe_type(struct call_site_reader *reader, uint64_t index)
 {
     const uint64_t offset = reader->types - index * frames_pointer_size(reader->type_encoding);
     struct cursor cursor = cursor_at(reader->frames, (struct section_place){reader->section, offset});
@@ -37,7 +37,7 @@ static bool describe_type(struct table_reader *reader, uint64_t index)
 }
 
 /* The filter's own value counts too, since the landing pad chooses its handler by it. */
-static bool describe_filter(struct table_reader *reader, uint64_t filter)
+static bool describe_filter(struct call_site_reader *reader, uint64_t filter)
 {
     describe(reader, filter);
     if (filter == 0 || reader->type_encoding == DW_EH_PE_omit)
@@ -55,7 +55,7 @@ static bool describe_filter(struct table_reader *reader, uint64_t filter)
 }
 
 /* 0 if the chain is damaged. */
-static uint32_t number_chain(struct table_reader *reader, uint64_t action)
+static uint32_t number_chain(struct call_site_reader *reader, uint64_t action)
 {
     const uint32_t known = map_get(&reader->chains, action);
     if (known != NO_INDEX)
@@ -91,7 +91,7 @@ static struct section_place take_pad_base(const struct frames *frames, const str
 
 bool frames_read_call_sites(struct frames *frames, struct checked_fde *fde)
 {
-    struct table_reader reader = {.frames = frames,
+    struct call_site_reader reader = {.frames = frames,
                                   .section = fde->table.section,
                                   .key = buffer_in(frames->arena),
                                   .chains = map_in(frames->arena)};
