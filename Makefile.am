@@ -24,8 +24,8 @@ libhotcold_a_SOURCES = \
 libhotcold_a_SOURCES += \
 	src/arch/arch.c src/arch/arch.h src/arch/machine.h src/arch/shape.h src/arch/sketch.c src/arch/sketch.h
 libhotcold_a_SOURCES += \
-	src/arch/x86_64/arch.c src/arch/x86_64/decode.c src/arch/x86_64/machine.c src/arch/x86_64/snippets.c \
-	src/arch/x86_64/x86_64.h
+	src/arch/x86_64/arch.c src/arch/x86_64/decode.c src/arch/x86_64/extensions.c src/arch/x86_64/extensions.h \
+	src/arch/x86_64/machine.c src/arch/x86_64/snippets.c src/arch/x86_64/x86_64.h
 libhotcold_a_SOURCES += \
 	src/arch/aarch64/aarch64.h src/arch/aarch64/arch.c src/arch/aarch64/decode.c src/arch/aarch64/describe.c \
 	src/arch/aarch64/lookups.c src/arch/aarch64/machine.c src/arch/aarch64/snippets.c
@@ -106,21 +106,24 @@ libhotcold_a_SOURCES += \
 	src/profile/record/record.h src/profile/record/sampler.h src/profile/record/sampler_callgrind.c \
 	src/profile/record/sampler_perf.c src/profile/record/valgrind_log.c src/profile/record/valgrind_log.h
 libhotcold_a_SOURCES += \
-	src/rewrite/debuginfo/code_map.c src/rewrite/debuginfo/code_map.h src/rewrite/debuginfo/debug.c \
-	src/rewrite/debuginfo/debug.h src/rewrite/debuginfo/lines.c src/rewrite/debuginfo/lists.c \
+	src/rewrite/debuginfo/block_map.c src/rewrite/debuginfo/build_notes.c src/rewrite/debuginfo/code_map.c \
+	src/rewrite/debuginfo/code_map.h src/rewrite/debuginfo/debug.c src/rewrite/debuginfo/debug.h \
+	src/rewrite/debuginfo/dwo.c src/rewrite/debuginfo/lines.c src/rewrite/debuginfo/lists.c \
 	src/rewrite/debuginfo/read_entries.c src/rewrite/debuginfo/sections.c src/rewrite/debuginfo/sections.h \
-	src/rewrite/debuginfo/write_entries.c
+	src/rewrite/debuginfo/sframe.c src/rewrite/debuginfo/slots.c src/rewrite/debuginfo/split.c \
+	src/rewrite/debuginfo/split.h src/rewrite/debuginfo/write_entries.c
 libhotcold_a_SOURCES += \
-	src/rewrite/code/addresses.c src/rewrite/code/assemble.c src/rewrite/code/assemble.h src/rewrite/code/cfg.c \
-	src/rewrite/code/cfg.h src/rewrite/code/emit.c src/rewrite/code/emit_probes.c src/rewrite/code/emit_unwind.c \
+	src/rewrite/code/addresses.c src/rewrite/code/assemble.c src/rewrite/code/assemble.h \
+	src/rewrite/code/boundaries.c src/rewrite/code/cfg.c src/rewrite/code/cfg.h src/rewrite/code/descriptions.c \
+	src/rewrite/code/emit.c src/rewrite/code/emit_probes.c src/rewrite/code/emit_unwind.c \
 	src/rewrite/code/find_functions.c src/rewrite/code/fit_order.c src/rewrite/code/follow_references.c \
-	src/rewrite/code/judge_functions.c src/rewrite/code/moves.h src/rewrite/code/packed_tables.c \
-	src/rewrite/code/packed_tables.h src/rewrite/code/pointee.h src/rewrite/code/rewrite.c \
-	src/rewrite/code/rewrite.h src/rewrite/code/roles.c src/rewrite/code/roles.h src/rewrite/code/sequences.c \
-	src/rewrite/code/shuffle.c src/rewrite/code/shuffle.h src/rewrite/code/skip.c src/rewrite/code/skip.h \
-	src/rewrite/code/survey.c src/rewrite/code/survey.h src/rewrite/code/tables.c src/rewrite/code/tables.h \
-	src/rewrite/code/trace.c src/rewrite/code/uses.c src/rewrite/code/uses.h src/rewrite/code/values.c \
-	src/rewrite/code/values.h
+	src/rewrite/code/judge_functions.c src/rewrite/code/moves.h src/rewrite/code/opaque.c \
+	src/rewrite/code/packed_tables.c src/rewrite/code/packed_tables.h src/rewrite/code/pointee.h \
+	src/rewrite/code/prefixes.c src/rewrite/code/rewrite.c src/rewrite/code/rewrite.h src/rewrite/code/roles.c \
+	src/rewrite/code/roles.h src/rewrite/code/sequences.c src/rewrite/code/shuffle.c src/rewrite/code/shuffle.h \
+	src/rewrite/code/skip.c src/rewrite/code/skip.h src/rewrite/code/survey.c src/rewrite/code/survey.h \
+	src/rewrite/code/tables.c src/rewrite/code/tables.h src/rewrite/code/trace.c src/rewrite/code/uses.c \
+	src/rewrite/code/uses.h src/rewrite/code/values.c src/rewrite/code/values.h
 libhotcold_a_SOURCES += \
 	src/rewrite/instrument/counters.c src/rewrite/instrument/counters.h src/rewrite/instrument/describe.c \
 	src/rewrite/instrument/describe.h src/rewrite/instrument/forms.c src/rewrite/instrument/forms.h \
@@ -168,7 +171,8 @@ libhotcold_a_SOURCES += \
 	src/layout/blocks/probe_counts.h src/layout/blocks/weigh.c src/layout/blocks/weigh.h
 libhotcold_a_SOURCES += \
 	src/layout/passes/analysis.c src/layout/passes/analysis.h src/layout/passes/blocks.c \
-	src/layout/passes/blocks.h src/layout/passes/layout.c src/layout/passes/layout.h src/layout/passes/outcome.h
+	src/layout/passes/blocks.h src/layout/passes/dwo_search.c src/layout/passes/dwo_search.h \
+	src/layout/passes/layout.c src/layout/passes/layout.h src/layout/passes/outcome.h
 libhotcold_a_SOURCES += \
 	src/layout/summary/block_notes.c src/layout/summary/block_notes.h src/layout/summary/budget_notes.c \
 	src/layout/summary/budget_notes.h src/layout/summary/findings.c src/layout/summary/findings.h \
@@ -189,16 +193,17 @@ libhotcold_a_SOURCES += \
 	src/link/command/search.h src/link/command/workspace.c src/link/command/workspace.h
 libhotcold_a_SOURCES += \
 	src/link/driver/blocks.c src/link/driver/blocks.h src/link/driver/deliver.c src/link/driver/deliver.h \
-	src/link/driver/difference.c src/link/driver/difference.h src/link/driver/image.c src/link/driver/image.h \
-	src/link/driver/link.c src/link/driver/link.h src/link/driver/load_order.c src/link/driver/load_order.h \
-	src/link/driver/lto.c src/link/driver/lto.h src/link/driver/map_file.c src/link/driver/map_file.h \
-	src/link/driver/outside_uses.c src/link/driver/outside_uses.h src/link/driver/prepare.c \
-	src/link/driver/prepare.h src/link/driver/run.c src/link/driver/run.h src/link/driver/script_places.c \
-	src/link/driver/script_places.h src/link/driver/setup.c src/link/driver/setup.h src/link/driver/sources.c \
-	src/link/driver/sources.h src/link/driver/stand_ins.c src/link/driver/stand_ins.h src/link/driver/state.h \
-	src/link/driver/summary.c src/link/driver/summary.h src/link/driver/target.c src/link/driver/target.h \
-	src/link/driver/touched.c src/link/driver/touched.h src/link/driver/trial_link.c src/link/driver/trial_link.h \
-	src/link/driver/verify.c src/link/driver/verify.h src/link/driver/zig.c src/link/driver/zig.h
+	src/link/driver/difference.c src/link/driver/difference.h src/link/driver/dwo_folder.c \
+	src/link/driver/dwo_folder.h src/link/driver/image.c src/link/driver/image.h src/link/driver/link.c \
+	src/link/driver/link.h src/link/driver/load_order.c src/link/driver/load_order.h src/link/driver/lto.c \
+	src/link/driver/lto.h src/link/driver/map_file.c src/link/driver/map_file.h src/link/driver/outside_uses.c \
+	src/link/driver/outside_uses.h src/link/driver/prepare.c src/link/driver/prepare.h src/link/driver/run.c \
+	src/link/driver/run.h src/link/driver/script_places.c src/link/driver/script_places.h src/link/driver/setup.c \
+	src/link/driver/setup.h src/link/driver/sources.c src/link/driver/sources.h src/link/driver/stand_ins.c \
+	src/link/driver/stand_ins.h src/link/driver/state.h src/link/driver/summary.c src/link/driver/summary.h \
+	src/link/driver/target.c src/link/driver/target.h src/link/driver/touched.c src/link/driver/touched.h \
+	src/link/driver/trial_link.c src/link/driver/trial_link.h src/link/driver/verify.c src/link/driver/verify.h \
+	src/link/driver/zig.c src/link/driver/zig.h
 libhotcold_a_SOURCES += \
 	src/tool/report/classes.c src/tool/report/classes.h src/tool/report/explain.c src/tool/report/explain.h \
 	src/tool/report/show.c src/tool/report/show.h
@@ -347,15 +352,19 @@ cases = \
 	tests/cases/rename/archives.sh tests/cases/rename/in-place.sh tests/cases/rename/linkers.sh \
 	tests/cases/rename/many-sections.sh tests/cases/rename/output-dir.sh tests/cases/rename/reversible.sh \
 	tests/cases/rename/rlib.sh tests/cases/rename/targets.sh tests/cases/rename/thin-archives.sh \
-	tests/cases/rename/version-1.sh
+	tests/cases/rename/version-1.sh tests/cases/toolchains/block-map.sh tests/cases/toolchains/boundaries.sh \
+	tests/cases/toolchains/instructions.sh tests/cases/toolchains/neighbours.sh tests/cases/toolchains/patches.sh \
+	tests/cases/toolchains/sframe.sh tests/cases/toolchains/shares.sh tests/cases/toolchains/split-dwarf.sh
 TESTS = $(cases)
 TEST_EXTENSIONS = .sh
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export BUILD_DIR='$(abs_builddir)';
 
-check_PROGRAMS = tests/blind_hotcold tests/decoder tests/tamper
+check_PROGRAMS = tests/blind_hotcold tests/decoder tests/decoder_x86_64 tests/tamper
 tests_decoder_SOURCES = tests/helpers/decoder.c
 tests_decoder_LDADD = libhotcold.a
+tests_decoder_x86_64_SOURCES = tests/helpers/decoder_x86_64.c
+tests_decoder_x86_64_LDADD = libhotcold.a
 tests_blind_hotcold_SOURCES = src/tool/cli/main.c tests/helpers/blind_hotcold.c
 tests_blind_hotcold_LDADD = libhotcold.a
 tests_blind_hotcold_LDFLAGS = -Wl,--wrap=find_live_flags,--wrap=judge_functions,--wrap=rewrite_blocks,--wrap=trace_tables

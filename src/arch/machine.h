@@ -302,6 +302,7 @@ struct machine {
     uint32_t no_relocation;       /* ties two sections, and writes nothing */
     uint32_t relative_relocation; /* of a 32-bit distance in data */
     uint8_t usual_branch_size;    /* of a conditional one, for estimates */
+    uint8_t jump_boundary;        /* that an assembler can be asked to keep jumps off; or 0 */
     uint8_t filler_length;
     uint8_t instruction_alignment;
     uint8_t tls_tail;         /* instructions after the call that belong to a sequence */

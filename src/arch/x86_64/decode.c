@@ -1,8 +1,8 @@
 #include "arch/x86_64/x86_64.h"
 
-#include <Zydis/Zydis.h>
 #include <stdatomic.h>
 
+#include "arch/x86_64/extensions.h"
 #include "base/cursor.h"
 #include "base/vec.h"
 
@@ -101,6 +101,8 @@ static void describe_instruction(const ZydisDecodedInstruction *decoded, const u
 static uint8_t register_number(ZydisRegister part)
 {
     static const uint8_t numbers[] = {RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15};
+    if ((unsigned)part >= NEW_REGISTERS)
+        return (uint8_t)(FIRST_NEW_REGISTER + (unsigned)part - NEW_REGISTERS);
     const ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, part);
     return whole >= ZYDIS_REGISTER_RAX && whole <= ZYDIS_REGISTER_R15 ? numbers[whole - ZYDIS_REGISTER_RAX]
                                                                       : NO_REGISTER;
@@ -220,8 +222,8 @@ static void describe_operation(const ZydisDecodedInstruction *decoded, const Zyd
     /* These are how compilers make a constant, from whatever a register held. */
     const bool cancels =
         (mnemonic == ZYDIS_MNEMONIC_XOR || mnemonic == ZYDIS_MNEMONIC_SUB || mnemonic == ZYDIS_MNEMONIC_SBB) &&
-        operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER && operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER &&
-        operands[0].reg.value == operands[1].reg.value;
+        decoded->operand_count_visible == 2 && operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+        operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER && operands[0].reg.value == operands[1].reg.value;
     if (cancels || mnemonic == ZYDIS_MNEMONIC_POP)
         forget_inputs(out);
     else if (out->kind == OPERATION_MOVE && !out->result.kind)
@@ -274,19 +276,17 @@ static void fill_operation(const struct instruction_form *form, const uint8_t *c
 /* `*is_regular` says whether the form holds for all instructions that start so. */
 static bool read_form(struct bytes code, struct instruction_form *form, bool *is_regular)
 {
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-    ZydisDecodedInstruction decoded;
-    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-    if (!ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code.data, code.len, &decoded, operands)))
+    struct zydis_reading reading;
+    const ZydisDecodedInstruction *decoded = &reading.decoded;
+    if (!read_with_zydis(&reading, code) && !read_extension(&reading, code))
         return false;
-    describe_instruction(&decoded, code.data, &form->instruction);
-    describe_operation(&decoded, operands, &form->operation);
-    describe_scratch(&decoded, operands, &form->operation, &form->instruction);
-    form->is_or = decoded.mnemonic == ZYDIS_MNEMONIC_OR;
+    describe_instruction(decoded, code.data, &form->instruction);
+    describe_operation(decoded, reading.operands, &form->operation);
+    describe_scratch(decoded, reading.operands, &form->operation, &form->instruction);
+    form->is_or = decoded->mnemonic == ZYDIS_MNEMONIC_OR;
     /* These keep an opcode or a register where an immediate would be. */
     *is_regular =
-        decoded.encoding != ZYDIS_INSTRUCTION_ENCODING_3DNOW && decoded.encoding != ZYDIS_INSTRUCTION_ENCODING_XOP;
+        decoded->encoding != ZYDIS_INSTRUCTION_ENCODING_3DNOW && decoded->encoding != ZYDIS_INSTRUCTION_ENCODING_XOP;
     return true;
 }
 

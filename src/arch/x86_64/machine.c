@@ -3,11 +3,18 @@
 
 #include "arch/x86_64/x86_64.h"
 #include "base/cursor.h"
+#include "base/vec.h"
 
 enum { CONDITION_NOT_BELOW = 3, CONDITION_ABOVE = 7 };
 
+/* APX's, for instructions that start 4, 5 and 6 bytes before the field. Older C libraries do not name them. */
+enum { FIRST_APX_RELOCATION = 43, LAST_APX_RELOCATION = 51 };
+
 static struct relocation_type relocation_type(uint32_t type)
 {
+    static const uint32_t older[] = {R_X86_64_GOTPCRELX, R_X86_64_GOTTPOFF, R_X86_64_GOTPC32_TLSDESC};
+    if (type >= FIRST_APX_RELOCATION && type <= LAST_APX_RELOCATION)
+        type = older[(type - FIRST_APX_RELOCATION) % COUNT_OF(older)];
     switch (type) {
     case R_X86_64_NONE:
         return (struct relocation_type){RELOCATION_NONE, 0};
@@ -216,6 +223,7 @@ const struct machine x86_64_machine = {
     .no_relocation = R_X86_64_NONE,
     .relative_relocation = R_X86_64_PC32,
     .usual_branch_size = 3,
+    .jump_boundary = 32,
     .filler_length = 1,
     .instruction_alignment = 1,
     .has_long_conditions = true,

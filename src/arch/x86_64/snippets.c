@@ -87,6 +87,7 @@ static size_t find_modrm(struct bytes branch)
     size_t at = 0;
     while (at < branch.len && (branch.data[at] == 0x3e || branch.data[at] == 0x64 || (branch.data[at] & 0xf0) == 0x40))
         at++;
+    at += at < branch.len && branch.data[at] == PREFIX_REX2 ? 2 : 0;
     if (at + 1 >= branch.len || branch.data[at] != OPCODE_GROUP_5)
         return 0;
     const unsigned operation = branch.data[at + 1] & GROUP_MASK;
@@ -95,7 +96,9 @@ static size_t find_modrm(struct bytes branch)
 
 static bool is_based_on_stack(struct bytes branch, size_t modrm)
 {
-    const bool is_extended = modrm > 1 && (branch.data[modrm - 2] & 0xf1) == 0x41;
+    const bool is_extended = modrm > 2 && branch.data[modrm - 3] == PREFIX_REX2
+                                 ? (branch.data[modrm - 2] & 0x11) != 0
+                                 : modrm > 1 && (branch.data[modrm - 2] & 0xf1) == 0x41;
     const uint8_t byte = branch.data[modrm];
     return !is_extended && (byte & 7) == 4 && (byte >= 0xc0 || (branch.data[modrm + 1] & 7) == 4);
 }

@@ -9,6 +9,7 @@ enum {
     OPCODE_JCC_LONG = 0x80, /* after OPCODE_ESCAPE */
     OPCODE_LEA = 0x8d,
     OPCODE_INT3 = 0xcc,
+    PREFIX_REX2 = 0xd5, /* and one more byte */
     OPCODE_CALL = 0xe8,
     OPCODE_JMP_LONG = 0xe9,
     OPCODE_JMP_SHORT = 0xeb,

@@ -8,8 +8,10 @@
 #include "base/diag.h"
 
 enum {
+    SHT_COMPACT_RELOCATIONS = 0x40000014, /* CREL */
     SHT_LLVM_ADDRESS_SIGNIFICANCE = 0x6fff4c03,
     SHT_LLVM_CALL_GRAPH_PROFILE = 0x6fff4c09,
+    SHT_LLVM_BLOCK_MAP = 0x6fff4c0a,
 };
 
 struct elf_view {

@@ -1,12 +1,12 @@
 #include "elf/read/relocations.h"
 
 /* libelf knows nothing of CREL, so all three are decoded here. */
-enum { TYPE_CREL = 0x40000014, CREL_HAS_ADDENDS = 4 };
+enum { CREL_HAS_ADDENDS = 4 };
 
 bool is_relocation_section(const struct elf_view *view, size_t index)
 {
     const uint32_t type = view->sections[index].sh_type;
-    return type == SHT_REL || type == SHT_RELA || type == TYPE_CREL;
+    return type == SHT_REL || type == SHT_RELA || type == SHT_COMPACT_RELOCATIONS;
 }
 
 struct relocation_reader relocations_of(const struct elf_view *view, size_t index)
@@ -16,7 +16,7 @@ struct relocation_reader relocations_of(const struct elf_view *view, size_t inde
     reader.current.has_addend = reader.encoding == SHT_RELA;
     reader.is_usual = reader.encoding == SHT_RELA && view->is_64 && view->order == LITTLE_ENDIAN_ORDER &&
                       view->header.e_machine != EM_MIPS;
-    if (reader.encoding == TYPE_CREL) {
+    if (reader.encoding == SHT_COMPACT_RELOCATIONS) {
         const uint64_t header = cursor_uleb(&reader.cursor);
         reader.crel_left = header >> 3;
         reader.crel_shift = header & 3;
@@ -62,7 +62,7 @@ static void read_fixed(struct relocation_reader *reader, size_t width)
 
 const struct relocation *next_relocation_of_any_form(struct relocation_reader *reader)
 {
-    if (reader->encoding != TYPE_CREL) {
+    if (reader->encoding != SHT_COMPACT_RELOCATIONS) {
         read_fixed(reader, reader->view->is_64 ? sizeof(Elf64_Addr) : sizeof(Elf32_Addr));
     } else if (reader->crel_left) {
         reader->crel_left--;

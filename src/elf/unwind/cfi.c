@@ -1,5 +1,6 @@
 #include "elf/unwind/cfi.h"
 
+#include "base/arith.h"
 #include "elf/dwarf/constants.h"
 #include "elf/unwind/pieces.h"
 
@@ -177,6 +178,8 @@ bool cfi_read(struct cfi *cfi, struct arena *arena, const struct cfi_programs *p
     if (!run(&state, programs->fde))
         return false;
     VEC_PUSH(arena, cfi->rows, state.row);
+    for (size_t i = 1; i < cfi->rows.len; i++)
+        cfi->rows.items[i].start = add_saturating(cfi->rows.items[i].start, programs->start);
     return true;
 }
 

@@ -36,6 +36,7 @@ struct cfi_programs {
     struct bytes fde;
     uint64_t code_alignment;
     uint64_t data_alignment;
+    uint64_t start; /* of the FDE in its function. The first row holds before that too */
 };
 
 /* False if an instruction is not understood. */

@@ -61,6 +61,14 @@ static enum edit_result load_relocations(struct edit *edit, struct diag *diag, u
         is_relocation_section(&edit->view, target_index))
         return damaged(edit, diag, index, "it names the wrong section or symbol table");
     struct edit_section *target = &edit->sections.items[target_index];
+    struct relocation_reader reader = relocations_of(&edit->view, index);
+    const bool is_compact = table->header.sh_type == SHT_COMPACT_RELOCATIONS;
+    /* Every linker that reads CREL also reads RELA, so a copy has that. */
+    if (is_compact && reader.current.has_addend) {
+        table->header.sh_type = SHT_RELA;
+        table->header.sh_entsize = sizeof(Elf64_Rela);
+        table->header.sh_addralign = sizeof(Elf64_Addr);
+    }
     const bool is_plain = table->header.sh_type == SHT_RELA ||
                           (table->header.sh_type == SHT_REL && target->header.sh_type == SHT_LLVM_CALL_GRAPH_PROFILE);
     if (!is_plain || target->relocation_table || (table->header.sh_flags & (SHF_COMPRESSED | SHF_ALLOC)))
@@ -70,21 +78,20 @@ static enum edit_result load_relocations(struct edit *edit, struct diag *diag, u
         return EDIT_OPEN;
 
     const size_t entry_size = table->header.sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
-    if (table->contents.len % entry_size)
+    if (is_compact ? reader.crel_left > table->contents.len : table->contents.len % entry_size != 0)
         return damaged(edit, diag, index, "its size is no whole number of relocations");
     struct relocation_vec *relocations = &target->relocations;
-    relocations->cap = table->contents.len / entry_size;
+    relocations->cap = is_compact ? (size_t)reader.crel_left : table->contents.len / entry_size;
     relocations->items = arena_alloc_raw(edit->arena, relocations->cap, sizeof *relocations->items);
     /* A compressed section's relocations apply to what it expands to. */
     const bool has_size = (target->header.sh_flags & SHF_ALLOC) != 0;
-    struct relocation_reader reader = relocations_of(&edit->view, index);
     for (const struct relocation *read; (read = next_relocation(&reader));) {
         if (read->symbol >= edit->symbols.len || (has_size && read->offset > target->contents.len))
             return damaged(edit, diag, index, "a relocation's symbol or offset is out of range");
         relocations->items[relocations->len++] =
             (struct edit_relocation){read->offset, read->addend, read->symbol, read->type};
     }
-    return EDIT_OPEN;
+    return relocations->len == relocations->cap ? EDIT_OPEN : damaged(edit, diag, index, "it ends too soon");
 }
 
 static enum edit_result load_group(struct edit *edit, struct diag *diag, uint32_t index)

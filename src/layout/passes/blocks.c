@@ -3,6 +3,7 @@
 #include "base/demangle.h"
 #include "layout/blocks/arrange.h"
 #include "layout/functions/constraints.h"
+#include "layout/passes/dwo_search.h"
 #include "rewrite/code/shuffle.h"
 #include "rewrite/instrument/runtime_object.h"
 #include "rewrite/verify/checker.h"
@@ -33,6 +34,7 @@ struct object_work {
     struct diag *diag;
     struct function_request *requests;
     struct function_result *results;
+    struct split_dwarf *split;
 };
 
 static bool is_linked(const struct block_job *job, size_t function)
@@ -220,6 +222,7 @@ static struct bytes checked_copy(const struct object_work *work, const struct re
     struct check_options options = check_options_for(work, request);
     for (unsigned attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
         struct bytes copy;
+        work->split->files.len = 0;
         struct diag damage = diag_holding(work->diag, work->arena);
         if (!rewrite_blocks(&copy, work->results, work->arena, &damage, request)) {
             /* The linker may never need this member, and has the last word if it does. */
@@ -255,6 +258,7 @@ static struct bytes rewrite_wanted(const struct object_work *work)
                                       .functions = work->requests,
                                       .function_count = object->function_count,
                                       .options = job->rewrite,
+                                      .split = work->split,
                                       .arrange = arrange_at_random,
                                       .context = &seed};
     if (job->options.mode == BLOCKS_INSTRUMENTED && machine_for(object->machine, true)) {
@@ -295,15 +299,18 @@ static bool visit_object(void *context, const struct task *task)
         return true;
     pass->is_done[task->index] = true;
     struct arena *scratch = arena_new();
+    struct dwo_search search = {scratch, job->program, object, job->dwo_folder ? job->dwo_folder : "/"};
+    struct split_dwarf split = {find_dwo, &search, scratch};
     const struct object_work work = {pass,
                                      object,
                                      scratch,
                                      task,
                                      task->diag,
                                      ARENA_ARRAY(scratch, struct function_request, object->function_count),
-                                     pass->results + object->first_function};
+                                     pass->results + object->first_function,
+                                     &split};
     const struct bytes copy = make_requests(&work) ? rewrite_wanted(&work) : (struct bytes){0};
-    const bool ok = !copy.len || !job->keep || job->keep(job->context, task, copy);
+    const bool ok = !copy.len || !job->keep || job->keep(job->context, task, copy, &split);
     arena_free(scratch);
     return ok;
 }

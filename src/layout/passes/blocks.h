@@ -14,8 +14,8 @@ struct block_options {
     bool spares_segment;
 };
 
-/* Takes an object's copy, which does not outlast the call. Any thread may call it. */
-typedef bool copy_keeper(void *context, const struct task *task, struct bytes copy);
+/* Takes an object's copy and its .dwo files, which do not outlast the call. Any thread may call it. */
+typedef bool copy_keeper(void *context, const struct task *task, struct bytes copy, const struct split_dwarf *split);
 
 struct block_job {
     struct block_options options;
@@ -28,6 +28,7 @@ struct block_job {
     const bool *is_fixed;     /* by object, or NULL: no copy could be used in its place */
     const uint8_t *holds;     /* by section, as in struct constraints; or NULL */
     const bool *is_discarded; /* by function, or NULL: the link will not use it */
+    const char *dwo_folder;   /* where those will lie, as an absolute path; or NULL */
     copy_keeper *keep;        /* or NULL; the task's index is the object's */
     void *context;
 };

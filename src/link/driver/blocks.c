@@ -14,6 +14,7 @@
 
 struct copier {
     const struct workspace *workspace;
+    struct dwo_folder *dwo_folder;
     const struct program *program;
     const char **object_copies; /* by object; NULL if it is unchanged */
     const char **input_copies;  /* by input, likewise */
@@ -67,9 +68,12 @@ static const bool *find_fixed_objects(struct arena *arena, const struct stand_in
     return is_fixed;
 }
 
-static bool keep_copy(void *context, const struct task *task, struct bytes copy)
+static bool keep_copy(void *context, const struct task *task, struct bytes copy, const struct split_dwarf *split)
 {
     const struct copier *copier = context;
+    for (size_t i = 0; i < split->files.len; i++)
+        if (!dwo_folder_add(copier->dwo_folder, task->diag, &split->files.items[i]))
+            return false;
     copier->object_copies[task->index] =
         arena_printf(task->arena, "%s/copy-%zu.o", copier->workspace->folder, task->index);
     return write_output(task->diag, copier->object_copies[task->index], copy);
@@ -178,11 +182,12 @@ static bool may_count_by_segment(const struct runtime *runtime, const struct lin
     return !job->options.spares_segment && !line->makes_library && can_use_segment(runtime, job->program, &libraries);
 }
 
-struct rewritten_inputs rewrite_inputs(const struct runtime *runtime, struct stand_ins *stand_ins, struct block_job job)
+struct rewritten_inputs rewrite_inputs(const struct runtime *runtime, struct stand_ins *stand_ins,
+                                       struct dwo_folder *dwo_folder, struct block_job job)
 {
     struct arena *arena = runtime->arena;
     const struct program *program = job.program;
-    struct copier copier = {&stand_ins->setup->workspace, program,
+    struct copier copier = {&stand_ins->setup->workspace, dwo_folder, program,
                             ARENA_ARRAY(arena, const char *, program->object_count),
                             ARENA_ARRAY(arena, const char *, program->input_count)};
     job.rewrite = rewrite_options_for(stand_ins->setup, &job.options);
@@ -191,6 +196,7 @@ struct rewritten_inputs rewrite_inputs(const struct runtime *runtime, struct sta
     job.uses_segment =
         job.options.mode == BLOCKS_INSTRUMENTED && may_count_by_segment(runtime, &stand_ins->setup->line, &job);
     job.is_fixed = find_fixed_objects(arena, stand_ins, program);
+    job.dwo_folder = dwo_folder->path;
     job.keep = keep_copy;
     job.context = &copier;
     struct rewritten_inputs result = {.outcome = lay_out_blocks(runtime, &job)};

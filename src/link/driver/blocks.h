@@ -3,6 +3,7 @@
 #define HOTCOLD_LINK_DRIVER_BLOCKS_H
 
 #include "layout/passes/blocks.h"
+#include "link/driver/dwo_folder.h"
 #include "link/driver/stand_ins.h"
 
 struct rewritten_inputs {
@@ -12,6 +13,6 @@ struct rewritten_inputs {
 
 /* Fills in what the job needs to know of the link's command, and runs it. */
 struct rewritten_inputs rewrite_inputs(const struct runtime *runtime, struct stand_ins *stand_ins,
-                                       struct block_job job);
+                                       struct dwo_folder *dwo_folder, struct block_job job);
 
 #endif

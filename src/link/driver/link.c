@@ -233,7 +233,8 @@ static struct ending rewrite_code(struct link *link, const struct runtime *passi
                             .is_discarded = order.is_discarded};
     if (!findings && !read_rules(&job.rules, passing, &link->options->analysis))
         return stop(STATUS_ERROR);
-    const struct rewritten_inputs rewritten = rewrite_inputs(passing, stand_ins, job);
+    dwo_folder_open(&link->dwo_folder, runtime->arena, link->setup.line.output);
+    const struct rewritten_inputs rewritten = rewrite_inputs(passing, stand_ins, &link->dwo_folder, job);
     if (!rewritten.outcome)
         return stop(STATUS_ERROR);
     if (!rewritten.outcome->counters)
@@ -418,6 +419,11 @@ static struct link_result link_here(const struct runtime *runtime, const struct 
     const char *missing = options->allows_missing_profile ? first_missing_profile(&options->analysis) : NULL;
     struct link_result result =
         conclude(&link, missing ? link_without_profile(&link, command, missing) : link_in_order(&link, command));
+    if (!link.dwo_folder.path)
+        dwo_folder_open(&link.dwo_folder, runtime->arena, result.output);
+    dwo_folder_close(&link.dwo_folder, !result.output                    ? DWO_OF_OLD_OUTPUT
+                                       : result.outcome == LINK_AS_ASKED ? DWO_OF_NEW_OUTPUT
+                                                                         : DWO_OF_NONE);
     if (missing && result.outcome == LINK_AS_ASKED) {
         result.outcome = LINK_PLAIN;
         result.plain_reason = "the profile does not exist yet";

@@ -2,6 +2,7 @@
 #ifndef HOTCOLD_LINK_DRIVER_STATE_H
 #define HOTCOLD_LINK_DRIVER_STATE_H
 
+#include "link/driver/dwo_folder.h"
 #include "link/driver/link.h"
 #include "link/driver/lto.h"
 #include "link/driver/script_places.h"
@@ -19,6 +20,7 @@ struct link {
     const struct link_options *options;
     struct link_setup setup;
     struct link_target target;
+    struct dwo_folder dwo_folder;
     struct trial_link trial;
     struct string_vec files_read;
     struct string_vec *repetition; /* gets the command, if the link is only to be made repeatable */

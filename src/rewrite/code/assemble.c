@@ -64,7 +64,9 @@ static void assign_offsets(struct assembly *assembly, const struct machine *mach
         struct placed_block *block = &assembly->blocks[index];
         uint32_t *size = &assembly->sizes[block->part];
         block->offset = *size;
-        *size += assembly->cfg->blocks.items[index].size;
+        if (assembly->cfg->jump_boundary && !assembly->cfg->snippets.len)
+            pad_jumps(assembly, index);
+        *size += assembly->cfg->blocks.items[index].size + block->padding;
         for (size_t k = 0; k < block->branch_count; k++)
             *size += machine->branch_length(block->branches[k].condition, block->branches[k].form);
         if (needs_filler(assembly->cfg, index))
@@ -78,7 +80,7 @@ static bool relax_branches(struct assembly *assembly, const struct machine *mach
     bool has_grown = false;
     for (size_t i = 0; i < assembly->cfg->blocks.len; i++) {
         struct placed_block *block = &assembly->blocks[i];
-        int64_t start = block->offset + assembly->cfg->blocks.items[i].size;
+        int64_t start = block->offset + assembly->cfg->blocks.items[i].size + block->padding;
         for (size_t k = 0; k < block->branch_count; k++) {
             struct new_branch *branch = &block->branches[k];
             const struct placed_block *target = &assembly->blocks[branch->target];

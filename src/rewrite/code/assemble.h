@@ -12,6 +12,7 @@ struct block_order {
     size_t hot_count;
     const bool *prefers_taken; /* by block, or NULL: its branch is taken more often than not */
     uint32_t alignment;        /* that its entry should have at least, or 0 */
+    uint32_t start;            /* of the hot part, in its section */
 };
 
 struct new_branch {
@@ -23,6 +24,8 @@ struct new_branch {
 struct placed_block {
     enum part part;
     uint32_t offset;
+    uint32_t padded; /* the instruction before which nops keep its jumps off a boundary */
+    uint8_t padding;
     uint8_t branch_count;
     struct new_branch branches[2];
 };
@@ -39,6 +42,9 @@ struct block_order fit_order(struct arena *arena, struct cfg *cfg, struct block_
 
 struct assembly assemble(struct arena *arena, const struct machine *machine, const struct cfg *cfg,
                          struct block_order order);
+
+/* Part of that, once the block has its offset. */
+void pad_jumps(struct assembly *assembly, uint32_t index);
 
 /* Whether a trap follows the block, so that a call at its end returns to this function and no further. */
 bool needs_filler(const struct cfg *cfg, uint32_t block);

@@ -167,8 +167,11 @@ static bool read_rows(struct cfg *cfg, const struct survey *survey)
 enum skip cfg_build(struct cfg *cfg, const struct survey *survey, const struct code_function *function,
                     enum tidying tidying)
 {
-    *cfg = (struct cfg){
-        .tidying = tidying, .machine = survey->machine, .function = function, .shape = shape_start(function->size)};
+    *cfg = (struct cfg){.tidying = tidying,
+                        .machine = survey->machine,
+                        .function = function,
+                        .jump_boundary = survey->jump_boundary,
+                        .shape = shape_start(function->size)};
     for (size_t i = 0; i < function->instruction_count; i++) {
         const struct code_instruction *instruction = &function->instructions[i];
         cfg->shape = shape_add(cfg->shape, function->size, instruction->offset, &instruction->decoded,

@@ -34,6 +34,7 @@ struct cfg {
     enum tidying tidying;
     const struct machine *machine;
     const struct code_function *function;
+    uint32_t jump_boundary;
     VEC(struct basic_block) blocks; /* in their original order */
     uint32_t old_block_count;       /* those after them hold nothing but a snippet */
     VEC(struct snippet) snippets;

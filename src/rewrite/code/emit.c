@@ -9,23 +9,35 @@ struct emitter {
     const struct code_section *section;
     struct relocation_vec old_relocations;
     uint32_t index; /* of the section being written */
+    uint32_t start; /* of the part, in that */
     struct buffer code;
     struct relocation_vec relocations;
     struct piece_vec *pieces;
     struct place *tables; /* the new ones of the function at hand, by its switches */
 };
 
+static struct place place_in(const struct move *move, enum part part, uint64_t offset)
+{
+    return (struct place){move->parts[part].section, move->parts[part].offset + offset};
+}
+
+static uint32_t offset_in_part(const struct emitter *emitter)
+{
+    return (uint32_t)emitter->code.len - emitter->start;
+}
+
 struct place new_place(const struct moves *moves, struct function_place place)
 {
     const struct move *move = &moves->by_function[place.function];
-    if (move->treatment != TREATMENT_REWRITTEN)
-        return (struct place){move->parts[PART_HOT].section, move->parts[PART_HOT].offset + place.offset};
     const struct assembly *assembly = &move->assembly;
+    if (move->treatment != TREATMENT_REWRITTEN || distance_of(place) < assembly->cfg->function->fixed_size)
+        return place_in(move, PART_HOT, (uint64_t)distance_of(place));
     if (place.offset == assembly->cfg->function->size)
-        return (struct place){move->parts[PART_HOT].section, assembly->sizes[PART_HOT]};
+        return place_in(move, PART_HOT, assembly->sizes[PART_HOT]);
     const uint32_t block = block_at(assembly->cfg, place.offset);
-    assert(block_leader(assembly->cfg, block)->offset == place.offset);
-    return (struct place){move->parts[assembly->blocks[block].part].section, assembly->blocks[block].offset};
+    const uint32_t within = place.offset - block_leader(assembly->cfg, block)->offset;
+    assert(!within || place.offset == assembly->cfg->function->fixed_size);
+    return place_in(move, assembly->blocks[block].part, assembly->blocks[block].offset + within);
 }
 
 static void add_relocation(struct emitter *emitter, uint64_t offset, uint32_t type, struct place target)
@@ -65,8 +77,7 @@ static void put_branch(struct emitter *emitter, uint16_t condition, enum branch_
 static struct place new_target(const struct emitter *emitter, const struct code_function *function,
                                const struct code_instruction *instruction)
 {
-    return new_place(emitter->moves, place_at(emitter->moves->survey, emitter->section,
-                                              function->start + (uint64_t)resolved_target(instruction)));
+    return new_place(emitter->moves, resolved_place(emitter->moves->survey, function, instruction));
 }
 
 static void copy_relocations(struct emitter *emitter, const struct code_instruction *first,
@@ -83,8 +94,8 @@ static void copy_relocations(struct emitter *emitter, const struct code_instruct
 static bool needs_aiming(const struct code_function *function, const struct code_instruction *instruction,
                          bool keeps_distances)
 {
-    return instruction->is_got_distance ||
-           (is_resolved(instruction) && !(keeps_distances && leads_within(function, instruction)));
+    return instruction->is_got_distance || (is_resolved(instruction) && !function->is_opaque &&
+                                            !(keeps_distances && leads_within(function, instruction)));
 }
 
 /* Makes the constant that was written last count from where its label lies now. */
@@ -128,7 +139,7 @@ static void copy_function(struct emitter *emitter, const struct code_function *f
 /* It ends where the code written so far does. */
 static void add_piece(struct emitter *emitter, struct piece piece, bool is_branch)
 {
-    piece.size = (uint32_t)emitter->code.len - piece.offset;
+    piece.size = offset_in_part(emitter) - piece.offset;
     assert(emitter->pieces->items || !emitter->pieces->len);
     struct piece *last = emitter->pieces->len ? &emitter->pieces->items[emitter->pieces->len - 1] : NULL;
     /* The first branch stays apart, since a line table may have to end the prologue there. */
@@ -144,7 +155,7 @@ static void add_piece(struct emitter *emitter, struct piece piece, bool is_branc
 static struct piece piece_for(const struct emitter *emitter, const struct code_instruction *first,
                               const struct code_instruction *end)
 {
-    return (struct piece){.offset = (uint32_t)emitter->code.len,
+    return (struct piece){.offset = offset_in_part(emitter),
                           .old = first->offset,
                           .old_size = end->offset - first->offset,
                           .like = first->offset};
@@ -222,11 +233,11 @@ static void put_snippet(struct emitter *emitter, const struct cfg *cfg, const st
                                           emitter->moves->snippet_symbols[target], fixup.type});
     }
     for (size_t i = 0; i <= code.step_count; i++) {
-        piece.offset = (uint32_t)emitter->code.len;
+        const size_t done = emitter->code.len - start;
+        piece.offset = offset_in_part(emitter);
         piece.depth = i ? code.steps[i - 1].depth : 0;
         piece.spills_link = i && code.steps[i - 1].spills_link;
-        buffer_add(&emitter->code, code.bytes + (piece.offset - start),
-                   start + (i < code.step_count ? code.steps[i].at : code.length) - piece.offset);
+        buffer_add(&emitter->code, code.bytes + done, (i < code.step_count ? code.steps[i].at : code.length) - done);
         add_piece(emitter, piece, false);
     }
 }
@@ -238,7 +249,7 @@ static struct piece piece_after(const struct emitter *emitter, const struct cfg 
     const uint32_t last =
         instructions[block->branch != NO_INDEX ? block->branch : block->end - (block->end > block->first)].offset;
     const bool is_after_branch = block->branch != NO_INDEX || block->next == NO_INDEX || block->first == block->end;
-    return (struct piece){.offset = (uint32_t)emitter->code.len,
+    return (struct piece){.offset = offset_in_part(emitter),
                           .old = last,
                           .like = is_after_branch ? last : block_leader(cfg, block->next)->offset};
 }
@@ -258,22 +269,36 @@ static void put_body(struct emitter *emitter, const struct cfg *cfg, const struc
     put_instructions(emitter, function, done, block->end);
 }
 
+static void put_padded_body(struct emitter *emitter, const struct cfg *cfg, const struct basic_block *old,
+                            const struct placed_block *block)
+{
+    const struct code_instruction *next = &cfg->function->instructions[block->padded];
+    put_instructions(emitter, cfg->function, old->first, block->padded);
+    const struct piece piece =
+        block->padded < old->end ? piece_for(emitter, next, next) : piece_after(emitter, cfg, old);
+    emitter->machine->put_nops(&emitter->code, block->padding);
+    add_piece(emitter, piece, false);
+    put_instructions(emitter, cfg->function, block->padded, old->end);
+}
+
 static void put_block(struct emitter *emitter, const struct move *move, uint32_t index)
 {
     const struct assembly *assembly = &move->assembly;
     const struct code_instruction *instructions = assembly->cfg->function->instructions;
     const struct basic_block *old = &assembly->cfg->blocks.items[index];
     const struct placed_block *block = &assembly->blocks[index];
-    assert(emitter->code.len == block->offset);
-    put_body(emitter, assembly->cfg, old);
+    assert(offset_in_part(emitter) == block->offset);
+    if (block->padding)
+        put_padded_body(emitter, assembly->cfg, old, block);
+    else
+        put_body(emitter, assembly->cfg, old);
 
     struct piece piece = piece_after(emitter, assembly->cfg, old);
     piece.old_size = old->branch == NO_INDEX ? 0 : instructions[old->branch].decoded.length;
     for (size_t i = 0; i < block->branch_count; i++) {
         const struct new_branch *branch = &block->branches[i];
         const struct placed_block *target = &assembly->blocks[branch->target];
-        put_branch(emitter, branch->condition, branch->form,
-                   (struct place){move->parts[target->part].section, target->offset});
+        put_branch(emitter, branch->condition, branch->form, place_in(move, target->part, target->offset));
         add_piece(emitter, piece, true);
         piece = piece_after(emitter, assembly->cfg, old);
     }
@@ -294,14 +319,27 @@ static void end_section(struct emitter *emitter)
     struct edit_section *section = &emitter->moves->edit->sections.items[emitter->index];
     section->contents = buffer_bytes(&emitter->code);
     section->relocations = emitter->relocations;
-    if (emitter->machine->code_mark && emitter->index >= emitter->moves->edit->view.section_count)
-        edit_add_symbol(emitter->moves->edit,
-                        (struct edit_symbol){.name = emitter->machine->code_mark, .section = emitter->index});
+}
+
+static void mark_code(struct emitter *emitter, uint64_t offset)
+{
+    if (emitter->machine->code_mark)
+        edit_add_symbol(
+            emitter->moves->edit,
+            (struct edit_symbol){.name = emitter->machine->code_mark, .value = offset, .section = emitter->index});
+}
+
+/* Pads up to its prefix, and writes that. */
+static void begin_function(struct emitter *emitter, const struct code_function *function, uint64_t start)
+{
+    emitter->machine->put_nops(&emitter->code, (size_t)start - function->prefix - emitter->code.len);
+    buffer_add(&emitter->code, function->code.data - function->prefix, function->prefix);
 }
 
 /*
  * Linkers fold sections by their bytes and relocations, and not by their unwind rows. Two cold parts can differ in
  * nothing else, so each names its own hot part. Two moved functions had addresses of their own, so each names that.
+ * That also keeps alive the tables that are linked to their old section.
  */
 static void tie_to_origin(struct emitter *emitter, uint32_t function, enum part part)
 {
@@ -309,7 +347,8 @@ static void tie_to_origin(struct emitter *emitter, uint32_t function, enum part 
     const struct place origin =
         part == PART_COLD ? moves->by_function[function].parts[PART_HOT]
                           : (struct place){emitter->section->index, moves->survey->functions.items[function].start};
-    if (origin.section != emitter->index && (part == PART_COLD || moves->ties_sections))
+    if (origin.section != emitter->index &&
+        (part == PART_COLD || moves->ties_sections || emitter->section->has_dependents))
         add_relocation(emitter, 0, emitter->machine->no_relocation, origin);
 }
 
@@ -350,16 +389,22 @@ static struct place *emit_tables(const struct moves *moves, uint32_t index)
 static void emit_moved(struct emitter *emitter, uint32_t function)
 {
     struct move *move = &emitter->moves->by_function[function];
+    const struct code_function *old = &emitter->moves->survey->functions.items[function];
     const struct block_order *order = &move->assembly.order;
-    if (move->treatment == TREATMENT_REWRITTEN && emitter->moves->survey->functions.items[function].switch_count)
+    if (move->treatment == TREATMENT_REWRITTEN && old->switch_count)
         emitter->tables = emit_tables(emitter->moves, function);
     for (enum part part = PART_HOT; part < PART_COUNT && move->parts[part].section; part++) {
         begin_section(emitter, move->parts[part].section);
         tie_to_origin(emitter, function, part);
         emitter->pieces = &move->pieces[part];
+        emitter->start = (uint32_t)move->parts[part].offset;
+        if (emitter->index != emitter->section->index && !(old->has_type_prefix && emitter->start == TYPE_PREFIX_SIZE))
+            mark_code(emitter, 0);
+        if (part == PART_HOT)
+            begin_function(emitter, old, emitter->start);
         buffer_reserve(&emitter->code, move->assembly.sizes[part]);
         if (move->treatment == TREATMENT_MOVED) {
-            copy_function(emitter, &emitter->moves->survey->functions.items[function]);
+            copy_function(emitter, old);
         } else {
             const size_t end = part == PART_HOT ? order->hot_count : move->assembly.cfg->blocks.len;
             for (size_t i = part == PART_HOT ? 0 : order->hot_count; i < end; i++)
@@ -379,15 +424,17 @@ static void emit_remainder(struct emitter *emitter, struct bytes old_code)
     const struct code_section *section = emitter->section;
     const struct code_function *functions = VEC_AT(emitter->moves->survey->functions, section->first_function);
     begin_section(emitter, section->index);
-    buffer_add(&emitter->code, old_code.data, functions[0].start);
+    buffer_add(&emitter->code, old_code.data, prefix_start(functions));
     for (size_t i = 0; i < section->function_count; i++) {
         const struct move *move = &emitter->moves->by_function[section->first_function + i];
         if (move->treatment != TREATMENT_STAYS)
             continue;
-        emitter->machine->put_nops(&emitter->code, (size_t)move->parts[PART_HOT].offset - emitter->code.len);
+        begin_function(emitter, &functions[i], move->parts[PART_HOT].offset);
+        if (section->marks_data && !functions[i].has_type_prefix)
+            mark_code(emitter, emitter->code.len);
         copy_function(emitter, &functions[i]);
         const size_t end = functions[i].start + functions[i].size;
-        const size_t next = i + 1 < section->function_count ? functions[i + 1].start : old_code.len;
+        const size_t next = i + 1 < section->function_count ? prefix_start(&functions[i + 1]) : old_code.len;
         buffer_add(&emitter->code, old_code.data + end, next - end);
         keep_room(emitter, move);
     }

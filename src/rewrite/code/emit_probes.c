@@ -56,7 +56,7 @@ static void put_parts(struct probe_writer *writer, struct buffer *out, uint32_t 
             struct pseudo_probe probe = writer->tree.probes.items[i];
             const struct place place =
                 new_place_of_probe(writer, &writer->moves->survey->functions.items[index], probe.offset);
-            probe.offset = place.offset;
+            probe.offset = place.offset - move->parts[part].offset;
             if (place.section == move->parts[part].section)
                 VEC_PUSH(edit->arena, writer->part.probes, probe);
         }

@@ -59,7 +59,8 @@ static void put_exception_table(struct table_writer *writer, enum part part, str
         if (*pad)
             *pad = assembly->blocks[block_at(writer->cfg, *pad)].offset + (uint64_t)needs_base;
     }
-    struct edit_relocation base = {.addend = UINT64_MAX, .type = writer->moves->survey->machine->relative_relocation};
+    struct edit_relocation base = {.addend = writer->move->parts[pads_part].offset - 1,
+                                   .type = writer->moves->survey->machine->relative_relocation};
     if (needs_base)
         base.symbol = edit_section_symbol(writer->moves->edit, writer->move->parts[pads_part].section);
     lsda_put(out, relocations, writer->cfg->function->lsda, &writer->sites, needs_base ? &base : NULL);

@@ -1,4 +1,5 @@
 /* Divides each surveyed section into functions and padding, decodes them, and finds their symbols and tables. */
+#include "base/arith.h"
 #include "base/buckets.h"
 #include "elf/read/names.h"
 #include "rewrite/code/survey.h"
@@ -47,8 +48,7 @@ static void add_functions(struct survey *survey, uint32_t index, struct section_
     uint64_t end = 0;
     for (size_t i = 0; i < symbols.len; i++) {
         const struct edit_symbol *symbol = symbols.items[i].symbol;
-        if (is_mapping_symbol(survey->edit, symbol, 'd'))
-            skip_section(section, SKIP_NOT_CODE);
+        section->marks_data |= is_mapping_symbol(survey->edit, symbol, 'd');
         if (!spans_a_function(symbol) || (symbol->value == start && symbol->size == end - start))
             continue;
         if (symbol->value < end || !bytes_contain(code, symbol->value, symbol->size)) {
@@ -72,18 +72,21 @@ static void add_functions(struct survey *survey, uint32_t index, struct section_
         skip_section(section, SKIP_NOT_CODE);
 }
 
+/* GNU as starts a long gap with a jump to its end. */
 static bool is_all_padding(const struct machine *machine, struct bytes gap)
 {
     struct instruction instruction;
     for (size_t offset = 0; offset < gap.len; offset += instruction.length)
         if (!machine->decode(bytes_part(gap, offset, gap.len - offset), &instruction) ||
-            !(instruction.is_nop || instruction.is_filler))
+            !(instruction.is_nop || instruction.is_filler ||
+              (instruction.is_plain_branch && instruction.flow == FLOW_JUMP &&
+               instruction.distance >= instruction.length && (size_t)instruction.distance <= gap.len - offset)))
             return false;
     return true;
 }
 
 struct decoder {
-    const struct survey *survey;
+    struct survey *survey;
     const struct relocation_vec *relocations;
     const uint32_t *order;
     uint32_t next_relocation;
@@ -117,6 +120,30 @@ static bool take_relocations(struct decoder *decoder, struct code_function *func
     return !decoded->takes_page || decoder->next_relocation > instruction->first_relocation;
 }
 
+/* Passes over the least that can be an instruction, or a relocated field, and takes it to read all that it could. */
+static bool take_unknown(struct decoder *decoder, struct code_function *function, struct code_instruction *instruction)
+{
+    const struct machine *machine = decoder->survey->machine;
+    const uint64_t start = (uint64_t)function->start + instruction->offset;
+    uint64_t length = machine->instruction_alignment;
+    for (decoder->next_relocation = instruction->first_relocation; decoder->next_relocation < decoder->relocations->len;
+         decoder->next_relocation++) {
+        const struct edit_relocation *relocation =
+            &decoder->relocations->items[decoder->order[decoder->next_relocation]];
+        if (relocation->offset >= start + length)
+            break;
+        if (relocation->offset != start)
+            return false;
+        length = max_u64(length, machine->relocation_type(relocation->type).size);
+    }
+    *instruction =
+        (struct code_instruction){{.length = (uint8_t)length, .condition = CONDITION_ALWAYS, .flags_read = ALL_FLAGS},
+                                  instruction->offset,
+                                  instruction->first_relocation};
+    function->is_opaque = true;
+    return length <= function->size - instruction->offset;
+}
+
 static bool decode_function(struct decoder *decoder, struct code_function *function)
 {
     struct arena *arena = decoder->survey->arena;
@@ -128,9 +155,10 @@ static bool decode_function(struct decoder *decoder, struct code_function *funct
         struct code_instruction *instruction = VEC_END(decoder->instructions) - 1;
         instruction->offset = offset;
         instruction->first_relocation = decoder->next_relocation;
-        if (!decoder->survey->machine->decode(bytes_part(function->code, offset, function->size - offset),
-                                              &instruction->decoded) ||
-            !take_relocations(decoder, function, instruction))
+        if (!(decoder->survey->machine->decode(bytes_part(function->code, offset, function->size - offset),
+                                               &instruction->decoded) &&
+              take_relocations(decoder, function, instruction)) &&
+            !take_unknown(decoder, function, instruction))
             return false;
         offset += instruction->decoded.length;
         function->jumps_indirectly |= is_indirect_jump(instruction);
@@ -150,10 +178,10 @@ static bool decode_function(struct decoder *decoder, struct code_function *funct
     return true;
 }
 
-/* Bytes that we cannot read may refer to any function in the section, with no relocation to show it. */
+/* Bytes outside the functions may refer to any function in the section, with no relocation to show it. */
 static bool decode_section(struct decoder *decoder, const struct code_section *section)
 {
-    const struct survey *survey = decoder->survey;
+    struct survey *survey = decoder->survey;
     const struct edit_section *source = &survey->edit->sections.items[section->index];
     decoder->relocations = &source->relocations;
     decoder->order = section->relocation_order;
@@ -161,7 +189,8 @@ static bool decode_section(struct decoder *decoder, const struct code_section *s
     uint64_t end = 0;
     for (uint32_t i = 0; i < section->function_count; i++) {
         struct code_function *function = &survey->functions.items[section->first_function + i];
-        if (!is_all_padding(survey->machine, bytes_part(source->contents, end, function->start - end)) ||
+        find_type_prefix(survey, function, bytes_part(source->contents, end, function->start - end));
+        if (!is_all_padding(survey->machine, bytes_part(source->contents, end, prefix_start(function) - end)) ||
             !decode_function(decoder, function))
             return false;
         end = function->start + function->size;
@@ -178,6 +207,25 @@ static bool is_private_label(const struct edit_symbol *symbol)
            (str_starts_with(name, ".L") || str_starts_with(name, ".annobin"));
 }
 
+/* Only those at the edges of data need to follow it. The others all go to the section's start. */
+static void place_mapping_symbol(struct survey *survey, struct code_section *section, const struct section_symbol *mark)
+{
+    struct function_place place = place_or_prefix_at(survey, section, mark->symbol->value);
+    const bool is_data = is_mapping_symbol(survey->edit, mark->symbol, 'd');
+    if (!is_in_type_prefix(survey, place))
+        place = place_at(survey, section, mark->symbol->value);
+    struct code_function *function = place.function == NO_INDEX ? NULL : &survey->functions.items[place.function];
+    if (is_data && !is_in_type_prefix(survey, place)) {
+        if (!function || place.offset >= function->size) {
+            skip_section(section, SKIP_NOT_CODE);
+            return;
+        }
+        function->is_opaque = true;
+    }
+    if (function && (is_data || function->is_opaque || (function->has_type_prefix && !place.offset)))
+        VEC_PUSH(survey->arena, survey->symbols, (struct placed_symbol){mark->index, place});
+}
+
 /*
  * Programs measure and copy the code between two labels, so all from the first label to the last must stay. A label
  * between functions is of none of them, and may be the base from which all are found.
@@ -188,7 +236,18 @@ static void place_symbols(struct survey *survey, struct code_section *section, s
     uint32_t last_marked = 0;
     for (size_t i = 0; i < symbols.len; i++) {
         const struct edit_symbol *symbol = symbols.items[i].symbol;
+        if (is_mapping_symbol(survey->edit, symbol, 'x') || is_mapping_symbol(survey->edit, symbol, 'd')) {
+            place_mapping_symbol(survey, section, &symbols.items[i]);
+            continue;
+        }
         const struct function_place place = place_at(survey, section, symbol->value);
+        const struct function_place next = place_or_prefix_at(survey, section, symbol->value);
+        /* Whether it marks a patch site, and so is of the next function, is seen later. */
+        if (is_private_label(symbol) && next.function != NO_INDEX && distance_of(next) < 0 &&
+            (place.function == NO_INDEX || place.offset > survey->functions.items[place.function].size)) {
+            VEC_PUSH(survey->arena, survey->symbols, (struct placed_symbol){symbols.items[i].index, next});
+            continue;
+        }
         if (place.function == NO_INDEX || symbol->type == STT_OBJECT) {
             skip_section(section, SKIP_LABELS);
             return;
@@ -239,7 +298,10 @@ static bool read_exception_table(struct survey *survey, struct code_function *fu
         !lsda_read(lsda, survey->edit, fde->lsda, relocation_order_of(survey, fde->lsda.section)))
         return false;
     for (size_t i = 0; i < lsda->sites.len; i++) {
-        const struct call_site *site = &lsda->sites.items[i];
+        struct call_site *site = &lsda->sites.items[i];
+        const uint64_t lead = fde->code.offset - function->start;
+        *site = (struct call_site){site->start + lead, site->end + lead,
+                                   site->landing_pad ? site->landing_pad + lead : 0, site->action};
         struct code_instruction *pad = instruction_at(function, site->landing_pad);
         if (!pad || !is_boundary(function, site->start) || !is_boundary(function, site->end))
             return false;
@@ -268,7 +330,8 @@ static void attach_fde(struct survey *survey, uint32_t index)
              (struct relocated_reference){survey->frame->section, fde->code_relocation, place});
     if (fde->size == 0 && (place.offset == 0 || place.offset == function->size))
         return;
-    if (fde->size != function->size || function->fde != NO_INDEX) {
+    if (place.offset + fde->size != function->size || function->fde != NO_INDEX ||
+        !fix_entry_nops(function, place.offset)) {
         forbid_moving(function, SKIP_UNWIND);
         return;
     }
@@ -303,8 +366,7 @@ void find_functions(struct survey *survey)
     for (uint32_t i = 1; i < edit->symbols.len; i++) {
         const struct edit_symbol *symbol = &edit->symbols.items[i];
         const uint32_t section = survey->section_by_index[symbol->section];
-        if (section != NO_INDEX && (symbol->type != STT_SECTION || symbol->value) &&
-            !is_mapping_symbol(survey->edit, symbol, 'x'))
+        if (section != NO_INDEX && (symbol->type != STT_SECTION || symbol->value))
             VEC_PUSH(survey->arena, found, (struct section_symbol){section, i, symbol});
     }
     const struct buckets buckets = BUCKETS_BY(survey->arena, survey->sections.len, found.items, found.len, section);
@@ -326,4 +388,9 @@ void find_functions(struct survey *survey)
         attach_fde(survey, i);
     for (struct code_function *function = survey->functions.items; function < VEC_END(survey->functions); function++)
         function->is_compiled = is_compiled(survey, function);
+    for (uint32_t i = 0; i < survey->functions.len; i++)
+        if (survey->functions.items[i].is_opaque &&
+            survey->sections.items[survey->functions.items[i].section].is_decoded)
+            hold_opaque_function(survey, i);
+    survey->jump_boundary = find_jump_boundary(survey);
 }

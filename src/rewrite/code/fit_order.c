@@ -3,7 +3,7 @@
 
 static bool is_glued(const struct cfg *cfg, size_t block)
 {
-    return block < cfg->old_block_count && block_leader(cfg, block)->is_glued;
+    return block && block < cfg->old_block_count && block_leader(cfg, block)->is_glued;
 }
 
 /* A glued block goes wherever the one before it does. */
@@ -73,7 +73,7 @@ static struct block_order add_trampolines(struct arena *arena, struct cfg *cfg, 
 struct block_order fit_order(struct arena *arena, struct cfg *cfg, struct block_order order)
 {
     if (cfg->machine->has_long_conditions)
-        return order;
+        return cfg->function->fixed_size ? keep_glued(arena, cfg, order) : order;
     order = keep_glued(arena, cfg, order);
     return order.hot_count < cfg->blocks.len ? add_trampolines(arena, cfg, order) : order;
 }

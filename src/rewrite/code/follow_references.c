@@ -5,7 +5,8 @@
  * - A jump from another function, as between f and gcc's f.cold.
  * - An entry of a table that the function is proved to jump through, and to use in no other way.
  * - The label that a packed table counts from, if that table is known.
- * - The place of a USDT tracepoint.
+ * - The place of a USDT tracepoint, or of a patch at its entry.
+ * - A load of the type that lies before it.
  */
 #include "base/arith.h"
 #include "rewrite/code/pointee.h"
@@ -58,6 +59,8 @@ static void note_use(struct survey *survey, uint32_t from, struct function_place
         note_jump(survey, from, target.function);
     const bool is_label =
         use == USE_ADDRESS && (function->is_fragment || (is_own && is_named_by_place(survey, function, is_by_name)));
+    if (function->is_opaque && target.offset && target.offset < function->size)
+        return;
     if (use == USE_ACCESS) {
         skip_section(section, SKIP_NOT_CODE);
     } else if (target.offset == 0 && !is_label) {
@@ -89,15 +92,16 @@ static void follow_resolved_field(struct survey *survey, uint32_t from, struct c
             forbid_reordering(function, SKIP_ODD_BRANCH); /* past a prefix, as old locking code jumps */
         return;
     }
-    if (instruction->is_in_lookup)
+    if (instruction->is_in_lookup || function->is_opaque)
         return;
     if (decoded->use == USE_ADDRESS && got_distance_for(survey, function, instruction)) {
         struct code_instruction *label = instruction_at(function, (uint64_t)resolved_target(instruction));
         label->is_leader = label->is_named = instruction->is_got_base = function->finds_got = true;
         return;
     }
-    const struct function_place target =
-        place_at(survey, section, function->start + (uint64_t)resolved_target(instruction));
+    const struct function_place target = resolved_place(survey, function, instruction);
+    if (is_in_type_prefix(survey, target) && !decoded->is_short)
+        return;
     if (target.function == NO_INDEX) {
         skip_section(section, SKIP_REFERENCE);
         return;
@@ -164,7 +168,7 @@ static void note_label(struct survey *survey, struct function_place target, cons
     function->has_table = function->is_referenced = true;
     if (instruction)
         instruction->is_leader = instruction->is_named = instruction->is_table_target = true;
-    else if (target.offset != function->size)
+    else if (target.offset != function->size && !(function->is_opaque && target.offset < function->size))
         skip_section(&survey->sections.items[function->section], SKIP_REFERENCE);
     if (table && table->is_dispatched && !table->escapes)
         return;
@@ -225,7 +229,7 @@ static void follow_from_data(struct survey *survey, const struct incoming *incom
     struct code_function *function = &survey->functions.items[target.function];
     struct code_instruction *instruction = instruction_at(function, target.offset);
     const struct relocation_site site = site_of(&survey->edit->sections.items[incoming->from_section]);
-    const enum role role = incoming->role;
+    const enum role role = incoming->role == ROLE_ENTRY_PATCHES ? ROLE_PATCHES : incoming->role;
     const bool is_exact = incoming->symbol->type != STT_SECTION && incoming->relocation->addend == 0;
     const bool is_label_at_entry = function->jumps_indirectly && reveals_addresses(&site) &&
                                    is_named_by_place(survey, function, incoming->symbol->type != STT_SECTION) &&
@@ -248,6 +252,42 @@ static void follow_from_data(struct survey *survey, const struct incoming *incom
     }
 }
 
+/* The function whose type the code reads, and where; or NO_INDEX. Its own end may have the same address. */
+static struct function_place type_read_by(const struct survey *survey, const struct incoming *incoming,
+                                          struct pointee pointee)
+{
+    const uint64_t offset = incoming->symbol->value + pointee.distance;
+    const uint32_t from =
+        decoded_place_at(survey, (struct place){incoming->from_section, incoming->relocation->offset}).function;
+    struct function_place target = place_or_prefix_at(survey, incoming->section, offset);
+    if (!is_in_type_prefix(survey, target) && pointee.use == USE_ACCESS)
+        target = place_or_prefix_at(survey, incoming->section, offset + sizeof(uint32_t));
+    if (!is_in_type_prefix(survey, target) ||
+        (pointee.use != USE_ACCESS && (pointee.use != USE_ADDRESS || from + 1 == target.function) &&
+         incoming->symbol->type == STT_SECTION))
+        return (struct function_place){NO_INDEX};
+    return (struct function_place){target.function, (uint32_t)offset - survey->functions.items[target.function].start};
+}
+
+/* Returns whether the relocation names a place that goes with the entry of a function. */
+static bool follow_to_entry(struct survey *survey, const struct incoming *incoming, struct pointee pointee)
+{
+    const bool is_patch = incoming->role == ROLE_ENTRY_PATCHES && !is_relative(survey, incoming->relocation);
+    if (pointee.names_slot || !(is_patch || (incoming->role == ROLE_CODE && survey->has_type_prefixes)))
+        return false;
+    const struct function_place target =
+        is_patch ? place_or_prefix_at(survey, incoming->section, incoming->symbol->value + pointee.distance)
+                 : type_read_by(survey, incoming, pointee);
+    if (target.function == NO_INDEX || (is_patch && !note_patch_site(survey, target)))
+        return false;
+    if (incoming->symbol->binding == STB_LOCAL)
+        VEC_PUSH(survey->arena, survey->references,
+                 (struct relocated_reference){incoming->from_section, incoming->index, target});
+    else if (incoming->symbol->value != survey->functions.items[target.function].start)
+        skip_section(incoming->section, SKIP_REFERENCE);
+    return true;
+}
+
 static void follow_relocation(struct survey *survey, const struct incoming *incoming, const struct label_table *table)
 {
     const struct edit_relocation *relocation = incoming->relocation;
@@ -257,7 +297,9 @@ static void follow_relocation(struct survey *survey, const struct incoming *inco
     const struct function_place target =
         place_at(survey, incoming->section, incoming->symbol->value + pointee.distance);
     const enum role role = incoming->role;
-    if (role == ROLE_OFFSETS) {
+    if (follow_to_entry(survey, incoming, pointee))
+        return;
+    if (role == ROLE_OFFSETS || (role == ROLE_ENTRY_PATCHES && target.function == NO_INDEX)) {
         skip_section(incoming->section, SKIP_METADATA);
         return;
     }
@@ -282,7 +324,7 @@ static void follow_relocations(struct survey *survey, uint32_t index, const stru
     const struct edit_section *from = &survey->edit->sections.items[index];
     struct incoming incoming = {.from_section = index, .role = role_of(from)};
     incoming.may_have_base = incoming.role == ROLE_DATA || is_named;
-    for (; incoming.index < from->relocations.len && incoming.role != ROLE_DEBUG; incoming.index++) {
+    for (; incoming.index < from->relocations.len && incoming.role != ROLE_DESCRIPTION; incoming.index++) {
         incoming.relocation = &from->relocations.items[incoming.index];
         incoming.symbol = &survey->edit->symbols.items[incoming.relocation->symbol];
         incoming.section = decoded_section(survey, incoming.symbol->section);
@@ -292,13 +334,17 @@ static void follow_relocations(struct survey *survey, uint32_t index, const stru
     }
 }
 
-/* Such a section goes wherever the one that it links to goes, so it could not follow a function that left. */
+/* Such a section is kept or discarded with the one that it links to, and may count from its start. */
 static void follow_link_order(struct survey *survey, const struct edit_section *from)
 {
     struct code_section *section =
         from->header.sh_link < survey->edit->sections.len ? decoded_section(survey, from->header.sh_link) : NULL;
-    const bool is_understood = role_of(from) == ROLE_NOTES || str_starts_with(str_of(from->name), ".gcc_except_table");
-    if (section && role_of(from) != ROLE_DEBUG && (!is_understood || section->function_count > 1))
+    const enum role role = role_of(from);
+    if (!section || role == ROLE_DESCRIPTION)
+        return;
+    if (role == ROLE_NOTES || role == ROLE_ENTRY_PATCHES)
+        section->has_dependents = true;
+    else if (section->function_count > 1 || !str_starts_with(str_of(from->name), ".gcc_except_table"))
         skip_section(section, SKIP_METADATA);
 }
 

@@ -254,9 +254,13 @@ void judge_functions(struct survey *survey)
         judge_instructions(&subject);
         if (has_unreachable_code(function))
             forbid_reordering(function, SKIP_UNREACHABLE);
-        if (function->skip && !section->skip && section->function_count > 1 && may_hide_reference(survey, i))
-            skip_section(section, SKIP_NOT_CODE);
+        if (function->skip && !function->is_opaque && !section->skip && section->function_count > 1 &&
+            may_hide_reference(survey, i))
+            hold_opaque_function(survey, i);
     }
+    for (const struct placed_symbol *label = survey->symbols.items; label < VEC_END(survey->symbols); label++)
+        if (distance_of(label->place) < -(int64_t)survey->functions.items[label->place.function].prefix)
+            skip_section(&survey->sections.items[survey->functions.items[label->place.function].section], SKIP_LABELS);
     for (const struct code_section *section = survey->sections.items; section < VEC_END(survey->sections); section++)
         if (!section->skip)
             keep_what_may_be_counted_to(survey, section);

@@ -4,7 +4,7 @@
 
 #include "elf/unwind/pieces.h"
 #include "rewrite/code/assemble.h"
-#include "rewrite/debuginfo/code_map.h"
+#include "rewrite/debuginfo/debug.h"
 
 enum treatment {
     TREATMENT_STAYS,     /* in its section, though it may close up on those before it */
@@ -40,7 +40,13 @@ void emit_unwind_tables(const struct moves *moves, uint32_t function);
 
 /* Of a .pseudo_probe section. */
 bool are_probes_understood(const struct edit *edit, const struct edit_section *section);
-/* Once all the code is written. */
+/* Makes the descriptions name code by its section, since symbols will move. Says by section which name any that will.
+ */
+const bool *anchor_descriptions(struct edit *edit, const bool *will_move);
+/* Once all the code is written. After a failure, the edit is spoilt. */
+enum skip rewrite_descriptions(const struct moves *moves, const bool *has_changed, const bool *names_moved_code,
+                               struct split_dwarf *split);
+/* Part of that. */
 void emit_probes(const struct moves *moves, const struct code_map *map);
 
 #endif

@@ -37,6 +37,15 @@ static inline struct pointee pointee_of(const struct machine *machine, const str
     }
 }
 
+/* clang's -fsanitize=function puts a signature and a type before each function. */
+enum { TYPE_PREFIX_SIZE = 8 };
+
+/* An immediate after the field makes the place seem lower by its size. */
+static inline bool may_be_in_type_prefix(uint64_t distance)
+{
+    return 0 - distance - 1 < TYPE_PREFIX_SIZE + sizeof(uint32_t);
+}
+
 /* A program may keep flags in the low bits of a function's address, but not of one that only a vtable holds. */
 static inline bool reveals_addresses(const struct relocation_site *site)
 {

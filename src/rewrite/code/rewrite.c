@@ -4,7 +4,6 @@
 #include "base/str_map.h"
 #include "elf/read/names.h"
 #include "elf/read/pseudo_probes.h"
-#include "rewrite/debuginfo/debug.h"
 
 struct rewriter {
     const struct rewrite_request *request;
@@ -64,9 +63,10 @@ static void take_request(struct rewriter *rewriter, uint32_t index)
     const struct survey *survey = &rewriter->survey;
     const struct function_request *asked = &rewriter->request->functions[index];
     struct code_section *section = &survey->sections.items[survey->section_by_index[asked->section]];
-    if (asked->exposure & EXPOSURE_POINTED_INTO)
-        skip_section(section, SKIP_POINTED_INTO);
     const struct function_place place = place_at(survey, section, asked->offset);
+    const bool has_type = place.function != NO_INDEX && function_of(rewriter, place.function)->has_type_prefix;
+    if (asked->exposure & (EXPOSURE_POINTED_INTO | (has_type ? 0 : EXPOSURE_TYPE_READ)))
+        skip_section(section, SKIP_POINTED_INTO);
     if (place.function == NO_INDEX || place.offset)
         return;
     rewriter->function_by_request[index] = place.function;
@@ -165,7 +165,7 @@ static bool grow_jump(struct rewriter *rewriter, struct short_jump jump)
 
 static bool is_alone(const struct rewriter *rewriter, uint32_t function)
 {
-    return section_of(rewriter, function)->function_count == 1 && function_of(rewriter, function)->start == 0;
+    return section_of(rewriter, function)->function_count == 1 && prefix_start(function_of(rewriter, function)) == 0;
 }
 
 /* A part is not split again. compiler-rt's personality routine for C ignores the base of the landing pads. */
@@ -214,7 +214,7 @@ static uint32_t room_of(const struct rewriter *rewriter, uint32_t index)
     const uint64_t most = rewriter->survey.machine->usual_alignment;
     const uint64_t next =
         index + 1 < section->first_function + section->function_count
-            ? function[1].start
+            ? prefix_start(function + 1)
             : align_up(rewriter->edit.view.sections[section->index].sh_size, min_u64(section->alignment, most));
     return function->is_address_seen ? (uint32_t)min_u64(next - function->start, most) : 0;
 }
@@ -278,17 +278,24 @@ static const char *fragment_name(struct rewriter *rewriter, const struct code_fu
     return name;
 }
 
+static uint64_t alignment_at(const struct code_section *section, uint64_t offset)
+{
+    const uint64_t bits = offset | section->alignment;
+    return bits & -bits;
+}
+
 /* A function whose address the program can see keeps its alignment, as does one that was given more than usual. */
 static uint64_t new_alignment(const struct rewriter *rewriter, uint32_t index)
 {
     const struct machine *machine = rewriter->survey.machine;
     const struct code_function *function = function_of(rewriter, index);
-    const uint64_t bits = function->start | section_of(rewriter, index)->alignment;
-    const uint64_t alignment = bits & -bits;
-    if (rewriter->moves.by_function[index].treatment == TREATMENT_MOVED || function->is_address_taken ||
-        !rewriter->request->options.packs_functions || alignment > machine->usual_alignment)
-        return alignment;
-    return min_u64(alignment, machine->function_alignment);
+    const uint64_t alignment = max_u64(alignment_at(section_of(rewriter, index), function->start),
+                                       alignment_at(section_of(rewriter, index), prefix_start(function)));
+    const bool keeps_it = rewriter->moves.by_function[index].treatment == TREATMENT_MOVED ||
+                          function->is_address_taken || function->prefix || function->fixed_size ||
+                          !rewriter->request->options.packs_functions || alignment > machine->usual_alignment;
+    return max_u64(keeps_it ? alignment : min_u64(alignment, machine->function_alignment),
+                   rewriter->survey.jump_boundary);
 }
 
 static uint32_t add_code_section(struct rewriter *rewriter, uint32_t origin, struct str prefix, const char *function,
@@ -305,33 +312,37 @@ static void place_moved(struct rewriter *rewriter, uint32_t index)
     struct move *move = &rewriter->moves.by_function[index];
     struct edit *edit = &rewriter->edit;
     const uint32_t origin = section_of(rewriter, index)->index;
+    const uint64_t own = new_alignment(rewriter, index);
+    const uint64_t alignment = max_u64(own, rewriter->orders[index].alignment);
+    /* Bytes that are copied whole stay as far from a boundary as they were. */
+    if (function->prefix || move->treatment == TREATMENT_MOVED)
+        move->parts[PART_HOT].offset = prefix_start(function) % own + function->prefix;
     if (is_alone(rewriter, index)) {
         move->parts[PART_HOT].section = origin;
-        edit->sections.items[origin].header.sh_addralign =
-            max_u64(new_alignment(rewriter, index), rewriter->orders[index].alignment);
+        edit->sections.items[origin].header.sh_addralign = alignment;
     } else {
-        move->parts[PART_HOT].section = add_code_section(
-            rewriter, origin, str_of(edit->sections.items[origin].name), edit->symbols.items[function->symbol].name,
-            max_u64(new_alignment(rewriter, index), rewriter->orders[index].alignment));
+        move->parts[PART_HOT].section = add_code_section(rewriter, origin, str_of(edit->sections.items[origin].name),
+                                                         edit->symbols.items[function->symbol].name, alignment);
     }
     if (move->treatment != TREATMENT_REWRITTEN)
         return;
     struct cfg *cfg = rewriter->cfgs[index];
-    const struct block_order order = rewriter->orders[index];
+    struct block_order order = rewriter->orders[index];
     /* An arranger that gave up may have left snippets in it. */
     if (!order.blocks)
         cfg_build(cfg, &rewriter->survey, function, cfg->tidying);
-    move->assembly =
-        assemble(rewriter->arena, rewriter->survey.machine, cfg,
-                 fit_order(rewriter->arena, cfg, order.blocks ? order : original_order(rewriter->arena, cfg)));
+    order = fit_order(rewriter->arena, cfg, order.blocks ? order : original_order(rewriter->arena, cfg));
+    order.start = (uint32_t)move->parts[PART_HOT].offset;
+    move->assembly = assemble(rewriter->arena, rewriter->survey.machine, cfg, order);
     if (move->assembly.order.hot_count == cfg->blocks.len)
         return;
     const char *name = fragment_name(rewriter, function);
     /* The first may follow a small function that counts on the next to be aligned. */
     const uint32_t cold = add_code_section(
         rewriter, origin, str_of(rewriter->request->options.is_unordered ? ".text" : ".text.unlikely"), name,
-        rewriter->has_cold_part ? rewriter->survey.machine->instruction_alignment
-                                : rewriter->survey.machine->usual_alignment);
+        max_u64(rewriter->has_cold_part ? rewriter->survey.machine->instruction_alignment
+                                        : rewriter->survey.machine->usual_alignment,
+                rewriter->survey.jump_boundary));
     rewriter->has_cold_part = true;
     move->parts[PART_COLD].section = cold;
     edit_add_symbol(
@@ -344,17 +355,21 @@ static bool place_functions(struct rewriter *rewriter, const struct code_section
 {
     bool has_changed = false;
     uint64_t removed = 0;
+    uint32_t held = 0;
     for (uint32_t k = 0; k < section->function_count; k++) {
         const uint32_t index = section->first_function + k;
         const struct code_function *function = function_of(rewriter, index);
         struct move *move = &rewriter->moves.by_function[index];
+        held = (uint32_t)max_u64(held, function->holds_up_to);
         if (move->treatment == TREATMENT_STAYS) {
             removed -= removed % section->alignment;
             move->parts[PART_HOT] = (struct place){section->index, function->start - removed};
             has_changed |=
                 !section->skip && function->start + move->room > rewriter->edit.view.sections[section->index].sh_size;
         } else {
-            removed += (k + 1 < section->function_count ? function[1].start : function->start) - function->start;
+            removed += k + 1 < section->function_count && index >= held
+                           ? prefix_start(function + 1) - prefix_start(function)
+                           : 0;
             place_moved(rewriter, index);
             has_changed = true;
         }
@@ -374,14 +389,21 @@ static void retarget_relocations(struct rewriter *rewriter, const bool *has_chan
         const struct place place = new_place(&rewriter->moves, reference->target);
         struct edit_relocation *relocation =
             &edit->sections.items[reference->section].relocations.items[reference->relocation];
-        relocation->addend +=
-            edit->symbols.items[relocation->symbol].value - function->start - reference->target.offset + place.offset;
+        relocation->addend += edit->symbols.items[relocation->symbol].value - function->start -
+                              (uint64_t)distance_of(reference->target) + place.offset;
         relocation->symbol = edit_section_symbol(edit, place.section);
     }
 }
 
 static void move_symbols(struct rewriter *rewriter, const bool *has_changed)
 {
+    for (size_t i = 1; rewriter->survey.machine->code_mark && i < rewriter->edit.view.symbol_count; i++) {
+        struct edit_symbol *symbol = &rewriter->edit.symbols.items[i];
+        if (is_mapping_symbol(&rewriter->edit, symbol, 'x') &&
+            rewriter->survey.section_by_index[symbol->section] != NO_INDEX &&
+            has_changed[rewriter->survey.section_by_index[symbol->section]])
+            symbol->value = 0;
+    }
     for (size_t i = 0; i < rewriter->survey.symbols.len; i++) {
         const struct placed_symbol *placed = &rewriter->survey.symbols.items[i];
         if (!has_changed[function_of(rewriter, placed->place.function)->section])
@@ -393,14 +415,6 @@ static void move_symbols(struct rewriter *rewriter, const bool *has_changed)
         symbol->value = place.offset;
         if (move->treatment == TREATMENT_REWRITTEN && symbol->size)
             symbol->size = placed->place.offset ? 0 : move->assembly.sizes[PART_HOT];
-    }
-    /* A section that changes holds nothing but code. */
-    for (size_t i = 1; rewriter->survey.machine->code_mark && i < rewriter->edit.view.symbol_count; i++) {
-        struct edit_symbol *symbol = &rewriter->edit.symbols.items[i];
-        if (is_mapping_symbol(&rewriter->edit, symbol, 'x') &&
-            rewriter->survey.section_by_index[symbol->section] != NO_INDEX &&
-            has_changed[rewriter->survey.section_by_index[symbol->section]])
-            symbol->value = 0;
     }
 }
 
@@ -416,44 +430,6 @@ static void add_snippet_symbols(struct rewriter *rewriter, const char *const *na
                                                       .other = STV_HIDDEN});
 }
 
-static struct code_map map_of_moves(const struct rewriter *rewriter, const bool *has_changed)
-{
-    const struct survey *survey = &rewriter->survey;
-    VEC(struct moved_code) moved = {0};
-    for (size_t i = 0; i < survey->functions.len; i++) {
-        const struct code_function *function = function_of(rewriter, i);
-        const struct code_section *section = section_of(rewriter, i);
-        const struct move *move = &rewriter->moves.by_function[i];
-        if (!has_changed[function->section])
-            continue;
-        if (i == section->first_function && function->start)
-            VEC_PUSH(rewriter->arena, moved,
-                     (struct moved_code){{section->index, 0}, function->start, {{section->index, 0}}, NULL});
-        const bool is_last = i + 1 == section->first_function + section->function_count;
-        const uint32_t next =
-            is_last ? (uint32_t)rewriter->edit.view.sections[section->index].sh_size : function[1].start;
-        VEC_PUSH(rewriter->arena, moved,
-                 (struct moved_code){{section->index, function->start},
-                                     move->treatment == TREATMENT_STAYS ? next - function->start : function->size,
-                                     {move->parts[PART_HOT], move->parts[PART_COLD]},
-                                     move->treatment == TREATMENT_REWRITTEN ? move->pieces : NULL});
-    }
-    return code_map_of(rewriter->arena, moved.items, moved.len, rewriter->edit.view.section_count, survey->machine);
-}
-
-/* Brings up to date the tables that only describe the code. */
-static enum skip follow_with_descriptions(struct rewriter *rewriter, const bool *has_changed, bool has_debug_info)
-{
-    const bool has_probes = elf_find_section(&rewriter->edit.view, PROBE_SECTION);
-    if (!has_debug_info && !has_probes)
-        return SKIP_NONE;
-    const struct code_map map = map_of_moves(rewriter, has_changed);
-    if (has_probes)
-        emit_probes(&rewriter->moves, &map);
-    const enum debug_result result = has_debug_info ? rewrite_debug_info(&rewriter->edit, &map) : DEBUG_REWRITTEN;
-    return result == DEBUG_REWRITTEN ? SKIP_NONE : result == DEBUG_IS_SPLIT ? SKIP_SPLIT_DWARF : SKIP_DEBUG_INFO;
-}
-
 /* Returns whether there is a copy to write. If there is a reason to skip, it holds for the whole object. */
 static bool carry_out(struct rewriter *rewriter, enum skip *skip)
 {
@@ -467,14 +443,14 @@ static bool carry_out(struct rewriter *rewriter, enum skip *skip)
         return false;
     if (rewriter->request->snippet_symbols)
         add_snippet_symbols(rewriter, rewriter->request->snippet_symbols);
-    const bool is_described = anchor_debug_info(&rewriter->edit, will_move);
+    const bool *names_moved_code = anchor_descriptions(&rewriter->edit, will_move);
     retarget_relocations(rewriter, has_changed);
     move_symbols(rewriter, has_changed);
     for (size_t i = 0; i < survey->sections.len; i++)
         if (has_changed[i])
             emit_section(&rewriter->moves, &survey->sections.items[i]);
     eh_frame_write(&rewriter->frame, &rewriter->edit);
-    *skip = follow_with_descriptions(rewriter, has_changed, is_described);
+    *skip = rewrite_descriptions(&rewriter->moves, has_changed, names_moved_code, rewriter->request->split);
     return !*skip;
 }
 

@@ -56,6 +56,7 @@ struct rewrite_request {
     size_t function_count;
     struct rewrite_options options;
     const char *const *snippet_symbols; /* by enum snippet_target; NULL unless it adds snippets */
+    struct split_dwarf *split;          /* or NULL */
     arranger *arrange;
     void *context;
 };

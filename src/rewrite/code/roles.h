@@ -9,10 +9,11 @@ enum role {
     ROLE_DATA,     /* the compiler's, which may hold labels */
     ROLE_POINTERS, /* any other that is loaded: entries are understood, and nothing else */
     ROLE_TRACEPOINTS,
-    ROLE_NOTES,   /* says something of whole functions, or nothing that a program acts on */
-    ROLE_PATCHES, /* describes the bytes at each place that it names */
-    ROLE_DEBUG,   /* is rewritten to follow the code */
-    ROLE_OFFSETS, /* may hold distances within the code, which no relocation shows */
+    ROLE_NOTES,         /* says something of whole functions, or nothing that a program acts on */
+    ROLE_ENTRY_PATCHES, /* names the places at entries that a tracer may replace */
+    ROLE_PATCHES,       /* describes the bytes at each place that it names */
+    ROLE_DESCRIPTION,   /* is rewritten to follow the code */
+    ROLE_OFFSETS,       /* may hold distances within the code, which no relocation shows */
 };
 
 enum role role_of(const struct edit_section *section);

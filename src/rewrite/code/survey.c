@@ -136,7 +136,8 @@ bool read_function_cfi(struct cfi *cfi, const struct survey *survey, const struc
     const struct fde *fde = &survey->frame->fdes.items[function->fde];
     const struct cie *cie = &survey->frame->cies.items[fde->cie];
     return cfi_read(cfi, survey->arena,
-                    &(struct cfi_programs){cie->program, fde->program, cie->code_alignment, cie->data_alignment});
+                    &(struct cfi_programs){cie->program, fde->program, cie->code_alignment, cie->data_alignment,
+                                           fde->code.offset - function->start});
 }
 
 /* The function that f.cold or f.cold.2 is a part of. */

@@ -13,6 +13,7 @@
 #include "elf/read/producer.h"
 #include "elf/unwind/cfi.h"
 #include "elf/unwind/lsda.h"
+#include "rewrite/code/pointee.h"
 #include "rewrite/code/skip.h"
 
 struct code_instruction {
@@ -41,6 +42,9 @@ struct code_function {
     uint32_t section; /* the survey's */
     uint32_t start;
     uint32_t size;
+    uint32_t prefix;      /* bytes before its entry that go wherever it does */
+    uint32_t fixed_size;  /* bytes from its entry that stay as they are */
+    uint32_t holds_up_to; /* a later function, which must stay as far from it as it is */
     uint32_t symbol;
     uint32_t fde; /* or NO_INDEX */
     struct bytes code;
@@ -53,6 +57,8 @@ struct code_function {
     uint32_t parent; /* of a fragment: the function that jumps to it, or it to; or NO_INDEX */
     bool must_stay;
     bool is_fragment;
+    bool is_opaque; /* it holds data, or an unknown instruction */
+    bool has_type_prefix;
     bool is_compiled;      /* by gcc or LLVM, whose habits may be relied on */
     bool is_referenced;    /* by the program, or by a global name */
     bool is_address_seen;  /* in any way but by a call */
@@ -78,13 +84,28 @@ struct code_section {
     const uint32_t *relocation_order;
     enum skip skip; /* why nothing in it may move */
     bool is_decoded;
+    bool marks_data;     /* by mapping symbols */
+    bool has_dependents; /* sections that the linker keeps only if it keeps this one */
 };
 
-/* `offset` may be the function's size, for its end; or more, in the padding after one that must stay. */
+/*
+ * `offset` may be the function's size, for its end; or more, in the padding after one that must stay. It wraps below 0
+ * in the prefix.
+ */
 struct function_place {
     uint32_t function;
     uint32_t offset;
 };
+
+static inline int64_t distance_of(struct function_place place)
+{
+    return (int32_t)place.offset;
+}
+
+static inline uint32_t prefix_start(const struct code_function *function)
+{
+    return function->start - function->prefix;
+}
 
 /* A relocation that names a place by its distance from another symbol, and so does not follow it by itself. */
 struct relocated_reference {
@@ -120,6 +141,8 @@ struct survey {
     const struct edit *edit;
     const struct eh_frame *frame;
     enum producer producer;
+    bool has_type_prefixes;
+    uint32_t jump_boundary;             /* that no jump may touch; or 0 */
     uint32_t *section_by_index;         /* NO_INDEX for those that are not surveyed */
     const uint32_t **relocation_orders; /* by index, made on demand */
     VEC(struct code_section) sections;
@@ -140,6 +163,15 @@ void find_sequences(struct survey *survey);
 void follow_references(struct survey *survey);
 void judge_functions(struct survey *survey);
 
+/* Parts of those. */
+void find_type_prefix(struct survey *survey, struct code_function *function, struct bytes gap);
+/* Returns false unless it lies before the entry, or in the straight code that follows that. */
+bool note_patch_site(struct survey *survey, struct function_place site);
+/* gcc 12 for AArch64 starts an FDE after those. Returns false unless there is nothing else before `end`. */
+bool fix_entry_nops(struct code_function *function, uint32_t end);
+void hold_opaque_function(struct survey *survey, uint32_t index);
+uint32_t find_jump_boundary(const struct survey *survey);
+
 void forbid_reordering(struct code_function *function, enum skip skip);
 void forbid_moving(struct code_function *function, enum skip skip);
 void skip_section(struct code_section *section, enum skip skip);
@@ -148,7 +180,11 @@ const uint32_t *relocation_order_of(struct survey *survey, uint32_t index);
 
 /* The last function that starts at or before `offset`; NO_INDEX if there is none, or the offset is out of range. */
 struct function_place place_at(const struct survey *survey, const struct code_section *section, uint64_t offset);
-/* The same for any place in the object. NO_INDEX unless its section is decoded. */
+/* The same, but a gap is of the function after it. */
+struct function_place place_or_prefix_at(const struct survey *survey, const struct code_section *section,
+                                         uint64_t offset);
+bool is_in_type_prefix(const struct survey *survey, struct function_place place);
+/* Like place_at, for any place in the object. NO_INDEX unless its section is decoded. */
 struct function_place decoded_place_at(const struct survey *survey, struct place place);
 /* The last that starts at or before `offset`. */
 struct code_instruction *instruction_holding(const struct code_function *function, uint64_t offset);
@@ -226,6 +262,18 @@ static inline bool leads_within(const struct code_function *function, const stru
 static inline bool is_inner_branch(const struct code_function *function, const struct code_instruction *instruction)
 {
     return instruction->decoded.use == USE_JUMP && leads_within(function, instruction);
+}
+
+/* Where a resolved field leads, in any function of the section. */
+static inline struct function_place resolved_place(const struct survey *survey, const struct code_function *function,
+                                                   const struct code_instruction *instruction)
+{
+    const struct code_section *section = &survey->sections.items[function->section];
+    const uint64_t offset = function->start + (uint64_t)resolved_target(instruction);
+    const struct function_place before = instruction->decoded.use == USE_ACCESS
+                                             ? place_or_prefix_at(survey, section, offset)
+                                             : (struct function_place){NO_INDEX};
+    return is_in_type_prefix(survey, before) ? before : place_at(survey, section, offset);
 }
 
 /* Not one through a pointer at a fixed place, which is a tail call. */

@@ -80,7 +80,8 @@ static void note_relocations(const struct use_finder *finder, uint8_t *exposures
             pointee_of(machine, &site, relocation->offset, relocation->type, relocation->addend);
         unsigned exposure = pointee.use == USE_ADDRESS ? by_address : 0;
         if (pointee.use != USE_NONE && (pointee.distance || pointee.use == USE_ACCESS))
-            exposure |= EXPOSURE_POINTED_INTO;
+            exposure |=
+                site.is_code && may_be_in_type_prefix(pointee.distance) ? EXPOSURE_TYPE_READ : EXPOSURE_POINTED_INTO;
         if (finder->looks_at_flags && site.is_code && (pointee.use == USE_CALL || pointee.names_slot) &&
             reads_flags(machine, site.contents, relocation->offset + machine->relocation_type(relocation->type).size,
                         flags))

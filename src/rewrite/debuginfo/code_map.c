@@ -26,7 +26,7 @@ static void add_pieces(const struct code_map *map, uint32_t function, size_t par
                                   piece->old_size,
                                   piece->size,
                                   function,
-                                  {code->parts[part].section, piece->offset},
+                                  {code->parts[part].section, code->parts[part].offset + piece->offset},
                                   (uint32_t)code->old.offset + piece->like};
         if (piece->old_size) {
             VEC_PUSH(map->arena, section->copies, segment);

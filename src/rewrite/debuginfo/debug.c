@@ -1,26 +1,6 @@
 #include "rewrite/debuginfo/debug.h"
 
-#include "rewrite/debuginfo/sections.h"
-
-bool anchor_debug_info(struct edit *edit, const bool *will_move)
-{
-    bool names_any = false;
-    for (size_t i = 1; i < edit->view.section_count; i++) {
-        const struct relocation_vec *relocations = &edit->sections.items[i].relocations;
-        if (!holds_debug_info(&edit->sections.items[i]))
-            continue;
-        for (struct edit_relocation *relocation = relocations->items; relocation < VEC_END(*relocations);
-             relocation++) {
-            const struct edit_symbol symbol = edit->symbols.items[relocation->symbol];
-            if (!will_move[symbol.section])
-                continue;
-            relocation->addend += symbol.value;
-            relocation->symbol = edit_section_symbol(edit, symbol.section);
-            names_any = true;
-        }
-    }
-    return names_any;
-}
+#include "rewrite/debuginfo/split.h"
 
 /* .debug_aranges, the index from addresses to units. */
 static bool rewrite_address_ranges(struct debug_edit *debug)
@@ -73,10 +53,11 @@ static bool read_cie(const struct debug_section *section, uint64_t offset, struc
     return is_cie && !cie.failed && strspn(augmentation.text, "SBG") == augmentation.len && programs->code_alignment;
 }
 
-static bool write_parts(struct debug_edit *debug, const struct moved_code *code, struct place cie, struct cursor *fde)
+static bool write_parts(struct debug_edit *debug, const struct moved_code *code, struct place cie, struct cursor *fde,
+                        uint64_t lead)
 {
     struct debug_section *section = &debug->sections[DEBUG_FRAME];
-    struct cfi_programs programs = {.fde = cursor_take(fde, cursor_left(fde))};
+    struct cfi_programs programs = {.fde = cursor_take(fde, cursor_left(fde)), .start = lead};
     struct cfi cfi;
     if (cie.section != section->index || !read_cie(section, cie.offset, &programs) ||
         debug->map->machine->instruction_alignment % programs.code_alignment ||
@@ -116,20 +97,43 @@ static bool rewrite_frames(struct debug_edit *debug)
             return false;
         if (!code || !code->pieces)
             copy_old(debug, section, start, records.offset);
-        else if (old.offset != code->old.offset || size != code->size || !write_parts(debug, code, cie, &record))
+        else if (old.offset < code->old.offset || old.offset + size != code->old.offset + code->size ||
+                 !write_parts(debug, code, cie, &record, old.offset - code->old.offset))
             return false;
     }
     return true;
 }
 
-enum debug_result rewrite_debug_info(struct edit *edit, const struct code_map *map)
+static bool rewrite_units(struct debug_edit *debug, struct debug_entries *entries, const struct split_files *files,
+                          struct split_dwarf *split)
+{
+    copy_slots(debug);
+    keep_slots_for_calls(debug, entries);
+    for (size_t i = 0; i < files->len; i++)
+        keep_slots_for_calls(debug, &files->items[i]->entries);
+    bool ok = rewrite_entries(entries, debug);
+    for (size_t i = 0; i < files->len; i++)
+        ok = ok && rewrite_split_file(files->items[i]);
+    for (enum debug_kind kind = DEBUG_RANGES; kind <= DEBUG_LOCLISTS; kind++)
+        ok = ok && rewrite_lists(debug, kind, &entries->lists[kind]);
+    for (size_t i = 0; i < files->len; i++)
+        ok = ok && close_split_file(files->items[i], split);
+    close_slots(debug);
+    return ok;
+}
+
+enum debug_result rewrite_debug_info(struct edit *edit, const struct code_map *map, struct split_dwarf *split)
 {
     struct debug_edit debug = {.arena = edit->arena, .edit = edit, .map = map, .new_offsets = map_in(edit->arena)};
     struct debug_entries entries = {0};
-    bool ok = open_debug_sections(&debug) && read_entries(&entries, &debug) && rewrite_entries(&entries, &debug);
-    for (enum debug_kind kind = DEBUG_RANGES; kind <= DEBUG_LOCLISTS; kind++)
-        ok = ok && rewrite_lists(&debug, kind, &entries.lists[kind]);
-    ok = ok && rewrite_lines(&debug) && rewrite_address_ranges(&debug) && rewrite_frames(&debug) &&
-         close_debug_sections(&debug);
-    return ok ? DEBUG_REWRITTEN : entries.is_split ? DEBUG_IS_SPLIT : DEBUG_UNREADABLE;
+    struct split_files files = {0};
+    if (!open_debug_sections(&debug) || !read_entries(&entries, &debug))
+        return DEBUG_UNREADABLE;
+    const enum debug_result result = open_split_files(&files, &debug, &entries, split);
+    if (result != DEBUG_REWRITTEN)
+        return result;
+    return rewrite_units(&debug, &entries, &files, split) && rewrite_lines(&debug) && rewrite_address_ranges(&debug) &&
+                   rewrite_frames(&debug) && close_debug_sections(&debug)
+               ? DEBUG_REWRITTEN
+               : DEBUG_UNREADABLE;
 }

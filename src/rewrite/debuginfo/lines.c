@@ -206,7 +206,7 @@ static void write_sequences(struct line_writer *writer)
         }
         const struct moved_code *code = &writer->debug->map->functions[segment->function];
         const bool is_second = code->pieces && writer->last_row != NO_INDEX &&
-                               segment[-1].place.section == code->parts[0].section && segment[-1].place.offset == 0;
+                               is_at(segment[-1].place, code->parts[0].section, code->parts[0].offset);
         if (is_second)
             end_prologue(writer, segment);
         if (!is_second || segment->old_size)

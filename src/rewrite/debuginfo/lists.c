@@ -1,5 +1,6 @@
 /*
- * Range lists and location lists, of DWARF 4 and 5. A section is made anew, since readers complain of unused bytes.
+ * Range lists and location lists, in the forms of DWARF 4 and 5, which older versions share. A section is made anew,
+ * since readers complain of unused bytes.
  *
  * The linker may yet discard the code that a list names. It then writes 0 or 1 for each address, and readers skip a
  * range that starts so. They cannot tell a distance from such a base from live code at a low address.
@@ -23,7 +24,9 @@ struct list_writer {
     struct debug_section *section;
     bool has_locations;
     bool is_version_5;
-    bool had_addresses; /* the old list, of DWARF 4, gave those and not distances */
+    bool is_split; /* it lies in a .dwo file, and so names addresses by their slots */
+    const struct debug_unit *unit;
+    bool had_addresses; /* the old list, of DWARF 4 or of a .dwo file, gave those and not distances */
     struct list_entries old;
     struct list_entries new;
     struct list_entries split_off;
@@ -75,7 +78,7 @@ static inline struct place place_of_bound(const struct list_writer *writer, cons
     return place;
 }
 
-static enum list_step take_coded(const struct list_writer *writer, const struct debug_unit *unit, struct cursor *cursor,
+static enum list_step take_coded(struct list_writer *writer, const struct debug_unit *unit, struct cursor *cursor,
                                  struct place *base, struct code_range *range)
 {
     struct list_bound bounds[2];
@@ -86,8 +89,26 @@ static enum list_step take_coded(const struct list_writer *writer, const struct 
         *base = start;
         return STEP_BASE;
     }
+    /* gdb 13 misreads a distance from a base in a .dwo file, and gcc writes none. */
+    writer->had_addresses |= writer->is_split && bounds[0].kind == BOUND_INDEX;
     const struct place origin = bounds[1].kind == BOUND_FROM_BASE ? *base : start;
     *range = range_between(start, place_of_bound(writer, unit, cursor, bounds[1], origin), cursor);
+    return STEP_RANGE;
+}
+
+/* GNU's form for a .dwo file of DWARF 4 has the first codes of version 5, but a length of fixed size. */
+static enum list_step take_indexed(const struct list_writer *writer, struct cursor *cursor, struct code_range *range)
+{
+    const uint8_t code = take_byte(cursor);
+    cursor->failed |= code && code != DW_LLE_startx_endx && code != DW_LLE_startx_length;
+    if (!code)
+        return STEP_END;
+    const struct place start = indexed_address(writer->debug, writer->unit, cursor_uleb(cursor), cursor);
+    *range = range_between(start,
+                           code == DW_LLE_startx_endx
+                               ? indexed_address(writer->debug, writer->unit, cursor_uleb(cursor), cursor)
+                               : plus(start, take_uint(cursor, sizeof(uint32_t))),
+                           cursor);
     return STEP_RANGE;
 }
 
@@ -102,6 +123,7 @@ static bool read_list(struct list_writer *writer, const struct list_use *use, st
     for (;;) {
         struct list_entry entry = {0};
         const enum list_step step = writer->is_version_5 ? take_coded(writer, use->unit, cursor, &base, &entry.range)
+                                    : writer->is_split   ? take_indexed(writer, cursor, &entry.range)
                                                          : take_pair(writer, cursor, &base, &entry.range);
         if (step == STEP_END || cursor->failed)
             return is_touched;
@@ -167,12 +189,17 @@ static bool needs_addresses(const struct list_writer *writer, const struct list_
 {
     const uint32_t base = use->unit->new_base.section;
     if (writer->has_locations)
-        return writer->had_addresses;
+        return writer->had_addresses || (writer->is_split && !writer->is_version_5);
     return writer->is_version_5 ? use->is_outermost : base == 0 || base == NO_INDEX;
 }
 
 static void put_base(struct list_writer *writer, struct place base)
 {
+    if (writer->is_split) {
+        put_uint(writer->section, 1, DW_RLE_base_addressx);
+        buffer_put_uleb(&writer->section->out, slot_for(writer->debug, writer->unit, base));
+        return;
+    }
     if (writer->is_version_5)
         put_uint(writer->section, 1, writer->has_locations ? DW_LLE_base_address : DW_RLE_base_address);
     else
@@ -183,11 +210,17 @@ static void put_base(struct list_writer *writer, struct place base)
 static void put_by_address(struct list_writer *writer, struct code_range range)
 {
     struct debug_section *section = writer->section;
-    if (writer->is_version_5)
-        put_uint(section, 1, DW_RLE_start_length);
-    put_place(writer->debug, section, ADDRESS_SIZE, (struct place){range.section, range.start});
+    const struct place start = {range.section, range.start};
+    if (writer->is_version_5 || writer->is_split)
+        put_uint(section, 1, writer->is_split ? DW_RLE_startx_length : DW_RLE_start_length);
+    if (writer->is_split)
+        buffer_put_uleb(&section->out, slot_for(writer->debug, writer->unit, start));
+    else
+        put_place(writer->debug, section, ADDRESS_SIZE, start);
     if (writer->is_version_5)
         buffer_put_uleb(&section->out, range.end - range.start);
+    else if (writer->is_split)
+        put_uint(section, sizeof(uint32_t), range.end - range.start);
     else
         put_place(writer->debug, section, ADDRESS_SIZE, (struct place){range.section, range.end});
 }
@@ -198,7 +231,7 @@ static void put_by_distance(struct list_writer *writer, struct code_range range,
     /* In DWARF 4, a pair of zeros would end the list. */
     const uint64_t highest = range.start - (!writer->is_version_5 && range.start == range.end);
     if (base->section != range.section || (int64_t)base->offset > (int64_t)highest) {
-        *base = (struct place){range.section, highest};
+        *base = (struct place){range.section, writer->is_split ? 0 : highest};
         put_base(writer, *base);
     }
     if (writer->is_version_5) {
@@ -216,7 +249,7 @@ static void put_entries(struct list_writer *writer, const struct list_use *use)
     const bool gives_addresses = needs_addresses(writer, use);
     struct place base = use->unit->new_base;
     /* DWARF 4 adds the base to an address too, and gdb insists on having one. */
-    if (gives_addresses && !writer->is_version_5 && !is_at(base, 0, 0) && writer->new.len)
+    if (gives_addresses && !writer->is_version_5 && !writer->is_split && !is_at(base, 0, 0) && writer->new.len)
         put_base(writer, (struct place){0});
     for (const struct list_entry *entry = writer->new.items; entry < VEC_END(writer->new); entry++) {
         if (gives_addresses)
@@ -225,7 +258,7 @@ static void put_entries(struct list_writer *writer, const struct list_use *use)
             put_by_distance(writer, entry->range, &base);
         copy_old(writer->debug, writer->section, entry->expression, entry->end);
     }
-    buffer_repeat(&writer->section->out, 0, writer->is_version_5 ? 1 : 2 * ADDRESS_SIZE);
+    buffer_repeat(&writer->section->out, 0, writer->is_version_5 || writer->is_split ? 1 : 2 * ADDRESS_SIZE);
 }
 
 static bool write_list(struct list_writer *writer, const struct list_use *use)
@@ -233,6 +266,7 @@ static bool write_list(struct list_writer *writer, const struct list_use *use)
     struct debug_edit *debug = writer->debug;
     struct debug_section *section = writer->section;
     writer->new.len = 0;
+    writer->unit = use->unit;
     if (use->at > section->bytes.len) {
         for (size_t i = 0; i < use->ranges.len; i++)
             VEC_PUSH(debug->arena, writer->new, (struct list_entry){.range = use->ranges.items[i]});
@@ -242,7 +276,8 @@ static bool write_list(struct list_writer *writer, const struct list_use *use)
     }
     struct cursor cursor = {section->bytes, use->at, false};
     struct cursor views = {section->bytes, use->views, use->views >= section->bytes.len};
-    const bool is_touched = read_list(writer, use, &cursor, &views) || has_moved(debug->map, use->unit->base.section);
+    const bool is_touched = read_list(writer, use, &cursor, &views) || has_moved(debug->map, use->unit->base.section) ||
+                            needs_ranges_base(use->unit->skeleton ? use->unit->skeleton : use->unit);
     if (cursor.failed || (use->views != NO_INDEX && views.failed))
         return false;
     if (is_touched)
@@ -285,13 +320,16 @@ static bool write_unit(struct list_writer *writer, const struct list_uses *uses,
         return false;
     copy_old(writer->debug, section, old_start, old_base);
     const size_t base = section->out.len;
-    buffer_repeat(&section->out, 0, count * OFFSET_SIZE);
+    const size_t total = (size_t)count + (old_start ? 0 : section->added_lists.len);
+    store_uint((uint8_t *)section->out.data + base - OFFSET_SIZE, OFFSET_SIZE, LITTLE_ENDIAN_ORDER, total);
+    buffer_repeat(&section->out, 0, total * OFFSET_SIZE);
     if (!write_lists(writer, uses, next, cursor_left(units) ? units->offset : UINT64_MAX))
         return false;
     map_set(&writer->debug->new_offsets, pair_key(section->index, (uint32_t)old_base), (uint32_t)base);
-    for (size_t i = 0; i < count; i++) {
-        uint32_t offset = map_get(&writer->debug->new_offsets,
-                                  pair_key(section->index, (uint32_t)(old_base + take_uint(&table, OFFSET_SIZE))));
+    for (size_t i = 0; i < total; i++) {
+        const uint64_t old =
+            i < count ? old_base + take_uint(&table, OFFSET_SIZE) : section->added_lists.items[i - count];
+        uint32_t offset = map_get(&writer->debug->new_offsets, pair_key(section->index, (uint32_t)old));
         if (offset == NO_INDEX) { /* nothing uses it */
             offset = (uint32_t)section->out.len;
             put_uint(section, 1, DW_RLE_end_of_list);
@@ -318,6 +356,7 @@ bool rewrite_lists(struct debug_edit *debug, enum debug_kind kind, struct list_u
     struct debug_section *section = &debug->sections[kind];
     struct list_writer writer = {.debug = debug,
                                  .section = section,
+                                 .is_split = debug->skeleton != NULL,
                                  .has_locations = kind >= DEBUG_LOC,
                                  .is_version_5 = kind == DEBUG_RNGLISTS || kind == DEBUG_LOCLISTS};
     VEC_SORT(*uses, compare_uses);

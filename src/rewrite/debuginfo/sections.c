@@ -20,24 +20,27 @@ static struct place target_of(const struct debug_edit *debug, const struct edit_
     return (struct place){symbol->section, symbol->value + relocation->addend};
 }
 
-static bool load_section(struct debug_edit *debug, struct debug_section *section, uint32_t index)
+bool expand_section(struct bytes *bytes, struct arena *arena, const struct elf_view *view, uint32_t index)
+{
+    struct buffer expanded = buffer_in(arena);
+    const bool is_compressed = elf_is_compressed(view, index);
+    if (is_compressed && elf_decompress(&expanded, view, index))
+        return false;
+    *bytes = is_compressed ? buffer_bytes(&expanded) : elf_section_bytes(view, index);
+    return bytes->len <= UINT32_MAX / 2;
+}
+
+bool load_debug_section(struct debug_edit *debug, struct debug_section *section, uint32_t index)
 {
     const struct edit_section *stored = &debug->edit->sections.items[index];
-    if (section->index)
+    if (section->index || !expand_section(&section->bytes, debug->arena, &debug->edit->view, index))
         return false;
     section->index = index;
-    section->bytes = stored->contents;
-    if (elf_is_compressed(&debug->edit->view, index)) {
-        struct buffer expanded = buffer_in(debug->arena);
-        if (elf_decompress(&expanded, &debug->edit->view, index))
-            return false;
-        section->bytes = buffer_bytes(&expanded);
-    }
     const uint32_t *order = relocations_by_offset(debug->arena, &stored->relocations);
     VEC_RESERVE(debug->arena, section->relocations, stored->relocations.len);
     for (size_t i = 0; i < stored->relocations.len; i++)
         section->relocations.items[section->relocations.len++] = stored->relocations.items[order[i]];
-    return section->bytes.len <= UINT32_MAX / 2;
+    return true;
 }
 
 static bool names_moved_code(const struct debug_edit *debug, const struct edit_section *section)
@@ -67,7 +70,8 @@ bool open_debug_sections(struct debug_edit *debug)
         if (!holds_debug_info(section))
             continue;
         const enum debug_kind kind = kind_of(section);
-        if (kind == DEBUG_KINDS ? names_moved_code(debug, section) : !load_section(debug, &debug->sections[kind], i))
+        if (kind == DEBUG_KINDS ? names_moved_code(debug, section)
+                                : !load_debug_section(debug, &debug->sections[kind], i))
             return false;
     }
     return true;
@@ -75,6 +79,7 @@ bool open_debug_sections(struct debug_edit *debug)
 
 struct debug_section *need_debug_section(struct debug_edit *debug, enum debug_kind kind)
 {
+    debug = holder_of_kind(debug, kind);
     struct debug_section *section = &debug->sections[kind];
     if (!section->index) {
         section->index = edit_add_section(debug->edit, arena_printf(debug->arena, ".debug_%s", kinds[kind].name),
@@ -103,7 +108,9 @@ static bool follow_moved_contents(struct debug_edit *debug, const bool *has_new_
         struct place target = target_of(debug, relocation);
         if (!has_new_offsets[target.section])
             continue;
-        target.offset = map_get(&debug->new_offsets, pair_key(target.section, (uint32_t)target.offset));
+        target.offset = target.offset == START_OF_SECTION
+                            ? 0
+                            : map_get(&debug->new_offsets, pair_key(target.section, (uint32_t)target.offset));
         if (target.offset == NO_INDEX)
             return false;
         aim_relocation(debug, relocation, target);

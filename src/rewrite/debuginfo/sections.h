@@ -8,9 +8,12 @@
 #include "elf/write/edit.h"
 #include "rewrite/debuginfo/code_map.h"
 
-enum { OFFSET_SIZE = 4, ADDRESS_SIZE = 8 };
+enum { OFFSET_SIZE = 4, ADDRESS_SIZE = 8, LIST_HEADER_SIZE = 12 };
 
-/* Versions 4 and 5 encode their forms alike. */
+/* Passes for an old offset, and means the new start of its section. */
+#define START_OF_SECTION (NO_INDEX - 1)
+
+/* All versions encode their forms alike, but for a reference to another unit in version 2. */
 static const struct dwarf_format rewritten_format = {LITTLE_ENDIAN_ORDER, 5, ADDRESS_SIZE, OFFSET_SIZE};
 
 enum debug_kind {
@@ -34,21 +37,37 @@ struct debug_section {
     /* What replaces those, if `is_rebuilt`. Offsets into debug sections stay old ones until all are written. */
     struct buffer out;
     struct relocation_vec out_relocations;
+    struct index_vec added_lists; /* in a .dwo file: those that join its table of offsets */
     bool is_rebuilt;
 };
 
+/*
+ * Of an object, or of a .dwo file. That has no relocations, so its entries are given some of our own for their offsets:
+ * the type is the kind of section, and the addend the old offset.
+ */
 struct debug_edit {
     struct arena *arena;
     struct edit *edit;
     const struct code_map *map;
+    struct debug_edit *skeleton; /* of a .dwo file: its object's */
     struct debug_section sections[DEBUG_KINDS];
     struct map new_offsets; /* by section and old offset, for the sections whose contents move */
     struct segment_vec scratch;
+    struct map slot_by_place;
+    bool has_slot_headers;
 };
+
+/* Sections with relocations stay in the object. */
+static inline struct debug_edit *holder_of_kind(struct debug_edit *debug, enum debug_kind kind)
+{
+    return debug->skeleton && (kind == DEBUG_ADDR || kind == DEBUG_RANGES) ? debug->skeleton : debug;
+}
 
 /* Each of the functions that return a bool fails if the DWARF is damaged, or in a form that we do not rewrite. */
 bool open_debug_sections(struct debug_edit *debug);
 bool close_debug_sections(struct debug_edit *debug);
+bool load_debug_section(struct debug_edit *debug, struct debug_section *section, uint32_t index);
+bool expand_section(struct bytes *bytes, struct arena *arena, const struct elf_view *view, uint32_t index);
 
 /* Makes one that the object lacks. */
 struct debug_section *need_debug_section(struct debug_edit *debug, enum debug_kind kind);
@@ -104,6 +123,13 @@ struct abbreviation_table {
     struct map added_codes; /* by the abbreviation and the change */
 };
 
+/* An attribute's bytes in .debug_info. */
+struct field {
+    uint32_t at;
+    uint32_t end;
+    uint32_t form;
+};
+
 struct debug_unit {
     struct abbreviation_table *table;
     uint16_t version;
@@ -113,14 +139,24 @@ struct debug_unit {
     uint64_t addresses;    /* these three are offsets into their sections */
     uint64_t range_lists;
     uint64_t location_lists;
+
+    /* The rest is for the two halves of a split unit. */
+    uint64_t id;
+    uint32_t start;
+    uint32_t root_end; /* of its first entry */
+    const struct debug_unit *skeleton;
+    struct field dwo_name;
+    struct field folder;
+    struct place strings;
+    bool has_addresses;
+    bool has_ranges_base; /* in DWARF 4, what the other half's offsets into .debug_ranges count from */
+    bool is_claimed;      /* by its other half */
 };
 
-/* An attribute's bytes in .debug_info. */
-struct field {
-    uint32_t at;
-    uint32_t end;
-    uint32_t form;
-};
+static inline bool needs_ranges_base(const struct debug_unit *unit)
+{
+    return unit->version < 5 && unit->dwo_name.form && unit->has_addresses && !unit->has_ranges_base;
+}
 
 enum address_role {
     USE_START,  /* where some code starts */
@@ -161,8 +197,14 @@ struct debug_entries {
     VEC(struct abbreviation_table *) tables;
     VEC(struct address_attribute) addresses; /* in the order of .debug_info */
     struct list_uses lists[DEBUG_KINDS];
-    bool is_split;
+    VEC(struct debug_unit *) split_units; /* an object's skeletons, or a .dwo file's halves of those */
+    struct debug_entries *skeletons;      /* of a .dwo file: its object's */
 };
+
+static inline struct list_uses *lists_of_kind(struct debug_entries *entries, enum debug_kind kind)
+{
+    return &(entries->skeletons && kind == DEBUG_RANGES ? entries->skeletons : entries)->lists[kind];
+}
 
 static inline enum debug_kind range_list_kind(const struct debug_unit *unit)
 {
@@ -171,7 +213,8 @@ static inline enum debug_kind range_list_kind(const struct debug_unit *unit)
 
 static inline bool is_unit_entry(const struct abbreviation *abbreviation)
 {
-    return abbreviation->tag == DW_TAG_compile_unit || abbreviation->tag == DW_TAG_partial_unit;
+    return abbreviation->tag == DW_TAG_compile_unit || abbreviation->tag == DW_TAG_partial_unit ||
+           abbreviation->tag == DW_TAG_skeleton_unit;
 }
 
 static inline bool is_outermost_scope(const struct abbreviation *abbreviation)
@@ -182,10 +225,17 @@ static inline bool is_outermost_scope(const struct abbreviation *abbreviation)
 bool read_entries(struct debug_entries *entries, struct debug_edit *debug);
 
 /* Entry `index` of the unit's part of .debug_addr. On failure, it marks `cursor`. */
-struct place indexed_address(const struct debug_edit *debug, const struct debug_unit *unit, uint64_t index,
+struct place indexed_address(struct debug_edit *debug, const struct debug_unit *unit, uint64_t index,
                              struct cursor *cursor);
+/* Its steps come in this order. One slot may serve a call's end and the start of what followed it. */
+void copy_slots(struct debug_edit *debug);
+void keep_slots_for_calls(struct debug_edit *debug, const struct debug_entries *entries);
+bool slot_holds(struct debug_edit *debug, uint32_t slot, struct place place);
+/* The index by which a .dwo file can name the place. */
+uint64_t slot_for(struct debug_edit *split, const struct debug_unit *unit, struct place place);
+void close_slots(struct debug_edit *debug);
 
-/* Writes .debug_info, .debug_abbrev and .debug_addr, and adds the range lists that they now need. */
+/* Writes .debug_info and .debug_abbrev, and adds the range lists that they now need. */
 bool rewrite_entries(struct debug_entries *entries, struct debug_edit *debug);
 bool rewrite_lists(struct debug_edit *debug, enum debug_kind kind, struct list_uses *uses);
 bool rewrite_lines(struct debug_edit *debug);

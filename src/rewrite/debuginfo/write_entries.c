@@ -2,7 +2,8 @@
  * Entries refer to each other by offset, from expressions and indexes too, so each keeps its size. A scope that is no
  * longer one range trades its low and high addresses for a range list, under a new abbreviation. That always frees
  * some bytes, which a blank description takes up. A unit of DWARF 4 also gets a low address of 0 if there is room, as
- * compilers give it, so that its lists need not set their own base.
+ * compilers give it, so that its lists need not set their own base. A skeleton
+ * of that version makes room in the same way for the base of its .dwo file's lists.
  */
 #include "rewrite/debuginfo/sections.h"
 
@@ -19,27 +20,31 @@ static struct place new_address(const struct code_map *map, const struct address
     return attribute->use == USE_RETURN ? new_end(map, old) : new_start(map, old);
 }
 
-/* One slot may serve a call's end and the start of what followed it. Calls keep it. */
-static void write_slots(struct entry_writer *writer)
-{
-    struct debug_section *slots = &writer->debug->sections[DEBUG_ADDR];
-    copy_old(writer->debug, slots, 0, slots->bytes.len);
-    slots->is_rebuilt = true;
-    for (size_t i = 0; i < writer->entries->addresses.len; i++) {
-        const struct address_attribute *attribute = &writer->entries->addresses.items[i];
-        if (attribute->use == USE_RETURN && attribute->slot != NO_INDEX)
-            aim_relocation(writer->debug, &slots->out_relocations.items[relocation_from(slots, attribute->slot)],
-                           new_address(writer->debug->map, attribute));
-    }
-}
-
 static bool can_hold(const struct entry_writer *writer, const struct address_attribute *attribute, struct place place)
 {
-    if (attribute->slot == NO_INDEX)
-        return true;
-    const struct debug_section *slots = &writer->debug->sections[DEBUG_ADDR];
-    const struct edit_relocation *relocation = &slots->out_relocations.items[relocation_from(slots, attribute->slot)];
-    return is_at(place, writer->debug->edit->symbols.items[relocation->symbol].section, relocation->addend);
+    return attribute->slot == NO_INDEX || slot_holds(writer->debug, attribute->slot, place);
+}
+
+static bool adds_ranges_base(const struct address_attribute *attribute)
+{
+    return attribute->name == DW_AT_low_pc && is_unit_entry(attribute->abbreviation) &&
+           needs_ranges_base(attribute->unit);
+}
+
+/* Readers disagree on what an offset into a .dwo file's range lists counts from. */
+static uint32_t ranges_form(const struct debug_unit *unit)
+{
+    return unit->version < 4                      ? DW_FORM_data4
+           : unit->skeleton && unit->version == 5 ? DW_FORM_rnglistx
+                                                  : DW_FORM_sec_offset;
+}
+
+static uint64_t next_list_index(const struct entry_writer *writer)
+{
+    const struct debug_section *section = &writer->debug->sections[DEBUG_RNGLISTS];
+    struct cursor header = cursor_over(section->bytes);
+    cursor_take(&header, LIST_HEADER_SIZE - OFFSET_SIZE);
+    return take_uint(&header, OFFSET_SIZE) + section->added_lists.len;
 }
 
 static void copy_up_to(struct entry_writer *writer, size_t end)
@@ -49,13 +54,13 @@ static void copy_up_to(struct entry_writer *writer, size_t end)
 }
 
 /* The low and high addresses come in either order, so the field is written once the output has passed it. */
-static void set_address(struct entry_writer *writer, const struct address_attribute *attribute, struct place place)
+static void set_address(struct entry_writer *writer, struct field field, struct place place)
 {
-    if (attribute->slot != NO_INDEX)
+    if (field.form != DW_FORM_addr)
         return;
     struct relocation_vec *relocations = &writer->info->out_relocations;
     size_t index = relocations->len - 1;
-    while (relocations->items[index].offset != attribute->field.at)
+    while (relocations->items[index].offset != field.at)
         index--;
     aim_relocation(writer->debug, &relocations->items[index], place);
 }
@@ -68,8 +73,8 @@ static size_t code_size(uint64_t code)
 
 static uint64_t change_key(const struct address_attribute *attribute, bool adds_base, size_t size, size_t room)
 {
-    return pair_key(attribute->abbreviation->at,
-                    attribute->name << 8 | (uint32_t)size << 2 | (uint32_t)adds_base << 1 | (room > size));
+    return pair_key(attribute->abbreviation->at, attribute->name << 16 | ranges_form(attribute->unit) << 8 |
+                                                     (uint32_t)size << 2 | (uint32_t)adds_base << 1 | (room > size));
 }
 
 /*
@@ -98,7 +103,11 @@ static uint64_t changed_abbreviation(struct entry_writer *writer, const struct a
     if (adds_base)
         buffer_add(out, (const uint8_t[]){DW_AT_low_pc, DW_FORM_addr}, 2);
     if (attribute->use == USE_SCOPE)
-        buffer_add(out, (const uint8_t[]){DW_AT_ranges, DW_FORM_sec_offset}, 2);
+        buffer_add(out, (const uint8_t[]){DW_AT_ranges, (uint8_t)ranges_form(attribute->unit)}, 2);
+    if (adds_ranges_base(attribute)) {
+        buffer_put_uleb(out, DW_AT_GNU_ranges_base);
+        buffer_put_uleb(out, DW_FORM_sec_offset);
+    }
     if (room > next_size)
         buffer_add(out, (const uint8_t[]){DW_AT_description, DW_FORM_string}, 2);
     buffer_repeat(out, 0, 2);
@@ -109,8 +118,8 @@ static void put_range_list(struct entry_writer *writer, const struct address_att
                            struct code_ranges ranges)
 {
     const enum debug_kind kind = range_list_kind(scope->unit);
-    const struct debug_section *section = need_debug_section(writer->debug, kind);
-    struct list_uses *lists = &writer->entries->lists[kind];
+    struct debug_section *section = need_debug_section(writer->debug, kind);
+    struct list_uses *lists = lists_of_kind(writer->entries, kind);
     const struct list_use use = {.unit = scope->unit,
                                  .at = (uint32_t)(section->bytes.len + lists->len + 1),
                                  .views = NO_INDEX,
@@ -118,7 +127,16 @@ static void put_range_list(struct entry_writer *writer, const struct address_att
                                  .is_outermost = is_outermost_scope(scope->abbreviation),
                                  .ranges = ranges};
     VEC_PUSH(writer->debug->arena, *lists, use);
-    put_place(writer->debug, writer->info, OFFSET_SIZE, (struct place){section->index, use.at});
+    if (ranges_form(scope->unit) == DW_FORM_rnglistx) {
+        buffer_put_uleb(&writer->info->out, next_list_index(writer));
+        VEC_PUSH(writer->debug->arena, section->added_lists, use.at);
+    } else if (scope->unit->skeleton) {
+        VEC_PUSH(writer->debug->arena, writer->info->out_relocations,
+                 (struct edit_relocation){writer->info->out.len, use.at, 0, kind});
+        put_uint(writer->info, OFFSET_SIZE, 0);
+    } else {
+        put_place(writer->debug, writer->info, OFFSET_SIZE, (struct place){section->index, use.at});
+    }
 }
 
 static void note_new_base(const struct address_attribute *attribute, struct place base)
@@ -135,10 +153,12 @@ static bool replace_attribute(struct entry_writer *writer, const struct address_
     const struct field high = attribute->use == USE_SCOPE ? attribute->high : (struct field){low.end, low.end, 0};
     const size_t freed = attribute->attributes - attribute->entry + low.end - low.at + high.end - high.at;
     const struct debug_unit *unit = attribute->unit;
-    const bool adds_base = attribute->use == USE_SCOPE && is_unit_entry(attribute->abbreviation) &&
-                           unit->version == 4 &&
-                           freed >= code_size(unit->table->last_code + 1) + ADDRESS_SIZE + OFFSET_SIZE;
-    const size_t added = adds_base ? ADDRESS_SIZE + OFFSET_SIZE : attribute->use == USE_SCOPE ? OFFSET_SIZE : 0;
+    size_t added = adds_ranges_base(attribute) ? OFFSET_SIZE : 0;
+    if (attribute->use == USE_SCOPE)
+        added += ranges_form(unit) == DW_FORM_rnglistx ? code_size(next_list_index(writer)) : OFFSET_SIZE;
+    const bool adds_base = attribute->use == USE_SCOPE && is_unit_entry(attribute->abbreviation) && unit->version < 5 &&
+                           freed >= code_size(unit->table->last_code + 1) + ADDRESS_SIZE + added;
+    added += adds_base ? ADDRESS_SIZE : 0;
     const uint64_t code = writer->done <= attribute->entry && freed > added
                               ? changed_abbreviation(writer, attribute, adds_base, freed - added)
                               : 0;
@@ -156,6 +176,9 @@ static bool replace_attribute(struct entry_writer *writer, const struct address_
         put_uint(writer->info, ADDRESS_SIZE, 0);
     if (attribute->use == USE_SCOPE)
         put_range_list(writer, attribute, ranges);
+    if (adds_ranges_base(attribute))
+        put_place(writer->debug, writer->info, OFFSET_SIZE,
+                  (struct place){need_debug_section(writer->debug, DEBUG_RANGES)->index, START_OF_SECTION});
     if (freed > needed) {
         buffer_repeat(&writer->info->out, ' ', freed - needed - 1);
         put_uint(writer->info, 1, 0);
@@ -172,15 +195,20 @@ static bool write_scope(struct entry_writer *writer, const struct address_attrib
     const struct place start = ranges.len ? (struct place){ranges.items[0].section, ranges.items[0].start}
                                           : new_address(writer->debug->map, attribute);
     const bool has_length = attribute->high.form == DW_FORM_data4 || attribute->high.form == DW_FORM_data8;
-    if (ranges.len > 1 || !has_length || (ranges.len && !can_hold(writer, attribute, start)))
+    const bool has_end = attribute->high.form == DW_FORM_addr;
+    if (ranges.len > 1 || !(has_length || has_end) || adds_ranges_base(attribute) ||
+        (ranges.len && !can_hold(writer, attribute, start)))
         return replace_attribute(writer, attribute, ranges);
     if (writer->done > attribute->entry)
         return false;
     copy_up_to(writer, attribute->end);
-    set_address(writer, attribute, start);
+    set_address(writer, attribute->field, start);
     note_new_base(attribute, start);
-    store_uint((uint8_t *)writer->info->out.data + attribute->high.at, attribute->high.end - attribute->high.at,
-               LITTLE_ENDIAN_ORDER, ranges.len ? ranges.items[0].end - start.offset : 0);
+    const uint64_t length = ranges.len ? ranges.items[0].end - start.offset : 0;
+    set_address(writer, attribute->high, (struct place){start.section, start.offset + length});
+    if (has_length)
+        store_uint((uint8_t *)writer->info->out.data + attribute->high.at, attribute->high.end - attribute->high.at,
+                   LITTLE_ENDIAN_ORDER, length);
     return true;
 }
 
@@ -189,7 +217,7 @@ static bool write_attribute(struct entry_writer *writer, const struct address_at
     if (attribute->use == USE_SCOPE)
         return write_scope(writer, attribute);
     const struct place place = new_address(writer->debug->map, attribute);
-    if (!can_hold(writer, attribute, place))
+    if (adds_ranges_base(attribute) || !can_hold(writer, attribute, place))
         return replace_attribute(writer, attribute, (struct code_ranges){0});
     /* Copying takes every address for a start. */
     if (attribute->use == USE_START)
@@ -197,7 +225,7 @@ static bool write_attribute(struct entry_writer *writer, const struct address_at
     if (writer->done > attribute->entry)
         return attribute->slot != NO_INDEX;
     copy_up_to(writer, attribute->end);
-    set_address(writer, attribute, place);
+    set_address(writer, attribute->field, place);
     return true;
 }
 
@@ -217,7 +245,6 @@ static void write_abbreviations(const struct entry_writer *writer)
 bool rewrite_entries(struct debug_entries *entries, struct debug_edit *debug)
 {
     struct entry_writer writer = {.debug = debug, .entries = entries, .info = &debug->sections[DEBUG_INFO]};
-    write_slots(&writer);
     writer.info->is_rebuilt = true;
     buffer_reserve(&writer.info->out, writer.info->bytes.len);
     VEC_RESERVE(debug->arena, writer.info->out_relocations, writer.info->relocations.len + entries->addresses.len);

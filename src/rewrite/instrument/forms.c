@@ -130,10 +130,13 @@ static void spread_lack(struct chooser *chooser)
 /* Compilers keep nothing below the stack pointer at an entry, or around a call. */
 static bool is_red_zone_free(const struct chooser *chooser, const struct snippet *snippet)
 {
-    return chooser->cfg->function->is_compiled &&
-           (snippet->form.kind == SNIPPET_ENTER
-                ? !chooser->loops_to_entry
-                : snippet->form.kind == SNIPPET_FIND || snippet->form.kind == SNIPPET_CALL);
+    const struct code_function *function = chooser->cfg->function;
+    bool has_begun = false;
+    for (uint32_t i = 0; snippet->form.kind == SNIPPET_ENTER && i < snippet->before; i++)
+        has_begun |= !function->instructions[i].decoded.is_nop && !function->instructions[i].decoded.is_landing_mark;
+    return function->is_compiled && (snippet->form.kind == SNIPPET_ENTER
+                                         ? !chooser->loops_to_entry && !has_begun
+                                         : snippet->form.kind == SNIPPET_FIND || snippet->form.kind == SNIPPET_CALL);
 }
 
 /* Returns whether the register holds the slots afterwards. A branch whose operand cannot be read loses its snippet. */

@@ -14,11 +14,39 @@ static bool is_end_of_function(const struct comparison *c, const struct claim *c
     return is_alone && (before->is_rigid || claim->access == ACCESS_JUMP || claim->access == ACCESS_POINTER);
 }
 
-/* Lists of patchable entries point at nops, which the walk would pass over. */
+/* A list of another kind may point at nops, which the walk would pass over. */
 static bool starts_with_nop(const struct comparison *c, const struct unit *unit)
 {
     struct instruction first;
     return c->old.machine->decode(bytes_at(&c->old, unit->old_start, unit->old_size), &first) && first.is_nop;
+}
+
+/* Whether all from the entry to the site is where it was, and the nops that follow too. */
+static bool keeps_entry(const struct comparison *c, const struct unit *unit, uint64_t site)
+{
+    struct instruction old;
+    struct instruction new;
+    for (uint64_t offset = 0; offset < unit->old_size && !unit->is_rigid; offset += old.length) {
+        if (!c->old.machine->decode(bytes_at(&c->old, place_plus(unit->old_start, offset), unit->old_size - offset),
+                                    &old))
+            return false;
+        if ((int64_t)offset > (int64_t)site && !old.is_nop && (offset || !old.is_landing_mark))
+            return true;
+        const struct section_place place = place_plus(unit->new_start, offset);
+        if (!is_code_range(&c->new, place, old.length) ||
+            !c->new.machine->decode(bytes_at(&c->new, place, old.length), &new) || new.length != old.length ||
+            new.is_nop != old.is_nop || new.flow != old.flow)
+            return false;
+    }
+    return true;
+}
+
+static void prove_patch(struct comparison *c, const struct claim *claim, struct unit *unit)
+{
+    struct unit *function = unit + unit->is_prefix;
+    if (!same_place(claim->new, translated(unit, claim->old)) ||
+        !keeps_entry(c, function, claim->old.offset - function->old_start.offset))
+        check_fail(c, function, "what a patch at its entry would replace differs");
 }
 
 static bool can_be_walked(const struct claim *claim, bool is_start)
@@ -43,6 +71,10 @@ static void prove(struct comparison *c, const struct claim *claim)
     const bool is_translated = unit && same_place(claim->new, translated(unit, claim->old));
     if (claim->access == ACCESS_ADDRESS && unit && same_place(claim->old, unit->old_start))
         unit->exposure |= EXPOSURE_ADDRESS;
+    if (claim->access == ACCESS_PATCH && unit && (unit->symbol || unit->is_prefix)) {
+        prove_patch(c, claim, unit);
+        return;
+    }
     if (is_translated && unit->is_rigid)
         return;
     if (!unit && c->keeps_layout[claim->old.section] && same_place(claim->old, claim->new))

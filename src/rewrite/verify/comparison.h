@@ -22,6 +22,7 @@ struct unit {
     uint8_t flags_given;                  /* that a caller reads after it returns */
     bool is_rigid;                        /* every byte is as far from its start as before */
     bool is_padding;                      /* a gap that holds nothing else */
+    bool is_prefix;                       /* a gap that code counts back to from the function after it */
     bool has_failed;
 };
 
@@ -53,6 +54,7 @@ enum access {
     ACCESS_TABLE,   /* by an entry of a jump table */
     ACCESS_LABEL,
     ACCESS_TRACEPOINT, /* by the note of a USDT tracepoint, at a nop that a tracer replaces */
+    ACCESS_PATCH,      /* by a list of the places at entries that a tracer replaces */
     ACCESS_NOTE,       /* from a section whose meaning is not known */
 };
 
@@ -110,6 +112,7 @@ struct comparison {
     struct string_vec dispatching_fragments;
     struct map anchors[2]; /* by the old place of each: its new section, and its new offset */
     VEC(struct claim) claims;
+    struct map patch_sites;                  /* of the original */
     struct map tracepoints[2];               /* their places, old and new */
     const struct checked_fde *equal_fdes[2]; /* the last pair found equal throughout */
 };
@@ -125,6 +128,7 @@ bool check_structure(struct comparison *c);
 bool check_is_stripped(const struct comparison *c, uint32_t section);
 bool check_is_debug_section(const struct side *side, uint32_t section);
 bool check_is_ordinary_data(const struct side *side, uint32_t section);
+bool check_is_patch_list(const struct side *side, uint32_t section);
 /* Whether a part of `unit` may lie in this section of the new object. */
 bool check_home(struct comparison *c, struct unit *unit, uint32_t section);
 
@@ -165,7 +169,7 @@ bool check_same_personality(struct comparison *c, struct unit *unit, const struc
 bool check_runs_on(struct comparison *c, const struct unit *unit, const struct located *last);
 
 /* rigid.c */
-/* Moves past nops, and past fillers and zeros too if `any_padding`. */
+/* Moves past nops and jumps over nothing else, and past fillers and zeros too if `any_padding`. */
 struct section_place check_skip_padding(const struct side *side, struct section_place place, uint64_t end,
                                         bool any_padding);
 void check_find_rigid_units(struct comparison *c);

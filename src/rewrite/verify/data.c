@@ -7,21 +7,12 @@
 #include "elf/read/exposure.h"
 #include "rewrite/verify/comparison.h"
 
-enum { TYPE_LLVM_BB_ADDR_MAP = 0x6fff4c0a };
-
 struct data_reader {
     struct comparison *c;
     const struct data_table *variable; /* the last that was met */
     bool *is_described;                /* by code section */
     uint32_t tables;
 };
-
-/* Such a section names a function's start, and goes on by offsets that have no relocations. */
-static bool describes_code(const struct side *side, uint32_t section)
-{
-    return check_is_debug_section(side, section) || str_is(name_of_section(side, section), ".sframe") ||
-           side->view.sections[section].sh_type == TYPE_LLVM_BB_ADDR_MAP;
-}
 
 /* NULL unless code jumps through a table that starts here. */
 static const struct data_table *dispatched_table(const struct comparison *c, struct section_place start)
@@ -107,11 +98,12 @@ static void compare_run(struct data_reader *reader, uint32_t section, size_t fir
     const struct side_relocation *new = VEC_AT(c->new.sections[section].relocations, first);
     const bool names_code = elf_is_code(&c->old.view, place_named(&c->old, old).section);
     const bool is_ordinary = names_code && check_is_ordinary_data(&c->old, section);
-    const bool is_description = names_code && describes_code(&c->old, section);
+    const bool is_description = names_code && check_is_debug_section(&c->old, section);
     const struct section_place start = {section, old->offset};
     const bool is_relative_table = is_ordinary && old->kind == RELOCATION_RELATIVE && dispatched_table(c, start);
     const bool is_absolute = is_ordinary && old->kind == RELOCATION_ABSOLUTE;
     const bool is_tracepoint = names_code && str_is(name_of_section(&c->old, section), ".note.stapsdt");
+    const bool is_patch_list = names_code && check_is_patch_list(&c->old, section);
     if (is_absolute)
         mark_table(reader, old, len);
     for (size_t i = 0; i < len; i++) {
@@ -123,6 +115,7 @@ static void compare_run(struct data_reader *reader, uint32_t section, size_t fir
         const enum access access = is_relative_table ? ACCESS_TABLE
                                    : is_absolute     ? pointer_access(reader, section, a.place, is_jumped_to)
                                    : is_tracepoint   ? ACCESS_TRACEPOINT
+                                   : is_patch_list   ? ACCESS_PATCH
                                                      : ACCESS_NOTE;
         if (is_tracepoint) {
             map_set(&c->tracepoints[0], place_key(a.place), 0);

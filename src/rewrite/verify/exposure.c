@@ -38,7 +38,8 @@ static bool keeps_alignment(const struct comparison *c, const struct unit *unit)
 static bool keeps_room(const struct comparison *c, const struct unit *unit)
 {
     const struct unit *next = unit + 1;
-    next += next < VEC_END(c->units) && !next->symbol && next->old_start.section == unit->old_start.section;
+    next += next < VEC_END(c->units) && !next->symbol && !next->is_prefix &&
+            next->old_start.section == unit->old_start.section;
     const GElf_Shdr *section = &c->old.view.sections[unit->old_start.section];
     const uint64_t end =
         next < VEC_END(c->units) && next->old_start.section == unit->old_start.section
@@ -60,9 +61,10 @@ void check_exposed_units(struct comparison *c)
         if (!unit->symbol || unit->has_failed)
             continue;
         const bool has_changed = !c->keeps_layout[unit->old_start.section];
+        const bool has_prefix = unit > c->units.items && unit[-1].is_prefix;
         if (!keeps_alignment(c, unit))
             check_fail(c, unit, "it has lost its alignment");
-        else if ((unit->exposure & EXPOSURE_POINTED_INTO) && has_changed)
+        else if ((unit->exposure & (EXPOSURE_POINTED_INTO | (has_prefix ? 0 : EXPOSURE_TYPE_READ))) && has_changed)
             check_fail(c, unit, "the link counts from its address, but its section has changed");
         else if ((unit->exposure & EXPOSURE_SEEN) && has_changed && !keeps_room(c, unit))
             check_fail(c, unit, "a patch at its entry could now overwrite other code");

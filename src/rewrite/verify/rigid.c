@@ -5,8 +5,8 @@
 #include "base/arith.h"
 #include "rewrite/verify/comparison.h"
 
-struct section_place check_skip_padding(const struct side *side, struct section_place place, uint64_t end,
-                                        bool any_padding)
+static struct section_place skip_nops(const struct side *side, struct section_place place, uint64_t end,
+                                      bool any_padding)
 {
     while (place.offset < end) {
         const struct bytes rest = bytes_at(side, place, end - place.offset);
@@ -17,6 +17,23 @@ struct section_place check_skip_padding(const struct side *side, struct section_
         place.offset += instruction.length;
     }
     return place;
+}
+
+struct section_place check_skip_padding(const struct side *side, struct section_place place, uint64_t end,
+                                        bool any_padding)
+{
+    for (;;) {
+        struct instruction jump;
+        place = skip_nops(side, place, end, any_padding);
+        if (place.offset >= end || !side->machine->decode(bytes_at(side, place, end - place.offset), &jump) ||
+            !jump.is_plain_branch || jump.flow != FLOW_JUMP || jump.distance <= jump.length ||
+            (uint64_t)jump.distance > end - place.offset || side_relocations_in(side, place, jump.length).len)
+            return place;
+        const struct section_place target = place_plus(place, (uint64_t)jump.distance);
+        if (!same_place(skip_nops(side, place_plus(place, jump.length), target.offset, false), target))
+            return place;
+        place = target;
+    }
 }
 
 static bool is_padding(const struct comparison *c, const struct unit *gap)
@@ -45,28 +62,6 @@ static bool runs_into_the_same(struct comparison *c, struct unit *unit)
     return check_skip_padding(&c->new, new_end, new.offset, false).offset == new.offset;
 }
 
-static bool same_decoded(struct comparison *c, struct unit *unit)
-{
-    struct section_place old_place = unit->old_start;
-    struct section_place new_place = unit->new_start;
-    const uint64_t old_end = old_place.offset + unit->old_size;
-    const uint64_t new_end = new_place.offset + unit->new_size;
-    struct relocation_span old_relocations = side_relocations_in(&c->old, old_place, unit->old_size);
-    struct relocation_span new_relocations = side_relocations_in(&c->new, new_place, unit->new_size);
-    struct located last = {.instruction.flow = FLOW_NEXT};
-    while (old_place.offset < old_end) {
-        struct located old;
-        struct located new;
-        if (!check_take_instruction(&c->old, &old_place, old_end, &old_relocations, &old) ||
-            !check_take_instruction(&c->new, &new_place, new_end, &new_relocations, &new) ||
-            old.instruction.length != new.instruction.length || check_instruction(c, unit, &old, &new))
-            return false;
-        if (!old.instruction.is_nop)
-            last = old;
-    }
-    return !check_runs_on(c, unit, &last) || runs_into_the_same(c, unit);
-}
-
 /* Where a whole section has its old bytes, so has every distance in it, and only the relocations are left. */
 static bool same_undecoded(struct comparison *c, struct unit *unit)
 {
@@ -81,6 +76,55 @@ static bool same_undecoded(struct comparison *c, struct unit *unit)
             return false;
     }
     return true;
+}
+
+/* Code with data in it may have an instruction at any offset. Each that would lead to another function still must. */
+static bool same_opaque(struct comparison *c, struct unit *unit)
+{
+    const struct bytes code = bytes_at(&c->old, unit->old_start, unit->old_size);
+    if (!same_bytes(code, bytes_at(&c->new, unit->new_start, unit->new_size)) || !same_undecoded(c, unit))
+        return false;
+    struct located last = {.instruction.flow = FLOW_NEXT};
+    for (uint64_t offset = 0, in_step = 0; offset < code.len; offset += c->old.machine->instruction_alignment) {
+        struct located at = {place_plus(unit->old_start, offset)};
+        if (!c->old.machine->decode_afresh(bytes_part(code, offset, code.len - offset), &at.instruction,
+                                           &(struct operation){0}))
+            continue;
+        at.relocations = side_relocations_in(&c->old, at.place, at.instruction.length);
+        if (offset >= in_step) {
+            in_step = offset + at.instruction.length;
+            last = at.instruction.is_nop ? last : at;
+        }
+        const struct field_target field = check_relative_field(&c->old, &at);
+        const struct unit *target = at.instruction.use && !field.relocation ? check_unit_at(c, field.place) : NULL;
+        if (target && target->symbol && same_place(field.place, target->old_start))
+            add_claim(c, unit, field.place, translated(unit, field.place), ACCESS_CALL);
+    }
+    return !check_runs_on(c, unit, &last) || runs_into_the_same(c, unit);
+}
+
+static bool same_decoded(struct comparison *c, struct unit *unit)
+{
+    struct section_place old_place = unit->old_start;
+    struct section_place new_place = unit->new_start;
+    const uint64_t old_end = old_place.offset + unit->old_size;
+    const uint64_t new_end = new_place.offset + unit->new_size;
+    struct relocation_span old_relocations = side_relocations_in(&c->old, old_place, unit->old_size);
+    struct relocation_span new_relocations = side_relocations_in(&c->new, new_place, unit->new_size);
+    struct located last = {.instruction.flow = FLOW_NEXT};
+    while (old_place.offset < old_end) {
+        struct located old;
+        struct located new;
+        if (!check_take_instruction(&c->old, &old_place, old_end, &old_relocations, &old) ||
+            (old.instruction.takes_page && !old.relocations.len))
+            return unit->symbol && same_opaque(c, unit);
+        if (!check_take_instruction(&c->new, &new_place, new_end, &new_relocations, &new) ||
+            old.instruction.length != new.instruction.length || check_instruction(c, unit, &old, &new))
+            return false;
+        if (!old.instruction.is_nop)
+            last = old;
+    }
+    return !check_runs_on(c, unit, &last) || runs_into_the_same(c, unit);
 }
 
 static bool same_fde(struct comparison *c, struct unit *unit, const struct checked_fde *old,
@@ -161,10 +205,11 @@ static bool is_rigid(struct comparison *c, struct unit *unit)
     if (map_has(c->doubted, unit->symbol) || unit->old_size != unit->new_size ||
         !is_code_range(&c->new, unit->new_start, unit->new_size))
         return false;
-    const bool needs_no_decoding = c->keeps_layout[unit->old_start.section] ||
-                                   (unit->is_padding && same_bytes(bytes_at(&c->old, unit->old_start, unit->old_size),
-                                                                   bytes_at(&c->new, unit->new_start, unit->new_size)));
-    if (unit->is_padding && !needs_no_decoding)
+    const bool needs_no_decoding =
+        c->keeps_layout[unit->old_start.section] ||
+        ((unit->is_padding || unit->is_prefix) && same_bytes(bytes_at(&c->old, unit->old_start, unit->old_size),
+                                                             bytes_at(&c->new, unit->new_start, unit->new_size)));
+    if ((unit->is_padding || unit->is_prefix) && !needs_no_decoding)
         return false;
     const size_t first = c->claims.len;
     const struct checked_fde *last[2] = {0};
@@ -181,7 +226,8 @@ void check_find_rigid_units(struct comparison *c)
 {
     for (size_t i = 0; i < c->units.len; i++) {
         struct unit *unit = &c->units.items[i];
-        unit->is_padding = !unit->symbol && !c->keeps_layout[unit->old_start.section] && is_padding(c, unit);
+        unit->is_padding =
+            !unit->symbol && !unit->is_prefix && !c->keeps_layout[unit->old_start.section] && is_padding(c, unit);
         unit->is_rigid = is_rigid(c, unit);
         if (!unit->symbol && !unit->is_rigid && !unit->is_padding)
             check_fail_at(c, unit, "what lies outside any function", unit->old_start, "differs");

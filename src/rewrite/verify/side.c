@@ -45,10 +45,10 @@ static const char *load_relocations(struct side *side, struct arena *arena, uint
     if (header->sh_info == 0 || header->sh_info >= side->section_count ||
         side->sections[header->sh_info].relocation_table)
         return "a relocation table has no section of its own to apply to";
-    const size_t entry_size = header->sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
-    if ((header->sh_type != SHT_RELA && header->sh_type != SHT_REL) || header->sh_entsize != entry_size ||
-        header->sh_size % entry_size || header->sh_link >= side->section_count ||
-        side->view.sections[header->sh_link].sh_type != SHT_SYMTAB)
+    const bool is_compact = header->sh_type == SHT_COMPACT_RELOCATIONS;
+    const size_t entry_size = is_compact ? 1 : header->sh_type == SHT_RELA ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel);
+    if ((!is_compact && header->sh_entsize != entry_size) || header->sh_size % entry_size ||
+        header->sh_link >= side->section_count || side->view.sections[header->sh_link].sh_type != SHT_SYMTAB)
         return "a relocation table is damaged, or of an unknown form";
 
     struct side_section *section = &side->sections[header->sh_info];

@@ -154,7 +154,7 @@ static bool is_red_zone_free(const struct listing *listing, uint32_t index, cons
     for (; !steps[index].is_target && !steps[index].is_table_target && !steps[index].is_entered; index--) {
         if (index == 0 || steps[index - 1].instruction.flow == FLOW_CALL)
             return true;
-        if (!steps[index - 1].instruction.is_landing_mark)
+        if (!steps[index - 1].instruction.is_landing_mark && !steps[index - 1].instruction.is_nop)
             break;
     }
     return index == 0 && !steps[0].is_target;

@@ -5,8 +5,16 @@
 bool check_is_debug_section(const struct side *side, uint32_t section)
 {
     const struct str name = name_of_section(side, section);
-    return !(side->view.sections[section].sh_flags & SHF_ALLOC) &&
-           (str_starts_with(name, ".debug") || str_starts_with(name, ".zdebug") || str_is(name, ".pseudo_probe"));
+    if (side->view.sections[section].sh_flags & SHF_ALLOC)
+        return str_is(name, ".sframe");
+    return str_starts_with(name, ".debug") || str_starts_with(name, ".zdebug") || str_is(name, ".pseudo_probe") ||
+           str_starts_with(name, ".gnu.build.attributes") || side->view.sections[section].sh_type == SHT_LLVM_BLOCK_MAP;
+}
+
+bool check_is_patch_list(const struct side *side, uint32_t section)
+{
+    const struct str name = name_of_section(side, section);
+    return str_starts_with(name, "__patchable_function_entries") || str_starts_with(name, "__mcount_loc");
 }
 
 bool check_is_ordinary_data(const struct side *side, uint32_t section)
@@ -88,9 +96,10 @@ static const char *compare_old_section(const struct comparison *c, uint32_t sect
     if (c->old.sections[section].group != c->new.sections[section].group)
         return "is in another group";
     if (check_is_stripped(c, section))
-        return new->sh_flags &SHF_ALLOC ? "has another header" : NULL;
-    if (old->sh_type != new->sh_type || old->sh_flags != new->sh_flags || old->sh_addr != new->sh_addr ||
-        old->sh_link != new->sh_link || old->sh_entsize != new->sh_entsize)
+        return (old->sh_flags ^ new->sh_flags) & SHF_ALLOC ? "has another header" : NULL;
+    const bool is_expanded = old->sh_type == SHT_COMPACT_RELOCATIONS && new->sh_type == SHT_RELA;
+    if (old->sh_flags != new->sh_flags || old->sh_addr != new->sh_addr || old->sh_link != new->sh_link ||
+        (!is_expanded && (old->sh_type != new->sh_type || old->sh_entsize != new->sh_entsize)))
         return "has another header";
     if (c->old.sections[section].relocations_ascend && !c->new.sections[section].relocations_ascend)
         return "has relocations that are out of order";

@@ -37,6 +37,29 @@ static void add_gap(struct comparison *c, struct section_place start, uint64_t e
         VEC_PUSH(c->arena, c->units, gap);
 }
 
+/* How much of the gap before a function belongs to it: clang's signature and type, and all from a patch site on. */
+static uint64_t prefix_size(const struct comparison *c, struct section_place gap, uint64_t size)
+{
+    enum { TYPE_SIZE = 8 };
+    for (uint64_t i = 0; i < size && c->patch_sites.len; i++)
+        if (map_has(&c->patch_sites, place_key(place_plus(gap, i))))
+            return size - i;
+    return size >= TYPE_SIZE &&
+                   bytes_start_with(bytes_at(&c->old, place_plus(gap, size - TYPE_SIZE), TYPE_SIZE), "\xfe\xca\x05\xc1")
+               ? TYPE_SIZE
+               : 0;
+}
+
+static void find_patch_sites(struct comparison *c)
+{
+    c->patch_sites = map_in(c->arena);
+    for (uint32_t i = 1; i < c->old.section_count; i++) {
+        const struct relocation_span all = c->old.sections[i].relocations;
+        for (size_t k = 0; k < all.len && (k || check_is_patch_list(&c->old, i)); k++)
+            map_set(&c->patch_sites, place_key(place_named(&c->old, &all.items[k])), 0);
+    }
+}
+
 /* Functions that overlap are one unit. Returns how many of `functions` lie in the section. */
 static size_t cut_section(struct comparison *c, uint32_t section, const struct function_symbol *functions, size_t len)
 {
@@ -51,7 +74,11 @@ static size_t cut_section(struct comparison *c, uint32_t section, const struct f
         const uint64_t new_size = c->new.symbols[renumbered(c, function->symbol)].elf.size;
         keeps_layout &= same_place(function->start, new_start) && function->size == new_size;
         if (function->start.offset >= end.offset) {
-            add_gap(c, end, function->start.offset, new_start);
+            const uint64_t prefix = prefix_size(c, end, function->start.offset - end.offset);
+            add_gap(c, end, function->start.offset - prefix, place_plus(new_start, 0 - prefix));
+            add_gap(c, place_plus(function->start, 0 - prefix), function->start.offset, new_start);
+            if (prefix)
+                VEC_END(c->units)[-1].is_prefix = true;
             VEC_PUSH(c->arena, c->units,
                      (struct unit){function->start, function->size, new_start, new_size, .symbol = function->symbol});
         } else {
@@ -112,6 +139,7 @@ bool check_find_units(struct comparison *c)
     VEC_RESERVE(c->arena, functions, 1);
     c->next_alias = ARENA_ARRAY(c->arena, uint32_t, c->old.symbol_count);
     c->keeps_layout = ARENA_ARRAY(c->arena, bool, c->old.section_count);
+    find_patch_sites(c);
     size_t done = 0;
     for (uint32_t i = 1; i < c->old.section_count; i++)
         if (elf_is_code(&c->old.view, i))
@@ -217,7 +245,7 @@ static void check_mapping(struct comparison *c)
 {
     bool *is_marked = ARENA_ARRAY(c->arena, bool, c->new.section_count);
     for (uint32_t i = 1; i < c->new.local_count; i++)
-        is_marked[c->new.symbols[i].elf.section] |= mapping_of(&c->new, i) == 'x' && !c->new.symbols[i].elf.value;
+        is_marked[c->new.symbols[i].elf.section] |= mapping_of(&c->new, i) && !c->new.symbols[i].elf.value;
     for (uint32_t i = c->old.section_count; i < c->new.section_count; i++)
         if (elf_is_code(&c->new.view, i) && !is_marked[i])
             check_fail(c, NULL, "section %" PRIu32 " is not marked as code", i);
@@ -264,15 +292,36 @@ void check_symbols_in_code(struct comparison *c)
             check_symbol(c, i);
 }
 
+/* The linker keeps a section that is linked to another only for as long as it keeps that. */
+static void check_dependents(struct comparison *c, const struct map *kept)
+{
+    bool *has_dependents = ARENA_ARRAY(c->arena, bool, c->old.section_count);
+    for (uint32_t i = 1; i < c->old.section_count; i++) {
+        const GElf_Shdr *header = &c->old.view.sections[i];
+        if ((header->sh_flags & SHF_LINK_ORDER) && header->sh_link < c->old.section_count &&
+            check_is_patch_list(&c->old, i))
+            has_dependents[header->sh_link] = true;
+    }
+    for (struct unit *unit = c->units.items; unit < VEC_END(c->units); unit++)
+        if (unit->symbol && has_dependents[unit->old_start.section] &&
+            unit->new_start.section != unit->old_start.section &&
+            !map_has(kept, pair_key(unit->new_start.section, unit->old_start.section)))
+            check_fail(c, unit, "the list of its patches could be discarded without it");
+}
+
 /* A relocation that writes nothing keeps its target alive. Code may gain one, but must not lose one. */
 void check_ties(struct comparison *c)
 {
     struct map kept = map_in(c->arena);
+    struct map kept_sections = map_in(c->arena);
     for (uint32_t section = 1; section < c->new.section_count; section++) {
         const struct relocation_span ties = c->new.sections[section].ties;
-        for (size_t i = 0; i < ties.len && elf_is_code(&c->new.view, section); i++)
+        for (size_t i = 0; i < ties.len && elf_is_code(&c->new.view, section); i++) {
             map_set(&kept, pair_key(section, c->new.symbols[ties.items[i].symbol].identity), 0);
+            map_set(&kept_sections, pair_key(section, c->new.symbols[ties.items[i].symbol].elf.section), 0);
+        }
     }
+    check_dependents(c, &kept_sections);
     for (uint32_t section = 1; section < c->old.section_count; section++) {
         const struct relocation_span ties = c->old.sections[section].ties;
         for (size_t i = 0; i < ties.len && elf_is_code(&c->old.view, section); i++) {

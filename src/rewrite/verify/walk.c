@@ -140,6 +140,10 @@ static inline const char *compare_frames_at(struct comparison *c, struct unit *u
 static const char *compare_frames(struct comparison *c, struct unit *unit, const struct located *old,
                                   const struct located *new)
 {
+    /* An FDE may start only after the mark and the nops at an entry. */
+    if (old->instruction.is_landing_mark && same_place(old->place, unit->old_start) &&
+        !frame_at(&c->old_frames, old->place).fde)
+        return NULL;
     const char *what = compare_frames_at(c, unit, old->place, new->place);
     if (!what)
         what = compare_frames_at(c, unit, place_plus(old->place, old->instruction.length - 1U),

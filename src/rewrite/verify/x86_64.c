@@ -122,6 +122,7 @@ static void take_push(struct snippet_reader *reader)
     size_t at = 0;
     while (at + 2 < rest.len && (rest.data[at] >> 4 == 4 || rest.data[at] == 0x3e || rest.data[at] == 0x64))
         at++;
+    at += at < rest.len && rest.data[at] == 0xd5 ? 2 : 0;
     struct instruction push;
     if (at + 2 > rest.len || rest.data[at] != 0xff || (rest.data[at + 1] & 0x38) != 0x30 ||
         !reader->side->machine->decode(rest, &push))
@@ -232,7 +233,7 @@ static bool may_start_snippet(const uint8_t *code)
     const uint8_t first = code[0];
     if (first >> 4 == 4)
         return code[1] == 0xff || code[1] == 0x53 || (code[1] == 0x8d && (code[2] == 0x64 || code[2] == 0x1d));
-    return first == 0x65 || first == 0xff || first == 0x50 || first == 0x3e || first == 0x64;
+    return first == 0x65 || first == 0xff || first == 0x50 || first == 0x3e || first == 0x64 || first == 0xd5;
 }
 
 /* A snippet may step over the red zone, save %r11, push a branch's target, find the slots, and count, in that order. */

@@ -91,18 +91,17 @@ try 'gcc -O0 -g' "${linkers[@]}"
 try 'gcc -O2 -g' bfd mold
 try 'gcc -O2 -gdwarf-4 -ffunction-sections -gz=zlib-gnu -fno-asynchronous-unwind-tables' bfd
 try 'gcc -O2 -g -fno-inline' lld
+try 'gcc -O2 -gdwarf-2' gold
 try 'clang-19 -O2 -g -fno-inline' bfd
 try 'clang-19 -O0 -gdwarf-4' gold
 try 'clang-19 -O2 -g -ffunction-sections -gz' lld
 timeout 60 llvm-dwarfdump-19 --verify --quiet shuffled
 
 # What cannot be kept true is left alone, unless the link strips it.
-for form in '-gsplit-dwarf:\.dwo file' '-gdwarf-3:older than DWARF 4' '-gdwarf64:64-bit'; do
-    rm ./*.o
-    lisp_objects "debug${form%:*}" gcc -O2 -g "${form%:*}"
-    link_both gcc ./*.o
-    expect_match "${form#*:}" stderr
-    expect_kept eval
-    link_both gcc -Wl,-S ./*.o
-    expect_rewritten eval
-done
+rm ./*.o
+lisp_objects debug-64 gcc -O2 -g -gdwarf64
+link_both gcc ./*.o
+expect_match 64-bit stderr
+expect_kept eval
+link_both gcc -Wl,-S ./*.o
+expect_rewritten eval

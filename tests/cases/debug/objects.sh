@@ -16,7 +16,7 @@ try() {
     object=$folder/object.o
 }
 
-for version in -gdwarf-4 -gdwarf-5; do
+for version in -gdwarf-{2,3,4,5}; do
     for compiler in gcc clang-19; do
         try "$lisp/eval.c" $compiler $version -O0
         try "$lisp/eval.c" $compiler $version -O2

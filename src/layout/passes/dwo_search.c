@@ -1,0 +1,68 @@
+#include "layout/passes/dwo_search.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+enum dwo_place { AS_NAMED, BESIDE_OBJECT, FROM_HERE, IN_ARCHIVE, DWO_PLACES };
+
+/* rustc packs them into its libraries. */
+static struct bytes find_member(const struct dwo_search *search, const char *name)
+{
+    const struct program *program = search->program;
+    for (const struct input *input = program->inputs; input < program->inputs + program->input_count; input++)
+        for (size_t i = 0; input->archive && input->file == search->object->file && i < member_count(input); i++)
+            if (strcmp(input->members[i].name, name) == 0)
+                return input->members[i].bytes;
+    return (struct bytes){0};
+}
+
+static struct bytes read_file(struct arena *arena, const char *path)
+{
+    struct diag unheard = diag_holding(&(struct diag){0}, arena);
+    const struct file *file = strcmp(path, "-") != 0 && is_regular_file(path) ? file_open(arena, &unheard, path) : NULL;
+    return file ? file->bytes : (struct bytes){0};
+}
+
+/* Both are absolute. */
+static const char *path_from(struct arena *arena, const char *folder, const char *path)
+{
+    const char *from = arena_printf(arena, "%s/", strcmp(folder, "/") == 0 ? "" : folder);
+    size_t shared = 0;
+    for (size_t i = 0; from[i] && from[i] == path[i]; i++)
+        shared = from[i] == '/' ? i + 1 : shared;
+    struct buffer out = buffer_in(arena);
+    for (const char *rest = from + shared; *rest; rest++)
+        buffer_put(&out, *rest == '/' ? "../" : "");
+    buffer_put(&out, path + shared);
+    return buffer_text(&out);
+}
+
+/*
+ * A relative name stays relative, so a build folder can be moved if it could be before. Where the folder of the
+ * compilation leads nowhere, gdb looks beside the program.
+ */
+static const char *spell_new_folder(const struct dwo_search *search, const char *folder, const char *name,
+                                    enum dwo_place place)
+{
+    char real[PATH_MAX];
+    if (name[0] == '/')
+        return search->new_folder;
+    return (place == AS_NAMED || folder[0] == '/') && realpath(*folder ? folder : ".", real)
+               ? path_from(search->arena, real, search->new_folder)
+               : path_basename(search->new_folder);
+}
+
+bool find_dwo(void *context, const char *folder, const char *name, size_t attempt, struct dwo_candidate *found)
+{
+    const struct dwo_search *search = context;
+    struct arena *arena = search->arena;
+    if (attempt >= DWO_PLACES)
+        return false;
+    const char *path = attempt == BESIDE_OBJECT ? path_beside(arena, search->object->file->path, path_basename(name))
+                       : attempt == AS_NAMED && *folder && name[0] != '/' ? arena_printf(arena, "%s/%s", folder, name)
+                                                                          : name;
+    *found = (struct dwo_candidate){attempt == IN_ARCHIVE ? find_member(search, path_basename(name))
+                                                          : read_file(arena, path),
+                                    spell_new_folder(search, folder, name, (enum dwo_place)attempt)};
+    return true;
+}
