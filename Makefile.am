@@ -224,11 +224,12 @@ libhotcold_a_SOURCES += \
 	src/tool/optimise/elsewhere.h src/tool/optimise/events.h src/tool/optimise/figures.c \
 	src/tool/optimise/figures.h src/tool/optimise/history.c src/tool/optimise/history.h \
 	src/tool/optimise/optimise.c src/tool/optimise/optimise.h src/tool/optimise/outputs.c \
-	src/tool/optimise/outputs.h src/tool/optimise/records.c src/tool/optimise/records.h src/tool/optimise/relink.c \
-	src/tool/optimise/relink.h src/tool/optimise/replay.c src/tool/optimise/replay.h src/tool/optimise/screen.c \
-	src/tool/optimise/screen.h src/tool/optimise/seen_link.c src/tool/optimise/seen_link.h \
-	src/tool/optimise/store.c src/tool/optimise/store.h src/tool/optimise/train.c src/tool/optimise/train.h \
-	src/tool/optimise/tree.c src/tool/optimise/tree.h
+	src/tool/optimise/outputs.h src/tool/optimise/packages.c src/tool/optimise/packages.h \
+	src/tool/optimise/records.c src/tool/optimise/records.h src/tool/optimise/relink.c src/tool/optimise/relink.h \
+	src/tool/optimise/replay.c src/tool/optimise/replay.h src/tool/optimise/screen.c src/tool/optimise/screen.h \
+	src/tool/optimise/seen_link.c src/tool/optimise/seen_link.h src/tool/optimise/store.c \
+	src/tool/optimise/store.h src/tool/optimise/train.c src/tool/optimise/train.h src/tool/optimise/tree.c \
+	src/tool/optimise/tree.h
 libhotcold_a_SOURCES += \
 	src/tool/cli/cli.c src/tool/cli/cli.h src/tool/cli/cmd_audit.c src/tool/cli/cmd_classify.c \
 	src/tool/cli/cmd_compare.c src/tool/cli/cmd_convert.c src/tool/cli/cmd_explain.c src/tool/cli/cmd_link.c \

@@ -14,7 +14,8 @@ void dwo_folder_open(struct dwo_folder *folder, struct arena *arena, const char 
     *folder = (struct dwo_folder){.lock = PTHREAD_MUTEX_INITIALIZER};
     if (!output || !is_replaceable(output) || !realpath(path_beside(arena, output, "."), real))
         return;
-    folder->path = arena_printf(arena, "%s/%s.hotcold-dwo", strcmp(real, "/") == 0 ? "" : real, path_basename(output));
+    folder->path =
+        arena_printf(arena, "%s/%s" DWO_FOLDER_SUFFIX, strcmp(real, "/") == 0 ? "" : real, path_basename(output));
     folder->names = str_map_copying_in(arena_new());
 }
 

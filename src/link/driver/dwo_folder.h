@@ -8,6 +8,8 @@
 #include "base/str_map.h"
 #include "rewrite/debuginfo/debug.h"
 
+#define DWO_FOLDER_SUFFIX ".hotcold-dwo"
+
 struct dwo_folder {
     const char *path; /* absolute; NULL if the output is no file that could have one */
     pthread_mutex_t lock;

@@ -9,6 +9,7 @@
 #include "base/outfile.h"
 #include "link/driver/link.h"
 #include "tool/optimise/blame.h"
+#include "tool/optimise/packages.h"
 #include "tool/optimise/replay.h"
 #include "tool/optimise/screen.h"
 #include "tool/optimise/train.h"
@@ -121,6 +122,7 @@ static bool lay_out_outputs(struct optimiser *optimiser)
     if (!relink_outputs(outputs, &optimiser->request, NULL) || !replay(outputs, VERSION_LAID_OUT))
         return false;
     replace_counting_copies(&outputs->tree);
+    extend_packages(outputs);
     return report_layouts(optimiser, was_named);
 }
 

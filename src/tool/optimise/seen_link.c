@@ -60,6 +60,19 @@ static struct string_vec all_resolved(struct arena *arena, struct string_vec pat
     return paths;
 }
 
+/* The linker does not read an object's .dwo file, but the rewriter will. */
+static struct string_vec with_split_dwarf(struct arena *arena, struct string_vec paths)
+{
+    for (size_t i = 0, count = paths.len; i < count; i++) {
+        const struct str path = str_of(paths.items[i]);
+        const char *dwo =
+            str_ends_with(path, ".o") ? arena_printf(arena, "%.*sdwo", (int)path.len - 1, path.text) : NULL;
+        if (dwo && is_regular_file(dwo))
+            VEC_PUSH(arena, paths, dwo);
+    }
+    return paths;
+}
+
 /* What the build has made, it may remove. */
 static bool keep_inputs(struct arena *arena, struct diag *diag, const char *store, struct seen_link *link)
 {
@@ -117,7 +130,7 @@ static bool note_link(const struct runtime *runtime, const char *store, const ch
                              .obstacle = made->result.plain_reason,
                              .package = getenv("CARGO_MANIFEST_DIR"),
                              .command = made->command,
-                             .inputs = all_resolved(arena, made->inputs),
+                             .inputs = all_resolved(arena, with_split_dwarf(arena, made->inputs)),
                              .libraries = all_resolved(arena, made->libraries),
                              .side_files = all_resolved(arena, made->side_files)};
     for (char **setting = environ; *setting; setting++)

@@ -128,4 +128,5 @@ for kind in unpacked packed; do
     read -r at size _ < <(nm -S target/release/split | grep ' step\.cold')
     seq $((0x$at)) $((0x$at + 0x$size)) | llvm-symbolizer-22 --obj target/release/split >names
     expect_match 'rare' names
+    expect_match 'hotcold-dwo/split-[0-9a-f]*-[0-9a-f]*.dwo' <(llvm-dwarfdump-22 --debug-info target/release/split | grep -m1 dwo_name)
 done
