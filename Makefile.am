@@ -35,9 +35,9 @@ libhotcold_a_SOURCES += \
 libhotcold_a_SOURCES += \
 	src/elf/read/archive.c src/elf/read/archive.h src/elf/read/constants.c src/elf/read/constants.h \
 	src/elf/read/copies.c src/elf/read/copies.h src/elf/read/debug_file.c src/elf/read/debug_file.h \
-	src/elf/read/elf_view.c src/elf/read/elf_view.h src/elf/read/exposure.h src/elf/read/inputs.c \
-	src/elf/read/inputs.h src/elf/read/linked_file.c src/elf/read/linked_file.h src/elf/read/names.c \
-	src/elf/read/names.h src/elf/read/object.c src/elf/read/object.h src/elf/read/producer.c \
+	src/elf/read/dwo_file.h src/elf/read/elf_view.c src/elf/read/elf_view.h src/elf/read/exposure.h \
+	src/elf/read/inputs.c src/elf/read/inputs.h src/elf/read/linked_file.c src/elf/read/linked_file.h \
+	src/elf/read/names.c src/elf/read/names.h src/elf/read/object.c src/elf/read/object.h src/elf/read/producer.c \
 	src/elf/read/producer.h src/elf/read/program.c src/elf/read/program.h src/elf/read/pseudo_probes.c \
 	src/elf/read/pseudo_probes.h src/elf/read/references.c src/elf/read/references.h src/elf/read/relocations.c \
 	src/elf/read/relocations.h src/elf/read/section_name.c src/elf/read/section_name.h src/elf/read/sketcher.c \
@@ -54,7 +54,7 @@ libhotcold_a_SOURCES += \
 	src/elf/dwarf/lists.h src/elf/dwarf/location.h src/elf/dwarf/program_debug.c src/elf/dwarf/program_debug.h \
 	src/elf/dwarf/ranges.c src/elf/dwarf/ranges.h src/elf/dwarf/sections.c src/elf/dwarf/sections.h \
 	src/elf/dwarf/session.c src/elf/dwarf/session.h src/elf/dwarf/skim.c src/elf/dwarf/skim.h \
-	src/elf/dwarf/units.c src/elf/dwarf/units.h
+	src/elf/dwarf/split_unit.c src/elf/dwarf/split_unit.h src/elf/dwarf/units.c src/elf/dwarf/units.h
 libhotcold_a_SOURCES += \
 	src/elf/unwind/cfi.c src/elf/unwind/cfi.h src/elf/unwind/eh_frame.c src/elf/unwind/eh_frame.h \
 	src/elf/unwind/lsda.c src/elf/unwind/lsda.h src/elf/unwind/pieces.h

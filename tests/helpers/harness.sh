@@ -27,6 +27,11 @@ does_not_apply() {
     exit 77
 }
 
+# For a case whose programs, or whose expectations of a compiler, are x86-64's.
+only_x86_64() {
+    [ "$(uname -m)" = x86_64 ] || does_not_apply 'this case is for x86-64'
+}
+
 # For what no package can give, such as the right to sample. In CI that is a failure.
 skip() {
     [ -z "${HOTCOLD_NO_SKIPS:-}" ] || fail "this case cannot run: $*"

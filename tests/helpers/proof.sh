@@ -5,7 +5,7 @@
 # shellcheck source=blocks.sh
 . "$root/tests/helpers/blocks.sh"
 need clang-19
-[ "$(uname -m)" = x86_64 ] || does_not_apply 'the programs are for x86-64'
+only_x86_64
 ulimit -c 0
 
 run_linked() {

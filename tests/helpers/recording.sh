@@ -115,6 +115,6 @@ expect_llvm_reads() {
 # branch_samples PERIOD OUTPUT PROGRAM ARG...: what `perf script -F ip,brstack` would print on hardware with branch records.
 branch_samples() {
     need qemu-x86_64
-    [ "$(uname -m)" = x86_64 ] || does_not_apply "the branch sampler is for x86-64"
+    only_x86_64
     PERIOD=$1 "$root/bench/tools/branch-samples" "${@:2}"
 }

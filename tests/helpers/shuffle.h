@@ -12,6 +12,15 @@ static inline int compare_requests(const void *left, const void *right)
     return a->section != b->section ? COMPARE(a->section, b->section) : COMPARE(a->offset, b->offset);
 }
 
+/* With -gsplit-dwarf=single, an object is its own .dwo file. */
+static inline bool find_own_dwo(void *object, const char *folder, const char *name, size_t attempt,
+                                struct dwo_candidate *found)
+{
+    (void)folder, (void)name;
+    *found = (struct dwo_candidate){*(const struct bytes *)object, "."};
+    return attempt == 0;
+}
+
 /* Empty if the object is damaged, or if nothing in it can change. As in a link, users' own sections are left alone. */
 static inline struct bytes shuffle_object(struct arena *arena, struct diag *diag, struct bytes object, uint64_t seed,
                                           struct rewrite_options options)
@@ -33,6 +42,7 @@ static inline struct bytes shuffle_object(struct arena *arena, struct diag *diag
                                             .functions = functions.items,
                                             .function_count = functions.len,
                                             .options = options,
+                                            .split = &(struct split_dwarf){find_own_dwo, &object, arena},
                                             .arrange = arrange_at_random,
                                             .context = &seed};
     struct bytes copy = {0};

@@ -4,7 +4,7 @@
 
 # shellcheck source=blocks.sh
 . "$root/tests/helpers/blocks.sh"
-[ "$(uname -m)" = x86_64 ] || does_not_apply 'these compilers are for x86-64'
+only_x86_64
 new_tools=$root/build/new-tools/bin/x86_64-conda-linux-gnu
 arm_gcc=aarch64-linux-gnu-gcc
 arm_clang='clang-22 --target=aarch64-linux-gnu'

@@ -4,6 +4,7 @@
 #include "elf/dwarf/lines.h"
 #include "elf/dwarf/ranges.h"
 #include "elf/dwarf/skim.h"
+#include "elf/dwarf/split_unit.h"
 #include "elf/dwarf/units.h"
 #include "elf/read/debug_file.h"
 
@@ -211,6 +212,22 @@ static const struct inline_scope **scopes_for(struct declarations *known, const 
     return scopes;
 }
 
+/* The same, from the unit's .dwo file if it has one. The scopes' files then mean nothing. */
+static const struct inline_scope **inlining_for(struct declarations *known, const struct unit_job *job,
+                                                enum scope_detail detail, const char **producer)
+{
+    struct session *split = open_split_unit(known->session);
+    struct session *session = split ? split : known->session;
+    struct declarations split_known = declarations_in(session);
+    const struct inline_scope **scopes = scopes_for(split ? &split_known : known, job, detail);
+    *producer = die_text(session, session->unit, DW_AT_producer);
+    if (split && split->problem)
+        session_fail(known->session, split->problem);
+    if (split)
+        session_close(split);
+    return scopes;
+}
+
 static const struct line_row *rows_for(struct session *session, const struct unit_job *job, enum row_choice choice)
 {
     struct line_row *rows = ARENA_ARRAY(session->arena, struct line_row, job->count);
@@ -237,9 +254,9 @@ static struct inline_stack make_stack(struct arena *arena, const struct inline_s
 static void *read_stacks(struct declarations *known, const struct unit_job *job)
 {
     struct session *session = known->session;
-    const struct inline_scope **scopes = scopes_for(known, job, WITH_INLINED_SCOPES);
+    const char *producer = NULL;
+    const struct inline_scope **scopes = inlining_for(known, job, WITH_INLINED_SCOPES, &producer);
     const struct line_row *rows = rows_for(session, job, LAST_ROW);
-    const char *producer = die_text(session, session->unit, DW_AT_producer);
     struct inline_stack *stacks = ARENA_ARRAY(session->arena, struct inline_stack, job->count);
     for (size_t i = 0; i < job->count; i++) {
         const bool repeats = i && scopes[i] == scopes[i - 1] && rows[i].line == rows[i - 1].line &&
@@ -366,7 +383,7 @@ const struct source_place *debug_places_of(struct debug_info *info, struct diag 
 
 static void *read_inlined_names(struct declarations *known, const struct unit_job *job)
 {
-    const struct inline_scope **scopes = scopes_for(known, job, WITH_INLINED_NAMES);
+    const struct inline_scope **scopes = inlining_for(known, job, WITH_INLINED_NAMES, &(const char *){NULL});
     struct inlined_names *found = ARENA_ARRAY(known->session->arena, struct inlined_names, job->count);
     for (size_t i = 0; i < job->count; i++)
         if (scopes[i])

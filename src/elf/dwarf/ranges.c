@@ -23,6 +23,11 @@ static uint64_t address_of(const struct range_reader *reader, struct list_bound 
         return bound.value + (bound.kind == BOUND_FROM_BASE    ? reader->base
                               : bound.kind == BOUND_FROM_START ? start
                                                                : 0);
+    if (session->skeleton) {
+        struct cursor slots = cursor_over(session->sections->contents[DEBUG_ADDR]);
+        cursor_take(&slots, multiply_saturating(bound.value, session->header.format.address_size));
+        return take_bound(&slots, &session->header.format, BOUND_ADDRESS).value;
+    }
     Dwarf_Addr address = 0;
     const int result = dwarf_debug_addr_index_to_addr(reader->die, bound.value, &address, &session->error);
     return succeeded(session, result) ? address : 0;
@@ -35,7 +40,10 @@ static void read_version_5(struct range_reader *reader, Dwarf_Half form, uint64_
     const struct dwarf_format *format = &session->header.format;
     struct cursor list = cursor_over(session->sections->contents[DEBUG_RNGLISTS]);
     if (form == DW_FORM_rnglistx)
-        list = indexed_list(list.bytes, format, die_reference(session, session->unit, DW_AT_rnglists_base), value);
+        list = indexed_list(list.bytes, format,
+                            session->skeleton ? (format->offset_size == sizeof(uint32_t) ? 12 : 20)
+                                              : die_reference(session, session->unit, DW_AT_rnglists_base),
+                            value);
     else
         cursor_take(&list, value);
     for (struct list_bound bounds[2]; take_list_entry(&list, format, false, bounds);) {
@@ -49,33 +57,48 @@ static void read_version_5(struct range_reader *reader, Dwarf_Half form, uint64_
         session_fail(session, "a list in .debug_rnglists is damaged");
 }
 
+/* libdwarf would look for a .dwo file's lists in another file. */
 static void read_version_4(struct range_reader *reader, uint64_t offset)
 {
     struct session *session = reader->session;
-    Dwarf_Ranges *entries = NULL;
-    Dwarf_Signed count = 0;
-    Dwarf_Unsigned unused = 0;
-    if (!succeeded(session, dwarf_get_ranges_b(session->debug, offset, reader->die, &unused, &entries, &count, &unused,
-                                               &session->error)))
-        return;
-    for (Dwarf_Signed i = 0; i < count; i++) {
-        if (entries[i].dwr_type == DW_RANGES_ADDRESS_SELECTION)
-            reader->base = entries[i].dwr_addr2;
-        else if (entries[i].dwr_type == DW_RANGES_ENTRY)
-            add_range(reader, reader->base + entries[i].dwr_addr1, reader->base + entries[i].dwr_addr2);
+    const struct dwarf_format *format = &session->header.format;
+    const uint64_t highest = format->address_size < sizeof(uint64_t) ? UINT32_MAX : UINT64_MAX;
+    struct cursor list = cursor_over(session->sections->contents[DEBUG_RANGES]);
+    for (cursor_take(&list, offset);;) {
+        const uint64_t start = take_bound(&list, format, BOUND_ADDRESS).value;
+        const uint64_t end = take_bound(&list, format, BOUND_ADDRESS).value;
+        if (list.failed)
+            session_fail(session, "a list in .debug_ranges is damaged");
+        if (list.failed || (!start && !end))
+            return;
+        if (start == highest)
+            reader->base = end;
+        else
+            add_range(reader, reader->base + start, reader->base + end);
     }
-#ifdef DW_LIBDWARF_VERSION
-    dwarf_dealloc_ranges(session->debug, entries, count);
-#else
-    dwarf_ranges_dealloc(session->debug, entries, count);
-#endif
+}
+
+/* libdwarf cannot follow an index without the skeleton. */
+static void read_split_scope(struct range_reader *reader)
+{
+    struct session *session = reader->session;
+    Dwarf_Attribute attribute = NULL;
+    Dwarf_Unsigned index = 0;
+    if (!succeeded(session, dwarf_attr(reader->die, DW_AT_low_pc, &attribute, &session->error)))
+        return;
+    if (succeeded(session, dwarf_get_debug_addr_index(attribute, &index, &session->error))) {
+        const uint64_t low = address_of(reader, (struct list_bound){BOUND_INDEX, index}, 0);
+        add_range(reader, low, low + die_number(session, reader->die, DW_AT_high_pc));
+    }
+    dwarf_dealloc_attribute(attribute);
 }
 
 static void read_list(struct range_reader *reader, Dwarf_Attribute attribute)
 {
     struct session *session = reader->session;
     Dwarf_Addr base = 0;
-    if (succeeded(session, dwarf_lowpc(session->unit, &base, &session->error)))
+    struct session *whole = session->skeleton ? session->skeleton : session;
+    if (succeeded(whole, dwarf_lowpc(whole->unit, &base, &whole->error)))
         reader->base = base;
     Dwarf_Half form = 0;
     Dwarf_Half version = 0;
@@ -100,6 +123,10 @@ void read_ranges(struct session *session, Dwarf_Die die, struct range_vec *range
     if (succeeded(session, dwarf_attr(die, DW_AT_ranges, &attribute, &session->error))) {
         read_list(&reader, attribute);
         dwarf_dealloc_attribute(attribute);
+        return;
+    }
+    if (session->skeleton) {
+        read_split_scope(&reader);
         return;
     }
     Dwarf_Addr low = 0;

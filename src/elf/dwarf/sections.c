@@ -18,21 +18,27 @@ const char *debug_section_name(enum dwarf_section section)
 }
 
 /* 0 if there is none. GNU's compressed form is called .zdebug_*. Sections in groups hold only types and macros. */
-static size_t find_section(const struct elf_view *view, enum dwarf_section section)
+static size_t find_section(const struct elf_view *view, enum dwarf_section section, bool is_split)
 {
+    size_t found = 0;
     for (size_t i = 1; i < view->section_count; i++) {
         if ((view->sections[i].sh_flags & (SHF_ALLOC | SHF_GROUP)) || !elf_section_bytes(view, i).len)
             continue;
-        const char *name = elf_section_name(view, i);
-        if (name[0] == '.' && strcmp(name + (name[1] == 'z' ? 2 : 1), debug_section_name(section) + 1) == 0)
-            return i;
+        struct str name = str_of(elf_section_name(view, i));
+        if (!(take_text(&name, ".z") || take_text(&name, ".")) || !take_text(&name, debug_section_name(section) + 1) ||
+            !str_is(name, is_split ? ".dwo" : ""))
+            continue;
+        /* In a .dwo file, gcc's type units come first, and are in no group. */
+        found = i;
+        if (!is_split)
+            break;
     }
-    return 0;
+    return found;
 }
 
 bool has_debug_sections(const struct elf_view *view)
 {
-    return find_section(view, DEBUG_INFO) != 0;
+    return find_section(view, DEBUG_INFO, false) != 0;
 }
 
 enum { MAX_ULEB_SIZE = 9 };
@@ -101,7 +107,7 @@ static size_t find_relocations(const struct elf_view *view, size_t target)
 static const char *load_section(struct debug_sections *sections, struct arena *arena, enum dwarf_section section)
 {
     const struct elf_view *view = &sections->view;
-    const size_t index = find_section(view, section);
+    const size_t index = find_section(view, section, sections->is_split);
     sections->contents[section] = bytes_part(view->bytes, 0, 0);
     if (!index)
         return NULL;

@@ -25,6 +25,8 @@ struct debug_sections {
     uint64_t code_start;
     uint64_t code_end;
     uint64_t size_at_zero; /* of a function that really is at address 0, where linkers put discarded ones */
+    bool
+        is_split; /* those of a .dwo file. The addresses and DWARF 4's ranges are its skeleton's, from their bases on */
 };
 
 bool has_debug_sections(const struct elf_view *view);

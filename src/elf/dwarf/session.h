@@ -32,6 +32,7 @@ struct session {
     size_t failures;
     Dwarf_Die unit; /* the current one */
     struct unit_header header;
+    struct session *skeleton; /* for a .dwo file: the session at the other half of its unit */
 };
 
 /* Check `problem` afterwards. A session that failed to open has no units. */

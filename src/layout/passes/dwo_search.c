@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
-enum dwo_place { AS_NAMED, BESIDE_OBJECT, FROM_HERE, IN_ARCHIVE, DWO_PLACES };
+#include "elf/read/dwo_file.h"
 
 /* rustc packs them into its libraries. */
 static struct bytes find_member(const struct dwo_search *search, const char *name)
@@ -14,13 +14,6 @@ static struct bytes find_member(const struct dwo_search *search, const char *nam
             if (strcmp(input->members[i].name, name) == 0)
                 return input->members[i].bytes;
     return (struct bytes){0};
-}
-
-static struct bytes read_file(struct arena *arena, const char *path)
-{
-    struct diag unheard = diag_holding(&(struct diag){0}, arena);
-    const struct file *file = strcmp(path, "-") != 0 && is_regular_file(path) ? file_open(arena, &unheard, path) : NULL;
-    return file ? file->bytes : (struct bytes){0};
 }
 
 /* Both are absolute. */
@@ -47,7 +40,7 @@ static const char *spell_new_folder(const struct dwo_search *search, const char 
     char real[PATH_MAX];
     if (name[0] == '/')
         return search->new_folder;
-    return (place == AS_NAMED || folder[0] == '/') && realpath(*folder ? folder : ".", real)
+    return (place == DWO_AS_NAMED || folder[0] == '/') && realpath(*folder ? folder : ".", real)
                ? path_from(search->arena, real, search->new_folder)
                : path_basename(search->new_folder);
 }
@@ -56,13 +49,12 @@ bool find_dwo(void *context, const char *folder, const char *name, size_t attemp
 {
     const struct dwo_search *search = context;
     struct arena *arena = search->arena;
-    if (attempt >= DWO_PLACES)
+    if (attempt > DWO_PLACES)
         return false;
-    const char *path = attempt == BESIDE_OBJECT ? path_beside(arena, search->object->file->path, path_basename(name))
-                       : attempt == AS_NAMED && *folder && name[0] != '/' ? arena_printf(arena, "%s/%s", folder, name)
-                                                                          : name;
-    *found = (struct dwo_candidate){attempt == IN_ARCHIVE ? find_member(search, path_basename(name))
-                                                          : read_file(arena, path),
-                                    spell_new_folder(search, folder, name, (enum dwo_place)attempt)};
+    const enum dwo_place place = (enum dwo_place)attempt;
+    *found = (struct dwo_candidate){place == DWO_PLACES
+                                        ? find_member(search, path_basename(name))
+                                        : read_dwo_file(arena, search->object->file->path, folder, name, place),
+                                    spell_new_folder(search, folder, name, place)};
     return true;
 }

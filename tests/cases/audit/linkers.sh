@@ -1,6 +1,7 @@
 #!/bin/bash
 # PIE, static and shared outputs of all four linkers, before and after a layout; folding; fragments; Thumb.
 . "$(dirname "$0")/../../helpers/harness.sh"
+only_x86_64
 . "$root/tests/helpers/layout.sh"
 . "$root/tests/helpers/audit.sh"
 need gcc ld.gold ld.lld-19 mold arm-linux-gnueabihf-gcc qemu-arm

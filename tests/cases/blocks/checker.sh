@@ -1,6 +1,7 @@
 #!/bin/bash
 # The checker finds faults that are injected into the rewriter's output.
 . "$(dirname "$0")/../../helpers/harness.sh"
+only_x86_64
 # shellcheck source=../../helpers/blocks.sh
 . "$root/tests/helpers/blocks.sh"
 need g++ clang-19 clang++-19

@@ -2,6 +2,7 @@
 # Shuffled C++: exceptions, cancellation and backtraces, with COMDAT copies that differ, --gc-sections and --icf.
 # shellcheck disable=SC2154 # link.sh sets linkers
 . "$(dirname "$0")/../../helpers/harness.sh"
+only_x86_64
 # shellcheck source=../../helpers/blocks.sh
 . "$root/tests/helpers/blocks.sh"
 need g++ clang++-19

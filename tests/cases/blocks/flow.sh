@@ -2,6 +2,7 @@
 # Shuffled C: tables, computed gotos, setjmp, TLS, neighbours in one section, and unwinding from every instruction.
 # shellcheck disable=SC2154 # link.sh sets linkers
 . "$(dirname "$0")/../../helpers/harness.sh"
+only_x86_64
 # shellcheck source=../../helpers/blocks.sh
 . "$root/tests/helpers/blocks.sh"
 need clang-19 strip

@@ -1,6 +1,7 @@
 #!/bin/bash
 # Where the hot code outgrows the L1 cache, busy functions start a cache line and lose the blocks that hardly ran.
 . "$(dirname "$0")/../../helpers/harness.sh"
+only_x86_64
 # shellcheck source=../../helpers/blocks.sh
 . "$root/tests/helpers/blocks.sh"
 

@@ -1,6 +1,7 @@
 #!/bin/bash
 # Block counts outlast edits, flags, compilers, renaming and inlining; merge in any order; and have a text form.
 . "$(dirname "$0")/../../helpers/harness.sh"
+only_x86_64
 # shellcheck source=../../helpers/lasting.sh
 . "$root/tests/helpers/lasting.sh"
 need llvm-profdata-19

@@ -1,6 +1,7 @@
 #!/bin/bash
 # Each kind of counts moves what never ran to f.cold, DWARF changes no code, and a laid-out program can be profiled again.
 . "$(dirname "$0")/../../helpers/harness.sh"
+only_x86_64
 # shellcheck source=../../helpers/blocks.sh
 . "$root/tests/helpers/blocks.sh"
 need valgrind objcopy

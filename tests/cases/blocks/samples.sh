@@ -1,6 +1,7 @@
 #!/bin/bash
 # Timer samples, pseudo-probes and BOLT's profiles all give block counts, and a laid-out program can be sampled again.
 . "$(dirname "$0")/../../helpers/harness.sh"
+only_x86_64
 # shellcheck source=../../helpers/lasting.sh
 . "$root/tests/helpers/lasting.sh"
 need perf qemu-x86_64 llvm-profgen-19 llvm-profdata-19 clang-22 llvm-profgen-22 llvm-bolt-22 ld.lld-22

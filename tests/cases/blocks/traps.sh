@@ -1,6 +1,7 @@
 #!/bin/bash
 # Code that cannot be shuffled is left unchanged, and does not stop its neighbours from being shuffled.
 . "$(dirname "$0")/../../helpers/harness.sh"
+only_x86_64
 # shellcheck source=../../helpers/blocks.sh
 . "$root/tests/helpers/blocks.sh"
 need clang-19

@@ -1,6 +1,7 @@
 #!/bin/bash
 # Matching a profile's names to symbols, and accounting for every sample.
 . "$(dirname "$0")/../../helpers/harness.sh"
+only_x86_64
 . "$root/tests/helpers/layout.sh"
 need gcc g++ clang-19 jq
 

@@ -2,7 +2,7 @@
 # The checker accepts a snippet only where it changes neither the flags, nor the red zone, nor the unwinding.
 . "$(dirname "$0")/../../helpers/harness.sh"
 need as
-[ "$(uname -m)" = x86_64 ] || does_not_apply 'snippets are for x86-64'
+only_x86_64
 
 # assemble OBJECT AT-ENTRY BEFORE-COMPARE AFTER-COMPARE BEFORE-CALL
 assemble() {

@@ -1,6 +1,7 @@
 #!/bin/bash
 # Threads and processes that run at once lose no counts, and those that have gone give their counters back.
 . "$(dirname "$0")/../../helpers/harness.sh"
+only_x86_64
 # shellcheck source=../../helpers/recording.sh
 . "$root/tests/helpers/recording.sh"
 need jq

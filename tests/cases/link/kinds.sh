@@ -2,6 +2,7 @@
 # Shared libraries, static programs, C++, garbage collection, folding and stripping, on every linker.
 # shellcheck source=../../helpers/harness.sh
 . "$(dirname "$0")/../../helpers/harness.sh"
+only_x86_64
 # shellcheck source=../../helpers/link.sh
 . "$root/tests/helpers/link.sh"
 

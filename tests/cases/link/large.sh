@@ -2,7 +2,7 @@
 # In a large program, lld gets a short list, mold gets fewer output sections, and the rarest functions are left unchanged.
 . "$(dirname "$0")/../../helpers/harness.sh"
 need gcc ld.lld ld.mold
-[ "$(uname -m)" = x86_64 ] || does_not_apply 'the program is x86-64 assembly'
+only_x86_64
 
 # main calls h0 to h2999 often, in a scattered order, and r0 to r8999 once. o0 to o50999 and c0 to c9 never run.
 awk 'function put(name, prefix) {

@@ -1,6 +1,7 @@
 #!/bin/bash
 # Tools that are newer than Debian's. scripts/setup installs them from conda-forge where it finds micromamba.
 . "$(dirname "$0")/../../helpers/harness.sh"
+only_x86_64
 # shellcheck source=../../helpers/link.sh
 . "$root/tests/helpers/link.sh"
 tools=${HOTCOLD_NEW_TOOLS:-$root/build/new-tools}/bin

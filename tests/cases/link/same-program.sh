@@ -2,6 +2,7 @@
 # The files that the linker would choose, the order of initialisers, and what happens when a layout cannot be had.
 # shellcheck disable=SC2119 # these programs need no runner
 . "$(dirname "$0")/../../helpers/harness.sh"
+only_x86_64
 . "$root/tests/helpers/link.sh"
 . "$root/tests/helpers/same_program.sh"
 need g++ clang-19 aarch64-linux-gnu-gcc

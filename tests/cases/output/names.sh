@@ -1,6 +1,7 @@
 #!/bin/bash
 # Names that trap scripts and order files, linked by every mechanism.
 . "$(dirname "$0")/../../helpers/harness.sh"
+only_x86_64
 . "$root/tests/helpers/layout.sh"
 need gcc
 

@@ -1,6 +1,7 @@
 #!/bin/bash
 # GNU ld's ordering file, which needs binutils 2.44: put that on PATH, or name its ld in HOTCOLD_NEW_LD.
 . "$(dirname "$0")/../../helpers/harness.sh"
+only_x86_64
 . "$root/tests/helpers/layout.sh"
 need gcc clang-19
 ld=$(find_new_ld) || skip "no GNU ld with --section-ordering-file; set HOTCOLD_NEW_LD"

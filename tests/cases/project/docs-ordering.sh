@@ -2,7 +2,7 @@
 # The example in docs/ordering.md prints what that page says.
 . "$(dirname "$0")/../../helpers/harness.sh"
 need gcc
-[ "$(uname -m)" = x86_64 ] || does_not_apply "the order depends on the size of the compiled code"
+only_x86_64
 
 # block LANGUAGE
 block() {

@@ -130,3 +130,16 @@ for kind in unpacked packed; do
     expect_match 'rare' names
     expect_match 'hotcold-dwo/split-[0-9a-f]*-[0-9a-f]*.dwo' <(llvm-dwarfdump-22 --debug-info target/release/split | grep -m1 dwo_name)
 done
+cd ..
+
+# Counts by line need the inlined calls, which the .dwo files hold.
+for compiler in {gcc,clang-19}' -O2 -gdwarf-'{4,5}; do
+    for split in '' -gsplit-dwarf; do
+        $compiler $split -c "$lisp"/*.c
+        [[ $split || $compiler == *5 ]] || { gcc ./*.o -o plain && hotcold record -q --with=callgrind -o lines.prof -- ./plain "$lisp/train.lisp" >/dev/null; }
+        hotcold link -q --blocks -p lines.prof -- gcc ./*.o -o fast
+        code_of fast >"code$split"
+    done
+    expect_match '^eval.cold ' code
+    expect_same code code-gsplit-dwarf
+done
