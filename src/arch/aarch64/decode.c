@@ -131,7 +131,7 @@ static void note_flags(const struct operation *operation, struct instruction *ou
 static bool may_use_scratch(uint32_t word)
 {
     return bits_of(word, 1, 4) == X16 / 2 || bits_of(word, 6, 4) == X16 / 2 || bits_of(word, 11, 4) == X16 / 2 ||
-           bits_of(word, 17, 4) == X16 / 2 || word >> 24 == 0xd5 || (word & 0xffe08c00) == 0xf8208000 ||
+           bits_of(word, 17, 4) == X16 / 2 || word >> 24 == 0xd5 || (word & 0x3f208c00) == 0x38208000 ||
            (is_load_or_store(word) && !bits_of(word, 29, 1));
 }
 
