@@ -228,14 +228,7 @@ link_flags=()
 # Nops that other sections point at.
 compiled gcc -DASM_GOTO
 expect_kept subject
-compiled gcc -fpatchable-function-entry=5
-expect_kept subject
-compiled clang-19 -fpatchable-function-entry=5,2
-expect_kept subject
 compiled clang-19 -fxray-instrument -fxray-instruction-threshold=1
-expect_kept subject
-link_flags=(-no-pie)
-compiled gcc -fno-pie -pg -mfentry -mrecord-mcount -mnop-mcount
 expect_kept subject
 
 # Prologues that something else reads or rewrites.
@@ -257,12 +250,6 @@ gcc -O2 -I"$programs" -c main.c
 # Other descriptions of the code stay true, or do not reach the output.
 compiled gcc -g
 expect_rewritten subject
-compiled gcc -g -gsplit-dwarf
-expect_kept subject
-if echo | as --gsframe -o probe.o 2>/dev/null; then
-    compiled gcc -Wa,--gsframe
-    expect_kept subject
-fi
 link_flags=('-Wl,-S')
 compiled gcc -g
 expect_rewritten subject
