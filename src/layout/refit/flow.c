@@ -9,12 +9,12 @@ double weight_of_counts(const struct function_counts *counts)
     enum { BYTES_PER_BRANCH = 20 };
     double weight = 0;
     for (const struct counted_range *range = counts->ranges; range < counts->ranges + counts->range_count; range++)
-        weight +=
-            (double)range->count * (range->end - range->start) * (counts->basis == BASIS_TIME ? BYTES_PER_SAMPLE : 1);
+        weight += (double)range->count * (range->end - range->start) *
+                  (double)(counts->basis == BASIS_TIME ? BYTES_PER_SAMPLE : 1);
     /* It was on a stack, so it ran. */
-    weight += counts->basis == BASIS_TIME && !counts->range_count ? BYTES_PER_SAMPLE / 10.0 : 0;
+    weight += counts->basis == BASIS_TIME && !counts->range_count ? (double)BYTES_PER_SAMPLE / 10 : 0;
     for (size_t i = 0; counts->basis == BASIS_EDGES && i < counts->jump_count; i++)
-        weight += (double)counts->jumps[i].count * BYTES_PER_BRANCH;
+        weight += (double)counts->jumps[i].count * (double)BYTES_PER_BRANCH;
     return weight;
 }
 

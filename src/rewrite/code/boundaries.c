@@ -66,7 +66,7 @@ void pad_jumps(struct assembly *assembly, uint32_t index)
     }
     const uint64_t start = (block->part == PART_HOT ? assembly->order.start : 0) + block->offset + before;
     block->padded = at;
-    for (block->padding = 0; block->padding < cfg->jump_boundary; block->padding++) {
+    for (block->padding = 0; block->padding < (uint8_t)cfg->jump_boundary; block->padding++) {
         size_t fitting = 0;
         for (uint64_t offset = start + block->padding;
              fitting < count && !touches_boundary(offset, lengths[fitting], cfg->jump_boundary);)

@@ -92,9 +92,9 @@ static struct section_place take_pad_base(const struct frames *frames, const str
 bool frames_read_call_sites(struct frames *frames, struct checked_fde *fde)
 {
     struct call_site_reader reader = {.frames = frames,
-                                  .section = fde->table.section,
-                                  .key = buffer_in(frames->arena),
-                                  .chains = map_in(frames->arena)};
+                                      .section = fde->table.section,
+                                      .key = buffer_in(frames->arena),
+                                      .chains = map_in(frames->arena)};
     struct cursor cursor = cursor_at(frames, fde->table);
     const struct section_place pad_base = take_pad_base(frames, fde, &cursor);
     const struct section_place header = {reader.section, cursor.offset};

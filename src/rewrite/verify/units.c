@@ -77,7 +77,7 @@ static size_t cut_section(struct comparison *c, uint32_t section, const struct f
             const uint64_t prefix = prefix_size(c, end, function->start.offset - end.offset);
             add_gap(c, end, function->start.offset - prefix, place_plus(new_start, 0 - prefix));
             add_gap(c, place_plus(function->start, 0 - prefix), function->start.offset, new_start);
-            if (prefix)
+            if (prefix && c->units.items)
                 VEC_END(c->units)[-1].is_prefix = true;
             VEC_PUSH(c->arena, c->units,
                      (struct unit){function->start, function->size, new_start, new_size, .symbol = function->symbol});
