@@ -43,7 +43,7 @@ static void mark_rare_entries(struct refitter *refitter, double total)
     for (size_t i = 0; i < refitter->counts->len; i++)
         by_magnitude[ilogb(refitter->entries[i].weight + 1)] += refitter->entries[i].weight;
     int magnitude = 0;
-    for (double left = total / ONE_PART_IN; magnitude + 1 < MAGNITUDES && by_magnitude[magnitude] <= left;)
+    for (double left = total / (double)ONE_PART_IN; magnitude + 1 < MAGNITUDES && by_magnitude[magnitude] <= left;)
         left -= by_magnitude[magnitude++];
     for (size_t i = 0; refitter->counts->len > MANY_FUNCTIONS && i < refitter->counts->len; i++)
         refitter->entries[i].is_rare = ilogb(refitter->entries[i].weight + 1) < magnitude;
@@ -68,7 +68,7 @@ static const struct callee_hint *find_hints(const struct refitter *refitter)
         const struct index_span found = bucket(&matches->by_name, entry->name);
         if (found.len)
             hints[referent_of_symbol(name_str(program->functions[matches->items[found.items[0]].function].name)).anchor]
-                .samples += (float)(entry->weight / BYTES_PER_SAMPLE + (counts->call_count > 0));
+                .samples += (float)(entry->weight / (double)BYTES_PER_SAMPLE + (counts->call_count > 0));
         for (size_t k = 0, count = unpack_sketch(&sketch, arena, counts->sketch) ? sketch.blocks.len : 0; k < count;
              k++)
             hints[sketch.blocks.items[k].anchor].callers++;

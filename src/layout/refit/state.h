@@ -19,7 +19,8 @@ struct entry_state {
 };
 
 /* Counts of a function's own shape stand above any likeness, and higher still if their sketch is its own too. */
-enum { SAME_SHAPE = 2, SAME_SKETCH = 3 };
+static const double SAME_SHAPE = 2;
+static const double SAME_SKETCH = 3;
 
 struct trial {
     uint32_t entry; /* NO_INDEX for a guess */

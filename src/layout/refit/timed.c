@@ -120,7 +120,7 @@ static void add_callee(struct timed_block *block, double below, const struct cal
     if (below <= 0 && hint->is_elsewhere)
         return;
     block->seen += fmin(below > 0 ? below : (double)hint->samples, MOST_SAMPLES) * share * share;
-    block->cost += CALLEE_COST * share;
+    block->cost += (double)CALLEE_COST * share;
 }
 
 struct sketch_flow flow_of_samples(struct arena *arena, const struct sketch_graph *graph, struct block_samples samples,
@@ -154,11 +154,11 @@ struct sketch_flow flow_of_samples(struct arena *arena, const struct sketch_grap
     pour(&model);
 
     const struct sketch_flow flow = new_flow(arena, graph, 0);
-    const double least = model.blocks[0].flow * (1 - model.blocks[0].returning) / COLD_ONE_IN;
+    const double least = model.blocks[0].flow * (1 - model.blocks[0].returning) / (double)COLD_ONE_IN;
     for (uint32_t i = 0; i < graph->block_count; i++) {
         /* The graph may lack the edge that led to a block. */
-        const double count = fmax(model.blocks[i].flow, samples.own[i] / model.blocks[i].cost / MOST_DOUBT);
-        flow.blocks[i] = count > least || samples.own[i] > 0 ? fmax(count * BYTES_PER_SAMPLE, 1) : 0;
+        const double count = fmax(model.blocks[i].flow, samples.own[i] / model.blocks[i].cost / (double)MOST_DOUBT);
+        flow.blocks[i] = count > least || samples.own[i] > 0 ? fmax(count * (double)BYTES_PER_SAMPLE, 1) : 0;
     }
     for (size_t i = 0; i < graph->edges.len; i++)
         flow.edges[i] = flow.blocks[graph->edges.items[i].from] * model.edges[i].share;
