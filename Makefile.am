@@ -24,25 +24,26 @@ libhotcold_a_SOURCES = \
 libhotcold_a_SOURCES += \
 	src/arch/arch.c src/arch/arch.h src/arch/machine.h src/arch/shape.h src/arch/sketch.c src/arch/sketch.h
 libhotcold_a_SOURCES += \
-	src/arch/x86_64/arch.c src/arch/x86_64/decode.c src/arch/x86_64/extensions.c src/arch/x86_64/extensions.h \
-	src/arch/x86_64/machine.c src/arch/x86_64/snippets.c src/arch/x86_64/x86_64.h
+	src/arch/x86_64/arch.c src/arch/x86_64/calls.c src/arch/x86_64/decode.c src/arch/x86_64/extensions.c \
+	src/arch/x86_64/extensions.h src/arch/x86_64/machine.c src/arch/x86_64/snippets.c src/arch/x86_64/x86_64.h
 libhotcold_a_SOURCES += \
-	src/arch/aarch64/aarch64.h src/arch/aarch64/arch.c src/arch/aarch64/decode.c src/arch/aarch64/describe.c \
-	src/arch/aarch64/lookups.c src/arch/aarch64/machine.c src/arch/aarch64/snippets.c
+	src/arch/aarch64/aarch64.h src/arch/aarch64/arch.c src/arch/aarch64/calls.c src/arch/aarch64/decode.c \
+	src/arch/aarch64/describe.c src/arch/aarch64/lookups.c src/arch/aarch64/machine.c src/arch/aarch64/snippets.c
 libhotcold_a_SOURCES += \
 	src/arch/others/arm.c src/arch/others/loongarch.c src/arch/others/mips.c src/arch/others/powerpc.c \
 	src/arch/others/riscv.c src/arch/others/s390.c src/arch/others/sparc.c src/arch/others/xtensa.c
 libhotcold_a_SOURCES += \
-	src/elf/read/archive.c src/elf/read/archive.h src/elf/read/constants.c src/elf/read/constants.h \
-	src/elf/read/copies.c src/elf/read/copies.h src/elf/read/debug_file.c src/elf/read/debug_file.h \
-	src/elf/read/dwo_file.h src/elf/read/elf_view.c src/elf/read/elf_view.h src/elf/read/exposure.h \
-	src/elf/read/inputs.c src/elf/read/inputs.h src/elf/read/linked_file.c src/elf/read/linked_file.h \
-	src/elf/read/names.c src/elf/read/names.h src/elf/read/object.c src/elf/read/object.h src/elf/read/producer.c \
-	src/elf/read/producer.h src/elf/read/program.c src/elf/read/program.h src/elf/read/pseudo_probes.c \
-	src/elf/read/pseudo_probes.h src/elf/read/references.c src/elf/read/references.h src/elf/read/relocations.c \
-	src/elf/read/relocations.h src/elf/read/section_name.c src/elf/read/section_name.h src/elf/read/sketcher.c \
-	src/elf/read/sketcher.h src/elf/read/symbols.c src/elf/read/symbols.h src/elf/read/ties.c src/elf/read/ties.h \
-	src/elf/read/undo_record.c src/elf/read/undo_record.h
+	src/elf/read/archive.c src/elf/read/archive.h src/elf/read/callee.h src/elf/read/constants.c \
+	src/elf/read/constants.h src/elf/read/copies.c src/elf/read/copies.h src/elf/read/debug_file.c \
+	src/elf/read/debug_file.h src/elf/read/dwo_file.h src/elf/read/elf_view.c src/elf/read/elf_view.h \
+	src/elf/read/exposure.h src/elf/read/inputs.c src/elf/read/inputs.h src/elf/read/linked_file.c \
+	src/elf/read/linked_file.h src/elf/read/names.c src/elf/read/names.h src/elf/read/object.c \
+	src/elf/read/object.h src/elf/read/producer.c src/elf/read/producer.h src/elf/read/program.c \
+	src/elf/read/program.h src/elf/read/pseudo_probes.c src/elf/read/pseudo_probes.h src/elf/read/references.c \
+	src/elf/read/references.h src/elf/read/relocations.c src/elf/read/relocations.h src/elf/read/section_name.c \
+	src/elf/read/section_name.h src/elf/read/sketcher.c src/elf/read/sketcher.h src/elf/read/symbols.c \
+	src/elf/read/symbols.h src/elf/read/ties.c src/elf/read/ties.h src/elf/read/undo_record.c \
+	src/elf/read/undo_record.h
 libhotcold_a_SOURCES += \
 	src/elf/write/edit.c src/elf/write/edit.h src/elf/write/encode.c src/elf/write/encode.h \
 	src/elf/write/markers.c src/elf/write/markers.h src/elf/write/pieces.c src/elf/write/pieces.h \
@@ -114,10 +115,12 @@ libhotcold_a_SOURCES += \
 	src/rewrite/debuginfo/split.h src/rewrite/debuginfo/write_entries.c
 libhotcold_a_SOURCES += \
 	src/rewrite/code/addresses.c src/rewrite/code/assemble.c src/rewrite/code/assemble.h \
-	src/rewrite/code/boundaries.c src/rewrite/code/cfg.c src/rewrite/code/cfg.h src/rewrite/code/descriptions.c \
-	src/rewrite/code/emit.c src/rewrite/code/emit_probes.c src/rewrite/code/emit_unwind.c \
+	src/rewrite/code/boundaries.c src/rewrite/code/calls.c src/rewrite/code/calls.h src/rewrite/code/cfg.c \
+	src/rewrite/code/cfg.h src/rewrite/code/descriptions.c src/rewrite/code/emit.c src/rewrite/code/emit_calls.c \
+	src/rewrite/code/emit_probes.c src/rewrite/code/emit_unwind.c src/rewrite/code/emitter.h \
 	src/rewrite/code/find_functions.c src/rewrite/code/fit_order.c src/rewrite/code/follow_references.c \
-	src/rewrite/code/judge_functions.c src/rewrite/code/moves.h src/rewrite/code/opaque.c \
+	src/rewrite/code/judge_functions.c src/rewrite/code/leaf.c src/rewrite/code/leaf.h src/rewrite/code/liveness.c \
+	src/rewrite/code/liveness.h src/rewrite/code/moves.h src/rewrite/code/opaque.c \
 	src/rewrite/code/packed_tables.c src/rewrite/code/packed_tables.h src/rewrite/code/pointee.h \
 	src/rewrite/code/prefixes.c src/rewrite/code/rewrite.c src/rewrite/code/rewrite.h src/rewrite/code/roles.c \
 	src/rewrite/code/roles.h src/rewrite/code/sequences.c src/rewrite/code/shuffle.c src/rewrite/code/shuffle.h \
@@ -127,19 +130,21 @@ libhotcold_a_SOURCES += \
 libhotcold_a_SOURCES += \
 	src/rewrite/instrument/counters.c src/rewrite/instrument/counters.h src/rewrite/instrument/describe.c \
 	src/rewrite/instrument/describe.h src/rewrite/instrument/forms.c src/rewrite/instrument/forms.h \
-	src/rewrite/instrument/liveness.c src/rewrite/instrument/liveness.h src/rewrite/instrument/runtime_object.c \
-	src/rewrite/instrument/runtime_object.h src/rewrite/instrument/segment.c src/rewrite/instrument/segment.h
+	src/rewrite/instrument/runtime_object.c src/rewrite/instrument/runtime_object.h \
+	src/rewrite/instrument/segment.c src/rewrite/instrument/segment.h
 libhotcold_a_SOURCES += \
-	src/rewrite/verify/aarch64.c src/rewrite/verify/call_sites.c src/rewrite/verify/checker.c \
-	src/rewrite/verify/checker.h src/rewrite/verify/claims.c src/rewrite/verify/comparison.h \
-	src/rewrite/verify/data.c src/rewrite/verify/exposure.c src/rewrite/verify/frames.c \
-	src/rewrite/verify/frames.h src/rewrite/verify/instructions.c src/rewrite/verify/listing.c \
+	src/rewrite/verify/aarch64.c src/rewrite/verify/call_sites.c src/rewrite/verify/calls.c \
+	src/rewrite/verify/checker.c src/rewrite/verify/checker.h src/rewrite/verify/claims.c \
+	src/rewrite/verify/comparison.h src/rewrite/verify/data.c src/rewrite/verify/exposure.c \
+	src/rewrite/verify/flags.c src/rewrite/verify/flags.h src/rewrite/verify/frames.c src/rewrite/verify/frames.h \
+	src/rewrite/verify/instructions.c src/rewrite/verify/leaves.c src/rewrite/verify/listing.c \
 	src/rewrite/verify/listing.h src/rewrite/verify/lookups.c src/rewrite/verify/lookups.h \
 	src/rewrite/verify/paths.c src/rewrite/verify/rigid.c src/rewrite/verify/rows.c src/rewrite/verify/sequences.c \
 	src/rewrite/verify/sequences.h src/rewrite/verify/side.c src/rewrite/verify/side.h \
 	src/rewrite/verify/snippets.c src/rewrite/verify/snippets.h src/rewrite/verify/structure.c \
 	src/rewrite/verify/tables.c src/rewrite/verify/target.h src/rewrite/verify/trails.c \
-	src/rewrite/verify/trails.h src/rewrite/verify/units.c src/rewrite/verify/walk.c src/rewrite/verify/x86_64.c
+	src/rewrite/verify/trails.h src/rewrite/verify/units.c src/rewrite/verify/walk.c src/rewrite/verify/walk.h \
+	src/rewrite/verify/x86_64.c
 libhotcold_a_SOURCES += \
 	src/layout/match/amendments.c src/layout/match/amendments.h src/layout/match/calls.c src/layout/match/calls.h \
 	src/layout/match/credit.c src/layout/match/credit.h src/layout/match/kin.c src/layout/match/kin.h \
@@ -166,13 +171,15 @@ libhotcold_a_SOURCES += \
 libhotcold_a_SOURCES += \
 	src/layout/blocks/arrange.c src/layout/blocks/arrange.h src/layout/blocks/circulation.c \
 	src/layout/blocks/circulation.h src/layout/blocks/ext_tsp.c src/layout/blocks/ext_tsp.h \
-	src/layout/blocks/flow_graph.h src/layout/blocks/infer.c src/layout/blocks/infer.h \
-	src/layout/blocks/line_counts.c src/layout/blocks/line_counts.h src/layout/blocks/probe_counts.c \
-	src/layout/blocks/probe_counts.h src/layout/blocks/weigh.c src/layout/blocks/weigh.h
+	src/layout/blocks/flow_graph.h src/layout/blocks/hot_calls.c src/layout/blocks/hot_calls.h \
+	src/layout/blocks/infer.c src/layout/blocks/infer.h src/layout/blocks/line_counts.c \
+	src/layout/blocks/line_counts.h src/layout/blocks/probe_counts.c src/layout/blocks/probe_counts.h \
+	src/layout/blocks/weigh.c src/layout/blocks/weigh.h
 libhotcold_a_SOURCES += \
 	src/layout/passes/analysis.c src/layout/passes/analysis.h src/layout/passes/blocks.c \
-	src/layout/passes/blocks.h src/layout/passes/dwo_search.c src/layout/passes/dwo_search.h \
-	src/layout/passes/layout.c src/layout/passes/layout.h src/layout/passes/outcome.h
+	src/layout/passes/blocks.h src/layout/passes/callees.c src/layout/passes/callees.h \
+	src/layout/passes/dwo_search.c src/layout/passes/dwo_search.h src/layout/passes/layout.c \
+	src/layout/passes/layout.h src/layout/passes/outcome.h
 libhotcold_a_SOURCES += \
 	src/layout/summary/block_notes.c src/layout/summary/block_notes.h src/layout/summary/budget_notes.c \
 	src/layout/summary/budget_notes.h src/layout/summary/findings.c src/layout/summary/findings.h \
@@ -192,18 +199,18 @@ libhotcold_a_SOURCES += \
 	src/link/command/ld_script.h src/link/command/line.c src/link/command/line.h src/link/command/search.c \
 	src/link/command/search.h src/link/command/workspace.c src/link/command/workspace.h
 libhotcold_a_SOURCES += \
-	src/link/driver/blocks.c src/link/driver/blocks.h src/link/driver/deliver.c src/link/driver/deliver.h \
-	src/link/driver/difference.c src/link/driver/difference.h src/link/driver/dwo_folder.c \
-	src/link/driver/dwo_folder.h src/link/driver/image.c src/link/driver/image.h src/link/driver/link.c \
-	src/link/driver/link.h src/link/driver/load_order.c src/link/driver/load_order.h src/link/driver/lto.c \
-	src/link/driver/lto.h src/link/driver/map_file.c src/link/driver/map_file.h src/link/driver/outside_uses.c \
-	src/link/driver/outside_uses.h src/link/driver/prepare.c src/link/driver/prepare.h src/link/driver/run.c \
-	src/link/driver/run.h src/link/driver/script_places.c src/link/driver/script_places.h src/link/driver/setup.c \
-	src/link/driver/setup.h src/link/driver/sources.c src/link/driver/sources.h src/link/driver/stand_ins.c \
-	src/link/driver/stand_ins.h src/link/driver/state.h src/link/driver/summary.c src/link/driver/summary.h \
-	src/link/driver/target.c src/link/driver/target.h src/link/driver/touched.c src/link/driver/touched.h \
-	src/link/driver/trial_link.c src/link/driver/trial_link.h src/link/driver/verify.c src/link/driver/verify.h \
-	src/link/driver/zig.c src/link/driver/zig.h
+	src/link/driver/bindings.c src/link/driver/bindings.h src/link/driver/blocks.c src/link/driver/blocks.h \
+	src/link/driver/deliver.c src/link/driver/deliver.h src/link/driver/difference.c src/link/driver/difference.h \
+	src/link/driver/dwo_folder.c src/link/driver/dwo_folder.h src/link/driver/image.c src/link/driver/image.h \
+	src/link/driver/link.c src/link/driver/link.h src/link/driver/load_order.c src/link/driver/load_order.h \
+	src/link/driver/lto.c src/link/driver/lto.h src/link/driver/map_file.c src/link/driver/map_file.h \
+	src/link/driver/outside_uses.c src/link/driver/outside_uses.h src/link/driver/prepare.c \
+	src/link/driver/prepare.h src/link/driver/run.c src/link/driver/run.h src/link/driver/script_places.c \
+	src/link/driver/script_places.h src/link/driver/setup.c src/link/driver/setup.h src/link/driver/sources.c \
+	src/link/driver/sources.h src/link/driver/stand_ins.c src/link/driver/stand_ins.h src/link/driver/state.h \
+	src/link/driver/summary.c src/link/driver/summary.h src/link/driver/target.c src/link/driver/target.h \
+	src/link/driver/touched.c src/link/driver/touched.h src/link/driver/trial_link.c src/link/driver/trial_link.h \
+	src/link/driver/verify.c src/link/driver/verify.h src/link/driver/zig.c src/link/driver/zig.h
 libhotcold_a_SOURCES += \
 	src/tool/report/classes.c src/tool/report/classes.h src/tool/report/explain.c src/tool/report/explain.h \
 	src/tool/report/show.c src/tool/report/show.h

@@ -239,6 +239,27 @@ struct snippet_code {
     } steps[8];
 };
 
+/* Code that compares the target of an indirect branch with a function's address. */
+struct guard_code {
+    uint8_t bytes[32];
+    uint8_t length;
+    uint8_t destroys; /* flags */
+    uint8_t fixup_count;
+    uint16_t if_unequal; /* the condition of the branch that is to follow */
+    struct fixup fixups[2];
+};
+
+/* What becomes of an instruction when its function is inlined. */
+enum leaf_role {
+    LEAF_REFUSED, /* it depends on having been called */
+    LEAF_COPIED,
+    LEAF_DROPPED,
+    LEAF_SAVES_FRAME, /* these three keep a frame pointer, and are dropped too */
+    LEAF_SETS_FRAME,
+    LEAF_RESTORES_FRAME,
+    LEAF_RETURNS,
+};
+
 struct machine {
     /* False if `code` does not start with a whole, valid instruction. */
     bool (*decode)(struct bytes code, struct instruction *instruction);
@@ -283,6 +304,16 @@ struct machine {
     bool (*make_snippet)(struct snippet_code *snippet, struct snippet_form form, struct bytes branch);
     /* Those of the condition flags that it destroys unless it spares them. */
     unsigned (*flags_destroyed_by)(struct snippet_form form);
+
+    /*
+     * False if the branch is of no form that can be guarded. Unless it `may_be_absolute`, the guard ends as the branch
+     * does, and takes that one's relocations. An absolute address must fit in 31 bits.
+     */
+    bool (*make_guard)(struct guard_code *guard, struct bytes branch, bool may_be_absolute);
+    /* It need not refuse a use of the stack or frame register that `describe` shows. */
+    enum leaf_role (*role_in_leaf)(struct bytes code, const struct instruction *instruction);
+    struct fixup (*put_call)(struct buffer *out);
+    void (*put_return)(struct buffer *out);
 
     /* Whether the code may set that segment register, or start a process unseen. NULL if the machine has none. */
     bool (*may_disturb_segment)(struct bytes code, bool is_library, bool calls_syscall);

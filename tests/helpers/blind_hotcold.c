@@ -2,9 +2,9 @@
  * Linked into a hotcold whose rewriter is blind in the way that BLIND_TO names, to see what the checker then does.
  * Each function here stands in for the one of its name, through the linker's --wrap.
  */
+#include "rewrite/code/liveness.h"
 #include "rewrite/code/rewrite.h"
 #include "rewrite/code/tables.h"
-#include "rewrite/instrument/liveness.h"
 
 #define WRAPPED(name) __asm__("__wrap_" #name)
 #define REAL(name) __asm__("__real_" #name)

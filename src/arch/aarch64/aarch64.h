@@ -64,6 +64,10 @@ void aarch64_put_lookup(struct buffer *out, const struct packed_lookup *lookup, 
 bool aarch64_make_snippet(struct snippet_code *snippet, struct snippet_form form, struct bytes branch);
 bool aarch64_may_disturb_segment(struct bytes code, bool is_library, bool calls_syscall);
 unsigned aarch64_flags_destroyed_by(struct snippet_form form);
+bool aarch64_make_guard(struct guard_code *guard, struct bytes branch, bool may_be_absolute);
+enum leaf_role aarch64_role_in_leaf(struct bytes code, const struct instruction *instruction);
+struct fixup aarch64_put_call(struct buffer *out);
+void aarch64_put_return(struct buffer *out);
 
 extern const struct machine aarch64_machine;
 

@@ -41,6 +41,10 @@ bool x86_64_decode_afresh(struct bytes code, struct instruction *instruction, st
 bool x86_64_make_snippet(struct snippet_code *snippet, struct snippet_form form, struct bytes branch);
 bool x86_64_may_disturb_segment(struct bytes code, bool is_library, bool calls_syscall);
 unsigned x86_64_flags_destroyed_by(struct snippet_form form);
+bool x86_64_make_guard(struct guard_code *guard, struct bytes branch, bool may_be_absolute);
+enum leaf_role x86_64_role_in_leaf(struct bytes code, const struct instruction *instruction);
+struct fixup x86_64_put_call(struct buffer *out);
+void x86_64_put_return(struct buffer *out);
 
 extern const struct machine x86_64_machine;
 

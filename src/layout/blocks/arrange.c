@@ -101,11 +101,13 @@ static void arrange_by_blocks(const struct profile_arranger *profile, struct are
                                   &saturated)
                      .functions;
     }
-    const struct flow_graph graph = weighed_flow_graph(scratch, arrangement->cfg, counts ? counts : early);
+    counts = counts ? counts : early;
+    struct flow_graph graph = weighed_flow_graph(scratch, arrangement->cfg, counts);
     const struct flow_graph at_start =
         early ? weighed_flow_graph(scratch, arrangement->cfg, early) : (struct flow_graph){0};
     bool *is_hot = blocks_that_ran(scratch, &graph);
     drop_negligible_blocks(is_hot, &graph, early ? &at_start : NULL, profile->negligible_count);
+    is_hot = change_hot_calls(scratch, &profile->calls, arrangement, &graph, is_hot, counts->calls, counts->call_count);
     order_hot_blocks(arena, scratch, &graph, is_hot, arrangement);
     arena_free(scratch);
 }
@@ -137,7 +139,9 @@ static void arrange_by_lines(const struct profile_arranger *profile, const struc
         if (queries[i].fit != LINES_FIT)
             continue;
         infer_counts(scratch, &graphs[i], queries[i].is_known);
-        order_hot_blocks(survey->arena, scratch, &graphs[i], blocks_that_ran(scratch, &graphs[i]), arrangements[i]);
+        const bool *is_hot = change_hot_calls(scratch, &profile->calls, arrangements[i], &graphs[i],
+                                              blocks_that_ran(scratch, &graphs[i]), NULL, 0);
+        order_hot_blocks(survey->arena, scratch, &graphs[i], is_hot, arrangements[i]);
     }
     arena_free(scratch);
 }

@@ -2,6 +2,7 @@
 #ifndef HOTCOLD_LAYOUT_BLOCKS_ARRANGE_H
 #define HOTCOLD_LAYOUT_BLOCKS_ARRANGE_H
 
+#include "layout/blocks/hot_calls.h"
 #include "layout/match/amendments.h"
 #include "profile/model/line_index.h"
 #include "rewrite/code/rewrite.h"
@@ -20,6 +21,7 @@ struct profile_arranger {
     const struct line_index *lines;     /* or NULL */
     const struct function_names *names; /* by request */
     uint64_t negligible_count;          /* a block that ran no more often may be split off too */
+    struct call_policy calls;
 };
 
 /* An arranger, whose context is a struct profile_arranger. */

@@ -4,6 +4,7 @@
 #include "layout/blocks/arrange.h"
 #include "layout/functions/constraints.h"
 #include "layout/passes/dwo_search.h"
+#include "rewrite/code/leaf.h"
 #include "rewrite/code/shuffle.h"
 #include "rewrite/instrument/runtime_object.h"
 #include "rewrite/verify/checker.h"
@@ -18,6 +19,8 @@ struct block_pass {
     uint64_t busy_entries; /* from which a function is busy */
     uint64_t negligible_count;
     uint64_t rare_samples; /* below which one is rare */
+    uint64_t least_calls;
+    const struct link_callees *callees; /* or NULL */
     bool *is_wanted;
     struct function_result *results;
     struct object_counters *counters; /* by object, or NULL */
@@ -29,6 +32,7 @@ struct block_pass {
 struct object_work {
     const struct block_pass *pass;
     const struct object *object;
+    struct bytes bytes; /* with any aliases */
     struct arena *arena;
     const struct task *task;
     struct diag *diag;
@@ -116,22 +120,27 @@ static bool may_need_padding(const struct block_pass *pass, size_t index, const 
            (!request->skip || request->skip == SKIP_RULE || request->skip == SKIP_RARE);
 }
 
+static struct function_request request_for(const struct block_pass *pass, size_t index, struct buffer *scratch)
+{
+    const struct program *program = pass->job->program;
+    const struct function *function = &program->functions[index];
+    return (struct function_request){.section = program->sections[function->section].elf_index,
+                                     .offset = function->offset,
+                                     .exposure = exposure_of(pass, function),
+                                     .skip = skip_in_program(pass, index, scratch)};
+}
+
 /* Returns whether any function may be rewritten. */
 static bool make_requests(const struct object_work *work)
 {
     const struct block_pass *pass = work->pass;
-    const struct program *program = pass->job->program;
     struct buffer scratch = buffer_in(work->arena);
     bool wants_any = false;
     for (size_t i = 0; i < work->object->function_count; i++) {
         const size_t index = work->object->first_function + i;
-        const struct function *function = &program->functions[index];
         struct function_request *request = &work->requests[i];
         pass->is_wanted[index] = is_worth_trying(pass->job, index);
-        *request = (struct function_request){.section = program->sections[function->section].elf_index,
-                                             .offset = function->offset,
-                                             .exposure = exposure_of(pass, function),
-                                             .skip = skip_in_program(pass, index, &scratch)};
+        *request = request_for(pass, index, &scratch);
         request->is_wanted = pass->is_wanted[index] && !request->skip;
         work->results[i].skip = request->skip;
         request->may_need_padding = may_need_padding(pass, index, request);
@@ -174,7 +183,7 @@ static bool skip_culprits(const struct object_work *work, struct differences dif
 {
     const struct object *object = work->object;
     struct elf_view view;
-    if (!elf_view_open(&view, work->arena, work->diag, object->label, object->bytes))
+    if (!elf_view_open(&view, work->arena, work->diag, object->label, work->bytes))
         return false;
     struct map request_by_place = map_in(work->arena);
     for (uint32_t i = 0; i < object->function_count; i++)
@@ -209,6 +218,7 @@ static struct check_options check_options_for(const struct object_work *work, co
         .code_span = request->options.code_span,
         .exposed = exposed.items,
         .exposed_count = exposed.len,
+        .callees = request->callees,
         .directory_symbol = request->snippet_symbols ? request->snippet_symbols[TARGET_DIRECTORY] : NULL,
         .slots_symbol = request->snippet_symbols ? request->snippet_symbols[TARGET_SLOTS] : NULL};
 }
@@ -253,8 +263,12 @@ static struct bytes rewrite_wanted(const struct object_work *work)
     uint64_t seed = job->options.seed;
     struct profile_arranger by_profile;
     struct object_counters counters = {work->pass->shared, object, buffer_in(work->arena)};
+    const struct known_callees callees = work->pass->callees
+                                             ? callees_of_object(work->pass->callees, work->task->index, seed)
+                                             : (struct known_callees){0};
     struct rewrite_request request = {.label = object->label,
-                                      .object = object->bytes,
+                                      .object = work->bytes,
+                                      .callees = work->pass->callees ? &callees : NULL,
                                       .functions = work->requests,
                                       .function_count = object->function_count,
                                       .options = job->rewrite,
@@ -269,8 +283,12 @@ static struct bytes rewrite_wanted(const struct object_work *work)
     }
     if (job->options.mode == BLOCKS_BY_PROFILE) {
         by_profile = (struct profile_arranger){
-            work->diag, object->has_debug_info || job->findings->profile->flags.has_probes ? work->pass->lines : NULL,
-            list_names(work), work->pass->negligible_count};
+            work->diag,
+            object->has_debug_info || job->findings->profile->flags.has_probes ? work->pass->lines : NULL,
+            list_names(work),
+            work->pass->negligible_count,
+            {work->pass->callees ? &work->pass->callees->by_guid : NULL, work->pass->least_calls,
+             min_u64(work->pass->negligible_count, work->pass->least_calls / 8)}};
         request.arrange = arrange_by_profile;
         request.context = &by_profile;
     }
@@ -284,9 +302,11 @@ static struct bytes rewrite_wanted(const struct object_work *work)
         kept->functions.items =
             size ? memcpy(arena_alloc(work->task->arena, 1, size), counters.functions.items, size) : NULL;
     }
-    for (size_t i = 0; i < object->function_count; i++)
-        if (work->requests[i].skip)
-            work->results[i].skip = work->requests[i].skip;
+    for (size_t i = 0; i < object->function_count; i++) {
+        struct function_result *result = &work->results[i];
+        result->skip = work->requests[i].skip ? work->requests[i].skip : result->skip;
+        result->calls = copy_items(work->task->arena, result->calls, result->call_count, sizeof *result->calls);
+    }
     return copy;
 }
 
@@ -301,8 +321,13 @@ static bool visit_object(void *context, const struct task *task)
     struct arena *scratch = arena_new();
     struct dwo_search search = {scratch, job->program, object, job->dwo_folder ? job->dwo_folder : "/"};
     struct split_dwarf split = {find_dwo, &search, scratch};
+    const struct place_aliases *aliases = pass->callees ? &pass->callees->by_object[task->index].aliases : NULL;
+    const struct bytes aliased = aliases && aliases->len
+                                     ? add_aliases(scratch, task->diag, object->label, object->bytes, aliases)
+                                     : (struct bytes){0};
     const struct object_work work = {pass,
                                      object,
+                                     aliased.len ? aliased : object->bytes,
                                      scratch,
                                      task,
                                      task->diag,
@@ -310,24 +335,32 @@ static bool visit_object(void *context, const struct task *task)
                                      pass->results + object->first_function,
                                      &split};
     const struct bytes copy = make_requests(&work) ? rewrite_wanted(&work) : (struct bytes){0};
-    const bool ok = !copy.len || !job->keep || job->keep(job->context, task, copy, &split);
+    split.files.len = copy.len ? split.files.len : 0;
+    const bool ok =
+        (aliased.len || !aliases || !aliases->len) &&
+        (!(copy.len || aliased.len) || !job->keep || job->keep(job->context, task, copy.len ? copy : aliased, &split));
     arena_free(scratch);
     return ok;
 }
 
-/* Of all functions; or 0 if the hot code fits in the L1 cache, and so has nothing to gain from finer choices. */
 static uint64_t count_entries(const struct findings *findings)
 {
-    enum { CACHE_SIZE = 64 << 10 };
     uint64_t entries = 0;
+    for (size_t i = 0; i < findings->program->function_count; i++)
+        if (findings->program->functions[i].body == i)
+            accumulate(&entries, evidence_of(findings->credits, i)->entry_count);
+    return entries;
+}
+
+/* Hot code that fits in the L1 cache has nothing to gain from finer choices. */
+static bool fits_in_cache(const struct findings *findings)
+{
+    enum { CACHE_SIZE = 64 << 10 };
     uint64_t hot_bytes = 0;
-    for (size_t i = 0; i < findings->program->function_count; i++) {
-        if (findings->program->functions[i].body != i)
-            continue;
-        accumulate(&entries, evidence_of(findings->credits, i)->entry_count);
-        accumulate(&hot_bytes, findings->decisions[i].heat == HEAT_HOT ? findings->program->functions[i].size : 0);
-    }
-    return hot_bytes > CACHE_SIZE ? entries : 0;
+    for (size_t i = 0; i < findings->program->function_count; i++)
+        if (findings->program->functions[i].body == i && findings->decisions[i].heat == HEAT_HOT)
+            accumulate(&hot_bytes, findings->program->functions[i].size);
+    return hot_bytes <= CACHE_SIZE;
 }
 
 /* A cache line's start saves L1 misses, and the padding costs iTLB misses. This is where the benchmarks balance them.
@@ -359,6 +392,28 @@ static uint64_t find_rare_samples(const struct credits *credits)
          magnitude + 1 < MAGNITUDES && by_magnitude[magnitude] <= left;)
         left -= by_magnitude[magnitude++];
     return credits->sampled_bodies > MANY_FUNCTIONS ? UINT64_C(1) << magnitude : 0;
+}
+
+/* Rarer calls gain less than their code costs in misses. */
+static uint64_t find_least_calls(uint64_t entries)
+{
+    enum { ONE_ENTRY_IN = 100000, FEWEST = 8 };
+    return max_u64(entries / ONE_ENTRY_IN, FEWEST);
+}
+
+static const struct link_callees *search_callees(const struct runtime *runtime, const struct block_pass *pass)
+{
+    const struct block_job *job = pass->job;
+    stopwatch_stage(runtime->stopwatch, "finding callees");
+    struct function_request *requests =
+        ARENA_ARRAY(runtime->arena, struct function_request, job->program->function_count);
+    struct buffer scratch = buffer_in(runtime->arena);
+    for (size_t i = 0; i < job->program->function_count; i++)
+        requests[i] = request_for(pass, i, &scratch);
+    return find_callees(runtime, &(struct callee_search){job->program,
+                                                         job->options.mode == BLOCKS_BY_PROFILE ? job->findings : NULL,
+                                                         pass->least_calls, job->plain, requests, job->is_discarded,
+                                                         !job->rewrite.strips_debug});
 }
 
 /* Reports go by the first copy of a function. The link may use another, which may also be the one that was counted. */
@@ -402,14 +457,18 @@ const struct block_outcome *lay_out_blocks(const struct runtime *runtime, const 
                                                      job->options.mode == BLOCKS_INSTRUMENTED, runtime->jobs),
                               .is_wanted = ARENA_ARRAY(arena, bool, program->function_count),
                               .results = ARENA_ARRAY(arena, struct function_result, program->function_count)};
-    stopwatch_stage(runtime->stopwatch, "rewriting functions");
     if (job->options.mode == BLOCKS_BY_PROFILE) {
         pass.lines = line_index_of(arena, job->findings->profile);
         pass.rare_samples = find_rare_samples(job->findings->credits);
         const uint64_t entries = count_entries(job->findings);
-        pass.busy_entries = find_busy_entries(entries);
-        pass.negligible_count = find_negligible_count(job->findings, entries);
+        const bool is_small = fits_in_cache(job->findings);
+        pass.busy_entries = find_busy_entries(is_small ? 0 : entries);
+        pass.negligible_count = find_negligible_count(job->findings, is_small ? 0 : entries);
+        pass.least_calls = find_least_calls(entries);
     }
+    if (job->plain.find)
+        pass.callees = search_callees(runtime, &pass);
+    stopwatch_stage(runtime->stopwatch, "rewriting functions");
     if (job->options.mode == BLOCKS_INSTRUMENTED) {
         pass.counters = ARENA_ARRAY(arena, struct object_counters, program->object_count);
         pass.shared = ARENA_NEW(arena, struct program_counters);
@@ -428,7 +487,7 @@ const struct block_outcome *lay_out_blocks(const struct runtime *runtime, const 
     } while (heed_callers(&pass));
     report_by_best_copy(&pass);
     struct block_outcome *outcome = ARENA_NEW(arena, struct block_outcome);
-    *outcome = (struct block_outcome){program, pass.is_wanted, pass.results, pass.counters};
+    *outcome = (struct block_outcome){program, pass.is_wanted, pass.results, pass.counters, pass.callees != NULL};
     return outcome;
 }
 

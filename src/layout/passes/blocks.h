@@ -3,6 +3,7 @@
 #define HOTCOLD_LAYOUT_PASSES_BLOCKS_H
 
 #include "layout/passes/analysis.h"
+#include "layout/passes/callees.h"
 #include "layout/passes/outcome.h"
 #include "rewrite/code/uses.h"
 
@@ -12,6 +13,7 @@ struct block_options {
     enum block_mode mode;
     uint64_t seed; /* of the shuffle */
     bool spares_segment;
+    bool changes_calls;
 };
 
 /* Takes an object's copy and its .dwo files, which do not outlast the call. Any thread may call it. */
@@ -24,12 +26,13 @@ struct block_job {
     const struct findings *findings; /* may be NULL, unless the profile decides */
     struct rules rules;              /* for when it is */
     struct outside_uses outside;
-    bool uses_segment;        /* for counting */
-    const bool *is_fixed;     /* by object, or NULL: no copy could be used in its place */
-    const uint8_t *holds;     /* by section, as in struct constraints; or NULL */
-    const bool *is_discarded; /* by function, or NULL: the link will not use it */
-    const char *dwo_folder;   /* where those will lie, as an absolute path; or NULL */
-    copy_keeper *keep;        /* or NULL; the task's index is the object's */
+    struct plain_bindings plain; /* calls change only if it has a finder */
+    bool uses_segment;           /* for counting */
+    const bool *is_fixed;        /* by object, or NULL: no copy could be used in its place */
+    const uint8_t *holds;        /* by section, as in struct constraints; or NULL */
+    const bool *is_discarded;    /* by function, or NULL: the link will not use it */
+    const char *dwo_folder;      /* where those will lie, as an absolute path; or NULL */
+    copy_keeper *keep;           /* or NULL; the task's index is the object's */
     void *context;
 };
 

@@ -10,6 +10,7 @@ struct block_outcome {
     const bool *is_wanted;                 /* by function: it was worth trying */
     const struct function_result *results; /* by function, for those */
     struct object_counters *counters;      /* by object, if it was instrumented */
+    bool changes_calls;
 };
 
 #endif

@@ -92,6 +92,23 @@ static void note_fits(struct diag *diag, const struct credits *credits)
                   counts[FIT_CALLED], plural(counts[FIT_CALLED]));
 }
 
+static void note_calls(struct diag *diag, const struct block_outcome *outcome)
+{
+    size_t guarded = 0;
+    size_t inlined = 0;
+    size_t both = 0;
+    for (size_t i = 0; i < outcome->program->function_count; i++) {
+        const struct function_result *result = &outcome->results[i];
+        for (size_t k = 0; outcome->program->functions[i].body == i && k < result->call_count; k++) {
+            guarded += result->calls[k].is_guarded;
+            inlined += result->calls[k].is_inlined;
+            both += result->calls[k].is_guarded && result->calls[k].is_inlined;
+        }
+    }
+    diag_note(diag, "calls: made %zu indirect call%s direct, and inlined %zu call%s, %zu of them among those", guarded,
+              plural(guarded), inlined, plural(inlined), both);
+}
+
 void note_blocks(struct diag *diag, const struct block_outcome *outcome, const struct findings *findings)
 {
     struct arena *arena = arena_new();
@@ -104,6 +121,8 @@ void note_blocks(struct diag *diag, const struct block_outcome *outcome, const s
               format_size(arena, done->sizes[PART_HOT]), format_size(arena, done->sizes[PART_COLD]));
     if (findings)
         note_fits(diag, findings->credits);
+    if (outcome->changes_calls)
+        note_calls(diag, outcome);
     sort_items(totals + 1, SKIP_COUNT - 1, sizeof *totals, compare_totals);
     for (const struct skip_total *total = totals + 1; total < totals + SKIP_COUNT; total++) {
         if (total->functions == 0)

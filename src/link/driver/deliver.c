@@ -244,7 +244,7 @@ static void keep_symbols(struct link *link, const char *shown)
     struct arena *arena = link->runtime->arena;
     struct diag unheard = diag_holding(link->runtime->diag, arena);
     const struct stand_ins none = stand_ins_for(&link->setup);
-    link_aside(&(struct link_run){0}, &none, PLAIN_SYMBOLS, (const char *const[]){NULL});
+    link_aside(&(struct link_run){0}, &none, PLAIN_SYMBOLS, false, (const char *const[]){NULL});
     copy_file(&unheard, workspace_path(&link->setup.workspace, PLAIN_SYMBOLS),
               arena_printf(arena, "%s/" PLAIN_SYMBOLS, folder));
     copy_file(&unheard, shown, arena_printf(arena, "%s/" NEW_SYMBOLS, folder));

@@ -12,6 +12,7 @@
 #include "layout/summary/block_notes.h"
 #include "layout/summary/budget_notes.h"
 #include "layout/summary/notes.h"
+#include "link/driver/bindings.h"
 #include "link/driver/blocks.h"
 #include "link/driver/deliver.h"
 #include "link/driver/load_order.h"
@@ -233,6 +234,12 @@ static struct ending rewrite_code(struct link *link, const struct runtime *passi
                             .is_discarded = order.is_discarded};
     if (!findings && !read_rules(&job.rules, passing, &link->options->analysis))
         return stop(STATUS_ERROR);
+    if (job.options.changes_calls) {
+        stopwatch_stage(runtime->stopwatch, "a plain link, to bind names");
+        const char *obstacle = ask_bindings(&job.plain, passing->arena, stand_ins, code->plain);
+        if (obstacle)
+            diag_warning(&link->block_notes, "no call is changed: %s", obstacle);
+    }
     dwo_folder_open(&link->dwo_folder, runtime->arena, link->setup.line.output);
     const struct rewritten_inputs rewritten = rewrite_inputs(passing, stand_ins, &link->dwo_folder, job);
     if (!rewritten.outcome)

@@ -86,7 +86,8 @@ struct load_order ask_load_order(struct arena *arena, const struct stand_ins *st
 {
     const char *flag = stand_ins->setup->linker->resolving_flag;
     struct link_run run;
-    if (!flag || !link_aside(&run, stand_ins, "resolved", (const char *[]){"--trace", flag, NULL}) || run.status != 0)
+    if (!flag || !link_aside(&run, stand_ins, "resolved", false, (const char *[]){"--trace", flag, NULL}) ||
+        run.status != 0)
         return (struct load_order){0};
 
     const struct trace_entries entries = list_entries(arena, program);

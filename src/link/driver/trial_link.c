@@ -21,12 +21,13 @@ bool needs_trial_link(const struct link_line *line)
     return line->has_section_rules || line->is_in_doubt || line->fixes_text_address;
 }
 
-bool link_aside(struct link_run *run, const struct stand_ins *stand_ins, const char *name, const char *const *flags)
+bool link_aside(struct link_run *run, const struct stand_ins *stand_ins, const char *name, bool wants_map,
+                const char *const *flags)
 {
     struct link_setup *setup = stand_ins->setup;
     struct edits edits = edits_in(setup->workspace.arena);
     add_lto_flags(setup, &edits);
-    divert_link(setup, &edits, name, true);
+    divert_link(setup, &edits, name, wants_map);
     for (; *flags; flags++)
         VEC_PUSH(setup->workspace.arena, edits.linker_flags, *flags);
     struct string_vec argv = {0};
@@ -138,7 +139,7 @@ static bool link_with_markers(struct trial_link *trial, struct link_setup *setup
     }
     /* A program may link only with the layout: it may need __hot_start, or not fit its flash. */
     struct link_run run;
-    if (!link_aside(&run, &stand_ins, MARKED_OUTPUT, (const char *[]){setup->linker->forgiving_flag, NULL}))
+    if (!link_aside(&run, &stand_ins, MARKED_OUTPUT, true, (const char *[]){setup->linker->forgiving_flag, NULL}))
         return false;
     read_map(trial, &setup->workspace, MARKED_OUTPUT);
     if (trial->mapped)
@@ -151,7 +152,7 @@ bool run_trial_link(struct trial_link *trial, struct link_setup *setup)
     struct arena *arena = setup->workspace.arena;
     const struct stand_ins none = stand_ins_for(setup);
     struct link_run run;
-    if (!link_aside(&run, &none, PLAIN_OUTPUT, (const char *[]){"--trace", NULL}))
+    if (!link_aside(&run, &none, PLAIN_OUTPUT, true, (const char *[]){"--trace", NULL}))
         return false;
     trial->plain = run.status == 0 ? image_open(arena, workspace_path(&setup->workspace, PLAIN_OUTPUT)) : NULL;
     if (setup->line.is_in_doubt) {

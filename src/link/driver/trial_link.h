@@ -15,7 +15,8 @@ struct trial_link {
 };
 
 /* Links to `name` in the workspace, with more flags, which NULL ends. False after an error of our own. */
-bool link_aside(struct link_run *run, const struct stand_ins *stand_ins, const char *name, const char *const *flags);
+bool link_aside(struct link_run *run, const struct stand_ins *stand_ins, const char *name, bool wants_map,
+                const char *const *flags);
 
 bool needs_trial_link(const struct link_line *line);
 

@@ -21,7 +21,7 @@ static void choose_branches(struct assembly *assembly, const struct machine *mac
     struct placed_block *block = &assembly->blocks[index];
     uint32_t next = old->next;
     if (old->taken != NO_INDEX) {
-        const uint16_t condition = assembly->cfg->function->instructions[old->branch].decoded.condition;
+        const uint16_t condition = condition_of_block(assembly->cfg, old);
         const bool prefers_next = assembly->order.prefers_taken && !assembly->order.prefers_taken[index];
         const bool inverts = next != NO_INDEX && next != following && (old->taken == following || prefers_next);
         add_branch(block, inverts ? next : old->taken, inverts ? machine->invert(condition) : condition);
@@ -38,20 +38,34 @@ static struct bytes code_of(const struct cfg *cfg, uint32_t index)
     return bytes_part(cfg->function->code, instruction->offset, instruction->decoded.length);
 }
 
+/* From the block's first instruction on; empty if it has none, or starts with a branch. */
+static struct bytes first_code(const struct cfg *cfg, const struct basic_block *block)
+{
+    return block->first < block->end ? code_of(cfg, block->first) : block->call ? block->call->code : (struct bytes){0};
+}
+
+/* Such a machine's instructions are all of one size. */
+static struct bytes last_code(const struct cfg *cfg, const struct basic_block *block, struct bytes earlier)
+{
+    const size_t size = block->call && block->call->code.len ? cfg->machine->instruction_alignment : 0;
+    if (block->call)
+        return bytes_part(block->call->code, block->call->code.len - size, size);
+    return block->first < block->end ? code_of(cfg, block->end - 1) : earlier;
+}
+
 /* Keeps a jump between the instructions that may not meet. */
 static void part_blocks(struct assembly *assembly, const struct machine *machine)
 {
     const struct cfg *cfg = assembly->cfg;
-    uint32_t last = NO_INDEX;
+    struct bytes last = {0};
     for (size_t i = 0; i + 1 < cfg->blocks.len; i++) {
         const struct basic_block *old = &cfg->blocks.items[assembly->order.blocks[i]];
-        const struct basic_block *next = &cfg->blocks.items[assembly->order.blocks[i + 1]];
+        const struct bytes next = first_code(cfg, &cfg->blocks.items[assembly->order.blocks[i + 1]]);
         struct placed_block *block = &assembly->blocks[assembly->order.blocks[i]];
-        last = block->branch_count || old->next == NO_INDEX ? NO_INDEX : old->first < old->end ? old->end - 1 : last;
-        if (last != NO_INDEX && next->first < next->end &&
-            machine->must_part(code_of(cfg, last), code_of(cfg, next->first))) {
+        last = block->branch_count || old->next == NO_INDEX ? (struct bytes){0} : last_code(cfg, old, last);
+        if (last.len && next.len && machine->must_part(last, next)) {
             add_branch(block, old->next, CONDITION_ALWAYS);
-            last = NO_INDEX;
+            last.len = 0;
         }
     }
 }

@@ -49,7 +49,7 @@ void pad_jumps(struct assembly *assembly, uint32_t index)
     size_t count = 0;
     uint32_t at = old->end;
     bool may_fuse = block->branch_count && block->branches[0].condition != CONDITION_ALWAYS;
-    if (at > old->first && is_direct_jump(&instructions[at - 1]) && !instructions[at - 1].is_glued) {
+    if (!old->call && at > old->first && is_direct_jump(&instructions[at - 1]) && !instructions[at - 1].is_glued) {
         const struct code_instruction *jump = &instructions[--at];
         may_fuse = jump->decoded.flow == FLOW_CONDITIONAL;
         lengths[count++] = is_resolved(jump) && jump->decoded.is_plain_branch
@@ -59,8 +59,12 @@ void pad_jumps(struct assembly *assembly, uint32_t index)
     uint32_t before = old->size - lengths[0];
     for (size_t i = 0; i < block->branch_count; i++)
         lengths[count++] = cfg->machine->branch_length(block->branches[i].condition, block->branches[i].form);
-    if (may_fuse && at > old->first && (instructions[at - 1].decoded.flags_set & CONDITION_FLAGS) &&
-        !instructions[at - 1].is_glued) {
+    if (old->call && old->call->kind != CALL_COPY) {
+        lengths[0] += old->call->size;
+        before -= old->call->size;
+        count += !count;
+    } else if (may_fuse && at > old->first && (instructions[at - 1].decoded.flags_set & CONDITION_FLAGS) &&
+               !instructions[at - 1].is_glued) {
         lengths[0] += instructions[--at].decoded.length;
         before -= instructions[at].decoded.length;
     }

@@ -64,11 +64,8 @@ static uint32_t read_block(const struct cfg_builder *builder, uint32_t first, st
         block->end = ++end; /* it stops speculation */
     }
     block->size = instructions[block->end].offset - instructions[first].offset;
-    for (uint32_t i = first; function->switch_count && i < block->end; i++) {
-        const struct packed_switch *found =
-            instructions[i].starts_lookup ? switch_at(builder->survey, function, &instructions[i]) : NULL;
-        block->size += found ? (uint32_t)(found->lookup.new_length - found->lookup.length) : 0;
-    }
+    for (uint32_t i = first; function->switch_count && i < block->end; i++)
+        block->size += growth_of_lookup(builder->survey, function, &instructions[i]);
     if (block->branch == NO_INDEX && is_resolved(last) && last->decoded.is_plain_branch)
         block->size += (uint32_t)(builder->survey->machine->branch_length(last->decoded.condition, BRANCH_LONG) -
                                   last->decoded.length);

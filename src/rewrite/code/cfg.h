@@ -2,12 +2,32 @@
 #ifndef HOTCOLD_REWRITE_CODE_CFG_H
 #define HOTCOLD_REWRITE_CODE_CFG_H
 
+#include "elf/read/callee.h"
 #include "rewrite/code/survey.h"
 
 /* It goes before one instruction of its block, or after them all. */
 struct snippet {
     uint32_t before;
     struct snippet_form form;
+};
+
+enum call_part_kind {
+    CALL_GUARD, /* compares the target with the callee's address; its block's branch is taken if they differ */
+    CALL_DIRECT,
+    CALL_COPY,  /* of the callee's leaf */
+    CALL_AS_IS, /* for any other target */
+};
+
+/* New code after a block's body, which does some of the work of the call or tail call that came next. */
+struct call_part {
+    enum call_part_kind kind;
+    const struct callee *callee;
+    struct bytes code; /* of a guard or a copy */
+    const struct guard_code *guard;
+    uint32_t size;
+    uint32_t symbol; /* by which the object names the callee of a copy, if it does; else 0 */
+    bool is_first;   /* control comes here when it came to the call */
+    bool is_last;    /* it takes the call's place for what describes the return address */
 };
 
 /* Its members are indices of the function's instructions, or of other blocks. */
@@ -20,7 +40,8 @@ struct basic_block {
     uint32_t size;   /* of the body in the new code */
     uint32_t first_snippet;
     uint32_t snippet_count;
-    bool is_dead_end; /* control could run on from it, but there is nothing there */
+    const struct call_part *call; /* or NULL */
+    bool is_dead_end;             /* control could run on from it, but there is nothing there */
 };
 
 /* Which of the instructions that do no work are dropped. Padding that never runs always is. */
@@ -36,7 +57,7 @@ struct cfg {
     const struct code_function *function;
     uint32_t jump_boundary;
     VEC(struct basic_block) blocks; /* in their original order */
-    uint32_t old_block_count;       /* those after them hold nothing but a snippet */
+    uint32_t old_block_count;       /* nothing outside the function leads to those after them */
     VEC(struct snippet) snippets;
     uint32_t entry_offset; /* in bytes, of its entry in the directory and of its first slot, from the object's */
     uint32_t slots_offset;
@@ -56,6 +77,11 @@ uint32_t block_at(const struct cfg *cfg, uint64_t offset);
 static inline const struct code_instruction *block_leader(const struct cfg *cfg, size_t block)
 {
     return &cfg->function->instructions[cfg->blocks.items[block].first];
+}
+
+static inline uint16_t condition_of_block(const struct cfg *cfg, const struct basic_block *block)
+{
+    return block->call ? block->call->guard->if_unequal : cfg->function->instructions[block->branch].decoded.condition;
 }
 
 #endif

@@ -1,29 +1,11 @@
 /* Writes functions at their new places. */
 #include <assert.h>
 
-#include "rewrite/code/moves.h"
-
-struct emitter {
-    const struct moves *moves;
-    const struct machine *machine;
-    const struct code_section *section;
-    struct relocation_vec old_relocations;
-    uint32_t index; /* of the section being written */
-    uint32_t start; /* of the part, in that */
-    struct buffer code;
-    struct relocation_vec relocations;
-    struct piece_vec *pieces;
-    struct place *tables; /* the new ones of the function at hand, by its switches */
-};
+#include "rewrite/code/emitter.h"
 
 static struct place place_in(const struct move *move, enum part part, uint64_t offset)
 {
     return (struct place){move->parts[part].section, move->parts[part].offset + offset};
-}
-
-static uint32_t offset_in_part(const struct emitter *emitter)
-{
-    return (uint32_t)emitter->code.len - emitter->start;
 }
 
 struct place new_place(const struct moves *moves, struct function_place place)
@@ -80,8 +62,8 @@ static struct place new_target(const struct emitter *emitter, const struct code_
     return new_place(emitter->moves, resolved_place(emitter->moves->survey, function, instruction));
 }
 
-static void copy_relocations(struct emitter *emitter, const struct code_instruction *first,
-                             const struct code_instruction *end, uint64_t shift)
+void copy_relocations(struct emitter *emitter, const struct code_instruction *first, const struct code_instruction *end,
+                      uint64_t shift)
 {
     VEC_RESERVE(emitter->code.arena, emitter->relocations, end->first_relocation - first->first_relocation);
     for (uint32_t i = first->first_relocation; i < end->first_relocation; i++) {
@@ -112,9 +94,8 @@ static void aim_got_distance(struct emitter *emitter, const struct code_function
     relocation->addend = relocation->offset - new_place(emitter->moves, label).offset;
 }
 
-static void copy_instructions(struct emitter *emitter, const struct code_function *function,
-                              const struct code_instruction *first, const struct code_instruction *end,
-                              bool keeps_distances)
+void copy_instructions(struct emitter *emitter, const struct code_function *function,
+                       const struct code_instruction *first, const struct code_instruction *end, bool keeps_distances)
 {
     while (first < end) {
         const struct code_instruction *last = first;
@@ -136,8 +117,7 @@ static void copy_function(struct emitter *emitter, const struct code_function *f
                       true);
 }
 
-/* It ends where the code written so far does. */
-static void add_piece(struct emitter *emitter, struct piece piece, bool is_branch)
+void add_piece(struct emitter *emitter, struct piece piece, bool is_branch)
 {
     piece.size = offset_in_part(emitter) - piece.offset;
     assert(emitter->pieces->items || !emitter->pieces->len);
@@ -247,8 +227,11 @@ static struct piece piece_after(const struct emitter *emitter, const struct cfg 
 {
     const struct code_instruction *instructions = cfg->function->instructions;
     const uint32_t last =
-        instructions[block->branch != NO_INDEX ? block->branch : block->end - (block->end > block->first)].offset;
-    const bool is_after_branch = block->branch != NO_INDEX || block->next == NO_INDEX || block->first == block->end;
+        instructions[block->branch != NO_INDEX ? block->branch
+                                               : block->end - (block->end > block->first && !block->call)]
+            .offset;
+    const bool is_after_branch = block->taken != NO_INDEX || block->branch != NO_INDEX || block->next == NO_INDEX ||
+                                 (block->first == block->end && !block->call);
     return (struct piece){.offset = offset_in_part(emitter),
                           .old = last,
                           .like = is_after_branch ? last : block_leader(cfg, block->next)->offset};
@@ -275,7 +258,7 @@ static void put_padded_body(struct emitter *emitter, const struct cfg *cfg, cons
     const struct code_instruction *next = &cfg->function->instructions[block->padded];
     put_instructions(emitter, cfg->function, old->first, block->padded);
     const struct piece piece =
-        block->padded < old->end ? piece_for(emitter, next, next) : piece_after(emitter, cfg, old);
+        block->padded < old->end || old->call ? piece_for(emitter, next, next) : piece_after(emitter, cfg, old);
     emitter->machine->put_nops(&emitter->code, block->padding);
     add_piece(emitter, piece, false);
     put_instructions(emitter, cfg->function, block->padded, old->end);
@@ -292,6 +275,8 @@ static void put_block(struct emitter *emitter, const struct move *move, uint32_t
         put_padded_body(emitter, assembly->cfg, old, block);
     else
         put_body(emitter, assembly->cfg, old);
+    if (old->call)
+        put_call_part(emitter, assembly->cfg, old);
 
     struct piece piece = piece_after(emitter, assembly->cfg, old);
     piece.old_size = old->branch == NO_INDEX ? 0 : instructions[old->branch].decoded.length;

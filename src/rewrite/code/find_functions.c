@@ -1,6 +1,7 @@
 /* Divides each surveyed section into functions and padding, decodes them, and finds their symbols and tables. */
 #include "base/arith.h"
 #include "base/buckets.h"
+#include "elf/read/callee.h"
 #include "elf/read/names.h"
 #include "rewrite/code/survey.h"
 
@@ -199,12 +200,13 @@ static bool decode_section(struct decoder *decoder, const struct code_section *s
            decoder->next_relocation == source->relocations.len;
 }
 
-/* The assembler's own labels, and the notes of Fedora's annobin, mean nothing to the program. */
+/* The assembler's own labels, the notes of Fedora's annobin and our aliases mean nothing to the program. */
 static bool is_private_label(const struct edit_symbol *symbol)
 {
     const struct str name = str_of(symbol->name);
-    return symbol->binding == STB_LOCAL && symbol->type == STT_NOTYPE &&
-           (str_starts_with(name, ".L") || str_starts_with(name, ".annobin"));
+    if (symbol->binding != STB_LOCAL)
+        return str_starts_with(name, ALIAS_PREFIX);
+    return symbol->type == STT_NOTYPE && (str_starts_with(name, ".L") || str_starts_with(name, ".annobin"));
 }
 
 /* Only those at the edges of data need to follow it. The others all go to the section's start. */

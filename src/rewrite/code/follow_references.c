@@ -231,6 +231,7 @@ static void follow_from_data(struct survey *survey, const struct incoming *incom
     const struct relocation_site site = site_of(&survey->edit->sections.items[incoming->from_section]);
     const enum role role = incoming->role == ROLE_ENTRY_PATCHES ? ROLE_PATCHES : incoming->role;
     const bool is_exact = incoming->symbol->type != STT_SECTION && incoming->relocation->addend == 0;
+    function->has_tracepoint |= role == ROLE_TRACEPOINTS;
     const bool is_label_at_entry = reveals_addresses(&site) &&
                                    is_named_by_place(survey, function, incoming->symbol->type != STT_SECTION) &&
                                    !(table && table->is_dispatched);

@@ -20,6 +20,12 @@ struct move {
     struct piece_vec pieces[PART_COUNT];
 };
 
+/* What writing the changed calls has come to so far. */
+struct written_calls {
+    struct str_map globals; /* the object's symbols; made when first needed */
+    struct leaf_copies copies;
+};
+
 /* The edit, and the survey of it as it was. */
 struct moves {
     struct edit *edit;
@@ -28,6 +34,7 @@ struct moves {
     struct move *by_function;
     bool ties_sections; /* for --icf, which could otherwise fold code that the plain link keeps apart */
     bool links_tables;  /* gives exception tables SHF_LINK_ORDER */
+    struct written_calls *calls;
     uint32_t snippet_symbols[TARGET_COUNT];
 };
 

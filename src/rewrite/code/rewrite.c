@@ -12,6 +12,8 @@ struct rewriter {
     struct eh_frame frame;
     struct survey survey;
     struct moves moves;
+    struct call_changer changer;
+    struct written_calls calls;
     uint32_t *function_by_request; /* NO_INDEX if it is not surveyed */
     uint32_t *request_by_function; /* the first that wants it, or NO_INDEX */
     struct cfg **cfgs;             /* by function, for those that may be rewritten */
@@ -194,7 +196,8 @@ static void arrange_functions(struct rewriter *rewriter)
             VEC_PUSH(rewriter->arena, arrangements,
                      (struct arrangement){.cfg = rewriter->cfgs[i],
                                           .request = rewriter->request_by_function[i],
-                                          .may_split = may_split(rewriter, function_of(rewriter, i))});
+                                          .may_split = may_split(rewriter, function_of(rewriter, i)),
+                                          .changer = rewriter->request->callees ? &rewriter->changer : NULL});
     rewriter->request->arrange(rewriter->request->context, &rewriter->survey, arrangements.items, arrangements.len);
     for (size_t i = 0; i < arrangements.len; i++) {
         const uint32_t index = rewriter->function_by_request[arrangements.items[i].request];
@@ -454,7 +457,20 @@ static bool carry_out(struct rewriter *rewriter, enum skip *skip)
     return !*skip;
 }
 
-static struct function_result result_of(const struct rewriter *rewriter, size_t request)
+static void list_changed_calls(struct function_result *result, struct arena *arena, const struct cfg *cfg)
+{
+    VEC(struct changed_call) calls = {0};
+    for (const struct basic_block *block = cfg->blocks.items; block < VEC_END(cfg->blocks); block++)
+        if (block->call && (block->call->kind == CALL_DIRECT || block->call->kind == CALL_COPY))
+            VEC_PUSH(arena, calls,
+                     (struct changed_call){cfg->function->instructions[block->end].offset,
+                                           block->call->callee->function, !block->call->is_first,
+                                           block->call->kind == CALL_COPY});
+    result->calls = calls.items;
+    result->call_count = (uint32_t)calls.len;
+}
+
+static struct function_result result_of(const struct rewriter *rewriter, struct arena *arena, size_t request)
 {
     const uint32_t index = rewriter->function_by_request[request];
     const uint32_t section = rewriter->survey.section_by_index[rewriter->request->functions[request].section];
@@ -469,6 +485,8 @@ static struct function_result result_of(const struct rewriter *rewriter, size_t 
                                      {move->assembly.sizes[PART_HOT], move->assembly.sizes[PART_COLD]}};
     if (!result.skip)
         result.skip = rewriter->request_by_function[index] == NO_INDEX ? SKIP_NO_COUNTS : rewriter->unordered[index];
+    if (rewriter->request->callees && move->treatment == TREATMENT_REWRITTEN)
+        list_changed_calls(&result, arena, move->assembly.cfg);
     return result;
 }
 
@@ -498,13 +516,30 @@ bool rewrite_blocks(struct bytes *copy, struct function_result *results, struct 
                                         &rewriter.survey,
                                         ARENA_ARRAY(rewriter.arena, struct move, rewriter.survey.functions.len),
                                         request->options.folds_code,
-                                        request->options.links_tables};
+                                        request->options.links_tables,
+                                        &rewriter.calls};
+        rewriter.changer = (struct call_changer){&rewriter.survey, request->callees};
         choose_treatments(&rewriter);
         if (carry_out(&rewriter, &skip))
             *copy = edit_write(&rewriter.edit, arena);
     }
     for (size_t i = 0; i < request->function_count; i++)
-        results[i] = skip ? (struct function_result){.skip = skip} : result_of(&rewriter, i);
+        results[i] = skip ? (struct function_result){.skip = skip} : result_of(&rewriter, arena, i);
     arena_free(rewriter.arena);
     return opened != EDIT_DAMAGED;
+}
+
+bool survey_object(struct diag *diag, const struct rewrite_request *request, survey_visitor *visit)
+{
+    struct rewriter rewriter = {.request = request, .arena = arena_new()};
+    const struct machine *machine = NULL;
+    const bool is_open =
+        edit_open(&rewriter.edit, rewriter.arena, diag, request->label, request->object, true) == EDIT_OPEN &&
+        !open_object(&rewriter, &machine);
+    if (is_open) {
+        survey_wanted(&rewriter, machine);
+        visit(request->context, &rewriter.survey);
+    }
+    arena_free(rewriter.arena);
+    return is_open;
 }

@@ -3,6 +3,7 @@
 #define HOTCOLD_REWRITE_CODE_REWRITE_H
 
 #include "elf/read/exposure.h"
+#include "rewrite/code/calls.h"
 #include "rewrite/code/moves.h"
 
 /* What the rest of the program says of one function symbol. */
@@ -15,10 +16,20 @@ struct function_request {
     enum skip skip;        /* a reason why it must stay */
 };
 
+/* One callee of a call that was changed. */
+struct changed_call {
+    uint32_t offset; /* of the call, in its function */
+    uint32_t callee; /* the program's function */
+    bool is_guarded;
+    bool is_inlined;
+};
+
 struct function_result {
     enum treatment treatment;
     enum skip skip; /* why its blocks were not ordered */
     uint32_t sizes[PART_COUNT];
+    uint32_t call_count;
+    const struct changed_call *calls; /* in the arena of the copy */
 };
 
 /* What the link asks of the copies. */
@@ -41,6 +52,7 @@ struct arrangement {
     struct cfg *cfg; /* the arranger may add snippets */
     size_t request;  /* the first for this function */
     bool may_split;
+    struct call_changer *changer; /* NULL unless it may change calls */
     /* The arranger fills in the order, or says why there is none. */
     struct block_order order;
     enum skip skip;
@@ -55,8 +67,9 @@ struct rewrite_request {
     const struct function_request *functions; /* by section, then offset */
     size_t function_count;
     struct rewrite_options options;
-    const char *const *snippet_symbols; /* by enum snippet_target; NULL unless it adds snippets */
-    struct split_dwarf *split;          /* or NULL */
+    const char *const *snippet_symbols;  /* by enum snippet_target; NULL unless it adds snippets */
+    struct split_dwarf *split;           /* or NULL */
+    const struct known_callees *callees; /* NULL unless calls may change */
     arranger *arrange;
     void *context;
 };
@@ -67,5 +80,9 @@ struct rewrite_request {
  */
 bool rewrite_blocks(struct bytes *copy, struct function_result *results, struct arena *arena, struct diag *diag,
                     const struct rewrite_request *request);
+
+/* Shows `visit` the survey that rewriting would start from. False if there is none. */
+typedef void survey_visitor(void *context, const struct survey *survey);
+bool survey_object(struct diag *diag, const struct rewrite_request *request, survey_visitor *visit);
 
 #endif

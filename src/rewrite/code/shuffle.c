@@ -43,11 +43,43 @@ static struct block_order random_order(struct arena *arena, struct dice *dice, c
     return (struct block_order){blocks, hot_count, prefers_taken};
 }
 
+/* Returns the block that holds the rest of this one. A few guards in a small program will often be right. */
+static uint32_t guard_at_random(struct dice *dice, const struct arrangement *arrangement, uint32_t block,
+                                uint32_t index)
+{
+    const struct known_callees *known = arrangement->changer->known;
+    struct guarded_callee callees[MAX_GUARDS];
+    const size_t count = 1 + throw_below(dice, MAX_GUARDS);
+    for (size_t i = 0; i < count; i++)
+        callees[i] = (struct guarded_callee){&known->items[known->targets.items[throw_below(dice, known->targets.len)]],
+                                             throw_below(dice, 4) != 0};
+    return guard_call(arrangement->changer, arrangement->cfg, block, index, callees, count).rest;
+}
+
+static void change_calls(struct dice *dice, const struct arrangement *arrangement)
+{
+    enum { SPARED_ONE_IN = 8 };
+    struct cfg *cfg = arrangement->cfg;
+    for (uint32_t old = 0; old < cfg->old_block_count; old++) {
+        const uint32_t end = cfg->blocks.items[old].end;
+        for (uint32_t i = cfg->blocks.items[old].first, block = old; i < end && block != NO_INDEX; i++) {
+            const struct call_site_facts site = judge_call(arrangement->changer, cfg, block, i);
+            if (site.callee && throw_below(dice, SPARED_ONE_IN))
+                block = inline_call(arrangement->changer, cfg, block, i);
+            else if (site.can_be_guarded && arrangement->changer->known->targets.len &&
+                     throw_below(dice, SPARED_ONE_IN))
+                block = guard_at_random(dice, arrangement, block, i);
+        }
+    }
+}
+
 void arrange_at_random(void *context, const struct survey *survey, struct arrangement *arrangements, size_t count)
 {
     const uint64_t *seed = context;
     for (size_t i = 0; i < count; i++) {
         struct dice dice = {hash_combine(arrangements[i].cfg->shape, *seed), 0};
+        if (arrangements[i].changer)
+            change_calls(&dice, &arrangements[i]);
         arrangements[i].order = random_order(survey->arena, &dice, &arrangements[i]);
     }
 }

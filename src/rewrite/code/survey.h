@@ -59,6 +59,7 @@ struct code_function {
     bool is_fragment;
     bool is_opaque; /* it holds data, or an unknown instruction */
     bool has_type_prefix;
+    bool has_tracepoint;
     bool is_compiled;      /* by gcc or LLVM, whose habits may be relied on */
     bool is_referenced;    /* by the program, or by a global name */
     bool is_address_seen;  /* in any way but by a call */
@@ -221,6 +222,14 @@ static inline void describe_instruction(const struct survey *survey, const struc
 /* The switch whose lookup starts at this instruction. */
 struct packed_switch *switch_at(const struct survey *survey, const struct code_function *function,
                                 const struct code_instruction *instruction);
+
+/* In bytes, once it is replaced; 0 unless one starts at this instruction. */
+static inline uint32_t growth_of_lookup(const struct survey *survey, const struct code_function *function,
+                                        const struct code_instruction *instruction)
+{
+    const struct packed_switch *found = instruction->starts_lookup ? switch_at(survey, function, instruction) : NULL;
+    return found ? (uint32_t)(found->lookup.new_length - found->lookup.length) : 0;
+}
 
 /* The function itself, unless it is a fragment of a known one. */
 static inline uint32_t family_of(const struct survey *survey, uint32_t function)

@@ -3,6 +3,7 @@
 #define HOTCOLD_REWRITE_DEBUGINFO_CODE_MAP_H
 
 #include "arch/machine.h"
+#include "elf/read/callee.h"
 #include "elf/unwind/eh_frame.h"
 #include "elf/unwind/pieces.h"
 
@@ -14,6 +15,18 @@ struct moved_code {
     uint32_t size;                  /* with its padding, if that is kept */
     struct place parts[MOST_PARTS]; /* the second may be in section 0 */
     const struct piece_vec *pieces; /* by part; NULL if it is copied whole */
+};
+
+/* A callee's code in the place of a call. */
+struct leaf_copy {
+    struct place call;
+    struct place place;
+    const struct leaf *leaf;
+    bool is_first; /* no guard comes before it */
+};
+
+struct leaf_copies {
+    VEC_FIELDS(struct leaf_copy);
 };
 
 struct segment {

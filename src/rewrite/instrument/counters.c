@@ -14,9 +14,9 @@
 
 #include "base/buckets.h"
 #include "base/union_find.h"
+#include "rewrite/code/liveness.h"
 #include "rewrite/instrument/describe.h"
 #include "rewrite/instrument/forms.h"
-#include "rewrite/instrument/liveness.h"
 
 struct planner {
     struct arena *arena;

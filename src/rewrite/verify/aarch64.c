@@ -320,6 +320,37 @@ static bool reads_operand_of(const struct snippet_match *match, struct bytes bra
     return (word_in(branch, 0) & 0xff9fffff) == (0xd61f0000 | match->operand_register << 5);
 }
 
+/* adrp a, f;  add a, a, :lo12:f;  eor a, a, target */
+static bool match_guard(struct guard_match *match, struct bytes code, uint64_t place,
+                        struct relocation_span relocations, struct bytes branch)
+{
+    enum { CBNZ_64 = 0x1041 };
+    const uint32_t own = register_at(word_in(code, 0), 0);
+    const uint32_t target = register_at(word_in(branch, 0), 5);
+    const struct side_relocation *fields = relocations.items;
+    *match = (struct guard_match){3 * (size_t)STEP, 2, own == FIRST_SCRATCH ? FLAG_SCRATCH : FLAG_OTHERS,
+                                  (uint16_t)(CBNZ_64 | own << 1)};
+    return (word_in(branch, 0) & ~(1U << 21)) == (0xd61f0000 | target << 5) && own != target &&
+           own / 2 == FIRST_SCRATCH / 2 && word_in(code, 0) == (0x90000000 | own) &&
+           word_in(code, 1) == (0x91000000 | own << 5 | own) &&
+           word_in(code, 2) == (0xca000000 | target << 16 | own << 5 | own) && relocations.len >= 2 &&
+           fields[0].offset == place && fields[0].type == R_AARCH64_ADR_PREL_PG_HI21 && !fields[0].addend &&
+           fields[1].offset == place + STEP && fields[1].type == R_AARCH64_ADD_ABS_LO12_NC && !fields[1].addend;
+}
+
+/* The hints that sign or strip the link register do not name it. */
+static enum calling_step calling_step(struct bytes code, const struct operation *operation)
+{
+    enum { LINK = 30 };
+    const uint32_t word = word_in(code, 0);
+    const bool is_hint = (word & 0xfffff01f) == 0xd503201f && (word & 0xf20) != 0x400; /* but for bti */
+    const bool uses_link = (operation->reads | operation->writes) >> LINK & 1 || operation->result.base == LINK ||
+                           operation->inputs[0].base == LINK || operation->inputs[0].index == LINK;
+    return word == 0xd65f03c0                           ? CALLING_RETURN
+           : is_hint || word >> 24 == 0xd4 || uses_link ? CALLING_OTHER
+                                                        : CALLING_NONE;
+}
+
 const struct check_target aarch64_check_target = {
     .are_opposite = are_opposite,
     .differ_only_in_field = differ_only_in_field,
@@ -328,6 +359,8 @@ const struct check_target aarch64_check_target = {
     .starts_tls_sequence = starts_tls_sequence,
     .match_snippet = match_snippet,
     .reads_operand_of = reads_operand_of,
+    .match_guard = match_guard,
+    .calling_step = calling_step,
     .match_lookup = match_lookup,
     .is_second_of_pair = is_second_of_pair,
     .thunk_reach = 128 << 20,

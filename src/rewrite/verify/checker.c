@@ -94,7 +94,7 @@ static struct differences attempt_proof(struct arena *arena, struct bytes origin
         check_symbols_in_code(&c);
         check_data(&c);
         check_prove_claims(&c);
-        for (size_t i = 0; i < c.units.len && options->directory_symbol; i++)
+        for (size_t i = 0; i < c.units.len && follows_flags(options); i++)
             check_walk_calls(&c, &c.units.items[i]);
         for (size_t i = 0; i < c.units.len; i++)
             check_walk_finish(&c, &c.units.items[i]);

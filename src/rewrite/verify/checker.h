@@ -5,8 +5,7 @@
 #ifndef HOTCOLD_REWRITE_VERIFY_CHECKER_H
 #define HOTCOLD_REWRITE_VERIFY_CHECKER_H
 
-#include "base/slice.h"
-#include "base/vec.h"
+#include "elf/read/callee.h"
 
 struct difference {
     uint32_t symbol;  /* of the function, in the original's symbol table; 0 if no one function is to blame */
@@ -44,6 +43,8 @@ struct check_options {
     const char *slots_symbol;    /* if they count through a segment, and an entry is a byte */
     const uint32_t *first_slots; /* by entry, and one more */
     size_t entry_count;
+    const struct known_callees
+        *callees;             /* if set, calls may be guarded, and replaced by leaves that have been proved */
     pair_visitor *visit_pair; /* if set, it is shown every instruction that does some work */
     void *context;
 };
@@ -51,5 +52,18 @@ struct check_options {
 /* At most one difference for each function. */
 struct differences check_rewrite(struct arena *arena, struct bytes original, struct bytes rewritten,
                                  const struct check_options *options);
+
+/* That the leaf does what a call to this function of an object does. */
+struct claimed_leaf {
+    uint32_t section;
+    uint64_t offset;
+    uint64_t size;
+    const struct leaf *leaf;
+    uint32_t function; /* for the caller */
+};
+
+/* For each claim: NULL, or why it is not proved. The object will be given the aliases. */
+const char *const *check_leaves(struct arena *arena, struct bytes object, const struct place_aliases *aliases,
+                                const struct claimed_leaf *claims, size_t count);
 
 #endif

@@ -108,6 +108,8 @@ struct comparison {
     uint64_t trail_steps_left;
     struct map used_entries;
     VEC(struct snippet_match) matches; /* of one function */
+    struct map copy_lengths;           /* these two by new place; made when first needed */
+    struct map copy_symbols;
     bool has_listed_fragments;
     struct string_vec dispatching_fragments;
     struct map anchors[2]; /* by the old place of each: its new section, and its new offset */
@@ -116,6 +118,12 @@ struct comparison {
     struct map tracepoints[2];               /* their places, old and new */
     const struct checked_fde *equal_fdes[2]; /* the last pair found equal throughout */
 };
+
+/* Whether there may be new code that destroys some. */
+static inline bool follows_flags(const struct check_options *options)
+{
+    return options->directory_symbol || options->callees;
+}
 
 /* Both return false. `unit` may be NULL. */
 bool check_fail(struct comparison *c, struct unit *unit, const char *format, ...) __attribute__((format(printf, 3, 4)));

@@ -26,6 +26,19 @@ static bool take_lookup(const struct listing *listing, struct section_place *pla
     return true;
 }
 
+static bool take_copy(const struct listing *listing, struct section_place *place, uint64_t end,
+                      struct relocation_span *relocations, struct located *out)
+{
+    const uint32_t length = map_get(listing->copies, place_key(*place));
+    if (length > end - place->offset)
+        return false;
+    *out = (struct located){*place, {.length = (uint8_t)length}, side_relocations_in(listing->side, *place, length)};
+    place->offset += length;
+    *relocations =
+        (struct relocation_span){VEC_AT(*relocations, out->relocations.len), relocations->len - out->relocations.len};
+    return true;
+}
+
 bool listing_decode(struct listing *listing, struct arena *arena, struct listed_part part)
 {
     const bool is_hot = listing->hot_len == 0;
@@ -40,9 +53,11 @@ bool listing_decode(struct listing *listing, struct arena *arena, struct listed_
     for (struct section_place place = part.start; place.offset < end;) {
         struct located at;
         const bool is_snippet = listing->has_snippets && take_snippet(listing->side, &place, end, &relocations, &at);
+        const bool is_copy = listing->copies && take_copy(listing, &place, end, &relocations, &at);
         const bool is_lookup =
-            !is_snippet && listing->joins_lookups && take_lookup(listing, &place, end, &relocations, &at);
-        if (!is_snippet && !is_lookup && !check_take_instruction(listing->side, &place, end, &relocations, &at))
+            !is_snippet && !is_copy && listing->joins_lookups && take_lookup(listing, &place, end, &relocations, &at);
+        if (!is_snippet && !is_copy && !is_lookup &&
+            !check_take_instruction(listing->side, &place, end, &relocations, &at))
             return false;
         if (at.relocations.len > UINT8_MAX)
             return false;
@@ -57,6 +72,7 @@ bool listing_decode(struct listing *listing, struct arena *arena, struct listed_
         step->relocation_count = (uint8_t)at.relocations.len;
         step->is_snippet = is_snippet;
         step->is_lookup = is_lookup;
+        step->is_copy = is_copy;
         step->instruction = at.instruction;
         listing->flags_read |= at.instruction.flags_read;
     }

@@ -26,6 +26,8 @@ struct step {
     bool is_table_target : 1;
     bool lacks_slots : 1; /* on some path, in the scratch register */
     bool is_lookup : 1;   /* of a switch: all its instructions as one step */
+    bool is_copy : 1;     /* of a callee: likewise */
+    bool is_enclosed : 1; /* in a guarded call, so that only its guard may lead here */
     bool is_snippet : 1;  /* all its instructions as one step, which passes for a nop that may set flags */
 };
 
@@ -37,6 +39,7 @@ struct listed_part {
 struct listing {
     const struct side *side;
     const struct map *tracepoints; /* the places of nops that count as work */
+    const struct map *copies;      /* the lengths of those of callees, by place; or NULL */
     bool joins_lookups;
     bool has_snippets;           /* of instrumentation */
     struct listed_part parts[2]; /* hot, then cold */

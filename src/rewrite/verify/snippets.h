@@ -9,9 +9,6 @@
 bool take_snippet(const struct side *side, struct section_place *place, uint64_t end,
                   struct relocation_span *relocations, struct located *out);
 
-/* Marks each function of the object whose flags this one, of the original, reads after calling it. */
-void mark_flag_results(struct comparison *c, const struct listing *listing);
-
 /* Once the function has been walked. Returns NULL, or the harm that one of its snippets would do. */
 const char *judge_snippets(struct comparison *c, const struct unit *unit, struct listing *listing);
 

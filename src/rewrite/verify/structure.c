@@ -140,6 +140,15 @@ static bool same_symbol(const struct comparison *c, const struct side_symbol *ol
            (old->elf.value == new->elf.value && old->elf.size == new->elf.size);
 }
 
+/* A weak reference changes neither what is linked nor what a name means. */
+static bool may_be_new(const struct comparison *c, const struct side_symbol *symbol)
+{
+    if (c->options->callees)
+        return symbol->elf.is_undefined && symbol->elf.binding == STB_WEAK && !symbol->other;
+    return symbol->elf.is_undefined && c->options->directory_symbol &&
+           str_starts_with(str_of(symbol->elf.name), "__hotcold_");
+}
+
 bool check_structure(struct comparison *c)
 {
     if (!same_header(&c->old.view.header, &c->new.view.header))
@@ -150,8 +159,7 @@ bool check_structure(struct comparison *c)
         c->new.symbol_count - c->new.local_count < c->old.symbol_count - c->old.local_count)
         return check_fail(c, NULL, "a symbol is missing");
     for (uint32_t i = c->new.local_count + c->old.symbol_count - c->old.local_count; i < c->new.symbol_count; i++)
-        if (!c->options->directory_symbol || !c->new.symbols[i].elf.is_undefined ||
-            !str_starts_with(str_of(c->new.symbols[i].elf.name), "__hotcold_"))
+        if (!may_be_new(c, &c->new.symbols[i]))
             return check_fail(c, NULL, "a global symbol is new");
     if (c->old_frames.terminators != c->new_frames.terminators)
         return check_fail(c, NULL, ".eh_frame has gained or lost a terminator");

@@ -46,6 +46,25 @@ struct lookup_match {
     struct section_place new_table; /* nowhere for a packed one */
 };
 
+/* Instructions that compare the target of an indirect branch with a symbol, for the branch that follows them. */
+struct guard_match {
+    size_t length;
+    size_t field_count; /* the relocations that give the symbol; any other is the operand's, and ends the guard */
+    unsigned destroys;  /* flags */
+    uint16_t if_unequal;
+    bool is_absolute;
+};
+
+/* What an instruction does that only a function that was called may. */
+enum calling_step {
+    CALLING_NONE,
+    CALLING_RETURN,
+    CALLING_PUSH_FRAME,
+    CALLING_SET_FRAME,
+    CALLING_POP_FRAME,
+    CALLING_OTHER
+};
+
 struct check_target {
     bool (*are_opposite)(uint16_t condition, uint16_t other);
     /* Whether two instructions of one length have the same bytes, but for their PC-relative field. */
@@ -60,6 +79,11 @@ struct check_target {
                           uint64_t end, struct relocation_span relocations);
     /* Whether the snippet reads just what the branch does, and so can fault only where the branch would. */
     bool (*reads_operand_of)(const struct snippet_match *match, struct bytes branch);
+    /* `relocations` are those from `place` on. */
+    bool (*match_guard)(struct guard_match *match, struct bytes code, uint64_t place,
+                        struct relocation_span relocations, struct bytes branch);
+    /* Beyond using a register for the stack or the frame. */
+    enum calling_step (*calling_step)(struct bytes code, const struct operation *operation);
     /* These two are NULL on a machine that has no such thing. */
     bool (*match_lookup)(struct lookup_match *match, const struct side *side, struct section_place place, uint64_t end);
     /* Whether a linker may join the instruction at `place` to the one before, without seeing that it is a label. */

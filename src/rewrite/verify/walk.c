@@ -1,19 +1,11 @@
 /* Walks the old and the new graph of a rewritten function together, and pairs the instructions that do some work. */
-#include "rewrite/verify/comparison.h"
-#include "rewrite/verify/listing.h"
+#include "rewrite/verify/walk.h"
+
+#include "rewrite/verify/flags.h"
 #include "rewrite/verify/lookups.h"
 #include "rewrite/verify/sequences.h"
 #include "rewrite/verify/snippets.h"
 #include "rewrite/verify/trails.h"
-
-struct walk {
-    struct listing old;
-    struct listing new;
-    struct index_vec pending; /* new steps that have a partner, and have not been compared with it */
-    struct index_vec passing;
-    struct map edge_rows; /* by an old step and the row of a branch or nop that leads to it */
-    struct frame_state checked[2];
-};
 
 /* Local functions may share a name. Then the cold part is the one that a branch, a pad or a table leads to. */
 static const struct cold_part *find_cold_part(struct comparison *c, const struct unit *unit)
@@ -50,6 +42,7 @@ static bool start_walk(struct comparison *c, struct unit *unit)
     walk->old.tracepoints = &c->tracepoints[0];
     walk->new.tracepoints = &c->tracepoints[1];
     walk->new.has_snippets = c->options->directory_symbol != NULL;
+    walk->new.copies = c->options->callees ? find_copies(c) : NULL;
     walk->new.original = &walk->old;
     walk->old.joins_lookups = walk->new.joins_lookups = c->old.target->match_lookup && !unit->is_rigid;
     walk->edge_rows = map_in(c->arena);
@@ -76,8 +69,7 @@ static bool start_walk(struct comparison *c, struct unit *unit)
     return !cold || check_home(c, unit, cold->start.section);
 }
 
-/* Marks the new jumps and nops that lie between `index` and the next instruction that does some work. */
-static void pass_through(struct comparison *c, struct walk *walk, uint32_t index)
+void walk_pass_through(struct comparison *c, struct walk *walk, uint32_t index)
 {
     for (;; index = walk->passing.items[--walk->passing.len]) {
         struct step *step = is_step(index) ? &walk->new.steps.items[index] : NULL;
@@ -98,10 +90,9 @@ static bool is_filler(const struct listing *listing, uint32_t index)
     return is_step(index) && listing->steps.items[index].instruction.is_filler;
 }
 
-/* False if the two cannot be partners. Whether they are the same instruction is seen later. */
-static bool pair(struct comparison *c, struct walk *walk, uint32_t old, uint32_t new)
+bool walk_pair(struct comparison *c, struct walk *walk, uint32_t old, uint32_t new)
 {
-    pass_through(c, walk, new);
+    walk_pass_through(c, walk, new);
     old = listing_settle(&walk->old, old);
     new = listing_settle(&walk->new, new);
     if (old == STEP_END && is_filler(&walk->new, new))
@@ -114,7 +105,7 @@ static bool pair(struct comparison *c, struct walk *walk, uint32_t old, uint32_t
         walk->old.steps.items[old].partner = new;
         VEC_PUSH(c->arena, walk->pending, new);
     }
-    return step->partner == old;
+    return step->partner == old && !step->is_enclosed;
 }
 
 static bool same_state(const struct frame_state *a, const struct frame_state *b)
@@ -137,8 +128,8 @@ static inline const char *compare_frames_at(struct comparison *c, struct unit *u
 }
 
 /* A signal finds an instruction by its first byte, and a return address finds its call by the last. */
-static const char *compare_frames(struct comparison *c, struct unit *unit, const struct located *old,
-                                  const struct located *new)
+const char *walk_compare_frames(struct comparison *c, struct unit *unit, const struct located *old,
+                                const struct located *new)
 {
     /* An FDE may start only after the mark and the nops at an entry. */
     if (old->instruction.is_landing_mark && same_place(old->place, unit->old_start) &&
@@ -172,9 +163,9 @@ static const char *compare_grown_branch(struct comparison *c, struct unit *unit,
     if (!a.instruction.is_plain_branch ||
         !check_same_reference(c, unit, check_relative_field(&c->old, &a), check_relative_field(&c->new, &b),
                               ACCESS_JUMP) ||
-        !pair(c, walk, step_after(&walk->old, old), walk->new.steps.items[new].target))
+        !walk_pair(c, walk, step_after(&walk->old, old), walk->new.steps.items[new].target))
         return "a successor of the branch";
-    return compare_frames(c, unit, &a, &b);
+    return walk_compare_frames(c, unit, &a, &b);
 }
 
 static const char *compare_branches(struct comparison *c, struct unit *unit, uint32_t old, uint32_t new)
@@ -190,8 +181,8 @@ static const char *compare_branches(struct comparison *c, struct unit *unit, uin
     if (!is_inverted && a->instruction.condition != b->instruction.condition)
         return "the condition of the branch";
     const uint32_t after = step_after(&walk->new, new);
-    if (!pair(c, walk, a->target, is_inverted ? after : b->target) ||
-        !pair(c, walk, step_after(&walk->old, old), is_inverted ? b->target : after))
+    if (!walk_pair(c, walk, a->target, is_inverted ? after : b->target) ||
+        !walk_pair(c, walk, step_after(&walk->old, old), is_inverted ? b->target : after))
         return "a successor of the branch";
     return NULL;
 }
@@ -199,6 +190,8 @@ static const char *compare_branches(struct comparison *c, struct unit *unit, uin
 static const char *compare_steps(struct comparison *c, struct unit *unit, uint32_t old, uint32_t new)
 {
     struct walk *walk = unit->walk;
+    if (c->options->callees && is_changed_call(walk, old, new))
+        return compare_changed_call(c, unit, old, new);
     const struct located a = locate(&walk->old, old);
     const struct located b = locate(&walk->new, new);
     const bool is_branch =
@@ -208,7 +201,7 @@ static const char *compare_steps(struct comparison *c, struct unit *unit, uint32
                        : is_lookup ? compare_lookups(c, unit, &walk->new, old, new)
                                    : check_instruction(c, unit, &a, &b);
     if (!what)
-        what = compare_frames(c, unit, &a, &b);
+        what = walk_compare_frames(c, unit, &a, &b);
     if (what || is_branch || a.instruction.flow == FLOW_JUMP || a.instruction.flow == FLOW_RETURN)
         return what;
     what = compare_sequences(&walk->new, old, new);
@@ -220,7 +213,7 @@ static const char *compare_steps(struct comparison *c, struct unit *unit, uint32
     if (a.instruction.flow == FLOW_TRAP && listing_settle(&walk->old, after) == STEP_END &&
         (a.instruction.is_filler || !is_step(step_after(&walk->new, new))))
         return NULL;
-    return pair(c, walk, after, step_after(&walk->new, new)) ? NULL : "the successor of the instruction";
+    return walk_pair(c, walk, after, step_after(&walk->new, new)) ? NULL : "the successor of the instruction";
 }
 
 static bool is_marked(const struct listing *listing, uint32_t index)
@@ -238,13 +231,13 @@ void check_walk_from(struct comparison *c, struct unit *unit, const struct claim
     if (is_step(old))
         walk->old.steps.items[old].is_target = true;
     const bool is_by_table = claim->access == ACCESS_TABLE || claim->access == ACCESS_POINTER;
-    if (c->options->directory_symbol && is_by_table)
+    if (follows_flags(c->options) && is_by_table)
         VEC_PUSH(c->arena, walk->new.table_targets, new);
     if (is_step(new)) {
         walk->new.steps.items[new].is_table_target |= is_by_table;
         walk->new.steps.items[new].is_entered |= claim->access == ACCESS_JUMP || claim->access == ACCESS_PAD;
     }
-    if (new == NO_INDEX || !pair(c, walk, old, new) ||
+    if (new == NO_INDEX || !walk_pair(c, walk, old, new) ||
         (claim->access != ACCESS_JUMP && is_marked(&walk->old, old) && !is_marked(&walk->new, new))) {
         check_fail_at(c, unit, claim->access == ACCESS_PAD ? "the landing pad" : "a reference to the place", claim->old,
                       "leads elsewhere");
@@ -339,7 +332,7 @@ void check_walk_finish(struct comparison *c, struct unit *unit)
     struct walk *walk = unit->walk;
     if (!walk || unit->has_failed || unit->is_rigid || !finish_old_side(c, unit))
         return;
-    const char *harm = c->options->directory_symbol ? judge_snippets(c, unit, &walk->new) : NULL;
+    const char *harm = c->options->directory_symbol ? judge_snippets(c, unit, &walk->new) : judge_guards(c, unit);
     if (harm)
         check_fail(c, unit, "%s", harm);
     for (uint32_t i = 0; i < walk->new.steps.len && !unit->has_failed; i++) {

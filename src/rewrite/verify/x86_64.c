@@ -268,6 +268,59 @@ static bool pushes_operand_of(const struct snippet_match *match, struct bytes br
            memcmp(branch.data + modrm + 1, push.data + modrm + 1, push.len - modrm - 1) == 0;
 }
 
+static bool has_field(struct relocation_span relocations, uint64_t offset, uint32_t type, uint64_t addend)
+{
+    return relocations.len && relocations.items->offset == offset && relocations.items->type == type &&
+           relocations.items->addend == addend;
+}
+
+/* The comparison has the branch's segment, its REX.X and REX.B, and all its operand but the middle of the ModR/M byte.
+ */
+static bool match_guard(struct guard_match *match, struct bytes code, uint64_t place,
+                        struct relocation_span relocations, struct bytes branch)
+{
+    enum { JNE = 5, LEA_LENGTH = 7 };
+    struct str old = str_of_bytes(branch);
+    struct str new = str_of_bytes(code);
+    const bool is_absolute = !str_starts_with(new, "\x4c\x8d\x1d");
+    if (!is_absolute &&
+        (new.len < LEA_LENGTH || !has_field(relocations, place + 3, R_X86_64_PC32, 0 - (uint64_t)FIELD_SIZE)))
+        return false;
+    new = str_from(new, is_absolute ? 0 : LEA_LENGTH);
+    take_text(&old, "\x3e");
+    if (take_text(&old, "\x64") != take_text(&new, "\x64") || !old.len)
+        return false;
+    const unsigned rex = (old.text[0] & 0xf0) == 0x40 ? (unsigned)old.text[0] : 0;
+    old = str_from(old, rex != 0);
+    const unsigned modrm = take_text(&old, "\xff") && old.len ? (uint8_t)old.text[0] : 0;
+    const uint8_t head[] = {(uint8_t)((is_absolute ? 0x48 : 0x4c) | (rex & 3)), is_absolute ? 0x81 : 0x39,
+                            (uint8_t)((modrm & 0xc7) | (is_absolute ? 0x38 : 0x18))};
+    if (((modrm >> 3 & 7) != 2 && (modrm >> 3 & 7) != 4) || new.len < sizeof head + old.len - 1 ||
+        memcmp(new.text, head, sizeof head) != 0 || memcmp(new.text + sizeof head, old.text + 1, old.len - 1) != 0)
+        return false;
+    const size_t length = code.len - new.len + sizeof head + old.len - 1;
+    *match = (struct guard_match){length + (is_absolute ? FIELD_SIZE : 0), 1, is_absolute ? CONDITION_FLAGS : ALL_FLAGS,
+                                  JNE, is_absolute};
+    return !is_absolute || has_field(relocations, place + length, R_X86_64_32S, 0);
+}
+
+static enum calling_step calling_step(struct bytes code, const struct operation *operation)
+{
+    (void)operation;
+    struct str text = str_of_bytes(code);
+    const bool repeats = take_text(&text, "\xf3");
+    if (str_is(text, "\xc3") || str_is(text, "\x0f\x1e\xfa")) /* endbr64 */
+        return text.len == 1 ? CALLING_RETURN : CALLING_NONE;
+    text = str_from(text, repeats && (text.text[0] & 0xf0) == 0x40);
+    if (repeats) /* rdssp and incssp */
+        return str_starts_with(text, "\x0f\x1e") || str_starts_with(text, "\x0f\xae") ? CALLING_OTHER : CALLING_NONE;
+    return str_is(text, "\x55")                                        ? CALLING_PUSH_FRAME
+           : str_is(text, "\x48\x89\xe5")                              ? CALLING_SET_FRAME
+           : str_is(text, "\x5d")                                      ? CALLING_POP_FRAME
+           : str_is(text, "\x0f\x05") || str_starts_with(text, "\xcd") ? CALLING_OTHER
+                                                                       : CALLING_NONE;
+}
+
 const struct check_target x86_64_check_target = {
     .are_opposite = are_opposite,
     .differ_only_in_field = differ_only_in_field,
@@ -276,6 +329,8 @@ const struct check_target x86_64_check_target = {
     .starts_tls_sequence = starts_tls_sequence,
     .match_snippet = match_snippet,
     .reads_operand_of = pushes_operand_of,
+    .match_guard = match_guard,
+    .calling_step = calling_step,
     .result_registers = 1 << 0,                              /* %rax */
     .argument_registers = 1 << 5 | 1 << 4 | 1 << 1 | 1 << 2, /* %rdi, %rsi, %rdx and %rcx */
     .saved_registers = 1 << 3 | 1 << 6 | 0xf000,             /* %rbx, %rbp, and %r12 to %r15 */

@@ -62,11 +62,14 @@ static int run(struct cli *cli)
     const char *depfile = NULL;
     const char *log_path = NULL;
     bool wants_blocks = false;
+    bool wants_calls = false;
     bool wants_counters = false;
     bool spares_segment = false;
     struct optional seed = {0};
     cli_flag(cli, NULL, "blocks", &wants_blocks,
              "also lay out the blocks within functions, and split off those that never ran");
+    cli_flag(cli, NULL, "calls", &wants_calls,
+             "with --blocks: make hot indirect calls direct, and inline tiny functions");
     cli_number(cli, OPTION_NUMBER, "shuffle-blocks", &seed,
                "split and reorder every function at random, with seed N, as a test");
     cli_flag(cli, NULL, "instrument", &wants_counters,
@@ -91,7 +94,9 @@ static int run(struct cli *cli)
     options.blocks = (struct block_options){seed.is_set    ? BLOCKS_SHUFFLED
                                             : wants_blocks ? BLOCKS_BY_PROFILE
                                                            : BLOCKS_UNCHANGED,
-                                            seed.value, spares_segment};
+                                            seed.value, spares_segment, wants_calls};
+    if (wants_calls && options.blocks.mode == BLOCKS_UNCHANGED)
+        return status_of(cli_usage_error(cli, "--calls needs --blocks or --shuffle-blocks"));
     if (wants_counters && !check_instrumenting(cli, &options))
         return STATUS_ERROR;
     if (needs_profile(&options) && !check_pipeline_options(cli, &options.analysis, &options.layout))

@@ -46,7 +46,8 @@ expect_as_built
 seen='readelf -SW dist/app | grep -q hotcold_ && make -s install DESTDIR=.'
 for signal in TERM HUP; do
     start
-    expect_status $((128 + $(kill -l $signal))) hotcold optimise --train="$seen && kill -$signal \$PPID; sleep 9" -- make
+    expect_status $((128 + $(kill -l $signal))) env --default-signal \
+        hotcold optimise --train="$seen && kill -$signal \$PPID; sleep 9" -- make
     expect_plain bin/app
     rm -r bin
     expect_as_built

@@ -4,9 +4,9 @@
 . "$root/tests/helpers/optimise.sh"
 need clang-19 ld.lld strace
 
-# runs PATTERN COMMAND...: how many of the programs that it starts match.
+# runs PATTERN COMMAND...: how many of the programs that it starts match. The leak checker cannot run under strace.
 runs() {
-    strace -f -qq -e trace=execve -e status=successful -s 200 -o ../trace.log "${@:2}" >stdout 2>stderr ||
+    ASAN_OPTIONS=detect_leaks=0 strace -f -qq -e trace=execve -e status=successful -s 200 -o ../trace.log "${@:2}" >stdout 2>stderr ||
         fail "$(cat stderr)"
     grep -cE "$1" ../trace.log
 }

@@ -1,6 +1,6 @@
 /* Where the condition flags and the scratch register hold something that the program will read. */
-#ifndef HOTCOLD_REWRITE_INSTRUMENT_LIVENESS_H
-#define HOTCOLD_REWRITE_INSTRUMENT_LIVENESS_H
+#ifndef HOTCOLD_REWRITE_CODE_LIVENESS_H
+#define HOTCOLD_REWRITE_CODE_LIVENESS_H
 
 #include "rewrite/code/survey.h"
 

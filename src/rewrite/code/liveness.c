@@ -7,7 +7,7 @@
  * The same goes for the scratch register, which gcc keeps across a call if it sees that the callee leaves it alone. No
  * caller can count on a compiled function that calls unknown code without saving it.
  */
-#include "rewrite/instrument/liveness.h"
+#include "rewrite/code/liveness.h"
 
 struct liveness {
     const struct survey *survey;
