@@ -53,8 +53,9 @@ libhotcold_a_SOURCES += \
 	src/elf/dwarf/constants.h src/elf/dwarf/debug_info.c src/elf/dwarf/debug_info.h src/elf/dwarf/forms.h \
 	src/elf/dwarf/line_program.c src/elf/dwarf/line_program.h src/elf/dwarf/lines.c src/elf/dwarf/lines.h \
 	src/elf/dwarf/lists.h src/elf/dwarf/location.h src/elf/dwarf/program_debug.c src/elf/dwarf/program_debug.h \
-	src/elf/dwarf/ranges.c src/elf/dwarf/ranges.h src/elf/dwarf/sections.c src/elf/dwarf/sections.h \
-	src/elf/dwarf/session.c src/elf/dwarf/session.h src/elf/dwarf/skim.c src/elf/dwarf/skim.h \
+	src/elf/dwarf/ranges.c src/elf/dwarf/ranges.h src/elf/dwarf/scopes.c src/elf/dwarf/scopes.h \
+	src/elf/dwarf/sections.c src/elf/dwarf/sections.h src/elf/dwarf/session.c src/elf/dwarf/session.h \
+	src/elf/dwarf/skim.c src/elf/dwarf/skim.h src/elf/dwarf/sources.c src/elf/dwarf/sources.h \
 	src/elf/dwarf/split_unit.c src/elf/dwarf/split_unit.h src/elf/dwarf/units.c src/elf/dwarf/units.h
 libhotcold_a_SOURCES += \
 	src/elf/unwind/cfi.c src/elf/unwind/cfi.h src/elf/unwind/eh_frame.c src/elf/unwind/eh_frame.h \
@@ -108,11 +109,14 @@ libhotcold_a_SOURCES += \
 	src/profile/record/sampler_perf.c src/profile/record/valgrind_log.c src/profile/record/valgrind_log.h
 libhotcold_a_SOURCES += \
 	src/rewrite/debuginfo/block_map.c src/rewrite/debuginfo/build_notes.c src/rewrite/debuginfo/code_map.c \
-	src/rewrite/debuginfo/code_map.h src/rewrite/debuginfo/debug.c src/rewrite/debuginfo/debug.h \
-	src/rewrite/debuginfo/dwo.c src/rewrite/debuginfo/lines.c src/rewrite/debuginfo/lists.c \
+	src/rewrite/debuginfo/code_map.h src/rewrite/debuginfo/copies.h src/rewrite/debuginfo/debug.c \
+	src/rewrite/debuginfo/debug.h src/rewrite/debuginfo/dwo.c src/rewrite/debuginfo/files.c \
+	src/rewrite/debuginfo/inlined_entries.c src/rewrite/debuginfo/leaf_sources.c \
+	src/rewrite/debuginfo/leaf_sources.h src/rewrite/debuginfo/lines.c src/rewrite/debuginfo/lists.c \
 	src/rewrite/debuginfo/read_entries.c src/rewrite/debuginfo/sections.c src/rewrite/debuginfo/sections.h \
-	src/rewrite/debuginfo/sframe.c src/rewrite/debuginfo/slots.c src/rewrite/debuginfo/split.c \
-	src/rewrite/debuginfo/split.h src/rewrite/debuginfo/write_entries.c
+	src/rewrite/debuginfo/sframe.c src/rewrite/debuginfo/slots.c src/rewrite/debuginfo/splices.c \
+	src/rewrite/debuginfo/splices.h src/rewrite/debuginfo/split.c src/rewrite/debuginfo/split.h \
+	src/rewrite/debuginfo/write_entries.c
 libhotcold_a_SOURCES += \
 	src/rewrite/code/addresses.c src/rewrite/code/assemble.c src/rewrite/code/assemble.h \
 	src/rewrite/code/boundaries.c src/rewrite/code/calls.c src/rewrite/code/calls.h src/rewrite/code/cfg.c \
@@ -306,7 +310,7 @@ EXTRA_DIST = \
 	examples/huge-pages/huge_pages.c examples/make/Makefile examples/meson/meson.build examples/post-link/Makefile
 
 cases = \
-	tests/cases/arm64/checker.sh tests/cases/arm64/counts.sh tests/cases/arm64/debug.sh \
+	tests/cases/arm64/calls.sh tests/cases/arm64/checker.sh tests/cases/arm64/counts.sh tests/cases/arm64/debug.sh \
 	tests/cases/arm64/decoder.sh tests/cases/arm64/large.sh tests/cases/arm64/programs.sh \
 	tests/cases/arm64/random.sh tests/cases/arm64/traps.sh tests/cases/audit/checks.sh tests/cases/audit/html.sh \
 	tests/cases/audit/linkers.sh tests/cases/audit/pages.sh tests/cases/audit/report.sh \
@@ -314,10 +318,11 @@ cases = \
 	tests/cases/blocks/exceptions.sh tests/cases/blocks/flow.sh tests/cases/blocks/gates.sh \
 	tests/cases/blocks/large.sh tests/cases/blocks/lasting.sh tests/cases/blocks/profiles.sh \
 	tests/cases/blocks/random.sh tests/cases/blocks/rust.sh tests/cases/blocks/samples.sh \
-	tests/cases/blocks/traps.sh tests/cases/classify/against-clang.sh tests/cases/classify/explain.sh \
-	tests/cases/classify/formats.sh tests/cases/classify/matching.sh tests/cases/classify/options.sh \
-	tests/cases/classify/prefixes.sh tests/cases/classify/staleness.sh tests/cases/cli/compare.sh \
-	tests/cases/cli/depfile.sh tests/cases/cli/progress.sh tests/cases/cli/usage.sh \
+	tests/cases/blocks/traps.sh tests/cases/calls/bindings.sh tests/cases/calls/checker.sh \
+	tests/cases/calls/debug.sh tests/cases/calls/programs.sh tests/cases/classify/against-clang.sh \
+	tests/cases/classify/explain.sh tests/cases/classify/formats.sh tests/cases/classify/matching.sh \
+	tests/cases/classify/options.sh tests/cases/classify/prefixes.sh tests/cases/classify/staleness.sh \
+	tests/cases/cli/compare.sh tests/cases/cli/depfile.sh tests/cases/cli/progress.sh tests/cases/cli/usage.sh \
 	tests/cases/cli/write-faults.sh tests/cases/convert/fold.sh tests/cases/convert/llvm.sh \
 	tests/cases/convert/merge.sh tests/cases/convert/names.sh tests/cases/debug/backtraces.sh \
 	tests/cases/debug/discarded.sh tests/cases/debug/gdb.sh tests/cases/debug/objects.sh \
@@ -375,7 +380,8 @@ tests_decoder_x86_64_SOURCES = tests/helpers/decoder_x86_64.c
 tests_decoder_x86_64_LDADD = libhotcold.a
 tests_blind_hotcold_SOURCES = src/tool/cli/main.c tests/helpers/blind_hotcold.c
 tests_blind_hotcold_LDADD = libhotcold.a
-tests_blind_hotcold_LDFLAGS = -Wl,--wrap=find_live_flags,--wrap=judge_functions,--wrap=rewrite_blocks,--wrap=trace_tables
+tests_blind_hotcold_LDFLAGS = -Wl,--wrap=find_live_flags,--wrap=judge_functions,--wrap=rewrite_blocks,--wrap=trace_tables \
+	-Wl,--wrap=guard_call,--wrap=inline_call,--wrap=read_leaf
 tests_tamper_SOURCES = tests/helpers/shuffle.h tests/helpers/tamper.c
 tests_tamper_LDADD = libhotcold.a
 

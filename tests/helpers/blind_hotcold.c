@@ -2,6 +2,7 @@
  * Linked into a hotcold whose rewriter is blind in the way that BLIND_TO names, to see what the checker then does.
  * Each function here stands in for the one of its name, through the linker's --wrap.
  */
+#include "rewrite/code/leaf.h"
 #include "rewrite/code/liveness.h"
 #include "rewrite/code/rewrite.h"
 #include "rewrite/code/tables.h"
@@ -21,6 +22,16 @@ bool real_rewrite(struct bytes *copy, struct function_result *results, struct ar
                   const struct rewrite_request *request) REAL(rewrite_blocks);
 bool blind_rewrite(struct bytes *copy, struct function_result *results, struct arena *arena, struct diag *diag,
                    const struct rewrite_request *request) WRAPPED(rewrite_blocks);
+
+struct leaf *real_leaf(struct leaf_reader *reader, const struct code_function *function) REAL(read_leaf);
+struct leaf *blind_leaf(struct leaf_reader *reader, const struct code_function *function) WRAPPED(read_leaf);
+struct changed_blocks real_guard(struct call_changer *changer, struct cfg *cfg, uint32_t block, uint32_t index,
+                                 const struct guarded_callee *callees, size_t count) REAL(guard_call);
+struct changed_blocks blind_guard(struct call_changer *changer, struct cfg *cfg, uint32_t block, uint32_t index,
+                                  const struct guarded_callee *callees, size_t count) WRAPPED(guard_call);
+uint32_t real_inline(struct call_changer *changer, struct cfg *cfg, uint32_t block, uint32_t index) REAL(inline_call);
+uint32_t blind_inline(struct call_changer *changer, struct cfg *cfg, uint32_t block, uint32_t index)
+    WRAPPED(inline_call);
 
 static bool is_blind_to(const char *what)
 {
@@ -57,6 +68,8 @@ struct live_flags blind_flags(const struct survey *survey, const bool *takes_fla
         if (str_starts_with(str_of(survey->edit->symbols.items[function->symbol].name), "OUTLINED"))
             memset(live.before[i], 0, function->instruction_count);
     }
+    for (size_t i = 0; i < survey->functions.len && is_blind_to("scratch"); i++)
+        memset(live.before[i], 0, survey->functions.items[i].instruction_count);
     return live;
 }
 
@@ -86,4 +99,69 @@ bool blind_rewrite(struct bytes *copy, struct function_result *results, struct a
     if (is_blind_to("constants"))
         spoil(*copy, request);
     return ok;
+}
+
+static void *writable(const void *data)
+{
+    return (union {
+               const void *in;
+               void *out;
+           }){data}
+        .out;
+}
+
+/* A leaf gets a wrong byte or addend, or is any function without its last instruction. */
+struct leaf *blind_leaf(struct leaf_reader *reader, const struct code_function *function)
+{
+    struct leaf *leaf = real_leaf(reader, function);
+    if (leaf && is_blind_to("leaf-bytes"))
+        ((uint8_t *)writable(leaf->code.data))[1] ^= 1;
+    if (leaf && leaf->relocation_count && is_blind_to("leaf-addends"))
+        ((struct named_relocation *)writable(leaf->relocations))->addend += 4;
+    if (!leaf && function->size < MAX_LEAF_SIZE && is_blind_to("leaf-stack")) {
+        const size_t size = function->instructions[function->instruction_count - 1].offset;
+        leaf = size ? ARENA_NEW(reader->arena, struct leaf) : NULL;
+        if (leaf)
+            *leaf = (struct leaf){{copy_items(reader->arena, function->code.data, size, 1), size},
+                                  .origins = arena_alloc(reader->arena, size, 1)};
+    }
+    return leaf;
+}
+
+/* Makes the block call, or hold a copy of, another function. */
+static void swap_callee(const struct call_changer *changer, struct basic_block *block)
+{
+    struct call_part *part = writable(block->call);
+    part->callee = callee_named(changer->known, "next_ticket");
+    part->symbol = 0;
+    if (part->kind == CALL_COPY) {
+        block->size += (uint32_t)(part->callee->leaf->code.len - part->code.len);
+        part->code = part->callee->leaf->code;
+    }
+}
+
+struct changed_blocks blind_guard(struct call_changer *changer, struct cfg *cfg, uint32_t block, uint32_t index,
+                                  const struct guarded_callee *callees, size_t count)
+{
+    const struct changed_blocks changed = real_guard(changer, cfg, block, index, callees, count);
+    struct guard_code *guard = writable(cfg->blocks.items[block].call->guard);
+    if (is_blind_to("guard-callee"))
+        swap_callee(changer, &cfg->blocks.items[changed.bodies[0]]);
+    if (is_blind_to("guard-condition"))
+        guard->if_unequal ^= 1;
+    if (is_blind_to("guard-operand"))
+        guard->bytes[guard->length - 2] ^= 1;
+    if (is_blind_to("guard-addend"))
+        guard->fixups[0].addend += 16;
+    if (is_blind_to("guard-exit") && count > 1)
+        cfg->blocks.items[changed.guards[1]].taken = changed.bodies[0];
+    return changed;
+}
+
+uint32_t blind_inline(struct call_changer *changer, struct cfg *cfg, uint32_t block, uint32_t index)
+{
+    const uint32_t rest = real_inline(changer, cfg, block, index);
+    if (is_blind_to("copy-callee"))
+        swap_callee(changer, &cfg->blocks.items[block]);
+    return rest;
 }

@@ -70,4 +70,32 @@ struct inlined_names {
 const struct inlined_names *debug_inlined_names(struct debug_info *info, struct diag *diag, const uint64_t *addresses,
                                                 size_t count, size_t jobs);
 
+/* A namespace or a class. */
+struct named_scope {
+    const struct named_scope *parent; /* or NULL */
+    const char *name;                 /* likewise */
+    uint32_t tag;
+};
+
+/* A function, or a copy that is inlined into one. */
+struct described_frame {
+    const struct described_frame *caller; /* or NULL */
+    struct source_place call;
+    const char *name; /* without its scope. These three may be NULL */
+    const char *linkage_name;
+    const struct named_scope *scope;
+    struct source_place declared;
+};
+
+struct code_source {
+    const struct described_frame *frame; /* the innermost; NULL if only the line table knows the code */
+    struct source_place place;
+    uint64_t unit;  /* where its first entry lies in .debug_info; 0 if none knows the code */
+    uint64_t entry; /* likewise, of the innermost scope of any kind */
+};
+
+/* All that it takes to describe the code at each address again, somewhere else. */
+const struct code_source *debug_sources_at(struct debug_info *info, struct diag *diag, const uint64_t *addresses,
+                                           size_t count);
+
 #endif

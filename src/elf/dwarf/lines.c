@@ -217,8 +217,10 @@ static void override(struct declaration *declaration, struct session *session, D
     if (!name)
         name = die_text(session, die, DW_AT_MIPS_linkage_name);
     declaration->has_linkage_name |= name != NULL;
+    const char *short_name = die_text(session, die, DW_AT_name);
+    declaration->short_name = short_name ? short_name : declaration->short_name;
     if (!declaration->has_linkage_name)
-        name = die_text(session, die, DW_AT_name);
+        name = short_name;
     if (name)
         declaration->name = name;
     const uint32_t line = die_number(session, die, DW_AT_decl_line);
@@ -243,6 +245,7 @@ static struct declaration follow_chain(struct declarations *known, Dwarf_Off off
     const Dwarf_Off origin = die_reference(session, die, DW_AT_abstract_origin);
     struct declaration declaration =
         follow_chain(known, origin ? origin : die_reference(session, die, DW_AT_specification), depth + 1);
+    declaration.first_entry = declaration.first_entry ? declaration.first_entry : offset;
     override(&declaration, session, die);
     dwarf_dealloc_die(die);
     /* Each unit must meet a failure for itself, whichever thread reads it. */

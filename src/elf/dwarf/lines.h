@@ -38,6 +38,8 @@ void find_rows(struct session *session, enum row_choice choice, const uint64_t *
 /* A function's name and place in the source, which DWARF spreads over a chain of entries. */
 struct declaration {
     const char *name;
+    const char *short_name;
+    Dwarf_Off first_entry; /* of the chain, which lies in its class */
     bool has_linkage_name;
     uint32_t line;
     uint32_t file;

@@ -37,7 +37,8 @@ struct leaf {
     size_t relocation_count;
     const uint8_t *origins; /* by byte of the code: where its instruction lay in the function */
     bool has_branches;
-    const struct leaf_source *source; /* NULL if no debug information describes it */
+    const char *symbol;
+    const struct code_source *sources; /* by byte of the code; NULL if no debug information describes it */
 };
 
 struct callee {

@@ -1,6 +1,6 @@
 /*
  * Only the linker knows which definition a name reaches, so the plain link is asked. A leaf is trusted if that link has
- * its very instructions under the name, and every definition of that size has the same relocations too.
+ * its very instructions under the name, and every definition with those has the same relocations too.
  */
 #include "layout/passes/callees.h"
 
@@ -9,6 +9,7 @@
 #include "base/arith.h"
 #include "base/demangle.h"
 #include "rewrite/code/leaf.h"
+#include "rewrite/debuginfo/leaf_sources.h"
 #include "rewrite/verify/checker.h"
 
 /* By function. */
@@ -17,13 +18,15 @@ struct callee_facts {
     bool is_wanted;
     bool is_surveyed;
     bool is_address_seen;
-    bool is_linked_code; /* the plain link has the same under its name */
+    bool is_other_code; /* than the plain link has under its name */
 };
 
 struct callee_finder {
     const struct callee_search *search;
     struct link_callees *callees;
     struct callee_facts *facts;
+    struct map number_by_name; /* of those that are called often */
+    struct index_vec sizes;    /* by that number: in the plain link, or 0 */
 };
 
 struct object_search {
@@ -33,6 +36,7 @@ struct object_search {
     struct arena *scratch;
     struct function_request *requests;
     VEC(struct claimed_leaf) claims;
+    VEC(struct placed_leaf) described;
 };
 
 static struct binding binding_of(const struct callee_search *search, const char *name)
@@ -91,12 +95,14 @@ static void visit_survey(void *context, const struct survey *survey)
         struct leaf *leaf = read_leaf(&reader, function);
         facts->is_surveyed = true;
         facts->is_address_seen = function->is_address_seen;
+        facts->is_other_code =
+            !has_same_instructions(function, binding_of(search, search->program->functions[index].name->text).code);
         if (!leaf || names_redirected(search, leaf))
             continue;
-        facts->is_linked_code =
-            has_same_instructions(function, binding_of(search, search->program->functions[index].name->text).code);
         VEC_PUSH(work->scratch, work->claims,
                  (struct claimed_leaf){request->section, request->offset, function->size, leaf, index});
+        if (search->needs_sources && !(search->is_discarded && search->is_discarded[index]))
+            VEC_PUSH(work->scratch, work->described, (struct placed_leaf){leaf, request->section, request->offset});
     }
     work->finder->callees->by_object[work->task->index].aliases = reader.aliases;
 }
@@ -136,7 +142,8 @@ static bool search_object(void *context, const struct task *task)
     for (uint32_t i = 0; i < object->function_count; i++) {
         const uint32_t index = object->first_function + i;
         const struct function *function = &search->program->functions[index];
-        finder->facts[index].is_wanted = is_called_often(search, index) && may_be_callee(search, index);
+        finder->facts[index].is_wanted =
+            map_has(&finder->number_by_name, name_key(function->name)) && may_be_callee(search, index);
         work.requests[i] = search->requests[index];
         work.requests[i].may_need_padding = false;
         work.requests[i].skip = SKIP_NONE;
@@ -150,6 +157,8 @@ static bool search_object(void *context, const struct task *task)
                                             .context = &work};
     if (wants_any && survey_object(&unheard, &request, visit_survey) && work.claims.len)
         accept_leaves(&work);
+    if (work.described.len && object->has_debug_info)
+        describe_leaves(task->arena, &unheard, object->label, object->bytes, work.described.items, work.described.len);
     arena_free(work.scratch);
     return true;
 }
@@ -192,7 +201,7 @@ static const char *give_alias(struct arena *arena, const struct callee_finder *f
     return name;
 }
 
-/* `definitions` are all those of one name that have the size of the plain link's. */
+/* `definitions` are all those of one name that could be the plain link's. */
 static void name_callee(struct arena *arena, const struct callee_finder *finder, struct index_span definitions)
 {
     const struct function *functions = finder->search->program->functions;
@@ -204,9 +213,9 @@ static void name_callee(struct arena *arena, const struct callee_finder *finder,
         const struct callee_facts *facts = &finder->facts[definitions.items[i]];
         if (!facts->is_wanted || functions[definitions.items[i]].is_local != first->is_local)
             return;
-        if (!facts->is_linked_code || !same_leaf(callee.leaf, facts->leaf))
+        if (!same_leaf(callee.leaf, facts->leaf))
             callee.leaf = NULL;
-        else if (facts->leaf->source)
+        else if (facts->leaf->sources)
             callee.leaf = facts->leaf;
         can_alias &= facts->is_surveyed;
         is_seen |= facts->is_address_seen;
@@ -226,26 +235,33 @@ static void name_callee(struct arena *arena, const struct callee_finder *finder,
         VEC_PUSH(arena, object_callees_of(finder, definitions.items[i])->targets, index);
 }
 
+static void number_names(struct arena *arena, struct callee_finder *finder)
+{
+    const struct program *program = finder->search->program;
+    for (uint32_t i = 0; i < program->function_count; i++) {
+        const struct symbol_name *name = program->functions[i].name;
+        if (!is_called_often(finder->search, i) ||
+            map_intern(&finder->number_by_name, name_key(name), (uint32_t)finder->sizes.len) < finder->sizes.len)
+            continue;
+        const struct binding binding = binding_of(finder->search, name->text);
+        VEC_PUSH(arena, finder->sizes, binding.is_redirected ? 0 : (uint32_t)binding.code.len);
+    }
+}
+
 static void name_callees(struct arena *arena, const struct callee_finder *finder)
 {
     const struct program *program = finder->search->program;
-    struct map first_by_name = map_in(arena);
-    struct index_vec sizes = {0};
+    uint32_t *numbers = ARENA_ARRAY(arena, uint32_t, program->function_count);
     for (uint32_t i = 0; i < program->function_count; i++) {
-        const struct symbol_name *name = program->functions[i].name;
-        if (!finder->facts[i].is_wanted || map_intern(&first_by_name, name_key(name), (uint32_t)sizes.len) < sizes.len)
-            continue;
-        const struct binding binding = binding_of(finder->search, name->text);
-        VEC_PUSH(arena, sizes, binding.is_redirected ? 0 : (uint32_t)binding.code.len);
+        const struct function *function = &program->functions[i];
+        const uint32_t number = map_get(&finder->number_by_name, name_key(function->name));
+        const bool may_be_linked = number != NO_INDEX && function->size &&
+                                   finder->sizes.items[number] == function->size && !finder->facts[i].is_other_code;
+        numbers[i] = may_be_linked ? number : NO_INDEX;
     }
-    uint32_t *groups = ARENA_ARRAY(arena, uint32_t, program->function_count);
-    for (uint32_t i = 0; i < program->function_count; i++) {
-        const uint32_t group = map_get(&first_by_name, name_key(program->functions[i].name));
-        const bool fits = group != NO_INDEX && sizes.items[group] && sizes.items[group] == program->functions[i].size;
-        groups[i] = fits ? group : NO_INDEX;
-    }
-    const struct buckets definitions = buckets_make(arena, sizes.len, groups, sizeof *groups, program->function_count);
-    for (uint32_t i = 0; i < sizes.len; i++)
+    const struct buckets definitions =
+        buckets_make(arena, finder->sizes.len, numbers, sizeof *numbers, program->function_count);
+    for (uint32_t i = 0; i < finder->sizes.len; i++)
         if (bucket(&definitions, i).len)
             name_callee(arena, finder, bucket(&definitions, i));
 }
@@ -259,7 +275,9 @@ const struct link_callees *find_callees(const struct runtime *runtime, const str
                                      .by_guid = map_in(arena),
                                      .by_object = ARENA_ARRAY(arena, struct object_callees, program->object_count),
                                      .have_small_addresses = search->plain.have_small_addresses};
-    struct callee_finder finder = {search, callees, ARENA_ARRAY(arena, struct callee_facts, program->function_count)};
+    struct callee_finder finder = {search, callees, ARENA_ARRAY(arena, struct callee_facts, program->function_count),
+                                   map_in(arena)};
+    number_names(arena, &finder);
     for_each_object(arena, runtime->diag, runtime->jobs, program->objects, program->object_count, search_object,
                     &finder);
     for (size_t i = 0; i < program->object_count; i++) {

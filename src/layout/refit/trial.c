@@ -49,6 +49,29 @@ static uint64_t callee_between(const struct function_counts *counts, uint32_t st
     return at < counts->call_count && counts->calls[at].from < end ? counts->calls[at].callee : 0;
 }
 
+/* An indirect call is taken to have the targets that its partner had. */
+static void carry_targets(struct function_counts *new, struct arena *arena, const struct sketch_graph *graph,
+                          const struct function_counts *old, const struct alignment *alignment)
+{
+    VEC(struct counted_call) calls = {0};
+    const struct sketch *sketch = alignment ? alignment->old->sketch : graph->sketch;
+    for (uint32_t i = 0; i < graph->block_count; i++) {
+        const struct sketch_block *block = &graph->blocks[i];
+        const uint32_t partner = alignment ? alignment->partner[i] : i;
+        if (partner == NO_INDEX || block->callee != NO_INDEX || block->ending != sketch->blocks.items[partner].ending ||
+            (block->ending != ENDS_CALL && block->ending != ENDS_LEAVE && block->ending != ENDS_SWITCH))
+            continue;
+        size_t at = 0;
+        BISECT(at, old->call_count, old->calls[at].from < sketch->blocks.items[partner].start);
+        for (const size_t first = at; at < old->call_count && old->calls[at].from == old->calls[first].from &&
+                                      old->calls[at].from < sketch_block_end(sketch, partner);
+             at++)
+            VEC_PUSH(arena, calls, (struct counted_call){block->last, old->calls[at].callee, old->calls[at].count});
+    }
+    new->calls = calls.items;
+    new->call_count = calls.len;
+}
+
 /* `alignment` is NULL if the code is the same, and `counts` if there are none. */
 static struct trial_result result_of(struct arena *arena, const struct sketch_graph *graph, struct sketch_flow flow,
                                      const struct function_counts *counts, const struct alignment *alignment)
@@ -69,6 +92,8 @@ static struct trial_result result_of(struct arena *arena, const struct sketch_gr
                                                                               sketch_block_end(old, block))
                                                              : 0};
     }
+    if (counts)
+        carry_targets(&result.counts, arena, graph, counts, alignment);
     return result;
 }
 

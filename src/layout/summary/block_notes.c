@@ -92,21 +92,33 @@ static void note_fits(struct diag *diag, const struct credits *credits)
                   counts[FIT_CALLED], plural(counts[FIT_CALLED]));
 }
 
-static void note_calls(struct diag *diag, const struct block_outcome *outcome)
+struct noted_calls calls_of_outcome(struct arena *arena, const struct block_outcome *outcome)
+{
+    const struct function *functions = outcome->program->functions;
+    struct noted_calls calls = {0};
+    for (size_t i = 0; i < outcome->program->function_count; i++) {
+        const struct function_result *result = &outcome->results[i];
+        for (size_t k = 0; functions[i].body == i && k < result->call_count; k++) {
+            const struct changed_call *call = &result->calls[k];
+            VEC_PUSH(arena, calls,
+                     (struct noted_call){symbol_guid(functions[i].name), symbol_guid(functions[call->callee].name),
+                                         call->offset, call->is_guarded, call->is_inlined});
+        }
+    }
+    return calls;
+}
+
+const char *describe_changed_calls(struct arena *arena, const struct noted_calls *calls)
 {
     size_t guarded = 0;
     size_t inlined = 0;
-    size_t both = 0;
-    for (size_t i = 0; i < outcome->program->function_count; i++) {
-        const struct function_result *result = &outcome->results[i];
-        for (size_t k = 0; outcome->program->functions[i].body == i && k < result->call_count; k++) {
-            guarded += result->calls[k].is_guarded;
-            inlined += result->calls[k].is_inlined;
-            both += result->calls[k].is_guarded && result->calls[k].is_inlined;
-        }
+    for (const struct noted_call *call = calls->items; call < VEC_END(*calls); call++) {
+        guarded += call->is_guarded &&
+                   (call == calls->items || call->caller != call[-1].caller || call->offset != call[-1].offset);
+        inlined += call->is_inlined;
     }
-    diag_note(diag, "calls: made %zu indirect call%s direct, and inlined %zu call%s, %zu of them among those", guarded,
-              plural(guarded), inlined, plural(inlined), both);
+    return arena_printf(arena, "made %zu indirect call%s direct, and inlined %zu call%s", guarded, plural(guarded),
+                        inlined, plural(inlined));
 }
 
 void note_blocks(struct diag *diag, const struct block_outcome *outcome, const struct findings *findings)
@@ -121,8 +133,9 @@ void note_blocks(struct diag *diag, const struct block_outcome *outcome, const s
               format_size(arena, done->sizes[PART_HOT]), format_size(arena, done->sizes[PART_COLD]));
     if (findings)
         note_fits(diag, findings->credits);
+    const struct noted_calls calls = calls_of_outcome(arena, outcome);
     if (outcome->changes_calls)
-        note_calls(diag, outcome);
+        diag_note(diag, "calls: %s", describe_changed_calls(arena, &calls));
     sort_items(totals + 1, SKIP_COUNT - 1, sizeof *totals, compare_totals);
     for (const struct skip_total *total = totals + 1; total < totals + SKIP_COUNT; total++) {
         if (total->functions == 0)

@@ -219,7 +219,8 @@ static struct ending leave_note(struct link *link, const struct link_code *code,
     const char *output = link->setup.line.output;
     return go_on_if((!is_needed || add_layout_note(diag, written, output, layout->findings, layout->plan)) &&
                     (link->options->blocks.mode != BLOCKS_BY_PROFILE ||
-                     add_blocks_note(diag, written, output, layout->findings, code->misfits)));
+                     add_blocks_note(diag, written, output, layout->findings, code->misfits)) &&
+                    (!code->calls.len || add_calls_note(diag, written, output, layout->findings, &code->calls)));
 }
 
 struct ending deliver_repeatably(struct link *link, const struct stand_ins *stand_ins)

@@ -254,6 +254,7 @@ static struct ending rewrite_code(struct link *link, const struct runtime *passi
     if (!findings)
         return go_on();
     if (link->options->blocks.mode == BLOCKS_BY_PROFILE) {
+        code->calls = calls_of_outcome(runtime->arena, rewritten.outcome);
         code->misfits = misfit_samples(rewritten.outcome, findings);
         if (check_block_fit(runtime, &link->options->analysis, findings, code->misfits) != STATUS_OK)
             return stop(STATUS_CHECK_FAILED);

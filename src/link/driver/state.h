@@ -2,6 +2,7 @@
 #ifndef HOTCOLD_LINK_DRIVER_STATE_H
 #define HOTCOLD_LINK_DRIVER_STATE_H
 
+#include "layout/summary/block_notes.h"
 #include "link/driver/dwo_folder.h"
 #include "link/driver/link.h"
 #include "link/driver/lto.h"
@@ -34,7 +35,8 @@ struct link_code {
     struct script_places places;
     const struct image *plain; /* to compare the final link with, or NULL */
     uint64_t misfits;          /* the samples whose counts did not fit the blocks */
-    bool compiles_lto;         /* that link will make again the objects of a first link */
+    struct noted_calls calls;
+    bool compiles_lto; /* that link will make again the objects of a first link */
 };
 
 static inline bool has_profile(const struct link *link)

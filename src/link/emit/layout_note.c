@@ -10,8 +10,10 @@
 
 #define LAYOUT_SECTION ".hotcold.layout"
 #define BLOCKS_SECTION ".hotcold.blocks"
+#define CALLS_SECTION ".hotcold.calls"
 
 enum { NOTE_VERSION = 1, WORD_SIZE = 8 };
+enum { IS_GUARDED = 1, IS_INLINED = 2, OFFSET_SHIFT = 8 };
 
 /* The same for every form of one profile. */
 static uint64_t fingerprint(const struct findings *findings)
@@ -106,8 +108,27 @@ bool add_blocks_note(struct diag *diag, const char *path, const char *label, con
     return add_note(diag, path, label, BLOCKS_SECTION, note);
 }
 
-/* What follows its version and its profile's total. The cursor has failed if there is none, or it is another's. */
-static struct cursor find_note(struct arena *arena, const struct findings *linked, const char *name)
+bool add_calls_note(struct diag *diag, const char *path, const char *label, const struct findings *findings,
+                    const struct noted_calls *calls)
+{
+    struct buffer note = start_note(findings);
+    for (const struct noted_call *call = calls->items; call < VEC_END(*calls); call++) {
+        const uint64_t words[] = {call->caller, call->callee,
+                                  (uint64_t)call->offset << OFFSET_SHIFT | (call->is_guarded ? IS_GUARDED : 0U) |
+                                      (call->is_inlined ? IS_INLINED : 0U)};
+        for (size_t i = 0; i < COUNT_OF(words); i++)
+            buffer_put_uint(&note, WORD_SIZE, LITTLE_ENDIAN_ORDER, words[i]);
+    }
+    return add_note(diag, path, label, CALLS_SECTION, note);
+}
+
+static uint64_t take_word(struct cursor *note)
+{
+    return cursor_uint(note, WORD_SIZE, LITTLE_ENDIAN_ORDER);
+}
+
+/* What follows its version. The cursor has failed if there is none. */
+static struct cursor open_note(struct arena *arena, const struct findings *linked, const char *name)
 {
     const struct object *binary = linked->program->first_linked;
     struct diag quiet = diag_holding(&(struct diag){0}, arena);
@@ -115,16 +136,39 @@ static struct cursor find_note(struct arena *arena, const struct findings *linke
     const size_t index =
         elf_view_open(&view, arena, &quiet, binary->label, binary->bytes) ? elf_find_section(&view, name) : 0;
     struct cursor note = cursor_over(index ? elf_section_bytes(&view, index) : (struct bytes){0});
-    const bool is_ours = cursor_uint(&note, WORD_SIZE, LITTLE_ENDIAN_ORDER) == NOTE_VERSION &&
-                         cursor_uint(&note, WORD_SIZE, LITTLE_ENDIAN_ORDER) == fingerprint(linked);
+    const bool is_known = take_word(&note) == NOTE_VERSION;
+    note.failed |= !is_known;
+    return note;
+}
+
+/* What follows its profile's total too. The cursor has failed if that is another's. */
+static struct cursor find_note(struct arena *arena, const struct findings *linked, const char *name)
+{
+    struct cursor note = open_note(arena, linked, name);
+    const bool is_ours = take_word(&note) == fingerprint(linked);
     note.failed |= !is_ours;
     return note;
+}
+
+struct noted_calls calls_from_note(struct arena *arena, const struct findings *linked)
+{
+    struct cursor note = open_note(arena, linked, CALLS_SECTION);
+    struct noted_calls calls = {0};
+    for (take_word(&note); cursor_left(&note) >= 3 * (size_t)WORD_SIZE;) {
+        const uint64_t caller = take_word(&note);
+        const uint64_t callee = take_word(&note);
+        const uint64_t rest = take_word(&note);
+        VEC_PUSH(arena, calls,
+                 (struct noted_call){caller, callee, (uint32_t)(rest >> OFFSET_SHIFT), rest & IS_GUARDED,
+                                     rest & IS_INLINED});
+    }
+    return calls;
 }
 
 struct optional misfits_from_note(struct arena *arena, const struct findings *linked)
 {
     struct cursor note = find_note(arena, linked, BLOCKS_SECTION);
-    const uint64_t misfits = cursor_uint(&note, WORD_SIZE, LITTLE_ENDIAN_ORDER);
+    const uint64_t misfits = take_word(&note);
     return (struct optional){misfits, !note.failed};
 }
 
@@ -137,7 +181,7 @@ const struct decision *decisions_from_note(struct arena *arena, const struct fin
         return NULL;
     struct map hot = map_in(arena);
     while (cursor_left(&note))
-        map_set(&hot, cursor_uint(&note, WORD_SIZE, LITTLE_ENDIAN_ORDER), NOTED);
+        map_set(&hot, take_word(&note), NOTED);
     /* A static that is hot here explains its name, and its namesakes need not be. */
     for (size_t i = 0; i < program->function_count; i++)
         if (program->functions[i].is_local && linked->decisions[i].heat == HEAT_HOT &&

@@ -60,7 +60,7 @@ static const struct callee *direct_callee(const struct call_changer *changer, co
 static bool can_copy(const struct call_changer *changer, const struct cfg *cfg, const struct callee *callee)
 {
     const struct leaf *leaf = callee ? callee->leaf : NULL;
-    return leaf && !changer->refuses_copies && (changer->is_described || !leaf->source) &&
+    return leaf && !changer->refuses_copies && (changer->is_described || !leaf->sources) &&
            !(cfg->jump_boundary && leaf->has_branches);
 }
 

@@ -56,7 +56,8 @@ enum skip rewrite_descriptions(const struct moves *moves, const bool *has_change
     const bool has_probes = elf_find_section(&edit->view, PROBE_SECTION);
     if (!has_probes && !memchr(names_moved_code, true, edit->view.section_count))
         return SKIP_NONE;
-    const struct code_map map = map_of_moves(moves, has_changed);
+    struct code_map map = map_of_moves(moves, has_changed);
+    map.leaf_copies = moves->calls->copies;
     if (has_probes)
         emit_probes(moves, &map);
     bool has_debug_info = false;

@@ -82,6 +82,8 @@ void put_call_part(struct emitter *emitter, const struct cfg *cfg, const struct 
                  (struct leaf_copy){{emitter->section->index, cfg->function->start + call->offset},
                                     {emitter->index, start},
                                     part->callee->leaf,
+                                    emitter->moves->edit->symbols.items[cfg->function->symbol].name,
+                                    emitter->start,
                                     part->is_first});
         add_piece(emitter, (struct piece){head.offset, 0, call->offset, 0, last}, true);
         const struct piece after = {offset_in_part(emitter), 0, call->offset, 0, last};

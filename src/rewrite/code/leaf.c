@@ -228,7 +228,8 @@ static struct leaf *write_leaf(struct leaf_builder *builder, uint32_t size)
                           builder->relocations.items,
                           builder->relocations.len,
                           origins,
-                          has_branches};
+                          has_branches,
+                          arena_strdup(arena, builder->reader->survey->edit->symbols.items[function->symbol].name)};
     return leaf;
 }
 

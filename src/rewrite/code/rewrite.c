@@ -500,8 +500,17 @@ static enum skip open_object(struct rewriter *rewriter, const struct machine **m
     return skip || eh_frame_read(&rewriter->frame, &rewriter->edit) ? skip : SKIP_UNWIND;
 }
 
-bool rewrite_blocks(struct bytes *copy, struct function_result *results, struct arena *arena, struct diag *diag,
-                    const struct rewrite_request *request)
+static bool has_described_code(const struct edit *edit)
+{
+    for (const struct edit_section *section = edit->sections.items; section < VEC_END(edit->sections); section++)
+        if (holds_debug_info(section) && section->contents.len && str_ends_with(str_of(section->name), "_info"))
+            return true;
+    return false;
+}
+
+/* `*refuses_copies` becomes true if the object's debug information turns out to have no way of telling of them. */
+static bool try_rewriting(struct bytes *copy, struct function_result *results, struct arena *arena, struct diag *diag,
+                          const struct rewrite_request *request, bool *refuses_copies)
 {
     *copy = (struct bytes){0};
     struct rewriter rewriter = {.request = request, .arena = arena_new()};
@@ -518,15 +527,25 @@ bool rewrite_blocks(struct bytes *copy, struct function_result *results, struct 
                                         request->options.folds_code,
                                         request->options.links_tables,
                                         &rewriter.calls};
-        rewriter.changer = (struct call_changer){&rewriter.survey, request->callees};
+        rewriter.changer = (struct call_changer){&rewriter.survey, request->callees, has_described_code(&rewriter.edit),
+                                                 *refuses_copies};
         choose_treatments(&rewriter);
         if (carry_out(&rewriter, &skip))
             *copy = edit_write(&rewriter.edit, arena);
+        *refuses_copies = skip && rewriter.calls.copies.len;
     }
     for (size_t i = 0; i < request->function_count; i++)
         results[i] = skip ? (struct function_result){.skip = skip} : result_of(&rewriter, arena, i);
     arena_free(rewriter.arena);
     return opened != EDIT_DAMAGED;
+}
+
+bool rewrite_blocks(struct bytes *copy, struct function_result *results, struct arena *arena, struct diag *diag,
+                    const struct rewrite_request *request)
+{
+    bool refuses_copies = false;
+    return try_rewriting(copy, results, arena, diag, request, &refuses_copies) &&
+           (!refuses_copies || try_rewriting(copy, results, arena, diag, request, &refuses_copies));
 }
 
 bool survey_object(struct diag *diag, const struct rewrite_request *request, survey_visitor *visit)

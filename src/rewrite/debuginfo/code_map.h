@@ -22,7 +22,9 @@ struct leaf_copy {
     struct place call;
     struct place place;
     const struct leaf *leaf;
-    bool is_first; /* no guard comes before it */
+    const char *caller;    /* its symbol */
+    uint64_t caller_start; /* of the part that holds the copy, which fills the rest of its section */
+    bool is_first;         /* no guard comes before it */
 };
 
 struct leaf_copies {
@@ -57,6 +59,7 @@ struct code_map {
     struct section_map *sections; /* by old section */
     size_t section_count;
     const struct machine *machine;
+    struct leaf_copies leaf_copies;
 };
 
 /* Code between two places in one section. */

@@ -1,5 +1,6 @@
 #include "rewrite/debuginfo/debug.h"
 
+#include "rewrite/debuginfo/copies.h"
 #include "rewrite/debuginfo/split.h"
 
 /* .debug_aranges, the index from addresses to units. */
@@ -122,18 +123,32 @@ static bool rewrite_units(struct debug_edit *debug, struct debug_entries *entrie
     return ok;
 }
 
+static struct copy_lines *new_copy_lines(struct arena *arena, const struct leaf_copies *copies)
+{
+    struct copy_lines *lines = ARENA_NEW(arena, struct copy_lines);
+    *lines = (struct copy_lines){map_in(arena), ARENA_ARRAY(arena, struct call_row, copies->len)};
+    for (uint32_t i = 0; i < copies->len; i++)
+        map_set(&lines->copy_by_place,
+                pair_key(copies->items[i].place.section, (uint32_t)copies->items[i].place.offset), i);
+    return lines;
+}
+
 enum debug_result rewrite_debug_info(struct edit *edit, const struct code_map *map, struct split_dwarf *split)
 {
     struct debug_edit debug = {.arena = edit->arena, .edit = edit, .map = map, .new_offsets = map_in(edit->arena)};
     struct debug_entries entries = {0};
     struct split_files files = {0};
-    if (!open_debug_sections(&debug) || !read_entries(&entries, &debug))
+    if (!open_debug_sections(&debug) || !read_entries(&entries, &debug) ||
+        (map->leaf_copies.len && entries.split_units.len))
         return DEBUG_UNREADABLE;
+    if (map->leaf_copies.len && entries.units.len)
+        debug.copy_lines = new_copy_lines(edit->arena, &map->leaf_copies);
     const enum debug_result result = open_split_files(&files, &debug, &entries, split);
     if (result != DEBUG_REWRITTEN)
         return result;
     return rewrite_units(&debug, &entries, &files, split) && rewrite_lines(&debug) && rewrite_address_ranges(&debug) &&
-                   rewrite_frames(&debug) && close_debug_sections(&debug)
+                   rewrite_frames(&debug) && close_debug_sections(&debug) &&
+                   (!debug.copy_lines || add_inlined_entries(&debug))
                ? DEBUG_REWRITTEN
                : DEBUG_UNREADABLE;
 }

@@ -3,8 +3,7 @@
  * Where a stretch of code now starts in the middle of a row, it gets a copy of that row that begins no statement.
  */
 #include "base/arith.h"
-#include "elf/dwarf/line_program.h"
-#include "rewrite/debuginfo/sections.h"
+#include "rewrite/debuginfo/copies.h"
 
 struct old_row {
     struct line_state state;
@@ -18,10 +17,14 @@ struct line_writer {
     /* The old sequence. */
     VEC(struct old_row) rows;
     struct code_range code;
+    bool marks_prologues;
     /* The new one. */
     struct line_state state;
     uint32_t last_row; /* that was written; NO_INDEX between sequences */
     struct place end;
+    bool is_in_prologue; /* as far as its rows say */
+    bool is_in_copy;     /* of a leaf, whose rows came after that one */
+    const struct added_files *files;
 };
 
 /* Fails unless the sequence runs forwards through one section, and its rows hold all that it says. */
@@ -32,6 +35,7 @@ static bool read_sequence(struct line_writer *writer)
     struct old_row row = {.last_real = NO_INDEX};
     writer->rows.len = 0;
     writer->code = (struct code_range){0};
+    writer->marks_prologues = false;
     for (enum line_step step; (step = run_line_program(table, &state, &row.state)) != LINE_END;) {
         const size_t count = writer->rows.len;
         if (step == LINE_ADDRESS) {
@@ -44,6 +48,7 @@ static bool read_sequence(struct line_writer *writer)
         }
         if (step == LINE_NO_ROW || (count && writer->rows.items[count - 1].state.address > row.state.address))
             return false;
+        writer->marks_prologues |= (row.state.flags & ENDS_PROLOGUE) != 0;
         row.last_real = row.state.line ? (uint32_t)count : row.last_real;
         VEC_PUSH(writer->debug->arena, writer->rows, row);
     }
@@ -91,15 +96,12 @@ static void put_attributes(struct line_writer *writer, const struct line_state *
             put_uint(writer->section, 1, setters[bit]);
 }
 
-static void put_row(struct line_writer *writer, uint32_t index, uint64_t address, uint32_t kept_flags)
+static void put_state(struct line_writer *writer, struct line_state row)
 {
     const struct line_table *table = &writer->table;
-    struct line_state row = writer->rows.items[index].state;
-    row.address = address;
-    row.flags = kept_flags == ALL_ROW_FLAGS ? row.flags : kept_flags;
     put_attributes(writer, &row);
     int64_t lines = (int64_t)row.line - writer->state.line;
-    uint64_t steps = (address - writer->state.address) / table->instruction_size;
+    uint64_t steps = (row.address - writer->state.address) / table->instruction_size;
     if (lines < table->line_base || lines >= table->line_base + table->line_range) {
         put_line_advance(writer, lines);
         lines = 0;
@@ -111,7 +113,17 @@ static void put_row(struct line_writer *writer, uint32_t index, uint64_t address
     }
     put_uint(writer->section, 1, code + steps * table->line_range);
     writer->state = row;
+    writer->is_in_prologue &= !(row.flags & ENDS_PROLOGUE);
+}
+
+static void put_row(struct line_writer *writer, uint32_t index, uint64_t address, uint32_t kept_flags)
+{
+    struct line_state row = writer->rows.items[index].state;
+    row.address = address;
+    row.flags = kept_flags == ALL_ROW_FLAGS ? row.flags : kept_flags;
+    put_state(writer, row);
     writer->last_row = index;
+    writer->is_in_copy = false;
 }
 
 static void end_sequence(struct line_writer *writer)
@@ -121,6 +133,7 @@ static void end_sequence(struct line_writer *writer)
     put_with_uleb(writer, DW_LNS_advance_pc,
                   (writer->end.offset - writer->state.address) / writer->table.instruction_size);
     put_extended(writer, DW_LNE_end_sequence, 0);
+    writer->is_in_copy = false;
     writer->last_row = NO_INDEX;
 }
 
@@ -168,6 +181,61 @@ static void end_prologue(struct line_writer *writer, const struct segment *secon
         put_row(writer, next, second->place.offset, 0);
 }
 
+/* NO_INDEX unless the segment is a copy of a leaf. */
+static uint32_t copy_in(const struct line_writer *writer, const struct segment *segment)
+{
+    const struct copy_lines *lines = writer->debug->copy_lines;
+    return lines ? map_get(&lines->copy_by_place, pair_key(segment->place.section, (uint32_t)segment->place.offset))
+                 : NO_INDEX;
+}
+
+/*
+ * gdb 13 drops a row that covers nothing before another file's, and then takes the next function's prologue for this
+ * one's. So the prologue ends at the instruction before a copy, if there is one.
+ */
+static void end_prologue_before(struct line_writer *writer, struct place copy)
+{
+    const struct bytes code = writer->debug->edit->sections.items[copy.section].contents;
+    struct line_state row = writer->state;
+    struct instruction instruction;
+    row.flags = ENDS_PROLOGUE;
+    while (
+        row.address < copy.offset &&
+        writer->debug->map->machine->decode(bytes_part(code, row.address, copy.offset - row.address), &instruction) &&
+        row.address + instruction.length < copy.offset)
+        row.address += instruction.length;
+    if (row.address < copy.offset)
+        put_state(writer, row);
+}
+
+/* As compilers do, it starts with the row of the call, which covers nothing. Code with no lines gets line 0. */
+static void put_copy(struct line_writer *writer, uint32_t index, const struct segment *segment)
+{
+    const struct leaf_copy *copy = &writer->debug->map->leaf_copies.items[index];
+    const uint32_t last = row_at(writer, segment->old);
+    const struct line_state *call = &writer->rows.items[last].state;
+    writer->debug->copy_lines->calls[index] = (struct call_row){writer->files, *call};
+    if (writer->is_in_prologue && writer->last_row != NO_INDEX && !writer->is_in_copy)
+        end_prologue_before(writer, segment->place);
+    const bool is_in_prologue = writer->is_in_prologue;
+    uint32_t first = last;
+    while (first > 0 && writer->rows.items[first - 1].state.address == call->address)
+        first--;
+    for (uint32_t i = first; copy->is_first && call->address == segment->old && i <= last; i++)
+        put_row(writer, i, segment->place.offset, ALL_ROW_FLAGS);
+    const struct code_source *sources = copy->leaf->sources;
+    for (size_t i = 0; i < copy->leaf->code.len; i++) {
+        const struct source_place place = sources ? sources[i].place : (struct source_place){0};
+        if (!i || (sources && (place.file != sources[i - 1].place.file || place.line != sources[i - 1].place.line)))
+            put_state(writer, (struct line_state){segment->place.offset + i,
+                                                  place.file ? number_of_file(writer->files, place.file) : call->file,
+                                                  place.line, .flags = place.line ? IS_STATEMENT : 0});
+    }
+    writer->last_row = last;
+    writer->is_in_copy = true;
+    writer->is_in_prologue = is_in_prologue;
+}
+
 static void put_segment(struct line_writer *writer, const struct segment *segment)
 {
     const struct old_row *rows = writer->rows.items;
@@ -181,7 +249,7 @@ static void put_segment(struct line_writer *writer, const struct segment *segmen
     if (!rows[first].state.line && real != NO_INDEX &&
         (writer->last_row == NO_INDEX || rows[writer->last_row].last_real != real))
         put_row(writer, real, segment->place.offset, 0);
-    for (uint32_t i = first; i <= last && (is_whole || writer->last_row != last); i++)
+    for (uint32_t i = first; i <= last && (is_whole || writer->last_row != last || writer->is_in_copy); i++)
         put_row(writer, i, segment->place.offset, is_whole ? ALL_ROW_FLAGS : 0);
     for (uint32_t i = last + 1; segment->size == segment->old_size && i < writer->rows.len &&
                                 rows[i].state.address < segment->old + segment->size;
@@ -207,9 +275,17 @@ static void write_sequences(struct line_writer *writer)
         const struct moved_code *code = &writer->debug->map->functions[segment->function];
         const bool is_second = code->pieces && writer->last_row != NO_INDEX &&
                                is_at(segment[-1].place, code->parts[0].section, code->parts[0].offset);
-        if (is_second)
+        const uint32_t copy = copy_in(writer, segment);
+        if (writer->last_row == NO_INDEX)
+            writer->is_in_prologue =
+                writer->marks_prologues && is_at(segment->place, code->parts[0].section, code->parts[0].offset);
+        if (copy == NO_INDEX && writer->is_in_copy && writer->is_in_prologue)
+            put_row(writer, writer->last_row, segment->place.offset, ENDS_PROLOGUE);
+        else if (copy == NO_INDEX && is_second)
             end_prologue(writer, segment);
-        if (!is_second || segment->old_size)
+        if (copy != NO_INDEX)
+            put_copy(writer, copy, segment);
+        else if (!is_second || segment->old_size || writer->is_in_copy)
             put_segment(writer, segment);
         writer->end = (struct place){segment->place.section, segment->place.offset + segment->size};
     }
@@ -226,6 +302,27 @@ static bool can_write(const struct line_table *table, const struct machine *mach
            table->opcode_base > DW_LNS_fixed_advance_pc && table->opcode_base + table->line_range <= UINT8_MAX;
 }
 
+/* The header must list the files of all the copies that the table's rows will cover. */
+static bool find_added_files(struct line_writer *writer)
+{
+    struct debug_edit *debug = writer->debug;
+    struct added_files *files = ARENA_NEW(debug->arena, struct added_files);
+    const struct line_table unread = writer->table;
+    writer->files = files;
+    bool ok = start_added_files(files, debug->arena, &writer->table);
+    while (ok && cursor_left(&writer->table.program)) {
+        ok = read_sequence(writer);
+        debug->scratch.len = 0;
+        if (ok && has_moved(debug->map, writer->code.section))
+            segments_of(&debug->scratch, debug->map, writer->code, BY_SOURCE);
+        for (const struct segment *segment = debug->scratch.items; segment < VEC_END(debug->scratch); segment++)
+            if (copy_in(writer, segment) != NO_INDEX)
+                add_files_of(files, debug->map->leaf_copies.items[copy_in(writer, segment)].leaf);
+    }
+    writer->table = unread;
+    return ok;
+}
+
 bool rewrite_lines(struct debug_edit *debug)
 {
     struct debug_section *section = &debug->sections[DEBUG_LINE];
@@ -239,6 +336,12 @@ bool rewrite_lines(struct debug_edit *debug)
         if (!take_line_table(&writer.table, &units, LITTLE_ENDIAN_ORDER) ||
             !can_write(&writer.table, debug->map->machine))
             return false;
+        if (debug->copy_lines) {
+            if (!find_added_files(&writer) ||
+                !put_added_files(debug, writer.files, &writer.table, done, program->offset))
+                return false;
+            done = program->offset;
+        }
         while (cursor_left(program)) {
             const size_t sequence = program->offset;
             if (!read_sequence(&writer))

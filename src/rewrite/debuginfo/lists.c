@@ -375,3 +375,26 @@ bool rewrite_lists(struct debug_edit *debug, enum debug_kind kind, struct list_u
         end_unit(section, 0);
     return ok;
 }
+
+bool visit_locations(struct debug_edit *debug, enum debug_kind kind, struct list_uses *uses, expression_visitor *visit,
+                     void *context)
+{
+    struct debug_section *section = &debug->sections[kind];
+    struct list_writer reader = {debug, section, .has_locations = true, .is_version_5 = kind == DEBUG_LOCLISTS};
+    VEC_SORT(*uses, compare_uses);
+    for (const struct list_use *use = uses->items; use < VEC_END(*uses); use++) {
+        if (use > uses->items && use->at == use[-1].at)
+            continue;
+        struct cursor cursor = {section->bytes, use->at, false};
+        read_list(&reader, &(struct list_use){use->unit, .views = NO_INDEX}, &cursor, NULL);
+        for (const struct list_entry *entry = reader.old.items; entry < VEC_END(reader.old) && !cursor.failed;
+             entry++) {
+            struct cursor expression = {bytes_part(section->bytes, 0, entry->end), entry->expression, false};
+            take_form(&expression, &rewritten_format, reader.is_version_5 ? DW_FORM_udata : DW_FORM_data2);
+            cursor.failed = !visit(context, use->unit, section, expression);
+        }
+        if (cursor.failed)
+            return false;
+    }
+    return true;
+}

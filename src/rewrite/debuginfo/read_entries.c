@@ -364,6 +364,9 @@ static bool read_unit(struct entry_reader *reader, struct entry *entry)
         type > DW_UT_split_compile)
         return false;
     unit->table = reader->entries->tables.items[table];
+    unit->root = (uint32_t)cursor->offset;
+    unit->end = (uint32_t)cursor->bytes.len;
+    VEC_PUSH(reader->debug->arena, reader->entries->units, unit);
     for (bool is_root = true; cursor_left(cursor); is_root = false)
         read_entry(reader, entry, is_root);
     unit->list_rank = reader->list_ranks[range_list_kind(unit)];

@@ -118,6 +118,17 @@ static bool follow_moved_contents(struct debug_edit *debug, const bool *has_new_
     return true;
 }
 
+void store_debug_section(const struct debug_edit *debug, const struct debug_section *section)
+{
+    struct edit_section *stored = &debug->edit->sections.items[section->index];
+    stored->contents =
+        stored->name[1] == 'z' ? in_gnu_form(debug->arena, buffer_bytes(&section->out)) : buffer_bytes(&section->out);
+    stored->relocations = section->out_relocations;
+    if (stored->header.sh_flags & SHF_COMPRESSED)
+        stored->header.sh_addralign = 1;
+    stored->header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+}
+
 bool close_debug_sections(struct debug_edit *debug)
 {
     struct edit *edit = debug->edit;
@@ -126,13 +137,7 @@ bool close_debug_sections(struct debug_edit *debug)
         const struct debug_section *section = &debug->sections[kind];
         if (!section->index || !section->is_rebuilt)
             continue;
-        struct edit_section *stored = &edit->sections.items[section->index];
-        stored->contents = stored->name[1] == 'z' ? in_gnu_form(debug->arena, buffer_bytes(&section->out))
-                                                  : buffer_bytes(&section->out);
-        stored->relocations = section->out_relocations;
-        if (stored->header.sh_flags & SHF_COMPRESSED)
-            stored->header.sh_addralign = 1;
-        stored->header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+        store_debug_section(debug, section);
         has_new_offsets[section->index] = kinds[kind].moves_contents;
     }
     for (size_t i = 1; i < edit->sections.len; i++)

@@ -55,6 +55,7 @@ struct debug_edit {
     struct segment_vec scratch;
     struct map slot_by_place;
     bool has_slot_headers;
+    struct copy_lines *copy_lines; /* NULL unless there are copies of leaves */
 };
 
 /* Sections with relocations stay in the object. */
@@ -67,6 +68,7 @@ static inline struct debug_edit *holder_of_kind(struct debug_edit *debug, enum d
 bool open_debug_sections(struct debug_edit *debug);
 bool close_debug_sections(struct debug_edit *debug);
 bool load_debug_section(struct debug_edit *debug, struct debug_section *section, uint32_t index);
+void store_debug_section(const struct debug_edit *debug, const struct debug_section *section);
 bool expand_section(struct bytes *bytes, struct arena *arena, const struct elf_view *view, uint32_t index);
 
 /* Makes one that the object lacks. */
@@ -140,9 +142,12 @@ struct debug_unit {
     uint64_t range_lists;
     uint64_t location_lists;
 
+    uint32_t start; /* after its length */
+    uint32_t root;
+    uint32_t end;
+
     /* The rest is for the two halves of a split unit. */
     uint64_t id;
-    uint32_t start;
     uint32_t root_end; /* of its first entry */
     const struct debug_unit *skeleton;
     struct field dwo_name;
@@ -195,6 +200,7 @@ struct list_uses {
 
 struct debug_entries {
     VEC(struct abbreviation_table *) tables;
+    VEC(const struct debug_unit *) units;
     VEC(struct address_attribute) addresses; /* in the order of .debug_info */
     struct list_uses lists[DEBUG_KINDS];
     VEC(struct debug_unit *) split_units; /* an object's skeletons, or a .dwo file's halves of those */
@@ -238,6 +244,13 @@ void close_slots(struct debug_edit *debug);
 /* Writes .debug_info and .debug_abbrev, and adds the range lists that they now need. */
 bool rewrite_entries(struct debug_entries *entries, struct debug_edit *debug);
 bool rewrite_lists(struct debug_edit *debug, enum debug_kind kind, struct list_uses *uses);
+/* Part of the first: it adds the new abbreviations to each table. */
+void write_abbreviations(struct debug_edit *debug, const struct debug_entries *entries);
+/* Shows `visit` each expression of the lists once, until it fails. */
+typedef bool expression_visitor(void *context, const struct debug_unit *unit, struct debug_section *section,
+                                struct cursor expression);
+bool visit_locations(struct debug_edit *debug, enum debug_kind kind, struct list_uses *uses, expression_visitor *visit,
+                     void *context);
 bool rewrite_lines(struct debug_edit *debug);
 
 #endif

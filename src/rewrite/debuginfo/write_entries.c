@@ -229,14 +229,14 @@ static bool write_attribute(struct entry_writer *writer, const struct address_at
     return true;
 }
 
-static void write_abbreviations(const struct entry_writer *writer)
+void write_abbreviations(struct debug_edit *debug, const struct debug_entries *entries)
 {
-    struct debug_section *section = &writer->debug->sections[DEBUG_ABBREV];
+    struct debug_section *section = &debug->sections[DEBUG_ABBREV];
     section->is_rebuilt = true;
-    for (size_t i = 0; i < writer->entries->tables.len; i++) {
-        const struct abbreviation_table *table = writer->entries->tables.items[i];
-        note_new_offset(writer->debug, section, table->at);
-        copy_old(writer->debug, section, table->at, table->end);
+    for (size_t i = 0; i < entries->tables.len; i++) {
+        const struct abbreviation_table *table = entries->tables.items[i];
+        note_new_offset(debug, section, table->at);
+        copy_old(debug, section, table->at, table->end);
         buffer_add(&section->out, table->additions.data, table->additions.len);
         put_uint(section, 1, 0);
     }
@@ -252,6 +252,6 @@ bool rewrite_entries(struct debug_entries *entries, struct debug_edit *debug)
         if (!write_attribute(&writer, &entries->addresses.items[i]))
             return false;
     copy_up_to(&writer, writer.info->bytes.len);
-    write_abbreviations(&writer);
+    write_abbreviations(debug, entries);
     return true;
 }

@@ -84,10 +84,11 @@ struct audit {
 
     struct index_span misplaced; /* extents, the costliest first */
     struct class_total faults[FAULT_COUNT];
-    bool is_counting;  /* `link --instrument` made it */
-    uint64_t misfits;  /* the samples whose block counts do not fit, if blocks were laid out */
-    bool was_laid_out; /* by `link`, with this profile */
-    size_t excused;    /* cold functions among the hot, which an attribute may have put there */
+    bool is_counting;          /* `link --instrument` made it */
+    uint64_t misfits;          /* the samples whose block counts do not fit, if blocks were laid out */
+    const char *changed_calls; /* what its link did to calls, or NULL */
+    bool was_laid_out;         /* by `link`, with this profile */
+    size_t excused;            /* cold functions among the hot, which an attribute may have put there */
 };
 
 /* The first of the program's objects must be its only linked file. */

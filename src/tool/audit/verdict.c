@@ -125,6 +125,8 @@ struct audit_verdict verdict_on(struct arena *arena, const struct audit *audit, 
     const char *cause = is_compact(audit) || !needs_layout(audit) ? NULL : describe_shared_sections(arena, audit);
     if (cause)
         VEC_PUSH(arena, verdict.remarks, cause);
+    if (audit->changed_calls)
+        VEC_PUSH(arena, verdict.remarks, arena_printf(arena, "Its link, with --calls, %s.", audit->changed_calls));
     const struct credits *credits = audit->findings->credits;
     const double gone = percent_of(missing_samples(credits), credits->total_samples);
     const double misfit = percent_of(audit->misfits, credits->total_samples);

@@ -168,6 +168,8 @@ static struct examination examine(const struct cli *cli, const struct audit_opti
     audit->was_laid_out = noted != NULL;
     audit->misfits = value_or(misfits_from_note(cli->arena, findings),
                               options->counts_misfits ? findings->credits->misfit_samples : 0);
+    const struct noted_calls calls = calls_from_note(cli->arena, findings);
+    audit->changed_calls = calls.len ? describe_changed_calls(cli->arena, &calls) : NULL;
     audit_add_sources(audit, cli->arena, cli->diag, target.debug, options->top);
     return (struct examination){STATUS_OK, findings, audit};
 }

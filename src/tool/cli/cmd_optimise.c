@@ -48,6 +48,8 @@ static int run(struct cli *cli)
     cli_text(cli, NULL, "measure", "COMMAND", &options.measure, "time this with the plain outputs and the new ones");
     cli_list(cli, NULL, "rules", "FILE", &options.rules_files,
              "lines of 'hot GLOB', 'cold GLOB' or 'keep GLOB', which override the profile and attributes");
+    cli_flag(cli, NULL, "calls", &options.changes_calls,
+             "also make hot indirect calls direct, and inline tiny functions");
     cli_flag(cli, NULL, "spare-gs", &options.spares_segment,
              "count more slowly, and leave %gs to a plugin that uses it");
     if (!cli_parse(cli))

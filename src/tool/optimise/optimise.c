@@ -221,7 +221,7 @@ enum status optimise(const struct runtime *runtime, const struct optimise_option
     struct optimiser optimiser = {runtime, options,
                                   .request = {VERSION_LAID_OUT, absolute_paths(runtime->arena, &options->profiles),
                                               absolute_paths(runtime->arena, &options->rules_files),
-                                              options->spares_segment}};
+                                              options->spares_segment, options->changes_calls}};
     const enum status status =
         store_open(&optimiser.store, runtime->arena, runtime->diag) ? run_steps(&optimiser) : STATUS_ERROR;
     store_close(&optimiser.store, status == STATUS_OK);

@@ -14,6 +14,7 @@ struct optimise_options {
     struct string_vec profiles; /* in place of trainings */
     struct string_vec rules_files;
     bool spares_segment;
+    bool changes_calls;
     bool shows_progress;
 };
 

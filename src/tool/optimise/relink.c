@@ -13,7 +13,13 @@
 /* Each link has threads of its own, and a large one needs much memory. */
 enum { MOST_LINKS_AT_ONCE = 8 };
 
-enum request_field { REQUEST_VERSION, REQUEST_JOBS, REQUEST_SPARES_SEGMENT, REQUEST_FIELD_COUNT };
+enum request_field {
+    REQUEST_VERSION,
+    REQUEST_JOBS,
+    REQUEST_SPARES_SEGMENT,
+    REQUEST_CHANGES_CALLS,
+    REQUEST_FIELD_COUNT
+};
 
 static const char *request_path(struct arena *arena, const char *store)
 {
@@ -68,6 +74,7 @@ int run_relink(const struct runtime *runtime, const struct string_vec *words)
     const enum version version = (enum version)number_in(&fields, REQUEST_VERSION);
     options.blocks.mode = version == VERSION_COUNTING ? BLOCKS_INSTRUMENTED : BLOCKS_BY_PROFILE;
     options.blocks.spares_segment = number_in(&fields, REQUEST_SPARES_SEGMENT);
+    options.blocks.changes_calls = version != VERSION_COUNTING && number_in(&fields, REQUEST_CHANGES_CALLS);
     options.symbols_folder = link.folder;
     options.skips_plain_link = true;
 
@@ -150,10 +157,10 @@ bool relink_outputs(struct outputs *outputs, const struct relink_request *reques
 {
     const struct runtime *runtime = outputs->runtime;
     struct arena *arena = runtime->arena;
-    const struct string_vec *const lists[] = {FIELDS(arena_printf(arena, "%d", (int)request->version),
-                                                     arena_printf(arena, "%zu", runtime->jobs),
-                                                     request->spares_segment ? "1" : "0"),
-                                              &request->profiles, &request->rules_files};
+    const struct string_vec *const lists[] = {
+        FIELDS(arena_printf(arena, "%d", (int)request->version), arena_printf(arena, "%zu", runtime->jobs),
+               request->spares_segment ? "1" : "0", request->changes_calls ? "1" : "0"),
+        &request->profiles, &request->rules_files};
     if (!write_record_file(runtime->diag, request_path(arena, outputs->store->folder), lists, COUNT_OF(lists)) ||
         !tree_unsettle(&outputs->tree) || !tree_put(&outputs->tree, VERSION_PLAIN))
         return false;

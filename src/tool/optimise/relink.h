@@ -12,6 +12,7 @@ struct relink_request {
     struct string_vec profiles; /* these paths are absolute */
     struct string_vec rules_files;
     bool spares_segment;
+    bool changes_calls;
 };
 
 /*

@@ -10,8 +10,8 @@
 #include "elf/dwarf/program_debug.h"
 #include "layout/match/calls.h"
 #include "layout/match/suffix.h"
-#include "layout/summary/block_notes.h"
 #include "layout/summary/name_list.h"
+#include "link/emit/layout_note.h"
 
 /* Builds a table of facts about one function. */
 struct explainer {
@@ -22,6 +22,8 @@ struct explainer {
     struct calls calls;
     struct table table;
     const struct block_outcome *blocks; /* or NULL */
+    struct noted_calls changed;         /* by the link of a linked file */
+    struct map function_by_guid;        /* if there are any */
 };
 
 enum { RELATED_SHOWN = 10 };
@@ -293,6 +295,34 @@ static void put_block(struct explainer *explainer, struct buffer *out, const cha
     explainer->table.cells.len = 0;
 }
 
+static const char *name_of_guid(const struct explainer *explainer, uint64_t guid)
+{
+    const uint32_t index = map_get(&explainer->function_by_guid, guid);
+    return index == NO_INDEX ? arena_printf(explainer->arena, "0x%" PRIx64, guid)
+                             : display_name(explainer->arena, explainer->program->functions[index].name->text);
+}
+
+/* The note knows a function by one of its names, and identical code may have been folded. */
+static bool is_named_by(const struct explainer *explainer, uint32_t body, uint64_t guid)
+{
+    const uint32_t index = map_get(&explainer->function_by_guid, guid);
+    return index != NO_INDEX && explainer->program->functions[index].body == body;
+}
+
+static void explain_changed_calls(struct explainer *explainer, uint32_t body)
+{
+    for (const struct noted_call *call = explainer->changed.items; call < VEC_END(explainer->changed); call++) {
+        const char *how = !call->is_guarded  ? "inlined"
+                          : call->is_inlined ? "inlined after a test of the target"
+                                             : "called directly after a test of the target";
+        if (is_named_by(explainer, body, call->caller))
+            fact(explainer, "changed", "%s is %s, for the call that was at 0x%" PRIx32,
+                 name_of_guid(explainer, call->callee), how, call->offset);
+        else if (is_named_by(explainer, body, call->callee))
+            fact(explainer, "changed", "in %s, it is %s", name_of_guid(explainer, call->caller), how);
+    }
+}
+
 static void explain_function(struct explainer *explainer, struct buffer *out, uint32_t index,
                              const struct source_place *source)
 {
@@ -305,6 +335,7 @@ static void explain_function(struct explainer *explainer, struct buffer *out, ui
     explain_place(explainer, index, source);
     if (explainer->blocks)
         fact(explainer, "blocks", "%s", describe_blocks(explainer->arena, explainer->blocks, function->body));
+    explain_changed_calls(explainer, function->body);
     explain_fit(explainer, fit_of_body(explainer->findings->credits->args.amendments, function->body));
     explain_calls(explainer, function->body);
     explain_inlined_copies(explainer, symbol_guid(function->name));
@@ -385,6 +416,10 @@ bool put_explanation(struct buffer *out, struct diag *diag, const struct finding
     struct explainer explainer = {
         arena, findings, findings->program, plan, profiled_calls(arena, findings->credits), table_new(arena, "ll")};
     explainer.blocks = blocks;
+    explainer.changed = findings->program->first_linked ? calls_from_note(arena, findings) : explainer.changed;
+    explainer.function_by_guid = map_in(arena);
+    for (uint32_t i = 0; explainer.changed.len && i < findings->program->function_count; i++)
+        map_intern(&explainer.function_by_guid, symbol_guid(findings->program->functions[i].name), i);
     uint64_t guid = 0;
     if (!parse_guid(str_of(query), &guid))
         guid = guid_of(str_of(query));

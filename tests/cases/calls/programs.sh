@@ -1,0 +1,75 @@
+#!/bin/bash
+# --calls makes hot calls direct and inlines leaves, and the program does the same on any input.
+# shellcheck disable=SC2154 # link.sh sets linkers
+. "$(dirname "$0")/../../helpers/harness.sh"
+only_x86_64
+# shellcheck source=../../helpers/blocks.sh
+. "$root/tests/helpers/blocks.sh"
+# shellcheck source=../../helpers/calls.sh
+. "$root/tests/helpers/calls.sh"
+need clang-19 clang++-19 g++
+
+turn=0
+for compiler in 'gcc -O2' 'clang-19 -O2 -fno-pie -no-pie' 'gcc -O2 -fno-pie -no-pie -fno-omit-frame-pointer -fcf-protection' \
+    'clang-19 -O2 -fno-omit-frame-pointer -fno-plt -fcf-protection' 'gcc -O2 -static' \
+    'gcc -O2 -ffunction-sections -fdata-sections -Wl,--gc-sections' 'clang-19 -O2 -mbranches-within-32B-boundaries'; do
+    read -ra cc <<<"$compiler -w"
+    "${cc[@]}" -c "$sources"/{main,leaves}.c
+    rm -f libleaves.a
+    ar rc libleaves.a leaves.o
+    same_calls "${cc[@]}" -fuse-ld="${linkers[turn++ % ${#linkers[@]}]}" main.o libleaves.a
+    [[ $compiler == *32B* ]] || expect_changed_calls
+done
+
+# A callee that is no leaf is called directly, and lies by its caller.
+gcc -O2 -c "$sources"/{main,leaves}.c
+hotcold link -q --instrument -- gcc main.o leaves.o -o counting
+hotcold record -q -o heavy.prof -- ./counting 1 >/dev/null
+hotcold link -q --blocks --calls -p heavy.prof -- gcc main.o leaves.o -o fast
+expect_equal "$(callees indirect) $(callees tail)" 'weigh_heavy weigh_heavy'
+hotcold link -q -j1 --blocks --calls -p heavy.prof -- gcc main.o leaves.o -o again
+expect_same fast again
+
+hotcold audit -p heavy.prof fast >audit.txt
+expect_match 'with --calls, made [0-9]+ indirect calls direct, and inlined' audit.txt
+hotcold explain -p heavy.prof --function=indirect --function=value_of fast >explained.txt
+expect_match 'changed +weigh_heavy is called directly after a test of the target' explained.txt
+expect_match 'changed +in direct, it is inlined$' explained.txt
+hotcold optimise -q --calls --train='./optimised 1 >/dev/null' -- gcc main.o leaves.o -o optimised
+expect_equal "$(callees indirect optimised)" weigh_heavy
+
+# The targets outlast a change to the caller.
+sed 's/return item->weigh(item) + 3;/return item->value == -5 ? puts("") : item->weigh(item) + 3;/' "$sources/main.c" >changed.c
+gcc -O2 -I"$sources" -c changed.c
+hotcold link -q --blocks --calls -p heavy.prof -- gcc changed.o leaves.o -o fast
+expect_match weigh_heavy <(callees indirect)
+
+# A rule keeps a callee for the sake of a patch.
+echo 'keep value_of' >keep.rules
+hotcold link -q --blocks --calls --rules=keep.rules -p heavy.prof -- gcc main.o leaves.o -o fast
+expect_equal "$(callees direct)" value_of
+gcc -O2 -fpatchable-function-entry=5 -c "$sources/leaves.c" -o patchable.o
+same_calls gcc main.o patchable.o
+expect_match 'clamp do_nothing halve' <(callees direct)
+
+# Exceptions pass through direct calls, and come from faults in copies.
+for compiler in 'g++ -O2 -fnon-call-exceptions -DFAULTS' 'clang++-19 -O2 -fno-pie -no-pie -w'; do
+    read -ra cc <<<"$compiler"
+    "${cc[@]}" -c "$sources"/{areas,shapes}.cc
+    same_calls "${cc[@]}" areas.o shapes.o
+    expect_match 'made 1 indirect call direct, and inlined 2 calls' stderr
+done
+
+# Control-flow integrity still checks each call.
+flags=(-O2 -flto -fvisibility=hidden -fsanitize=cfi -fno-sanitize-ignorelist -fuse-ld=lld -w)
+clang-19 "${flags[@]}" -c "$sources"/{main,leaves}.c
+same_calls clang-19 "${flags[@]}" main.o leaves.o
+clang-19 -O2 -fsanitize=function -fsanitize-trap=all -c "$sources"/{main,leaves}.c
+same_calls clang-19 main.o leaves.o
+gcc -O2 -fcf-protection=none -mindirect-branch=thunk -mfunction-return=thunk -c "$sources"/{main,leaves}.c
+same_calls gcc main.o leaves.o
+gcc -O2 -fPIC -mcmodel=large -c "$sources"/{main,leaves}.c
+same_calls gcc main.o leaves.o
+
+expect_error 'needs --blocks' hotcold link --calls -p heavy.prof -- gcc main.o leaves.o
+expect_error 'needs --blocks|no option' hotcold link --calls --instrument -- gcc main.o leaves.o
