@@ -326,6 +326,41 @@ static void add_edge(struct merger *merger, const struct flow_graph *graph, size
     VEC_PUSH(merger->arena, merger->pairs, pair);
 }
 
+struct ranked_edge {
+    uint64_t count;
+    uint32_t index;
+};
+
+static int compare_counts(const void *left, const void *right)
+{
+    const struct ranked_edge *a = left;
+    const struct ranked_edge *b = right;
+    return a->count != b->count ? COMPARE(b->count, a->count) : COMPARE(a->index, b->index);
+}
+
+/* No chain could hold all the neighbours of a large switch, so only a block's heaviest edges are scored. */
+static const bool *choose_edges(struct arena *arena, const struct flow_graph *graph, const bool *is_included)
+{
+    VEC(struct ranked_edge) ranked = {0};
+    for (uint32_t i = 0; i < graph->edges.len; i++) {
+        const struct flow_edge *edge = &graph->edges.items[i];
+        if (edge->count && edge->from != edge->to && is_included[edge->from] && is_included[edge->to])
+            VEC_PUSH(arena, ranked, (struct ranked_edge){edge->count, i});
+    }
+    if (ranked.len > MAX_CHAIN_BLOCKS)
+        VEC_SORT(ranked, compare_counts);
+    bool *is_chosen = ARENA_ARRAY(arena, bool, graph->edges.len);
+    uint32_t *degrees = ARENA_ARRAY(arena, uint32_t, graph->blocks.len);
+    for (size_t i = 0; i < ranked.len; i++) {
+        const struct flow_edge *edge = &graph->edges.items[ranked.items[i].index];
+        const bool has_room = degrees[edge->from] < MAX_CHAIN_BLOCKS && degrees[edge->to] < MAX_CHAIN_BLOCKS;
+        is_chosen[ranked.items[i].index] = has_room;
+        degrees[edge->from] += has_room;
+        degrees[edge->to] += has_room;
+    }
+    return is_chosen;
+}
+
 static int compare_density(const void *left, const void *right)
 {
     const struct block_chain *a = left;
@@ -369,11 +404,10 @@ size_t ext_tsp_order(uint32_t *order, struct arena *scratch, const struct flow_g
                                                 .size = size,
                                                 .count = (double)graph->blocks.items[i].count};
     }
-    for (size_t i = 0; i < graph->edges.len; i++) {
-        const struct flow_edge *edge = &graph->edges.items[i];
-        if (edge->count && edge->from != edge->to && is_included[edge->from] && is_included[edge->to])
+    const bool *is_chosen = choose_edges(scratch, graph, is_included);
+    for (size_t i = 0; i < graph->edges.len; i++)
+        if (is_chosen[i])
             add_edge(&merger, graph, i);
-    }
     for (uint32_t i = 0; i < count; i++)
         tidy_pairs(&merger, i);
     for (uint32_t i = 0; i < merger.pairs.len; i++)

@@ -451,10 +451,8 @@ const struct block_outcome *lay_out_blocks(const struct runtime *runtime, const 
 {
     struct arena *arena = runtime->arena;
     const struct program *program = job->program;
-    stopwatch_stage(runtime->stopwatch, "finding addresses that are taken");
     struct block_pass pass = {.job = job,
-                              .exposures = find_uses(arena, runtime->diag, program, job->outside,
-                                                     job->options.mode == BLOCKS_INSTRUMENTED, runtime->jobs),
+                              .exposures = job->exposures,
                               .is_wanted = ARENA_ARRAY(arena, bool, program->function_count),
                               .results = ARENA_ARRAY(arena, struct function_result, program->function_count)};
     if (job->options.mode == BLOCKS_BY_PROFILE) {

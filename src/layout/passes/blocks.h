@@ -25,14 +25,14 @@ struct block_job {
     const struct program *program;
     const struct findings *findings; /* may be NULL, unless the profile decides */
     struct rules rules;              /* for when it is */
-    struct outside_uses outside;
-    struct plain_bindings plain; /* calls change only if it has a finder */
-    bool uses_segment;           /* for counting */
-    const bool *is_fixed;        /* by object, or NULL: no copy could be used in its place */
-    const uint8_t *holds;        /* by section, as in struct constraints; or NULL */
-    const bool *is_discarded;    /* by function, or NULL: the link will not use it */
-    const char *dwo_folder;      /* where those will lie, as an absolute path; or NULL */
-    copy_keeper *keep;           /* or NULL; the task's index is the object's */
+    atomic_uchar *exposures;         /* from find_uses; more may be added */
+    struct plain_bindings plain;     /* calls change only if it has a finder */
+    bool uses_segment;               /* for counting */
+    const bool *is_fixed;            /* by object, or NULL: no copy could be used in its place */
+    const uint8_t *holds;            /* by section, as in struct constraints; or NULL */
+    const bool *is_discarded;        /* by function, or NULL: the link will not use it */
+    const char *dwo_folder;          /* where those will lie, as an absolute path; or NULL */
+    copy_keeper *keep;               /* or NULL; the task's index is the object's */
     void *context;
 };
 

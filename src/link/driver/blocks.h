@@ -15,4 +15,7 @@ struct rewritten_inputs {
 struct rewritten_inputs rewrite_inputs(const struct runtime *runtime, struct stand_ins *stand_ins,
                                        struct dwo_folder *dwo_folder, struct block_job job);
 
+/* It must come before that. It only reads the setup, so another thread may meanwhile link. */
+void find_exposures(struct block_job *job, const struct runtime *runtime, const struct link_setup *setup);
+
 #endif

@@ -172,8 +172,9 @@ static struct ending check_addresses(struct link *link, const struct plan *plan,
                                      const char *output)
 {
     stopwatch_stage(link->runtime->stopwatch, "checking addresses");
-    const struct verification verification = verify_layout(link->runtime->arena, output, prepared->plan,
-                                                           link->options->alignment.value, prepared->users_order);
+    const struct verification verification =
+        verify_layout(link->runtime->arena, output, prepared->plan, link->options->alignment.value,
+                      prepared->users_order, link->runtime->jobs);
     const char *fault = verification_fault(&link->setup, &verification);
     if (!fault && link->options->must_take && !verification.checked)
         fault = "no hot function in it could be placed";

@@ -202,15 +202,29 @@ static struct ending check_findings(struct link *link, const struct link_code *c
     return go_on();
 }
 
+/* What rewriting needs to know of the link. The linker answers on one core, so the objects are read meanwhile. */
+struct link_survey {
+    const struct link *link;
+    const struct stand_ins *stand_ins;
+    const struct link_code *code;
+    struct block_job job;
+    struct load_order order;
+};
+
+enum { LOAD_ORDER_TASK, EXPOSURES_TASK, SURVEY_TASKS };
+
 /* A shuffle is a test, so it rewrites all that it can. Under a script, the trial link has said what is linked. */
-static struct load_order find_load_order(const struct link *link, const struct runtime *runtime,
-                                         const struct stand_ins *stand_ins, const struct link_code *code)
+static bool survey_link(void *context, const struct task *task)
 {
-    if (link->options->blocks.mode == BLOCKS_SHUFFLED || link->options->is_dry_run || code->places.holds ||
-        code->compiles_lto)
-        return (struct load_order){0};
-    stopwatch_stage(runtime->stopwatch, "asking which objects are loaded");
-    return ask_load_order(runtime->arena, stand_ins, code->target.program);
+    struct link_survey *survey = context;
+    const struct link *link = survey->link;
+    if (task->index == EXPOSURES_TASK)
+        find_exposures(&survey->job, &(struct runtime){task->arena, task->diag, NULL, link->runtime->jobs},
+                       &link->setup);
+    else if (link->options->blocks.mode != BLOCKS_SHUFFLED && !link->options->is_dry_run &&
+             !survey->code->places.holds && !survey->code->compiles_lto)
+        survey->order = ask_load_order(task->arena, survey->stand_ins, survey->job.program);
+    return true;
 }
 
 /* The findings on the old code serve only to choose and arrange its blocks, so their memory is given back. */
@@ -218,7 +232,12 @@ static struct ending rewrite_code(struct link *link, const struct runtime *passi
                                   struct link_code *code)
 {
     const struct runtime *runtime = link->runtime;
-    const struct load_order order = find_load_order(link, passing, stand_ins, code);
+    const struct program *old = code->target.program;
+    struct link_survey survey = {
+        link, stand_ins, code, {.options = link->options->blocks, .program = old, .holds = code->places.holds}};
+    stopwatch_stage(runtime->stopwatch, "finding what is loaded and used");
+    parallel_for(passing->arena, runtime->diag, runtime->jobs, SURVEY_TASKS, survey_link, &survey);
+    const struct load_order order = survey.order;
     code->target.is_discarded = order.is_discarded;
     code->target.output = link->setup.line.output;
     const struct findings *findings =
@@ -226,12 +245,9 @@ static struct ending rewrite_code(struct link *link, const struct runtime *passi
     struct ending end;
     if (findings && ends(&end, check_findings(link, code, findings)))
         return end;
-    const struct program *old = code->target.program;
-    struct block_job job = {.options = link->options->blocks,
-                            .program = old,
-                            .findings = findings,
-                            .holds = code->places.holds,
-                            .is_discarded = order.is_discarded};
+    struct block_job job = survey.job;
+    job.findings = findings;
+    job.is_discarded = order.is_discarded;
     if (!findings && !read_rules(&job.rules, passing, &link->options->analysis))
         return stop(STATUS_ERROR);
     if (job.options.changes_calls) {

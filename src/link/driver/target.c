@@ -176,10 +176,19 @@ static void forget_old(struct link_target *target)
     target->undo = NULL;
 }
 
+/* Renaming over a file makes ext4 start writing the new one out, which no linker waits for. */
+static bool put_draft_in_place(const struct link_target *target)
+{
+    struct stat status;
+    return (lstat(target->path, &status) == 0 && S_ISREG(status.st_mode) &&
+            renameat2(AT_FDCWD, target->draft, AT_FDCWD, target->path, RENAME_EXCHANGE) == 0) ||
+           rename(target->draft, target->path) == 0;
+}
+
 bool target_accept(struct link_target *target, struct diag *diag)
 {
     cleanup_lock();
-    const bool ok = !target->draft || rename(target->draft, target->path) == 0 ||
+    const bool ok = !target->draft || put_draft_in_place(target) ||
                     diag_error(diag, "%s: cannot replace: %s", target->path, strerror(errno));
     if (ok)
         forget_old(target);

@@ -65,49 +65,97 @@ struct span {
     uint64_t last;
 };
 
-/* From the first function with a hot name to the last. The rest, most of a large program, need no closer look. */
-static struct span find_hot_span(struct arena *arena, const struct elf_view *view, const struct plan *plan)
+/* The output's symbols are read by several threads. */
+struct symbol_scan {
+    const struct elf_view *view;
+    const struct plan *plan;
+    struct str exempt;
+    struct map positions;
+    struct str_map hot_names;
+    struct span span;   /* from the first function with a hot name to the last. The rest need no closer look */
+    struct span *spans; /* these two by range */
+    struct output_symbols *found;
+};
+
+static void find_positions(void *context, struct arena *arena)
 {
-    const struct index_span hot = checked_sections(plan);
-    struct str_map names = str_map_in(arena);
+    struct symbol_scan *scan = context;
+    scan->positions = hot_positions(arena, scan->plan, scan->exempt);
+}
+
+static void find_hot_names(void *context, struct arena *arena)
+{
+    struct symbol_scan *scan = context;
+    const struct index_span hot = checked_sections(scan->plan);
+    scan->hot_names = str_map_in(arena);
     for (size_t i = 0; i < hot.len; i++) {
-        const struct section *section = &plan->program->sections[hot.items[i]];
+        const struct section *section = &scan->plan->program->sections[hot.items[i]];
         for (size_t k = section->first_function; k < section->first_function + section->function_count; k++)
-            str_map_set(&names, name_str(plan->program->functions[k].name), 0);
+            str_map_set(&scan->hot_names, name_str(scan->plan->program->functions[k].name), 0);
     }
+}
+
+static void find_hot_span(void *context, const struct index_range *range)
+{
+    const struct symbol_scan *scan = context;
     struct span span = {UINT64_MAX, 0};
-    for (size_t i = 1; i < view->symbol_count; i++) {
+    for (size_t i = range->first; i < range->end; i++) {
         struct elf_symbol symbol;
-        if (elf_get_symbol(view, i, &symbol) && symbol.type == STT_FUNC && symbol.section &&
-            (symbol.value < span.first || symbol.value > span.last) && str_map_has(&names, str_of(symbol.name)))
+        if (elf_get_symbol(scan->view, i, &symbol) && symbol.type == STT_FUNC && symbol.section &&
+            (symbol.value < span.first || symbol.value > span.last) &&
+            str_map_has(&scan->hot_names, str_of(symbol.name)))
             span = (struct span){min_u64(span.first, symbol.value), max_u64(span.last, symbol.value)};
     }
-    return span;
+    scan->spans[range->index] = span;
 }
 
 /* Symbols that no input has are the linker's own, such as veneers, or those of the start-up files. */
-static struct output_symbols find_functions(struct arena *arena, const struct elf_view *view, const struct plan *plan,
-                                            const struct map *positions)
+static void find_in_span(void *context, const struct index_range *range)
 {
-    const struct span span = find_hot_span(arena, view, plan);
-    struct output_symbols found = {0};
-    for (size_t i = 1; i < view->symbol_count; i++) {
+    const struct symbol_scan *scan = context;
+    struct output_symbols *found = &scan->found[range->index];
+    for (size_t i = range->first; i < range->end; i++) {
         struct elf_symbol symbol;
-        if (!elf_get_symbol(view, i, &symbol) || !symbol.section)
+        if (!elf_get_symbol(scan->view, i, &symbol) || !symbol.section)
             continue;
         if (symbol.type == STT_NOTYPE && strcmp(symbol.name, HOT_START_SYMBOL) == 0)
-            found.start_mark = symbol;
+            found->start_mark = symbol;
         if (symbol.type == STT_NOTYPE && strcmp(symbol.name, HOT_END_SYMBOL) == 0)
-            found.end_mark = symbol;
-        if (symbol.type != STT_FUNC || !symbol.size || symbol.value < span.first || symbol.value > span.last)
+            found->end_mark = symbol;
+        if (symbol.type != STT_FUNC || !symbol.size || symbol.value < scan->span.first ||
+            symbol.value > scan->span.last)
             continue;
-        const struct symbol_name *name = name_find(plan->program->names, str_of(symbol.name));
+        const struct symbol_name *name = name_find(scan->plan->program->names, str_of(symbol.name));
         if (!name)
             continue;
-        const uint32_t position = map_get(positions, name_key(name));
-        VEC_PUSH(arena, found, (struct output_symbol){name, symbol.value, position == NO_INDEX ? NOT_HOT : position});
+        const uint32_t position = map_get(&scan->positions, name_key(name));
+        VEC_PUSH(range->arena, *found,
+                 (struct output_symbol){name, symbol.value, position == NO_INDEX ? NOT_HOT : position});
     }
-    return found;
+}
+
+static struct output_symbols find_functions(struct arena *arena, struct symbol_scan *scan, size_t jobs)
+{
+    enum { SYMBOLS_PER_RANGE = 20000 };
+    const struct ranges ranges = {scan->view->symbol_count, SYMBOLS_PER_RANGE};
+    const size_t count = range_count(ranges);
+    scan->span = (struct span){UINT64_MAX, 0};
+    scan->spans = ARENA_ARRAY(arena, struct span, count);
+    scan->found = ARENA_ARRAY(arena, struct output_symbols, count);
+    parallel_steps(arena, jobs, (step_function *const[]){find_positions, find_hot_names}, 2, scan);
+    parallel_ranges(arena, jobs, ranges, find_hot_span, scan);
+    for (size_t i = 0; i < count; i++)
+        scan->span = (struct span){min_u64(scan->span.first, scan->spans[i].first),
+                                   max_u64(scan->span.last, scan->spans[i].last)};
+    parallel_ranges(arena, jobs, ranges, find_in_span, scan);
+    struct output_symbols all = {0};
+    for (const struct output_symbols *found = scan->found; found < scan->found + count; found++) {
+        all.start_mark = found->start_mark.name ? found->start_mark : all.start_mark;
+        all.end_mark = found->end_mark.name ? found->end_mark : all.end_mark;
+        for (size_t i = 0; i < found->len; i++)
+            VEC_PUSH(arena, all, found->items[i]);
+    }
+    return all;
 }
 
 /* Folding identical code leaves one address for functions that the plan had in different places. */
@@ -196,15 +244,14 @@ static enum marks check_marks(const struct elf_view *view, const struct output_s
 }
 
 struct verification verify_layout(struct arena *arena, const char *path, const struct plan *plan, uint64_t alignment,
-                                  struct str exempt)
+                                  struct str exempt, size_t jobs)
 {
     struct diag quiet = diag_holding(&(struct diag){0}, arena);
     const struct file *file = is_regular_file(path) ? file_open(arena, &quiet, path) : NULL;
     struct elf_view view;
     if (!file || !is_elf(file->bytes) || !elf_view_open(&view, arena, &quiet, path, file->bytes))
         return (struct verification){0};
-    const struct map positions = hot_positions(arena, plan, exempt);
-    struct output_symbols found = find_functions(arena, &view, plan, &positions);
+    struct output_symbols found = find_functions(arena, &(struct symbol_scan){&view, plan, exempt}, jobs);
     excuse_folded(arena, &found);
     struct verification result = compare(arena, &found, plan);
     result.marks = check_marks(&view, &found, plan_region(plan, REGION_HOT).len, alignment);

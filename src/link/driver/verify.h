@@ -20,6 +20,6 @@ struct verification {
 
 /* The functions named by the lines of `exempt` may lie anywhere. */
 struct verification verify_layout(struct arena *arena, const char *path, const struct plan *plan, uint64_t alignment,
-                                  struct str exempt);
+                                  struct str exempt, size_t jobs);
 
 #endif

@@ -9,7 +9,7 @@
 #define CONFLICT (NO_INDEX - 1)
 
 /* Misplacing one byte in this many is not worth the copies of the inputs that would prevent it. */
-enum { NEGLIGIBLE_DIVISOR = 100 };
+enum { NEGLIGIBLE_DIVISOR = 100, NEGLIGIBLE_HOT_DIVISOR = 1000 };
 
 static const uint32_t *group_sections(struct arena *arena, struct arena *scratch, const struct plan *plan)
 {
@@ -126,6 +126,30 @@ bool name_singles_out(const struct namesakes *namesakes, uint32_t item)
            (namesakes->kind == SYMBOL_NAMES || !has_common_name(namesakes->plan, item));
 }
 
+/* Whether the hot ones among `found` bring next to nothing along when their symbols are listed. */
+static bool carries_little(struct arena *scratch, const struct namesakes *namesakes, const struct index_vec *found)
+{
+    const struct plan *plan = namesakes->plan;
+    const struct program *program = plan->program;
+    struct map groups = map_in(scratch);
+    for (size_t i = 0; i < found->len; i++) {
+        const uint32_t item = item_for(namesakes, found->items[i]);
+        if (has_exact_place(plan, found->items[i]) && item == NO_INDEX)
+            return false;
+        if (has_exact_place(plan, found->items[i]))
+            map_set(&groups, namesakes->group[item], 0);
+    }
+    uint64_t carried = 0;
+    uint64_t hot = 0;
+    for (size_t i = 0; i < program->function_count && groups.len; i++)
+        if (map_has(&groups, namesakes->group[i]))
+            accumulate(&carried, program->sections[program->functions[i].section].size);
+    const struct index_span sections = plan_region(plan, REGION_HOT);
+    for (size_t i = 0; i < sections.len; i++)
+        accumulate(&hot, program->sections[sections.items[i]].size);
+    return carried <= hot / NEGLIGIBLE_HOT_DIVISOR && !plan->is_budgeted;
+}
+
 const bool *find_ambiguous(struct arena *arena, const struct plan *plan, enum name_kind kind)
 {
     struct arena *scratch = arena_new();
@@ -148,6 +172,8 @@ const bool *find_ambiguous(struct arena *arena, const struct plan *plan, enum na
             accumulate(&other_ambiguous_bytes, program->sections[section].size);
     }
     const bool only_hot_matters = other_ambiguous_bytes <= bytes / NEGLIGIBLE_DIVISOR;
+    if (only_hot_matters && kind == SYMBOL_NAMES && carries_little(scratch, &namesakes, &found))
+        found.len = 0;
     bool *is_ambiguous = NULL;
     for (size_t i = 0; i < found.len; i++) {
         if (only_hot_matters && !has_exact_place(plan, found.items[i]))

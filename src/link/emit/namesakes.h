@@ -31,7 +31,7 @@ bool name_singles_out(const struct namesakes *namesakes, uint32_t item);
 
 /*
  * By section: those that their name, or their first symbol, does not single out, and that matter. NULL if there are
- * none: a list of names then gives the hot order exactly, and all but a negligible part of the rest.
+ * none: a list of names then misplaces only a negligible part of the code.
  */
 const bool *find_ambiguous(struct arena *arena, const struct plan *plan, enum name_kind kind);
 

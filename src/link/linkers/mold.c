@@ -2,6 +2,7 @@
  * mold. It reads neither an order file nor INSERT. It sorts output sections by name, though, and --unique makes one for
  * each name, so it is given copies of the inputs whose section names are their ranks.
  */
+#include "base/arith.h"
 #include "elf/read/section_name.h"
 #include "link/emit/new_names.h"
 #include "link/linkers/linker.h"
@@ -11,9 +12,9 @@
 
 /*
  * Each rank becomes an output section, and mold's time grows with their number times that of the objects. Past the
- * first number neighbours share ranks. The second keeps within the 16 bits of a dynamic symbol's section index.
+ * first number, neighbours share ranks. A rank may then hold one byte for so many that come before it in its region.
  */
-enum { FEW_RANKS = 1000, MAX_RANKS = 20000 };
+enum { FEW_RANKS = 1000, HOT_PRECISION = 500, OTHER_PRECISION = 25 };
 
 static bool check(struct diag *diag, const struct link_facts *facts)
 {
@@ -27,21 +28,30 @@ static bool check(struct diag *diag, const struct link_facts *facts)
                       facts->unique_option);
 }
 
-/* Sections of one rank lie in their input order, so one can join those before it if it is later in the input. */
+/*
+ * Sections of one rank lie in their input order, so one that is later in the input joins those before it at no cost.
+ * Any other joins until the rank has its share of the bytes. The densest code comes first, and keeps its exact order.
+ */
 static void rank_region(struct arena *arena, const struct plan *plan, enum region region, const char **by_leader)
 {
+    const struct section *all = plan->program->sections;
     const struct index_span sections = plan_region(plan, region);
     const bool shares = plan_ordered_count(plan) > FEW_RANKS;
+    const uint64_t precision = region == REGION_HOT ? HOT_PRECISION : OTHER_PRECISION;
+    uint64_t before = 0;
     const char *name = NULL;
     uint32_t latest = 0;
-    for (size_t i = 0, first = 0; i < sections.len; i++) {
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < sections.len; i++) {
         const uint32_t section = sections.items[i];
-        if (!name || !shares || (section < latest && i - first > sections.len / MAX_RANKS)) {
+        if (!name || !shares || (section < latest && bytes >= before / precision)) {
             name = arena_printf(arena, "%s%0*zu", region_table[region].rank_prefix, RANK_DIGITS,
                                 plan->region_starts[region] + i);
-            first = i;
+            accumulate(&before, bytes);
+            bytes = 0;
             latest = section;
         }
+        accumulate(&bytes, all[section].size);
         latest = section > latest ? section : latest;
         by_leader[section] = name;
     }

@@ -21,6 +21,16 @@ static bool report_unknown(const struct cli *cli, const struct findings *finding
                       findings->profile->label, advice);
 }
 
+static const struct block_outcome *try_blocks(struct cli *cli, const struct findings *findings)
+{
+    const struct block_job job = {.options.mode = BLOCKS_BY_PROFILE,
+                                  .program = findings->program,
+                                  .findings = findings,
+                                  .exposures = find_uses(cli->arena, cli->diag, findings->program,
+                                                         (struct outside_uses){0}, false, cli->runtime.jobs)};
+    return lay_out_blocks(&cli->runtime, &job);
+}
+
 static int run(struct cli *cli)
 {
     struct analysis_options analysis_options = {.wants_all_inlining = true};
@@ -47,11 +57,7 @@ static int run(struct cli *cli)
     const struct findings *findings = layout.findings;
     const bool has_blocks =
         (wants_blocks || has_block_counts(&findings->profile->blocks)) && !findings->program->first_linked;
-    const struct block_outcome *blocks =
-        has_blocks ? lay_out_blocks(&cli->runtime, &(struct block_job){.options.mode = BLOCKS_BY_PROFILE,
-                                                                       .program = findings->program,
-                                                                       .findings = findings})
-                   : NULL;
+    const struct block_outcome *blocks = has_blocks ? try_blocks(cli, findings) : NULL;
     struct buffer out = buffer_in(cli->arena);
     for (size_t i = 0; i < queries.len; i++)
         if (!put_explanation(&out, cli->diag, findings, layout.plan, blocks, queries.items[i]))

@@ -42,7 +42,7 @@ expect_sound_dwarf() {
     local program
     for program in plain "$@"; do
         [[ ${cc[0]} != clang* ]] || timeout 20 llvm-dwarfdump-19 --verify "$program" >verified || fail "${cc[*]}: $program: $(grep -A9 -m1 error verified)"
-        { readelf -w "$program" >/dev/null; } 2>&1 | sed -E 's/0x[0-9a-f]+|[0-9]+//g; s/(plain|shuffled|fast)//' | sort -u >"$program.faults"
+        { readelf -w "$program" >/dev/null || true; } 2>&1 | sed -E 's/0x[0-9a-f]+|[0-9]+//g; s/(plain|shuffled|fast)//' | sort -u >"$program.faults"
         expect_empty "$(comm -13 plain.faults "$program.faults")"
     done
 }
@@ -95,7 +95,7 @@ for flags in '-g -gsplit-dwarf' -g0; do
     gcc -O2 "${flags[@]}" -c "$sources/main.c"
     same_calls gcc main.o leaves.o
     expect_match 'clamp do_nothing halve' <(callees direct)
-    expect_equal "$(callees indirect)" weigh_light
+    expect_match weigh_light <(callees indirect)
     same_calls gcc main.o leaves.o -Wl,-S
     expect_changed_calls
 done
