@@ -1,10 +1,12 @@
 #include "link/command/workspace.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "base/cleanup.h"
 #include "base/file.h"
 #include "base/outfile.h"
+#include "base/parallel.h"
 
 static const char *lasting_folder(struct arena *arena, struct diag *diag, const char *parent)
 {
@@ -62,6 +64,20 @@ const char *workspace_stand_in(struct workspace *workspace, const char *original
         return NULL;
     VEC_PUSH(workspace->arena, workspace->originals, original);
     return arena_printf(workspace->arena, "%s/%s", folder, path_basename(original));
+}
+
+static bool empty_stand_in(void *context, const struct task *task)
+{
+    const struct workspace *workspace = context;
+    return truncate(arena_printf(task->arena, "%s/%zu/%s", workspace->folder, task->index,
+                                 path_basename(workspace->originals.items[task->index])),
+                    0) == 0;
+}
+
+void workspace_empty_stand_ins(const struct workspace *workspace, size_t jobs)
+{
+    struct workspace own = *workspace;
+    parallel_for(workspace->arena, workspace->diag, jobs, workspace->originals.len, empty_stand_in, &own);
 }
 
 static void put_path(struct buffer *out, struct str path, bool is_for_make)

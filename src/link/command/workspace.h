@@ -28,6 +28,8 @@ const struct string_vec *workspace_untranslated(const struct workspace *workspac
 const char *workspace_write(const struct workspace *workspace, const char *name, struct bytes contents);
 /* Where to put a file that stands in for `original`. It keeps its base name, which linkers record and match. */
 const char *workspace_stand_in(struct workspace *workspace, const char *original);
+/* Gives their memory back on several threads, which is quicker than removing them. Nothing may read them again. */
+void workspace_empty_stand_ins(const struct workspace *workspace, size_t jobs);
 
 /*
  * `text` with each stand-in's path turned back into its original's, and the draft's into the output's. For a dependency

@@ -76,7 +76,7 @@ static bool keep_copy(void *context, const struct task *task, struct bytes copy,
             return false;
     copier->object_copies[task->index] =
         arena_printf(task->arena, "%s/copy-%zu.o", copier->workspace->folder, task->index);
-    return write_output(task->diag, copier->object_copies[task->index], copy);
+    return write_build_product(task->diag, copier->object_copies[task->index], copy);
 }
 
 static const char *copy_of_member(const struct copier *copier, const struct member_contents *member)
@@ -133,6 +133,12 @@ static bool write_input(void *context, const struct task *task)
     file_evict(input->file, input->file->bytes);
     arena_free(scratch);
     return ok;
+}
+
+static bool remove_copy(void *context, const struct task *task)
+{
+    const struct copier *copier = context;
+    return !copier->object_copies[task->index] || unlink(copier->object_copies[task->index]) == 0;
 }
 
 static bool name_copies(struct copier *copier, struct stand_ins *stand_ins)
@@ -214,9 +220,7 @@ struct rewritten_inputs rewrite_inputs(const struct runtime *runtime, struct sta
         !name_copies(&copier, stand_ins) ||
         !parallel_for(arena, runtime->diag, runtime->jobs, program->input_count, write_input, &copier))
         return (struct rewritten_inputs){0};
-    for (size_t i = 0; i < program->object_count; i++)
-        if (copier.object_copies[i])
-            unlink(copier.object_copies[i]);
+    parallel_for(arena, runtime->diag, runtime->jobs, program->object_count, remove_copy, &copier);
     for (size_t i = 0; i < program->input_count; i++)
         VEC_PUSH(arena, result.paths, copier.input_copies[i] ? copier.input_copies[i] : program->inputs[i].file->path);
     return result;

@@ -443,6 +443,8 @@ static struct link_result link_here(const struct runtime *runtime, const struct 
     const char *missing = options->allows_missing_profile ? first_missing_profile(&options->analysis) : NULL;
     struct link_result result =
         conclude(&link, missing ? link_without_profile(&link, command, missing) : link_in_order(&link, command));
+    if (result.outcome == LINK_AS_ASKED && !options->temporaries_folder)
+        workspace_empty_stand_ins(&link.setup.workspace, runtime->jobs);
     if (!link.dwo_folder.path)
         dwo_folder_open(&link.dwo_folder, runtime->arena, result.output);
     dwo_folder_close(&link.dwo_folder, !result.output                    ? DWO_OF_OLD_OUTPUT
