@@ -289,7 +289,7 @@ src/tool/optimise/preloaded.c: $(preload) src/tool/optimise/events.h $(page)/emb
 dist_man_MANS = man/hotcold.1
 nobase_dist_doc_DATA = \
 	CONTRIBUTING.md LICENSE NEWS README.md \
-	docs/architecture.md docs/arm64.md docs/audit.md docs/audit.png docs/benchmarks.md docs/blocks.md \
+	docs/architecture.md docs/arm64.md docs/audit.md docs/audit.png docs/benchmarks.md docs/blocks.md docs/calls.md \
 	docs/classes.md docs/compare.md docs/convert.md docs/firmware.md docs/formats.md docs/glossary.md \
 	docs/guide.md docs/instrument.md docs/lasting.md docs/limits.md docs/link.md docs/optimise.md \
 	docs/ordering.md docs/outputs.md docs/packaging.md docs/profiles.md docs/startup.md

@@ -39,7 +39,7 @@ same_on_arm() {
     rm -rf counts
     HOTCOLD_COUNTS=counts emulated counting ./counting
     hotcold record -q --from=counts -o counted.prof
-    expect_status 0 hotcold link --blocks -p counted.prof -- "$@" -o fast
+    expect_status 0 hotcold link --blocks ${CALLS:+--calls} -p counted.prof -- "$@" -o fast
     expect_no_match 'failed the check|error' stderr
     emulated fast ./fast
 }

@@ -32,11 +32,12 @@ code_of() {
 }
 
 # link_both COMMAND...: links ./plain, and ./shuffled with a seed that this case has not used. The checker is silent.
+# If CALLS is set, the calls change too.
 link_both() {
     seed=$((seed + 1))
     linked="seed $seed: $*"
     "$@" -o plain
-    expect_status 0 hotcold link --shuffle-blocks=$seed -- "$@" -o shuffled
+    expect_status 0 hotcold link --shuffle-blocks=$seed ${CALLS:+--calls} -- "$@" -o shuffled
     expect_no_match 'warning|error' stderr
     expect_no_temporaries
 }

@@ -21,7 +21,7 @@ same_program() {
     expect_status 0 hotcold link --instrument -- "$@" -o counting
     expect_no_match 'warning|error' stderr
     run_linked counting hotcold record -q -o counted.prof -- ./counting
-    expect_status 0 hotcold link --blocks -p counted.prof -- "$@" -o fast
+    expect_status 0 hotcold link --blocks ${CALLS:+--calls} -p counted.prof -- "$@" -o fast
     expect_no_match 'failed the check|error' stderr
     run_linked fast ./fast
 }

@@ -28,6 +28,8 @@ struct probe_frame {
     uint32_t site;   /* the probe of the call, in that */
 };
 
+enum { PROBE_TYPE_MASK = 15, PROBE_OF_INDIRECT_CALL = 1 };
+
 struct pseudo_probe {
     uint64_t offset; /* from the symbol */
     uint32_t frame;

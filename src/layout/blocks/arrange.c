@@ -112,6 +112,13 @@ static void arrange_by_blocks(const struct profile_arranger *profile, struct are
     arena_free(scratch);
 }
 
+static int compare_targets(const void *left, const void *right)
+{
+    const struct counted_call *a = left;
+    const struct counted_call *b = right;
+    return a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(a->callee, b->callee);
+}
+
 static void arrange_by_lines(const struct profile_arranger *profile, const struct survey *survey,
                              struct arrangement *const *arrangements, size_t count)
 {
@@ -125,7 +132,8 @@ static void arrange_by_lines(const struct profile_arranger *profile, const struc
                                          .section = survey->sections.items[function->section].index,
                                          .offset = function->start,
                                          .code = function->code,
-                                         .graph = &graphs[i]};
+                                         .graph = &graphs[i],
+                                         .wants_targets = arrangements[i]->changer != NULL};
     }
     const struct elf_view *view = &survey->edit->view;
     if (profile->lines->profile->flags.has_probes)
@@ -139,8 +147,10 @@ static void arrange_by_lines(const struct profile_arranger *profile, const struc
         if (queries[i].fit != LINES_FIT)
             continue;
         infer_counts(scratch, &graphs[i], queries[i].is_known);
-        const bool *is_hot = change_hot_calls(scratch, &profile->calls, arrangements[i], &graphs[i],
-                                              blocks_that_ran(scratch, &graphs[i]), NULL, 0);
+        VEC_SORT(queries[i].targets, compare_targets);
+        const bool *is_hot =
+            change_hot_calls(scratch, &profile->calls, arrangements[i], &graphs[i],
+                             blocks_that_ran(scratch, &graphs[i]), queries[i].targets.items, queries[i].targets.len);
         order_hot_blocks(survey->arena, scratch, &graphs[i], is_hot, arrangements[i]);
     }
     arena_free(scratch);

@@ -87,8 +87,10 @@ static uint64_t scaled(uint64_t count, double share)
     return result >= (double)count ? count : (uint64_t)result + ((double)(uint64_t)result < result);
 }
 
+/* Adds to `targets` if `call` is not NO_INDEX. */
 static struct optional count_of_instruction(struct line_counter *counter, const struct line_record *record,
-                                            const struct inline_stack *stack)
+                                            const struct inline_stack *stack, struct counted_calls *targets,
+                                            uint32_t call)
 {
     double share = 1; /* of the record's counts that belong to this copy of its code */
     for (size_t level = 0; level < stack->depth; level++) {
@@ -98,6 +100,8 @@ static struct optional count_of_instruction(struct line_counter *counter, const 
         /* Line 0 marks code that the compiler merged from several lines, so its count is that of any of them. */
         const bool is_known = stack->frames[level].line && (count || !counter->records.index->lists_idle_lines);
         const struct optional here = {is_known && count ? scaled(*count, share / place.copies) : 0, is_known};
+        if (level + 1 == stack->depth && call != NO_INDEX)
+            add_targets_at(targets, &counter->records, record, at, call);
         if (level + 1 == stack->depth || !stack->frames[level + 1].name)
             return here;
         const uint32_t callee = name_of_frame(counter, &stack->frames[level + 1]);
@@ -169,7 +173,8 @@ void count_located_code(struct line_counter *counter, struct line_query *query, 
         counter->votes.len = 0;
         bool has_own_line = next == 0;
         for (; next < code->len && code->blocks[next] == block; next++) {
-            const struct optional count = count_of_instruction(counter, record, &code->stacks[next]);
+            const struct optional count = count_of_instruction(counter, record, &code->stacks[next], &query->targets,
+                                                               code->calls ? code->calls[next] : NO_INDEX);
             has_own_line = has_own_line || !is_same_line(&code->stacks[next - 1], &code->stacks[next]);
             if (count.is_set)
                 VEC_PUSH(counter->records.arena, counter->votes, count.value);
@@ -189,6 +194,7 @@ struct instruction_list {
     struct arena *arena;
     VEC(uint64_t) addresses;
     struct index_vec blocks;
+    struct index_vec calls;
 };
 
 /* Padding is left out, since it has the line of whatever came before it. */
@@ -205,6 +211,9 @@ static void list_instructions(struct instruction_list *list, const struct machin
                 continue;
             VEC_PUSH(list->arena, list->addresses, address + at);
             VEC_PUSH(list->arena, list->blocks, i);
+            const bool is_indirect =
+                (instruction.flow == FLOW_CALL || instruction.flow == FLOW_JUMP) && !is_direct(&instruction);
+            VEC_PUSH(list->arena, list->calls, query->wants_targets && is_indirect ? (uint32_t)at : NO_INDEX);
         }
     }
 }
@@ -231,8 +240,8 @@ void count_by_lines(struct arena *arena, struct diag *diag, const struct line_in
     }
     const struct inline_stack *stacks = debug_inline_stacks(info, diag, list.addresses.items, list.addresses.len, 1);
     for (size_t i = 0; stacks && i < count; i++) {
-        const struct located_code code = {stacks + starts[i], VEC_AT(list.blocks, starts[i]),
-                                          starts[i + 1] - starts[i]};
+        const struct located_code code = {stacks + starts[i], VEC_AT(list.blocks, starts[i]), starts[i + 1] - starts[i],
+                                          VEC_AT(list.calls, starts[i])};
         if (code.len && list.blocks.items)
             count_located_code(&counter, &queries[i], &code);
     }

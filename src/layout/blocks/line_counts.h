@@ -20,9 +20,11 @@ struct line_query {
     uint64_t offset;
     struct bytes code;
     struct flow_graph *graph;
+    bool wants_targets;
     /* Results. Only if the lines fit are the blocks' counts and `is_known` set, ready for infer_counts. */
     enum line_fit fit;
     const bool *is_known;
+    struct counted_calls targets; /* of its indirect calls, in no order */
 };
 
 /*
@@ -39,6 +41,7 @@ struct located_code {
     const struct inline_stack *stacks; /* one for each instruction, in order */
     const uint32_t *blocks;            /* that hold them */
     size_t len;
+    const uint32_t *calls; /* the offset of each that may be an indirect call, else NO_INDEX; or NULL */
 };
 
 struct line_counter {

@@ -110,6 +110,9 @@ static void count_blocks(struct probe_counter *counter, struct line_query *query
         if (vote.block != NO_INDEX && frames[probe->frame].is_known &&
             (!vote.count || map_get(&block_by_probe, key_of_probe(frames, probe)) != several))
             VEC_PUSH(scratch, votes, vote);
+        if (query->wants_targets && vote.count && (probe->kind & PROBE_TYPE_MASK) == PROBE_OF_INDIRECT_CALL)
+            add_targets_at(&query->targets, &counter->records, frames[probe->frame].record,
+                           (struct location){probe->id, 0}, (uint32_t)probe->offset);
     }
     VEC_SORT(votes, compare_votes);
     bool *is_known = ARENA_ARRAY(counter->arena, bool, query->graph->blocks.len);

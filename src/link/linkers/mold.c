@@ -12,9 +12,17 @@
 
 /*
  * Each rank becomes an output section, and mold's time grows with their number times that of the objects. Past the
- * first number, neighbours share ranks. A rank may then hold one byte for so many that come before it in its region.
+ * first number, neighbours share ranks where that changes nothing. The second keeps within the 16 bits of a dynamic
+ * symbol's section index, and the third is about a fifth of a second. Past either, a rank may hold one byte for so many
+ * that come before it in its region.
  */
-enum { FEW_RANKS = 1000, HOT_PRECISION = 500, OTHER_PRECISION = 25 };
+enum {
+    FEW_RANKS = 1000,
+    MAX_EXACT_RANKS = 20000,
+    MAX_EXACT_WORK = 10000000,
+    HOT_PRECISION = 500,
+    OTHER_PRECISION = 25
+};
 
 static bool check(struct diag *diag, const struct link_facts *facts)
 {
@@ -38,13 +46,15 @@ static void rank_region(struct arena *arena, const struct plan *plan, enum regio
     const struct index_span sections = plan_region(plan, region);
     const bool shares = plan_ordered_count(plan) > FEW_RANKS;
     const uint64_t precision = region == REGION_HOT ? HOT_PRECISION : OTHER_PRECISION;
+    const bool is_exact = plan_ordered_count(plan) < MAX_EXACT_RANKS &&
+                          (uint64_t)plan_ordered_count(plan) * plan->program->object_count < MAX_EXACT_WORK;
     uint64_t before = 0;
     const char *name = NULL;
     uint32_t latest = 0;
     uint64_t bytes = 0;
     for (size_t i = 0; i < sections.len; i++) {
         const uint32_t section = sections.items[i];
-        if (!name || !shares || (section < latest && bytes >= before / precision)) {
+        if (!name || !shares || (section < latest && (is_exact || bytes >= before / precision))) {
             name = arena_printf(arena, "%s%0*zu", region_table[region].rank_prefix, RANK_DIGITS,
                                 plan->region_starts[region] + i);
             accumulate(&before, bytes);

@@ -150,3 +150,35 @@ const uint64_t *count_at(const struct line_records *records, const struct line_r
     const uint32_t slot = map_get(&records->count_by_key, count_key(record, at));
     return slot < record->counts.len ? &record->counts.items[slot].count : NULL;
 }
+
+void add_targets_at(struct counted_calls *calls, const struct line_records *records, const struct line_record *record,
+                    struct location at, uint32_t from)
+{
+    const struct line_index *index = records->index;
+    const struct profile *profile = index->profile;
+    struct arena *scratch = arena_new();
+    struct map slot_by_name = map_in(scratch);
+    const size_t first = calls->len;
+    for (const uint32_t *node = record->nodes.items; node < VEC_END(record->nodes); node++) {
+        const struct count_span called = node_counts(profile, *node, COUNT_CALL);
+        const struct index_span children = bucket(&index->children, *node);
+        bool has_calls = false;
+        /* A context repeats a call that is listed too. */
+        for (size_t i = 0; i < called.len + children.len; i++) {
+            const uint32_t child = i < called.len ? NO_INDEX : children.items[i - called.len];
+            const struct profile_count target =
+                child == NO_INDEX ? called.items[i]
+                                  : (struct profile_count){*node, profile->nodes[child].name,
+                                                           profile->nodes[child].site, index->entries[child]};
+            if (location_key(target.at) != location_key(at) ||
+                (child != NO_INDEX && has_calls && !was_inlined(&profile->nodes[child])))
+                continue;
+            has_calls |= child == NO_INDEX;
+            const size_t slot = first + map_intern(&slot_by_name, target.name, (uint32_t)(calls->len - first));
+            if (slot == calls->len)
+                VEC_PUSH(records->arena, *calls, (struct counted_call){from, profile->names[target.name].guid});
+            accumulate(&calls->items[slot].count, target.count);
+        }
+    }
+    arena_free(scratch);
+}

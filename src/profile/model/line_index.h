@@ -48,4 +48,12 @@ const struct line_record *record_of_call(struct line_records *records, const str
 /* NULL if the location has none. */
 const uint64_t *count_at(const struct line_records *records, const struct line_record *record, struct location at);
 
+struct counted_calls {
+    VEC_FIELDS(struct counted_call);
+};
+
+/* Appends each function that was called or inlined at the location, as called `from` that offset. */
+void add_targets_at(struct counted_calls *calls, const struct line_records *records, const struct line_record *record,
+                    struct location at, uint32_t from);
+
 #endif

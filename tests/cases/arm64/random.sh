@@ -27,7 +27,8 @@ for program in ${SEEDS:-$(seq 8)}; do
         timeout 0.3 ./native >/dev/null || continue
     fi
     $compiler "${flags[@]}" -I/usr/include/csmith -c random.c
-    spare=$( ((program % 3)) || echo yes) same_on_arm $cc "${flags[@]}" -fuse-ld="$linker" random.o
+    spare=$( ((program % 3)) || echo yes) CALLS=$( ((program % 4 < 2)) || echo yes) \
+        same_on_arm $cc "${flags[@]}" -fuse-ld="$linker" random.o
     rewritten=$((rewritten + $(sed -n 's/.*rewrote \([0-9]*\) .*/\1/p' summary)))
     tried=$((tried + 1))
 done

@@ -12,7 +12,7 @@ for program in ${SEEDS:-1 2 3 4 5}; do
     read -ra compile <<<"${compilers[program % 5]}"
     "${compile[@]}" -w -I/usr/include/csmith -c random.c
     command=(gcc -fuse-ld="${linkers[program % ${#linkers[@]}]}" random.o)
-    link_both "${command[@]}"
+    CALLS=$( ((program % 2)) || echo yes) link_both "${command[@]}"
     # Some never end.
     timeout 2 ./plain >plain.out || continue
     tried=$((tried + 1))

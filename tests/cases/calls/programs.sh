@@ -7,7 +7,7 @@ only_x86_64
 . "$root/tests/helpers/blocks.sh"
 # shellcheck source=../../helpers/calls.sh
 . "$root/tests/helpers/calls.sh"
-need clang-19 clang++-19 g++
+need clang-19 clang++-19 g++ valgrind
 
 turn=0
 for compiler in 'gcc -O2' 'clang-19 -O2 -fno-pie -no-pie' 'gcc -O2 -fno-pie -no-pie -fno-omit-frame-pointer -fcf-protection' \
@@ -43,6 +43,23 @@ sed 's/return item->weigh(item) + 3;/return item->value == -5 ? puts("") : item-
 gcc -O2 -I"$sources" -c changed.c
 hotcold link -q --blocks --calls -p heavy.prof -- gcc changed.o leaves.o -o fast
 expect_match weigh_heavy <(callees indirect)
+
+# A profile by lines has targets too, and so has one by probes.
+gcc -O2 -gdwarf-4 -c "$sources/main.c" -o lines.o
+gcc lines.o leaves.o -o plain
+hotcold record -q --with=callgrind -o lines.prof -- ./plain 1 >/dev/null
+hotcold link -q --blocks --calls -p lines.prof -- gcc lines.o leaves.o -o fast
+expect_equal "$(callees indirect) [$(callees direct)]" 'weigh_heavy []'
+clang-19 -O2 -g -fpseudo-probe-for-profiling -ffunction-sections -S -emit-llvm "$sources/main.c" -o probes.ll
+clang-19 -O2 -g -fpseudo-probe-for-profiling -ffunction-sections -c "$sources/main.c" -o probes.o
+cat >probes.txt <<END
+[indirect]:2000:1000
+ 1: 1000
+ 2: 1000 weigh_heavy:900 weigh_light:100
+ !CFGChecksum: $(sed -n 's/.*i64 \([0-9]*\), !"indirect"}/\1/p' probes.ll)
+END
+hotcold link -q --blocks --calls -p probes.txt -- gcc probes.o leaves.o -o fast
+expect_equal "$(callees indirect)" weigh_heavy
 
 # A rule keeps a callee for the sake of a patch.
 echo 'keep value_of' >keep.rules

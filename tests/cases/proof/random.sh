@@ -17,7 +17,7 @@ for program in ${SEEDS:-$(seq 28)}; do
     read -ra cc <<<"$compiler ${levels[program % 5]} ${models[program % 7]} -w"
     "${cc[@]}" -c random.c
     seed=$((program - 1))
-    same_program "${cc[@]}" -fuse-ld="${linkers[program / 2 % ${#linkers[@]}]}" random.o
+    CALLS=$( ((program % 3)) || echo yes) same_program "${cc[@]}" -fuse-ld="${linkers[program / 2 % ${#linkers[@]}]}" random.o
     rewritten=$((rewritten + $(sed -n 's/.*rewrote \([0-9]*\) .*/\1/p' summary)))
     tried=$((tried + 1))
 done
