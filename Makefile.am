@@ -219,10 +219,9 @@ libhotcold_a_SOURCES += \
 	src/tool/report/classes.c src/tool/report/classes.h src/tool/report/explain.c src/tool/report/explain.h \
 	src/tool/report/show.c src/tool/report/show.h
 libhotcold_a_SOURCES += \
-	src/tool/audit/assets.h src/tool/audit/audit.c src/tool/audit/audit.h src/tool/audit/binary.h \
-	src/tool/audit/budgeted.h src/tool/audit/data.c src/tool/audit/data.h src/tool/audit/html.c \
-	src/tool/audit/html.h src/tool/audit/pages.c src/tool/audit/terminal.c src/tool/audit/terminal.h \
-	src/tool/audit/verdict.c src/tool/audit/verdict.h
+	src/tool/audit/assets.h src/tool/audit/audit.c src/tool/audit/audit.h src/tool/audit/data.c \
+	src/tool/audit/data.h src/tool/audit/html.c src/tool/audit/html.h src/tool/audit/pages.c \
+	src/tool/audit/terminal.c src/tool/audit/terminal.h src/tool/audit/verdict.c src/tool/audit/verdict.h
 libhotcold_a_SOURCES += \
 	src/tool/convert/losses.c src/tool/convert/losses.h src/tool/convert/naming.c src/tool/convert/naming.h \
 	src/tool/convert/reshape.c src/tool/convert/reshape.h

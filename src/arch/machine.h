@@ -30,9 +30,9 @@ enum address_use {
 enum { CONDITION_ALWAYS = 0xffff };
 
 /*
- * What snippets may destroy: the condition flags, in as many groups as need telling apart, and the scratch register,
- * which is followed as if it were one more. An instruction that writes a part of that both reads and sets it. Where
- * snippets leave the real flags alone, FLAG_OTHERS stands for the second register that they need.
+ * What snippets and guards may destroy: the condition flags, in as many groups as need telling apart, and the scratch
+ * register, which is followed as if it were one more. An instruction that writes a part of that both reads and sets it.
+ * Where snippets leave the real flags alone, FLAG_OTHERS stands for the second register that they need.
  */
 enum { FLAG_CARRY = 1, FLAG_OTHERS = 2, CONDITION_FLAGS = 3, FLAG_SCRATCH = 4, ALL_FLAGS = 7 };
 
@@ -73,6 +73,14 @@ struct operand {
     uint8_t field_at; /* where the instruction holds `number`, and so where a relocation would apply */
     uint8_t field_size;
 };
+
+static inline uint32_t registers_in_address(const struct operand *operand)
+{
+    if (operand->kind != OPERAND_MEMORY)
+        return 0;
+    return (operand->base == NO_REGISTER ? 0 : 1U << operand->base) |
+           (operand->index == NO_REGISTER ? 0 : 1U << operand->index);
+}
 
 enum operation_kind {
     OPERATION_OTHER,

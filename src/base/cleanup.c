@@ -224,16 +224,13 @@ static void *await_signal(void *unused)
     _exit(STATUS_ERROR);
 }
 
-/* Reading a mapped file that another process has cut short. */
+/* Reading a mapped file that another process has cut short. That is never done within the allocator. */
 static void on_bus_error(int signal_number)
 {
     static const char message[] = "hotcold: error: an input file shrank while it was being read\n";
     (void)signal_number;
-    for (const struct temporary *temporary = temporaries; temporary; temporary = temporary->next)
-        if (temporary->destination)
-            rename(temporary->path, temporary->destination);
-        else
-            unlink(temporary->path);
+    cleanup_lock(); /* NOLINT(bugprone-signal-handler,cert-sig30-c,cert-msc54-cpp) */
+    remove_all();   /* NOLINT(bugprone-signal-handler,cert-sig30-c,cert-msc54-cpp) */
     (void)!write(STDERR_FILENO, message, sizeof message - 1);
     _exit(STATUS_ERROR);
 }

@@ -96,6 +96,11 @@ struct diag diag_holding(const struct diag *parent, struct arena *arena)
     return holding;
 }
 
+struct diag diag_silent(struct arena *arena)
+{
+    return diag_holding(&(struct diag){0}, arena);
+}
+
 void diag_release(struct diag *parent, const struct diag *holding)
 {
     for (size_t i = 0; i < holding->held->len; i++)

@@ -37,6 +37,8 @@ void diag_report(struct diag *diag, struct diagnostic diagnostic);
 
 /* A diag like `parent` that holds its messages in `arena`, so that parallel work reports in a fixed order. */
 struct diag diag_holding(const struct diag *parent, struct arena *arena);
+/* The same, for messages that nobody will hear, or that the caller picks from. */
+struct diag diag_silent(struct arena *arena);
 void diag_release(struct diag *parent, const struct diag *holding);
 /* NULL if it holds none. */
 const struct diagnostic *diag_first_error(const struct diag *holding);

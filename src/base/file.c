@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
@@ -155,4 +156,16 @@ const char *path_beside(struct arena *arena, const char *sibling, const char *na
 {
     const int folder_len = name[0] == '/' ? 0 : (int)(path_basename(sibling) - sibling);
     return arena_printf(arena, "%.*s%s", folder_len, sibling, name);
+}
+
+const char *real_path(struct arena *arena, const char *path)
+{
+    char resolved[PATH_MAX];
+    return realpath(path, resolved) ? arena_strdup(arena, resolved) : NULL;
+}
+
+const char *resolved_path(struct arena *arena, const char *path)
+{
+    const char *real = real_path(arena, path);
+    return real ? real : path;
 }

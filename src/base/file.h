@@ -46,5 +46,9 @@ bool should_retry(int fd, short poll_events);
 const char *path_basename(const char *path);
 /* `name` as seen from the folder that holds `sibling`. */
 const char *path_beside(struct arena *arena, const char *sibling, const char *name);
+/* Absolute, and through no link. NULL, with errno set, if it leads nowhere. */
+const char *real_path(struct arena *arena, const char *path);
+/* The same, but `path` itself if it leads nowhere. */
+const char *resolved_path(struct arena *arena, const char *path);
 
 #endif

@@ -28,7 +28,7 @@ static void fuzz(struct arena *arena, struct diag *diag, struct bytes input)
     for (size_t i = 0; i < names.len; i++)
         REQUIRE(!places[i].file || places[i].line > 0);
     const struct inlined_names *inlined = debug_inlined_names(info, diag, addresses, count, 1);
-    const struct inline_stack *stacks = debug_inline_stacks(info, diag, addresses, count, 1);
+    const struct inline_stack *stacks = debug_inline_stacks(info, diag, addresses, count);
     const struct definition *definitions = debug_definitions_at(info, diag, addresses, count, 1);
     for (size_t i = 0; i < count; i++) {
         for (size_t k = 0; k < inlined[i].names.len; k++)

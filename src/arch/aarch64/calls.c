@@ -26,7 +26,8 @@ bool aarch64_make_guard(struct guard_code *guard, struct bytes branch, bool may_
     return (word_at(branch, 0) & 0xffdffc1f) == 0xd61f0000; /* br and blr */
 }
 
-/* Any field that could name the link register is taken to. Of the system's, only barriers and the thread pointer do. */
+/* Any field that could name the link register is taken to. Of system instructions, only barriers and reading the thread
+ * pointer pass. */
 enum leaf_role aarch64_role_in_leaf(struct bytes code, const struct instruction *instruction)
 {
     const uint32_t word = word_at(code, 0);

@@ -111,14 +111,6 @@ static unsigned flags_in(uint32_t registers)
     return (registers >> X16 & 1 ? FLAG_SCRATCH : 0U) | (registers >> X17 & 1 ? FLAG_OTHERS : 0U);
 }
 
-static uint32_t registers_in_address(const struct operand *operand)
-{
-    if (operand->kind != OPERAND_MEMORY)
-        return 0;
-    return (operand->base == NO_REGISTER ? 0 : 1U << operand->base) |
-           (operand->index == NO_REGISTER ? 0 : 1U << operand->index);
-}
-
 static void note_flags(const struct operation *operation, struct instruction *out)
 {
     out->flags_read = flags_in(operation->reads | registers_in_address(&operation->result) |

@@ -157,12 +157,12 @@ static bool has_frames(const void *stack)
 }
 
 const struct inline_stack *debug_inline_stacks(struct debug_info *info, struct diag *diag, const uint64_t *addresses,
-                                               size_t count, size_t jobs)
+                                               size_t count)
 {
     if (!info || !count)
         return NULL;
     load_lines(info, diag);
-    const struct unit_jobs done = search(info, diag, (struct unit_search){NULL, read_stacks, addresses, count, jobs});
+    const struct unit_jobs done = search(info, diag, (struct unit_search){NULL, read_stacks, addresses, count, 1});
     return gather(info->arena, &done, count, sizeof(struct inline_stack), has_frames);
 }
 

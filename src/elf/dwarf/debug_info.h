@@ -32,7 +32,7 @@ struct inline_stack {
 
 /* One stack for each of a linked file's addresses, in any order. Neighbours with the same frames share one array. */
 const struct inline_stack *debug_inline_stacks(struct debug_info *info, struct diag *diag, const uint64_t *addresses,
-                                               size_t count, size_t jobs);
+                                               size_t count);
 
 /* The name of every function that is defined, inlined or declared. Names may repeat. */
 struct string_vec debug_function_names(struct debug_info *info, struct diag *diag, size_t jobs);

@@ -29,7 +29,7 @@ static struct bytes from_base(struct session *session, enum dwarf_section sectio
 static struct session *open_file(struct session *skeleton, struct bytes contents)
 {
     struct debug_sections *sections = ARENA_NEW(skeleton->arena, struct debug_sections);
-    struct diag unheard = diag_holding(&(struct diag){0}, skeleton->arena);
+    struct diag unheard = diag_silent(skeleton->arena);
     *sections = (struct debug_sections){.addresses = skeleton->sections->addresses,
                                         .code_start = skeleton->sections->code_start,
                                         .code_end = skeleton->sections->code_end,

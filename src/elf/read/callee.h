@@ -37,6 +37,7 @@ struct leaf {
     size_t relocation_count;
     const uint8_t *origins; /* by byte of the code: where its instruction lay in the function */
     bool has_branches;
+    bool is_hardened; /* a trap or a barrier after its return stops speculation */
     const char *symbol;
     const struct code_source *sources; /* by byte of the code; NULL if no debug information describes it */
 };

@@ -80,7 +80,7 @@ static bool has_same_code_sections(const struct elf_view *a, const struct elf_vi
 /* Returns NULL, or why `file` does not belong to the binary. */
 static const char *find_mismatch(struct arena *arena, const struct identity *binary, const struct file *file)
 {
-    struct diag ignored = diag_holding(&(struct diag){0}, arena);
+    struct diag ignored = diag_silent(arena);
     struct elf_view view;
     if (!is_elf(file->bytes) || !elf_view_open(&view, arena, &ignored, file->path, file->bytes))
         return "it is not a sound ELF file";
@@ -129,15 +129,14 @@ static struct string_vec list_candidates(struct arena *arena, const struct ident
         VEC_PUSH(
             arena, paths,
             arena_printf(arena, "%s/.build-id/%.2s/%s.debug", roots.items[i], binary->build_id, binary->build_id + 2));
-    char *real_path = binary->link_name ? realpath(binary->view->label, NULL) : NULL;
-    if (!real_path)
+    const char *real = binary->link_name ? real_path(arena, binary->view->label) : NULL;
+    if (!real)
         return paths;
-    const char *beside = path_beside(arena, real_path, binary->link_name);
+    const char *beside = path_beside(arena, real, binary->link_name);
     VEC_PUSH(arena, paths, beside);
-    VEC_PUSH(arena, paths, path_beside(arena, real_path, arena_printf(arena, ".debug/%s", binary->link_name)));
+    VEC_PUSH(arena, paths, path_beside(arena, real, arena_printf(arena, ".debug/%s", binary->link_name)));
     for (size_t i = 0; i < roots.len; i++)
         VEC_PUSH(arena, paths, arena_printf(arena, "%s%s", roots.items[i], beside));
-    free(real_path);
     return paths;
 }
 

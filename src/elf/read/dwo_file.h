@@ -13,7 +13,7 @@ static inline struct bytes read_dwo_file(struct arena *arena, const char *holder
     const char *path = place == DWO_BESIDE_SKELETON ? path_beside(arena, holder, path_basename(name))
                        : place == DWO_AS_NAMED && *folder && name[0] != '/' ? arena_printf(arena, "%s/%s", folder, name)
                                                                             : name;
-    struct diag unheard = diag_holding(&(struct diag){0}, arena);
+    struct diag unheard = diag_silent(arena);
     const struct file *file = strcmp(path, "-") != 0 && is_regular_file(path) ? file_open(arena, &unheard, path) : NULL;
     return file ? file->bytes : (struct bytes){0};
 }

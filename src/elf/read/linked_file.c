@@ -98,7 +98,7 @@ const struct linked_file *linked_file_try(struct arena *arena, const char *path)
     /* Opening a pipe would take its contents from whoever reads it next. */
     if (!is_regular_file(path))
         return NULL;
-    struct diag muted = diag_holding(&(struct diag){0}, arena);
+    struct diag muted = diag_silent(arena);
     struct linked_file *binary = open_file(arena, &muted, path, NULL);
     if (binary)
         read_functions(binary, arena, &muted);

@@ -168,7 +168,7 @@ static void assemble(struct program *program, struct program_reader *reader)
 
 static bool has_same_section_numbers(struct arena *arena, const struct object *symbols, const struct file *stripped)
 {
-    struct diag ignored = diag_holding(&(struct diag){0}, arena);
+    struct diag ignored = diag_silent(arena);
     struct elf_view view;
     bool is_alike = elf_view_open(&view, arena, &ignored, stripped->path, stripped->bytes);
     for (size_t i = 0; is_alike && i < symbols->output_count; i++) {

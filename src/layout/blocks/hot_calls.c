@@ -2,6 +2,8 @@
 
 #include "base/arith.h"
 
+enum { MOST_GUARDS = 2 };
+
 struct call_planner {
     struct arena *arena;
     const struct call_policy *policy;
@@ -13,8 +15,8 @@ struct call_planner {
 };
 
 struct likely_targets {
-    const struct callee *callees[MAX_GUARDS];
-    double shares[MAX_GUARDS];
+    const struct callee *callees[MOST_GUARDS];
+    double shares[MOST_GUARDS];
     size_t count;
 };
 
@@ -29,7 +31,6 @@ static bool is_worth_copying(const struct call_planner *planner, const struct le
 /* A guard that often fails only adds a branch that is as hard to predict as the call. */
 static struct likely_targets find_likely_targets(const struct call_planner *planner, uint32_t offset, uint64_t count)
 {
-    enum { MOST_GUARDS = 2 };
     size_t first = 0;
     BISECT(first, planner->call_count, planner->calls[first].from < offset);
     struct counted_call top[MOST_GUARDS] = {0};
@@ -75,7 +76,7 @@ static uint32_t guard_targets(const struct call_planner *planner, uint32_t block
                               const struct likely_targets *targets)
 {
     const uint64_t count = planner->graph->blocks.items[block].count;
-    struct guarded_callee callees[MAX_GUARDS];
+    struct guarded_callee callees[MOST_GUARDS];
     for (size_t i = 0; i < targets->count; i++)
         callees[i] = (struct guarded_callee){targets->callees[i], is_worth_copying(planner, targets->callees[i]->leaf,
                                                                                    targets->shares[i] * (double)count)};

@@ -238,7 +238,7 @@ void count_by_lines(struct arena *arena, struct diag *diag, const struct line_in
             list_instructions(&list, machine, &queries[i], debug_address(info, queries[i].section, queries[i].offset));
         starts[i + 1] = list.addresses.len;
     }
-    const struct inline_stack *stacks = debug_inline_stacks(info, diag, list.addresses.items, list.addresses.len, 1);
+    const struct inline_stack *stacks = debug_inline_stacks(info, diag, list.addresses.items, list.addresses.len);
     for (size_t i = 0; stacks && i < count; i++) {
         const struct located_code code = {stacks + starts[i], VEC_AT(list.blocks, starts[i]), starts[i + 1] - starts[i],
                                           VEC_AT(list.calls, starts[i])};

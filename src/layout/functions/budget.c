@@ -16,8 +16,6 @@
 #include "base/union_find.h"
 #include "layout/functions/knapsack.h"
 
-/* The sections that compete for the budget are its candidates. */
-
 /* The unit that attributes and rules make hot. It may be empty. */
 enum { REQUIRED_UNIT = 0 };
 

@@ -146,7 +146,6 @@ static void add_synthetic_callers(struct graph *graph, const struct program *pro
 }
 
 /*
- * Supplies the calls that a profile does not show: all of them, if it comes from a timer.
  * Settles each node's entries, and gives callers to every node that has none. Unless the profile `counts_calls`, its
  * edges only say who calls whom, and their counts are estimated too.
  */

@@ -36,11 +36,6 @@ static uint32_t evidence_at(const struct scorer *scorer, uint32_t name_body)
     return scorer->result->evidence_index[scorer->attribution->bodies[name_body].body];
 }
 
-static bool is_defined(const struct scorer *scorer, uint32_t name)
-{
-    return bucket(&scorer->result->args.matches->by_name, name).len > 0;
-}
-
 static void make_evidence(struct scorer *scorer, struct arena *arena)
 {
     uint32_t *index = ARENA_ARRAY(arena, uint32_t, scorer->result->args.program->function_count);
@@ -56,7 +51,7 @@ static void make_evidence(struct scorer *scorer, struct arena *arena)
 
     scorer->sole_evidence = ARENA_ARRAY(scorer->scratch, uint32_t, scorer->profile->name_count);
     for (uint32_t name = 0; name < scorer->profile->name_count; name++) {
-        if (is_defined(scorer, name) && bodies_of(scorer, name).len == 1)
+        if (is_defined(scorer->result->args.matches, name) && bodies_of(scorer, name).len == 1)
             scorer->sole_evidence[name] = evidence_at(scorer, bodies_of(scorer, name).items[0]);
         if (bodies_of(scorer, name).len > MANY_BODIES)
             scorer->sole_evidence[name] = count++;
@@ -68,7 +63,7 @@ static void make_evidence(struct scorer *scorer, struct arena *arena)
 static void credit_name(struct scorer *scorer, uint32_t name, uint32_t node, uint64_t path)
 {
     /* A vanished function's lines are not those of the function that now holds it. */
-    if (!is_defined(scorer, name))
+    if (!is_defined(scorer->result->args.matches, name))
         path = hash_combine(path + 1, scorer->profile->names[name].guid);
     if (scorer->sole_evidence[name]) {
         VEC_PUSH(scorer->scratch, scorer->credits, (struct contribution){scorer->sole_evidence[name], node, path});
@@ -227,7 +222,7 @@ static void note_mentions(const struct scorer *scorer)
     for (uint32_t name = 0; name < scorer->profile->name_count; name++) {
         const struct index_span bodies = bodies_of(scorer, name);
         const bool ambiguous = is_ambiguous(args->program, args->matches, name);
-        for (size_t i = 0; i < bodies.len && is_defined(scorer, name); i++) {
+        for (size_t i = 0; i < bodies.len && is_defined(scorer->result->args.matches, name); i++) {
             struct evidence *evidence = &scorer->evidence[evidence_at(scorer, bodies.items[i])];
             accumulate(&evidence->incoming_calls, mentions[name].incoming_calls);
             evidence->count_elsewhere = max_u64(evidence->count_elsewhere, mentions[name].count_elsewhere);

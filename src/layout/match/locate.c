@@ -46,11 +46,6 @@ struct locator {
     bool *is_ever_inlined;    /* by name: the profiled build inlined it somewhere */
 };
 
-static bool is_defined(const struct locator *locator, uint32_t name)
-{
-    return bucket(&locator->args->matches->by_name, name).len > 0;
-}
-
 static void index_calls(void *context, struct arena *arena)
 {
     struct locator *locator = context;
@@ -115,7 +110,7 @@ static void find_name_bodies(struct locator *locator, struct arena *arena)
         if (inliner.name == NO_INDEX || map_has(&locator->inlined.set, pair_key(inliner.body, inliner.name)))
             continue;
         add_pair(&locator->inlined, inliner.body, inliner.name);
-        if (is_defined(locator, inliner.name) || args->matches->is_external[inliner.name] ||
+        if (is_defined(locator->args->matches, inliner.name) || args->matches->is_external[inliner.name] ||
             args->program->functions[inliner.body].is_fragment)
             continue;
         VEC_PUSH(locator->scratch, inliners, inliner);
@@ -182,7 +177,8 @@ static struct node_attribution as_own_code(const struct locator *locator, uint32
 {
     if (bucket(&locator->attribution->bodies_by_name, name).len)
         return (struct node_attribution){.enclosing = name,
-                                         .kind = is_defined(locator, name) ? SAMPLES_MATCHED : SAMPLES_INLINED,
+                                         .kind = is_defined(locator->args->matches, name) ? SAMPLES_MATCHED
+                                                                                          : SAMPLES_INLINED,
                                          .credits_self = true};
     const bool is_external = locator->args->matches->is_external[name];
     /* What the inputs call but do not define was in a library that is not among them, even if it was linked in. */
@@ -207,7 +203,7 @@ static struct node_attribution attribute_child(const struct locator *locator, co
 {
     const struct node_attribution *parent = &locator->nodes[node->parent];
     const uint32_t parent_name = locator->args->profile->nodes[node->parent].name;
-    const bool defined = is_defined(locator, node->name);
+    const bool defined = is_defined(locator->args->matches, node->name);
     const bool was_inlined = (node->attributes & ATTRIBUTE_WAS_INLINED) != 0;
     struct node_attribution own = as_own_code(locator, node->name);
     if (parent->enclosing == NO_INDEX)

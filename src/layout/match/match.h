@@ -28,6 +28,11 @@ struct matches {
 const struct matches *match_names(struct arena *arena, const struct program *program, const struct profile *profile,
                                   size_t jobs);
 
+static inline bool is_defined(const struct matches *matches, uint32_t name)
+{
+    return name != NO_INDEX && bucket(&matches->by_name, name).len > 0;
+}
+
 /* The profile's name for an undefined symbol, or NO_INDEX. */
 uint32_t match_undefined(const struct profile *profile, const struct map *exact, const struct symbol_name *symbol);
 

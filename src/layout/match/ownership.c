@@ -63,11 +63,6 @@ struct owner_search {
     VEC(struct recorded_file) files;
 };
 
-static bool is_defined(const struct matches *matches, uint32_t name)
-{
-    return name != NO_INDEX && bucket(&matches->by_name, name).len > 0;
-}
-
 static void measure_file(struct recorded_file *file, const struct owner_search *search)
 {
     /* Enough for shared names to decide between files that have no others. */

@@ -27,7 +27,7 @@ static inline bool has_guidance(const struct analysis_options *options)
     return options->profiles.len || options->startup_profiles.len;
 }
 
-/* Whether the classes depend on more than the profile and the inputs. */
+/* Whether any option changes which functions are hot. */
 static inline bool has_own_policy(const struct analysis_options *options)
 {
     const struct threshold_options *limits = &options->thresholds;

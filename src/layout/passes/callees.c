@@ -146,7 +146,8 @@ static bool search_object(void *context, const struct task *task)
             map_has(&finder->number_by_name, name_key(function->name)) && may_be_callee(search, index);
         work.requests[i] = search->requests[index];
         work.requests[i].may_need_padding = false;
-        work.requests[i].skip = SKIP_NONE;
+        if (work.requests[i].skip == SKIP_RARE)
+            work.requests[i].skip = SKIP_NONE;
         work.requests[i].is_wanted =
             finder->facts[index].is_wanted &&
             (function->size <= MAX_LEAF_SIZE || needs_alias(function, binding_of(search, function->name->text)));

@@ -10,7 +10,7 @@ struct binding {
     struct bytes code;    /* empty unless it is that of one function, and no other symbol has it */
     bool is_exported;     /* from a shared library, so its address may be another module's */
     bool is_interposable; /* the dynamic loader decides what it means */
-    bool is_redirected;   /* it means one thing in some objects, and another in others */
+    bool is_redirected;   /* an option or a script says what it means */
 };
 
 /* Any thread may call it. */

@@ -85,7 +85,7 @@ static void try_callee(const struct unit_visit *visit)
         return;
     const struct block_counts named = block_counts_named(refitter->counts, unit->old_callee);
     const uint32_t entry = named.len ? (uint32_t)(named.functions - refitter->counts->functions) : NO_INDEX;
-    struct trial trial = {entry, .is_tried = true};
+    struct trial trial = {entry};
     if (entry != NO_INDEX && is_orphan(refitter, entry))
         trial.result = try_counts(visit->arena, &refitter->context, graph, named.functions,
                                   named.functions->shape == unit->shape && !named.functions->sketch.len);
@@ -96,11 +96,10 @@ static void try_callee(const struct unit_visit *visit)
         return;
     const struct function_counts *caller =
         unit->caller_entry == NO_INDEX ? NULL : &refitter->counts->functions[unit->caller_entry];
-    VEC_PUSH(
-        visit->arena, unit->trials,
-        (struct trial){NO_INDEX, .is_tried = true,
-                       .result = try_as_callee(visit->arena, &refitter->context, graph,
-                                               caller && caller->basis == BASIS_RUNS ? caller : NULL, unit->entries)});
+    VEC_PUSH(visit->arena, unit->trials,
+             (struct trial){NO_INDEX, .result = try_as_callee(visit->arena, &refitter->context, graph,
+                                                              caller && caller->basis == BASIS_RUNS ? caller : NULL,
+                                                              unit->entries)});
 }
 
 /* Of the trials that try_callee added, takes the first that it can. */

@@ -263,8 +263,7 @@ static void try_others(const struct unit_visit *visit)
     struct refit_unit *unit = visit->unit;
     const struct sketch_graph *graph = graph_of_unit(visit);
     for (struct trial *trial = unit->trials.items; graph && trial < VEC_END(unit->trials); trial++) {
-        trial->is_tried = needs_trial(refitter, trial);
-        if (trial->is_tried)
+        if (needs_trial(refitter, trial))
             trial->result =
                 try_counts(visit->arena, &refitter->context, graph, &refitter->counts->functions[trial->entry], true);
     }

@@ -25,7 +25,6 @@ static const double SAME_SKETCH = 3;
 struct trial {
     uint32_t entry; /* NO_INDEX for a guess */
     double standing;
-    bool is_tried; /* the counts of exact ones are used as they are */
     bool is_taken;
     struct trial_result result;
 };

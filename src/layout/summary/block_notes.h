@@ -8,11 +8,11 @@
 /* Shares are of the samples that found code. Without `findings` they are of the functions. */
 void note_blocks(struct diag *diag, const struct block_outcome *outcome, const struct findings *findings);
 
-/* A sentence on one function. */
-const char *describe_blocks(struct arena *arena, const struct block_outcome *outcome, size_t function);
-
 /* The same for instrumentation. False if the code is for a machine that has none. */
 bool note_counters(struct diag *diag, const struct block_outcome *outcome);
+
+/* A sentence on one function. */
+const char *describe_blocks(struct arena *arena, const struct block_outcome *outcome, size_t function);
 
 /* One callee of a call that --calls changed. */
 struct noted_call {

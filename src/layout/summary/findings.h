@@ -19,11 +19,11 @@ const char *display_profile_name(struct arena *arena, const struct profile *prof
 /* "97.1% matched, 2.0% inlined into callers, 0.5% defined elsewhere, 0.4% gone". */
 const char *describe_sample_kinds(struct arena *arena, const struct credits *credits);
 
-/* "hot >= 100, cold <= 1". */
 /* The end of that text, which is empty for most profiles. */
 const char *describe_rare_sample_kinds(struct arena *arena, const struct credits *credits);
 /* As JSON and TSV call them. */
 extern const char *const sample_kind_keys[SAMPLE_KIND_COUNT];
+/* "hot >= 100, cold <= 1". */
 const char *describe_thresholds(struct arena *arena, const struct thresholds *thresholds);
 
 #endif

@@ -24,9 +24,7 @@ bool workspace_open(struct workspace *workspace, struct arena *arena, struct dia
     if (!folder)
         return false;
     /* Some linkers tidy the paths that they print, so only a tidy one can be recognised again. */
-    char *tidy = realpath(folder, NULL);
-    *workspace = (struct workspace){.arena = arena, .diag = diag, .folder = arena_strdup(arena, tidy ? tidy : folder)};
-    free(tidy);
+    *workspace = (struct workspace){.arena = arena, .diag = diag, .folder = resolved_path(arena, folder)};
     return true;
 }
 

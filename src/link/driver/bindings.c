@@ -2,6 +2,7 @@
 
 #include "base/arith.h"
 #include "elf/read/relocations.h"
+#include "link/driver/outside_uses.h"
 #include "link/driver/trial_link.h"
 
 #define BOUND_OUTPUT "bound-link"
@@ -72,6 +73,18 @@ static void find_exports(struct bound_names *names, struct arena *arena)
         find_interposable(&names->interposable, &names->image->view);
 }
 
+/* An assigned name may reach another function that has the same instructions, and so would pass for its definition. */
+static void find_redirected(struct str_map *names, struct arena *arena, const struct link_line *line)
+{
+    struct outside_uses uses = {0};
+    find_uses_in_line(&uses, arena, line);
+    for (size_t i = 0; i < uses.len; i++)
+        if (uses.items[i].alias)
+            str_map_set(names, str_of(uses.items[i].alias), 0);
+    for (size_t i = 0; i < line->wrapped.len; i++)
+        str_map_set(names, str_of(arena_printf(arena, "__wrap_%s", line->wrapped.items[i])), 0);
+}
+
 const char *ask_bindings(struct plain_bindings *bindings, struct arena *arena, const struct stand_ins *stand_ins,
                          const struct image *plain)
 {
@@ -98,11 +111,7 @@ const char *ask_bindings(struct plain_bindings *bindings, struct arena *arena, c
     *names = (struct bound_names){plain, str_map_in(arena), str_map_in(arena), str_map_in(arena)};
     if (line->makes_library)
         find_exports(names, arena);
-    for (size_t i = 0; i < line->wrapped.len; i++) {
-        str_map_set(&names->redirected, str_of(line->wrapped.items[i]), 0);
-        str_map_set(&names->redirected, str_of(arena_printf(arena, "__wrap_%s", line->wrapped.items[i])), 0);
-        str_map_set(&names->redirected, str_of(arena_printf(arena, "__real_%s", line->wrapped.items[i])), 0);
-    }
+    find_redirected(&names->redirected, arena, line);
     *bindings = (struct plain_bindings){find_binding, names, plain->view.header.e_type == ET_EXEC && high <= REACH};
     return NULL;
 }

@@ -21,7 +21,7 @@ static void index_symbol(struct image *image, uint32_t index)
 
 const struct image *image_open(struct arena *arena, const char *path)
 {
-    struct diag quiet = diag_holding(&(struct diag){0}, arena);
+    struct diag quiet = diag_silent(arena);
     const struct file *file = is_regular_file(path) ? file_open(arena, &quiet, path) : NULL;
     struct image *image = ARENA_NEW(arena, struct image);
     *image = (struct image){.symbol_by_name = str_map_in(arena), .function_by_address = map_in(arena)};

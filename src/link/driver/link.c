@@ -1,5 +1,5 @@
 /*
- * The driver of `hotcold link`. link_in_order, at the end, is the list of its passes. A pass takes the results of
+ * The driver of `hotcold link`. link_in_order is the list of its passes. A pass takes the results of
  * earlier ones as const. One that cannot go on returns what happens instead.
  */
 #include "link/driver/link.h"

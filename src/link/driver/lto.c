@@ -261,7 +261,7 @@ struct analysis_target read_lto_code(const struct link_setup *setup, const struc
 bool have_namesakes(const struct string_vec *objects, size_t jobs)
 {
     struct arena *arena = arena_new();
-    struct diag unheard = diag_holding(&(struct diag){0}, arena);
+    struct diag unheard = diag_silent(arena);
     const struct program *program = program_read(arena, &unheard, objects, jobs);
     struct str_map first_by_name = str_map_copying_in(arena);
     struct buffer name = buffer_in(arena);

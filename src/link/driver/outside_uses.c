@@ -39,7 +39,7 @@ static void take_mark(struct outside_uses *uses, struct statement *statement, ch
         end_statement(uses, statement);
 }
 
-void find_uses_in_expressions(struct outside_uses *uses, struct arena *arena, struct str text)
+static void find_uses_in_expressions(struct outside_uses *uses, struct arena *arena, struct str text)
 {
     struct statement statement = {.first_use = uses->len};
     while (text.len) {
@@ -104,7 +104,7 @@ static void read_dynamic_section(struct library_reader *reader, const struct elf
 static bool read_library(struct library_reader *reader, const char *path)
 {
     struct arena *scratch = arena_new();
-    struct diag unheard = diag_holding(&(struct diag){0}, scratch);
+    struct diag unheard = diag_silent(scratch);
     const struct file *file = file_open(scratch, &unheard, path);
     struct elf_view view;
     const bool is_open = file && elf_view_open(&view, scratch, &unheard, path, file->bytes) && view.is_64;
@@ -133,9 +133,8 @@ static bool read_needed_library(struct library_reader *reader, const char *name)
     return false;
 }
 
-bool find_outside_uses(struct outside_uses *uses, struct arena *arena, const struct link_setup *setup)
+void find_uses_in_line(struct outside_uses *uses, struct arena *arena, const struct link_line *line)
 {
-    const struct link_line *line = &setup->line;
     for (size_t i = 0; i < line->definitions.len; i++)
         find_uses_in_expressions(uses, arena, str_of(line->definitions.items[i]));
     for (size_t i = 0; i < line->wrapped.len; i++) {
@@ -143,14 +142,20 @@ bool find_outside_uses(struct outside_uses *uses, struct arena *arena, const str
         VEC_PUSH(arena, *uses, (struct outside_use){arena_printf(arena, "__wrap_%s", name), name, 0});
         VEC_PUSH(arena, *uses, (struct outside_use){name, arena_printf(arena, "__real_%s", name), 0});
     }
-    struct library_reader reader = {.uses = uses, .arena = arena, .known = str_map_copying_in(arena)};
-    bool is_complete = true;
-    for (const struct link_file *file = line->files.items; file < VEC_END(line->files); file++) {
+    for (const struct link_file *file = line->files.items; file < VEC_END(line->files); file++)
         if (file->kind == FILE_SCRIPT)
             find_uses_in_expressions(uses, arena, file->text);
-        else if (file->kind == FILE_SHARED_LIBRARY)
+}
+
+bool find_outside_uses(struct outside_uses *uses, struct arena *arena, const struct link_setup *setup)
+{
+    const struct link_line *line = &setup->line;
+    find_uses_in_line(uses, arena, line);
+    struct library_reader reader = {.uses = uses, .arena = arena, .known = str_map_copying_in(arena)};
+    bool is_complete = true;
+    for (const struct link_file *file = line->files.items; file < VEC_END(line->files); file++)
+        if (file->kind == FILE_SHARED_LIBRARY)
             is_complete &= read_library(&reader, file->path);
-    }
     for (size_t i = 0; i < reader.needed.len && is_complete && setup->linker->reads_needed_libraries; i++)
         if (!str_map_has(&reader.known, str_of(path_basename(reader.needed.items[i]))))
             is_complete = read_needed_library(&reader, reader.needed.items[i]);

@@ -8,7 +8,7 @@
 /* Returns false if some library cannot be read. It may then use any function that can be exported. */
 bool find_outside_uses(struct outside_uses *uses, struct arena *arena, const struct link_setup *setup);
 
-/* Part of that, for the text of a script or the value of --defsym. */
-void find_uses_in_expressions(struct outside_uses *uses, struct arena *arena, struct str text);
+/* Part of that: the uses of scripts, --defsym and --wrap. */
+void find_uses_in_line(struct outside_uses *uses, struct arena *arena, const struct link_line *line);
 
 #endif

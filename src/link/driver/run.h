@@ -24,6 +24,9 @@ int finish_link(const struct link_setup *setup, const struct link_run *run, cons
 /* The first line in which it says what went wrong. */
 const char *link_failure(const struct link_setup *setup, const struct link_run *run);
 
+/* Where the map was written, or NULL if none was asked for. */
+const char *map_path(struct arena *arena, const struct link_line *line);
+
 /* Makes the command write only in the workspace: an ELF file with symbols called `name`, and `name`.map if asked. */
 void divert_link(const struct link_setup *setup, struct edits *edits, const char *name, bool wants_map);
 

@@ -140,7 +140,7 @@ static bool has_side_files(const struct link_target *target)
 static bool may_hold_own_path(const struct link_target *target)
 {
     struct arena *arena = arena_new();
-    struct diag quiet = diag_holding(&(struct diag){0}, arena);
+    struct diag quiet = diag_silent(arena);
     const struct file *file = file_open(arena, &quiet, target->draft);
     struct elf_view view = {0};
     bool may_hold = !file || !is_elf(file->bytes) || !elf_view_open(&view, arena, &quiet, file->path, file->bytes) ||

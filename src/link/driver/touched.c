@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "base/str_map.h"
+#include "link/driver/run.h"
 
 struct file_lister {
     struct arena *arena;
@@ -39,7 +40,7 @@ void list_touched_files(struct repeatable_link *made, const struct link_setup *s
     const struct link_line *line = &setup->line;
     struct file_lister lister = {setup->workspace.arena, str_map_in(setup->workspace.arena)};
     str_map_set(&lister.seen, str_of(line->output), 0);
-    list_file(&lister, &made->side_files, line->map_file);
+    list_file(&lister, &made->side_files, map_path(lister.arena, line));
     list_file(&lister, &made->side_files, line->dependency_file);
     for (const struct link_file *file = line->files.items; file < VEC_END(line->files); file++)
         list_file(&lister, file->kind == FILE_SHARED_LIBRARY ? &made->libraries : &made->inputs, file->path);

@@ -246,7 +246,7 @@ static enum marks check_marks(const struct elf_view *view, const struct output_s
 struct verification verify_layout(struct arena *arena, const char *path, const struct plan *plan, uint64_t alignment,
                                   struct str exempt, size_t jobs)
 {
-    struct diag quiet = diag_holding(&(struct diag){0}, arena);
+    struct diag quiet = diag_silent(arena);
     const struct file *file = is_regular_file(path) ? file_open(arena, &quiet, path) : NULL;
     struct elf_view view;
     if (!file || !is_elf(file->bytes) || !elf_view_open(&view, arena, &quiet, path, file->bytes))

@@ -131,7 +131,7 @@ static uint64_t take_word(struct cursor *note)
 static struct cursor open_note(struct arena *arena, const struct findings *linked, const char *name)
 {
     const struct object *binary = linked->program->first_linked;
-    struct diag quiet = diag_holding(&(struct diag){0}, arena);
+    struct diag quiet = diag_silent(arena);
     struct elf_view view;
     const size_t index =
         elf_view_open(&view, arena, &quiet, binary->label, binary->bytes) ? elf_find_section(&view, name) : 0;

@@ -130,7 +130,7 @@ static bool stage_input(void *context, const struct task *task)
 static bool was_only_renamed(const struct program *program, const struct input *input)
 {
     struct arena *scratch = arena_new();
-    struct diag unheard = diag_holding(&(struct diag){0}, scratch);
+    struct diag unheard = diag_silent(scratch);
     const char *path = input->file->path;
     const struct program *now = program_read(scratch, &unheard, &(struct string_vec){&path, 1, 1}, 1);
     struct rewritten_input ours;

@@ -1,5 +1,5 @@
 /*
- * All that hotcold knows of a linker is one `struct linker`, in a file of that linker's name. Nothing here reads or
+ * What `link` knows of a linker is one `struct linker`, in a file of that linker's name. Nothing here reads or
  * writes a file: a linker is told the facts of a link and answers with a method, which `link` then carries out.
  */
 #ifndef HOTCOLD_LINK_LINKERS_LINKER_H

@@ -36,9 +36,16 @@ static bool check(struct diag *diag, const struct link_facts *facts)
                       facts->unique_option);
 }
 
+static bool is_tied_to_next(const struct plan *plan, struct index_span sections, size_t i)
+{
+    return plan->groups && i + 1 < sections.len &&
+           plan->groups[sections.items[i]] == plan->groups[sections.items[i + 1]];
+}
+
 /*
  * Sections of one rank lie in their input order, so one that is later in the input joins those before it at no cost.
- * Any other joins until the rank has its share of the bytes. The densest code comes first, and keeps its exact order.
+ * Any other joins until the rank has its share of the bytes, unless it could come between tied sections. The densest
+ * code comes first, and keeps its exact order.
  */
 static void rank_region(struct arena *arena, const struct plan *plan, enum region region, const char **by_leader)
 {
@@ -52,15 +59,19 @@ static void rank_region(struct arena *arena, const struct plan *plan, enum regio
     const char *name = NULL;
     uint32_t latest = 0;
     uint64_t bytes = 0;
+    bool has_tie = false;
     for (size_t i = 0; i < sections.len; i++) {
         const uint32_t section = sections.items[i];
-        if (!name || !shares || (section < latest && (is_exact || bytes >= before / precision))) {
+        const bool is_tied = is_tied_to_next(plan, sections, i);
+        if (!name || !shares || (section < latest && (is_exact || is_tied || has_tie || bytes >= before / precision))) {
             name = arena_printf(arena, "%s%0*zu", region_table[region].rank_prefix, RANK_DIGITS,
                                 plan->region_starts[region] + i);
             accumulate(&before, bytes);
             bytes = 0;
             latest = section;
+            has_tie = false;
         }
+        has_tie |= is_tied;
         accumulate(&bytes, all[section].size);
         latest = section > latest ? section : latest;
         by_leader[section] = name;

@@ -228,7 +228,7 @@ static void name_other_targets(struct module_importer *importer)
     for (const struct counted_target *target = module->targets.items; target < VEC_END(module->targets); target++)
         if (!map_has(&importer->callee_by_place, target->place))
             map_set(&wanted, target->place, 0);
-    struct diag quiet = diag_holding(&(struct diag){0}, importer->arena);
+    struct diag quiet = diag_silent(importer->arena);
     const struct linked_file *binary =
         wanted.len && importer->path ? linked_file_open(importer->arena, &quiet, importer->path, NULL) : NULL;
     const struct file *file = binary ? linked_symbols_file(binary) : NULL;
@@ -236,12 +236,12 @@ static void name_other_targets(struct module_importer *importer)
     if (!file || !elf_view_open(&view, importer->arena, &quiet, file->path, file->bytes))
         return;
     struct elf_symbol set = {0};
-    for (size_t i = view.symbol_count; i-- > 1;)
-        if (elf_get_symbol(&view, i, &set) && set.type == STT_NOTYPE && strcmp(set.name, OWN_SET_SYMBOL) == 0)
-            break;
+    bool has_set = false;
+    for (size_t i = view.symbol_count; !has_set && i-- > 1;)
+        has_set = elf_get_symbol(&view, i, &set) && set.type == STT_NOTYPE && strcmp(set.name, OWN_SET_SYMBOL) == 0;
     /* Backwards, so that a global name comes before a local alias. */
     struct elf_symbol symbol;
-    for (size_t i = view.symbol_count; i-- > 1;) {
+    for (size_t i = view.symbol_count; has_set && i-- > 1;) {
         if (!elf_get_symbol(&view, i, &symbol) || symbol.type != STT_FUNC || !symbol.size ||
             !map_has(&wanted, set.value - symbol.value) || is_fragment_name(str_of(symbol.name)))
             continue;
@@ -354,7 +354,7 @@ static void add_module(struct run_importer *run, const struct counted_module *mo
 uint64_t counting_build_id(const char *path)
 {
     struct arena *scratch = arena_new();
-    struct diag quiet = diag_holding(&(struct diag){0}, scratch);
+    struct diag quiet = diag_silent(scratch);
     const struct file *file = is_linked_file(path) ? file_open(scratch, &quiet, path) : NULL;
     struct elf_view view;
     struct cursor cursor = {0};

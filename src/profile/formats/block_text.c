@@ -10,8 +10,6 @@
 #include "base/arith.h"
 #include "base/guid.h"
 
-#define LEAD "# hotcold: "
-
 static const char *const ending_words[ENDING_COUNT] = {"open", "call", NULL, "jump", "switch", "leave", "stop"};
 static const char *const relation_words[RELATION_COUNT] = {"if-equal", "if-unequal", "if-less",
                                                            "if-more",  "if-other",   "unless-other"};
@@ -44,7 +42,7 @@ static void put_block_distance(struct buffer *out, uint32_t from, uint32_t to)
 /* `block` is NO_INDEX for what lies beyond the sketch, where each item has a line and offsets count from the entry. */
 static void start_item(struct buffer *out, uint32_t block, const char *word, uint32_t offset)
 {
-    buffer_put(out, block == NO_INDEX ? "\n" LEAD "also " : " ");
+    buffer_put(out, block == NO_INDEX ? "\n" COMMENT_LEAD "also " : " ");
     buffer_put(out, word);
     buffer_put_char(out, '@');
     buffer_put_decimal(out, offset);
@@ -108,15 +106,15 @@ static void put_function(struct block_text_writer *writer, const struct function
     struct sketch *sketch = &writer->sketch;
     if (!unpack_sketch(sketch, writer->scratch, function->sketch))
         sketch->blocks.len = sketch->size = sketch->end = 0;
-    buffer_put(out, LEAD "function ");
+    buffer_put(out, COMMENT_LEAD "function ");
     put_name(writer, function->guid);
     buffer_printf(out, " %s %s %016" PRIx64 " %" PRIu32 "+%" PRIu32, function->is_sampled ? "sampled" : "exact",
                   basis_name(function->basis), function->shape, sketch->size, sketch->end - sketch->size);
     writer->rest = *function;
     for (uint32_t i = 0; i < sketch->blocks.len; i++) {
         const struct sketch_block *block = &sketch->blocks.items[i];
-        buffer_printf(out, "\n" LEAD "block %" PRIu32 " %" PRIx16 ".%" PRIx32 " %s", sketch_block_size(sketch, i),
-                      block->anchor, block->features,
+        buffer_printf(out, "\n" COMMENT_LEAD "block %" PRIu32 " %" PRIx16 ".%" PRIx32 " %s",
+                      sketch_block_size(sketch, i), block->anchor, block->features,
                       block->ending == ENDS_BRANCH ? relation_words[block->relation] : ending_words[block->ending]);
         if (has_taken(block)) {
             buffer_put_char(out, '>');
@@ -149,7 +147,8 @@ void put_block_text(struct buffer *out, const struct profile *profile, const str
         runs[i] = counts->first_runs[i];
     sort_items(runs, counts->first_run_count, sizeof *runs, compare_ranks);
     for (size_t i = 0; i < counts->first_run_count; i++) {
-        buffer_printf(out, LEAD "first-run %s%" PRIu32 " ", i ? "+" : "", runs[i].rank - (i ? runs[i - 1].rank : 0));
+        buffer_printf(out, COMMENT_LEAD "first-run %s%" PRIu32 " ", i ? "+" : "",
+                      runs[i].rank - (i ? runs[i - 1].rank : 0));
         put_name(&writer, runs[i].guid);
         buffer_put_char(out, '\n');
     }
@@ -384,7 +383,7 @@ bool read_block_comment(struct block_text_reader *reader, struct str line)
     if (!str_is(word, "block") && !str_is(word, "also"))
         return true;
     if (!reader->is_open)
-        return line_error(reader->lines, "these counts follow no '" LEAD "function' line");
+        return line_error(reader->lines, "these counts follow no '" COMMENT_LEAD "function' line");
     return str_is(word, "block") ? read_block(reader, line) : read_items(reader, line, (struct counted_range){0});
 }
 

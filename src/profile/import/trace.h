@@ -7,9 +7,9 @@
 
 #define NO_ADDRESS UINT64_MAX
 
-/* An executable, a shared library, or something like "[vdso]". */
 #define KERNEL_START UINT64_C(0xffff000000000000)
 
+/* An executable, a shared library, or something like "[vdso]". */
 struct module {
     const char *path;     /* empty if the sampler does not say */
     const char *build_id; /* in hex; NULL if unknown */

@@ -82,7 +82,7 @@ static bool can_give_blocks(enum profile_format format, struct str text)
 {
     return format == PROFILE_BLOCKS || format == PROFILE_PERF_DATA || format == PROFILE_PERF_SCRIPT ||
            format == PROFILE_CALLGRIND || format == PROFILE_FDATA ||
-           (format == PROFILE_LLVM_TEXT && has_text(text, "# hotcold: function "));
+           (format == PROFILE_LLVM_TEXT && has_text(text, COMMENT_LEAD "function "));
 }
 
 static bool load_contents(const struct loader *loader)

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#define LEAD "# hotcold: "
 #define MIDDLE " is in "
 
 static bool is_printable(char c)
@@ -44,13 +43,14 @@ void put_origins(struct buffer *out, const struct origins *origins)
         strcmp(origins->items[0].file, origins->items[origins->len - 1].file) == 0)
         return;
     for (size_t i = 0; i < origins->len; i++)
-        buffer_printf(out, LEAD "%016" PRIx64 MIDDLE "%s\n", origins->items[i].guid, origins->items[i].file);
+        buffer_printf(out, COMMENT_LEAD "%016" PRIx64 MIDDLE "%s\n", origins->items[i].guid, origins->items[i].file);
 }
 
 bool read_origin(struct origins *origins, struct arena *arena, struct str line)
 {
     uint64_t guid = 0;
-    if (!take_text(&line, LEAD) || !parse_hex(str_take_word(&line), &guid) || !take_text(&line, MIDDLE) || !line.len)
+    if (!take_text(&line, COMMENT_LEAD) || !parse_hex(str_take_word(&line), &guid) || !take_text(&line, MIDDLE) ||
+        !line.len)
         return false;
     origins_add(origins, arena, line, guid);
     origins->are_recorded = true;

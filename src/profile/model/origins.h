@@ -5,6 +5,9 @@
 #include "base/buffer.h"
 #include "base/vec.h"
 
+/* Starts each comment of ours in LLVM's text form. */
+#define COMMENT_LEAD "# hotcold: "
+
 struct origin {
     const char *file; /* its base name, in printable characters */
     uint64_t guid;

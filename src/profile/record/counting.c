@@ -43,9 +43,8 @@ bool begin_counting(struct counting *counting, struct arena *arena, struct diag 
 {
     *counting = (struct counting){0};
     const char *parent = lasting_temporary_folder(arena, diag, &counting->temporary);
-    char *absolute = parent ? realpath(parent, NULL) : NULL;
+    const char *absolute = parent ? real_path(arena, parent) : NULL;
     char *folder = absolute ? arena_printf(arena, "%s/counts-XXXXXX", absolute) : NULL;
-    free(absolute);
     /* Their files then belong to our group, which lets us read them. */
     if (!folder || !mkdtemp(folder) ||
         chmod(folder, S_ISVTX | S_ISGID | S_IRWXU | S_IWGRP | S_IXGRP | S_IWOTH | S_IXOTH) != 0 ||

@@ -75,7 +75,7 @@ static struct valgrind_log read_log(struct arena *arena, const struct recording 
 static struct loaded_file measured(struct loaded_file loaded)
 {
     struct arena *arena = arena_new();
-    struct diag unheard = diag_holding(&(struct diag){0}, arena);
+    struct diag unheard = diag_silent(arena);
     const struct file *file = file_open(arena, &unheard, arena_strndup(arena, loaded.path.text, loaded.path.len));
     struct elf_view view;
     if (file && is_elf(file->bytes) && elf_view_open(&view, arena, &unheard, file->path, file->bytes))

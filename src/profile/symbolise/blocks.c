@@ -231,7 +231,7 @@ static void count_stacked_call(struct block_counter *counter, uint64_t offset, c
     const struct linked_file *binary = counter->modules[frame_at(counter, event->target)->module].binary;
     const uint64_t address = address_of(counter, event->target);
     const struct function *callee = address == NO_ADDRESS ? NULL : linked_function_at(binary, address);
-    if (step && step->instruction.flow == FLOW_CALL && callee)
+    if (step && step->instruction.flow == FLOW_CALL && callee && !callee->is_fragment)
         VEC_PUSH(counter->arena, counter->calls,
                  (struct counted_call){step->offset, guid_of(lasting_name(str_of(callee->name->text))), event->count});
 }

@@ -1,4 +1,4 @@
-/* Turns callgrind's instructions and jumps, or perf's branch records, into block counts. */
+/* Turns callgrind's instructions and jumps, or perf's branch records or timer samples, into block counts. */
 #ifndef HOTCOLD_PROFILE_SYMBOLISE_BLOCKS_H
 #define HOTCOLD_PROFILE_SYMBOLISE_BLOCKS_H
 

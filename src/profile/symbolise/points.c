@@ -83,7 +83,7 @@ static void describe_binary(struct points *points, struct diag *diag, const stru
         if (points->items[i].binary == binary)
             VEC_PUSH(points->arena, addresses, points->items[i].address);
     struct debug_info *info = debug_info_open(points->arena, diag, binary->file->path, binary->file->bytes);
-    const struct inline_stack *stacks = debug_inline_stacks(info, diag, addresses.items, addresses.len, 1);
+    const struct inline_stack *stacks = debug_inline_stacks(info, diag, addresses.items, addresses.len);
     for (size_t i = 0; i < points->len; i++) {
         if (points->items[i].binary != binary)
             continue;

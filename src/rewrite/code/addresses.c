@@ -373,10 +373,9 @@ static void call(struct address_finder *finder)
         if (!(machine->saved_registers >> i & 1) &&
             (!is_address(finder->state.at[i]) || (machine->result_registers >> i & 1)))
             finder->state.at[i] = HELD_UNKNOWN;
-    const struct lsda *lsda = finder->function->lsda;
-    const struct call_site *site = lsda ? first_call_site_after(lsda, finder->instruction->offset) : NULL;
-    if (site && site < VEC_END(lsda->sites) && site->start <= finder->instruction->offset && site->landing_pad)
-        flow_to(finder, site->landing_pad, &finder->state);
+    const uint32_t pad = landing_pad_of(finder->function, finder->instruction);
+    if (pad)
+        flow_to(finder, pad, &finder->state);
 }
 
 /* Notes in `state` what is known once a branch on `condition` has not been taken. */

@@ -32,16 +32,12 @@ static void choose_branches(struct assembly *assembly, const struct machine *mac
         add_branch(block, next, CONDITION_ALWAYS);
 }
 
-static struct bytes code_of(const struct cfg *cfg, uint32_t index)
-{
-    const struct code_instruction *instruction = &cfg->function->instructions[index];
-    return bytes_part(cfg->function->code, instruction->offset, instruction->decoded.length);
-}
-
 /* From the block's first instruction on; empty if it has none, or starts with a branch. */
 static struct bytes first_code(const struct cfg *cfg, const struct basic_block *block)
 {
-    return block->first < block->end ? code_of(cfg, block->first) : block->call ? block->call->code : (struct bytes){0};
+    return block->first < block->end ? code_of(cfg->function, &cfg->function->instructions[block->first])
+           : block->call             ? block->call->code
+                                     : (struct bytes){0};
 }
 
 /* Such a machine's instructions are all of one size. */
@@ -50,7 +46,7 @@ static struct bytes last_code(const struct cfg *cfg, const struct basic_block *b
     const size_t size = block->call && block->call->code.len ? cfg->machine->instruction_alignment : 0;
     if (block->call)
         return bytes_part(block->call->code, block->call->code.len - size, size);
-    return block->first < block->end ? code_of(cfg, block->end - 1) : earlier;
+    return block->first < block->end ? code_of(cfg->function, &cfg->function->instructions[block->end - 1]) : earlier;
 }
 
 /* Keeps a jump between the instructions that may not meet. */

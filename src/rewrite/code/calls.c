@@ -12,11 +12,6 @@ static bool is_tail_call(const struct code_instruction *call)
     return call->decoded.flow == FLOW_JUMP;
 }
 
-static struct bytes code_of(const struct cfg *cfg, const struct code_instruction *at)
-{
-    return bytes_part(cfg->function->code, at->offset, at->decoded.length);
-}
-
 static bool can_split_at(const struct cfg *cfg, const struct basic_block *block, const struct code_instruction *call)
 {
     const struct code_instruction *instructions = cfg->function->instructions;
@@ -57,11 +52,12 @@ static const struct callee *direct_callee(const struct call_changer *changer, co
 }
 
 /* Without a record of the copy, a breakpoint on a described callee would be missed. */
-static bool can_copy(const struct call_changer *changer, const struct cfg *cfg, const struct callee *callee)
+static bool can_copy(const struct call_changer *changer, const struct cfg *cfg, const struct code_instruction *call,
+                     const struct callee *callee)
 {
     const struct leaf *leaf = callee ? callee->leaf : NULL;
     return leaf && !changer->refuses_copies && (changer->is_described || !leaf->sources) &&
-           !(cfg->jump_boundary && leaf->has_branches);
+           !(cfg->jump_boundary && leaf->has_branches) && !(is_tail_call(call) && leaf->is_hardened);
 }
 
 static bool make_guard(const struct call_changer *changer, const struct cfg *cfg, const struct code_instruction *call,
@@ -73,7 +69,8 @@ static bool make_guard(const struct call_changer *changer, const struct cfg *cfg
     if (is_direct(&call->decoded) || is_resolved(call) ||
         (relocation && kind != RELOCATION_ABSOLUTE && kind != RELOCATION_RELATIVE))
         return false;
-    return cfg->machine->make_guard(guard, code_of(cfg, call), changer->known->have_small_addresses && !relocation);
+    return cfg->machine->make_guard(guard, code_of(cfg->function, call),
+                                    changer->known->have_small_addresses && !relocation);
 }
 
 struct call_site_facts judge_call(struct call_changer *changer, const struct cfg *cfg, uint32_t block, uint32_t index)
@@ -92,8 +89,8 @@ struct call_site_facts judge_call(struct call_changer *changer, const struct cfg
     }
     const struct callee *callee = direct_callee(changer, cfg, call, &(uint32_t){0});
     const bool would_meet = callee && callee->leaf && cfg->machine->must_part && index &&
-                            cfg->machine->must_part(code_of(cfg, call - 1), callee->leaf->code);
-    return (struct call_site_facts){can_copy(changer, cfg, callee) && !would_meet ? callee : NULL};
+                            cfg->machine->must_part(code_of(cfg->function, call - 1), callee->leaf->code);
+    return (struct call_site_facts){can_copy(changer, cfg, call, callee) && !would_meet ? callee : NULL};
 }
 
 /* Cuts the block before the call, and returns a new one for what came after that. */
@@ -157,7 +154,7 @@ struct changed_blocks guard_call(struct call_changer *changer, struct cfg *cfg, 
     bool has_call = false;
     for (size_t i = 0; i < count; i++) {
         const struct callee *callee = callees[i].callee;
-        const bool copies = callees[i].may_inline && can_copy(changer, cfg, callee);
+        const bool copies = callees[i].may_inline && can_copy(changer, cfg, call, callee);
         changed.guards[i] = block;
         changed.bodies[i] = add_block(changer, cfg, index);
         changed.as_is = add_block(changer, cfg, index);

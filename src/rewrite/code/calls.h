@@ -23,7 +23,7 @@ struct call_site_facts {
 /* Of any instruction in the block's body. */
 struct call_site_facts judge_call(struct call_changer *changer, const struct cfg *cfg, uint32_t block, uint32_t index);
 
-/* The new blocks. The old one now ends at the call, with the first guard or the copy. */
+/* The old block now ends at the call, as the first guard. The others are new. */
 struct changed_blocks {
     uint32_t guards[MAX_GUARDS];
     uint32_t bodies[MAX_GUARDS];

@@ -37,7 +37,7 @@ struct basic_block {
     uint32_t branch; /* the branch within the function that ended it, or NO_INDEX */
     uint32_t next;   /* the only successor, or that of a branch not taken; or NO_INDEX */
     uint32_t taken;  /* NO_INDEX unless the branch is conditional */
-    uint32_t size;   /* of the body in the new code */
+    uint32_t size;   /* of the body and the call part, in the new code */
     uint32_t first_snippet;
     uint32_t snippet_count;
     const struct call_part *call; /* or NULL */

@@ -197,8 +197,7 @@ static void put_snippet(struct emitter *emitter, const struct cfg *cfg, const st
     const struct code_function *function = cfg->function;
     const struct code_instruction *next = &function->instructions[snippet->before];
     struct snippet_code code;
-    emitter->machine->make_snippet(&code, snippet->form,
-                                   bytes_part(function->code, next->offset, next->decoded.length));
+    emitter->machine->make_snippet(&code, snippet->form, code_of(function, next));
     const uint32_t start = (uint32_t)emitter->code.len;
     if (snippet->form.kind >= SNIPPET_CALL)
         copy_relocations(emitter, next, next + 1, (uint64_t)start + code.operand_at - function->start - next->offset);

@@ -128,11 +128,6 @@ static struct relocation_site site_of(const struct edit_section *section)
     return (struct relocation_site){section->name, section->contents, (section->header.sh_flags & SHF_EXECINSTR) != 0};
 }
 
-static bool is_relative(const struct survey *survey, const struct edit_relocation *relocation)
-{
-    return survey->machine->relocation_type(relocation->type).kind == RELOCATION_RELATIVE;
-}
-
 /* A relocation that names surveyed code. */
 struct incoming {
     uint32_t from_section;

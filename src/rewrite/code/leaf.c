@@ -22,24 +22,13 @@ struct leaf_builder {
     const struct code_function *function;
     struct leaf_step steps[MAX_LEAF_SIZE + 1];
     VEC(struct named_relocation) relocations;
+    bool returns;
 };
-
-static struct bytes code_of(const struct code_function *function, const struct code_instruction *at)
-{
-    return bytes_part(function->code, at->offset, at->decoded.length);
-}
 
 static uint32_t registers_used(const struct operation *operation)
 {
-    uint32_t used = operation->reads | operation->writes;
-    const struct operand *const operands[] = {&operation->result, &operation->inputs[0], &operation->inputs[1]};
-    for (size_t i = 0; i < COUNT_OF(operands); i++) {
-        if (operands[i]->kind != OPERAND_MEMORY)
-            continue;
-        used |= operands[i]->base == NO_REGISTER ? 0 : 1U << operands[i]->base;
-        used |= operands[i]->index == NO_REGISTER ? 0 : 1U << operands[i]->index;
-    }
-    return used;
+    return operation->reads | operation->writes | registers_in_address(&operation->result) |
+           registers_in_address(&operation->inputs[0]) | registers_in_address(&operation->inputs[1]);
 }
 
 static enum leaf_role role_in_function(const struct leaf_builder *builder, const struct code_instruction *at)
@@ -91,7 +80,7 @@ static bool trace_from(struct leaf_builder *builder, uint32_t index, enum frame_
         return false;
     if (step->role == LEAF_RETURNS) {
         step->target = function->instruction_count;
-        return true;
+        return builder->returns = true;
     }
     if (at->decoded.is_plain_branch)
         step->target =
@@ -205,9 +194,11 @@ static struct leaf *write_leaf(struct leaf_builder *builder, uint32_t size)
     struct buffer code = buffer_in(builder->reader->survey->arena);
     uint8_t *origins = ARENA_ARRAY(arena, uint8_t, size + builder->machine->instruction_alignment);
     bool has_branches = false;
+    bool is_hardened = false;
     for (uint32_t i = 0; i < function->instruction_count; i++) {
         const struct leaf_step *step = &builder->steps[i];
         const struct code_instruction *at = &function->instructions[i];
+        is_hardened |= i && step[-1].role == LEAF_RETURNS && step->state == UNREACHED && !at->decoded.is_nop;
         if (!step->is_kept)
             continue;
         if (step->target != NO_INDEX)
@@ -229,6 +220,7 @@ static struct leaf *write_leaf(struct leaf_builder *builder, uint32_t size)
                           builder->relocations.len,
                           origins,
                           has_branches,
+                          is_hardened,
                           arena_strdup(arena, builder->reader->survey->edit->symbols.items[function->symbol].name)};
     return leaf;
 }
@@ -241,7 +233,7 @@ struct leaf *read_leaf(struct leaf_reader *reader, const struct code_function *f
         (function->prefix && !function->has_type_prefix) || function->has_tracepoint)
         return NULL;
     struct leaf_builder builder = {reader, survey->machine, function};
-    if (!trace_from(&builder, 0, BARE))
+    if (!trace_from(&builder, 0, BARE) || !builder.returns)
         return NULL;
     keep_from(&builder, 0);
     const uint32_t size = place_steps(&builder);

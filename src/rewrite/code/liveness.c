@@ -16,9 +16,10 @@ struct liveness {
     uint8_t **before;
     bool *keeps_scratch;
     bool *is_relied_on;
-    uint8_t *at_return; /* these two by function */
-    uint8_t *at_tables; /* for it and its fragments */
-    bool has_spread;    /* to another function */
+    uint8_t *at_return;  /* these two by function */
+    uint8_t *at_tables;  /* for it and its fragments */
+    uint8_t at_pointers; /* the scratch register, if a function whose address is seen takes an argument there */
+    bool has_spread;     /* to another function */
 };
 
 static void add_flags(uint8_t *live, unsigned flags, bool *has_grown)
@@ -49,7 +50,7 @@ static unsigned live_in_callee(struct liveness *live, const struct code_function
     if (is_global && (after & FLAG_SCRATCH))
         live->is_relied_on[relocation->symbol] = true;
     if (!is_direct(&branch->decoded))
-        return outside;
+        return outside | live->at_pointers;
     const struct function_place place = decoded_place_at(survey, direct_target(survey, function, branch));
     const struct code_function *callee = place.function == NO_INDEX ? NULL : &survey->functions.items[place.function];
     const struct code_instruction *target = callee ? instruction_at(callee, place.offset) : NULL;
@@ -102,6 +103,8 @@ static bool sweep_function(struct liveness *live, uint32_t index)
         live->before[index][i] = (uint8_t)flags;
         has_grown |= instruction->is_leader;
         live->has_spread |= instruction->is_entry;
+        if (i == 0 && function->is_compiled && function->reads_scratch && function->is_address_seen)
+            add_flags(&live->at_pointers, flags & FLAG_SCRATCH, &live->has_spread);
         if (instruction->is_table_target)
             add_flags(&live->at_tables[family_of(live->survey, index)], flags, &live->has_spread);
     }

@@ -213,10 +213,28 @@ struct place place_named_in(const struct survey *survey, const struct code_instr
 struct place direct_target(const struct survey *survey, const struct code_function *function,
                            const struct code_instruction *branch);
 
+static inline struct bytes code_of(const struct code_function *function, const struct code_instruction *instruction)
+{
+    return bytes_part(function->code, instruction->offset, instruction->decoded.length);
+}
+
+static inline bool is_relative(const struct survey *survey, const struct edit_relocation *relocation)
+{
+    return survey->machine->relocation_type(relocation->type).kind == RELOCATION_RELATIVE;
+}
+
+/* The offset that an exception in this call leads to, or 0. */
+static inline uint32_t landing_pad_of(const struct code_function *function, const struct code_instruction *call)
+{
+    const struct lsda *lsda = function->lsda;
+    const struct call_site *site = lsda ? first_call_site_after(lsda, call->offset) : NULL;
+    return site && site < VEC_END(lsda->sites) && site->start <= call->offset ? (uint32_t)site->landing_pad : 0;
+}
+
 static inline void describe_instruction(const struct survey *survey, const struct code_function *function,
                                         const struct code_instruction *instruction, struct operation *operation)
 {
-    survey->machine->describe(bytes_part(function->code, instruction->offset, instruction->decoded.length), operation);
+    survey->machine->describe(code_of(function, instruction), operation);
 }
 
 /* The switch whose lookup starts at this instruction. */

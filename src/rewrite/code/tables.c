@@ -28,11 +28,6 @@ static uint8_t entry_size_of(const struct survey *survey, const struct edit_relo
     return names_code && (type.kind == RELOCATION_ABSOLUTE || type.kind == RELOCATION_RELATIVE) ? type.size : 0;
 }
 
-static bool is_relative(const struct survey *survey, const struct edit_relocation *relocation)
-{
-    return survey->machine->relocation_type(relocation->type).kind == RELOCATION_RELATIVE;
-}
-
 /* The function that it points into, other than at its entry; or NO_INDEX. */
 static uint32_t labelled_function(const struct survey *survey, const struct edit_relocation *relocation)
 {

@@ -393,10 +393,9 @@ static void call(struct tracer *tracer, uint32_t target)
             *value = value_in_doubt(&tracer->values, *value, true);
     }
     tracer->state.fresh = 0;
-    const struct lsda *lsda = tracer->function->lsda;
-    const struct call_site *site = lsda ? first_call_site_after(lsda, tracer->instruction->offset) : NULL;
-    if (site && site < VEC_END(lsda->sites) && site->start <= tracer->instruction->offset && site->landing_pad)
-        flow_to_place(tracer, (struct function_place){tracer->index, (uint32_t)site->landing_pad}, &tracer->state);
+    const uint32_t pad = landing_pad_of(tracer->function, tracer->instruction);
+    if (pad)
+        flow_to_place(tracer, (struct function_place){tracer->index, pad}, &tracer->state);
 }
 
 /* Returns what `evaluate` does. */

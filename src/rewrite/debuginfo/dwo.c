@@ -33,7 +33,7 @@ bool load_dwo(struct split_file *file, struct bytes contents)
 {
     static const uint8_t no_lists[LIST_HEADER_SIZE] = {LIST_HEADER_SIZE - OFFSET_SIZE, 0, 0, 0, 5, 0, ADDRESS_SIZE};
     struct debug_edit *debug = &file->debug;
-    struct diag unheard = diag_holding(&(struct diag){0}, debug->arena);
+    struct diag unheard = diag_silent(debug->arena);
     if (!is_elf(contents) || !elf_view_open(&file->view, debug->arena, &unheard, file->name, contents) ||
         !file->view.is_64 || file->view.order != LITTLE_ENDIAN_ORDER)
         return false;

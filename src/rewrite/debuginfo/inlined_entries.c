@@ -301,7 +301,7 @@ static bool add_to_units(struct entry_adder *adder)
 {
     const struct edit *edit = adder->done->edit;
     const struct leaf_copies *all = &adder->done->map->leaf_copies;
-    struct diag unheard = diag_holding(&(struct diag){0}, edit->arena);
+    struct diag unheard = diag_silent(edit->arena);
     struct debug_info *info = debug_info_open(edit->arena, &unheard, edit->view.label, edit->view.bytes);
     uint64_t *addresses = ARENA_ARRAY(edit->arena, uint64_t, all->len);
     for (size_t i = 0; info && i < all->len; i++)

@@ -85,7 +85,7 @@ static bool can_read_target(const struct survey *survey, const struct code_funct
            survey->machine->make_snippet(&code,
                                          (struct snippet_form){.kind = is_call ? SNIPPET_CALL : SNIPPET_JUMP,
                                                                .skips_red_zone = !is_call || !function->is_compiled},
-                                         bytes_part(function->code, branch->offset, branch->decoded.length));
+                                         code_of(function, branch));
 }
 
 static void add_site(struct described_function *described, const struct describer *describer,

@@ -152,8 +152,7 @@ static bool add_snippet(const struct chooser *chooser, struct basic_block *block
     snippet.form.skips_red_zone = !is_red_zone_free(chooser, &snippet);
     const struct code_instruction *next = &cfg->function->instructions[snippet.before];
     struct snippet_code code;
-    if (!cfg->machine->make_snippet(&code, snippet.form,
-                                    bytes_part(cfg->function->code, next->offset, next->decoded.length)))
+    if (!cfg->machine->make_snippet(&code, snippet.form, code_of(cfg->function, next)))
         return has_slots;
     block->size += code.length;
     block->snippet_count++;

@@ -12,7 +12,7 @@ struct segment_search {
 static bool may_disturb(struct bytes bytes, bool is_library)
 {
     struct arena *scratch = arena_new();
-    struct diag unheard = diag_holding(&(struct diag){0}, scratch);
+    struct diag unheard = diag_silent(scratch);
     struct elf_view view = {0};
     const bool is_open = is_elf(bytes) && elf_view_open(&view, scratch, &unheard, "", bytes);
     const struct machine *machine = is_open ? machine_for(view.header.e_machine, view.is_64) : NULL;

@@ -1,6 +1,7 @@
 /*
- * Proves that a rewritten object holds the same program as the original. It is told nothing but the two files and what
- * the rest of the link does with their functions. It shares no logic with the rewriter beyond the instruction decoder.
+ * Proves that a rewritten object holds the same program as the original. It is told only the two files, what the rest
+ * of the link does with their functions, and the callees that may be copied. It shares no logic with the rewriter
+ * beyond the instruction decoder.
  */
 #ifndef HOTCOLD_REWRITE_VERIFY_CHECKER_H
 #define HOTCOLD_REWRITE_VERIFY_CHECKER_H

@@ -129,7 +129,7 @@ static const char *load_sections(struct side *side, struct arena *arena)
 const char *side_open(struct side *side, struct arena *arena, struct bytes bytes, const struct side *original)
 {
     *side = (struct side){0};
-    struct diag unheard = diag_holding(&(struct diag){0}, arena);
+    struct diag unheard = diag_silent(arena);
     if (elf_file_type(bytes) != ET_REL || !elf_view_open(&side->view, arena, &unheard, "object", bytes))
         return "it is not a whole ELF object";
     side->machine = machine_for(side->view.header.e_machine, side->view.is_64);

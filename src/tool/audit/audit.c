@@ -1,8 +1,6 @@
 #include "tool/audit/audit.h"
 
 #include "base/str_map.h"
-#include "tool/audit/binary.h"
-#include "tool/audit/budgeted.h"
 
 /* By function: the samples recorded under its own name, which tell a hot function from a twin folded into it. */
 static const uint64_t *samples_by_symbol(struct arena *arena, const struct credits *credits)

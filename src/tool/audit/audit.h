@@ -3,6 +3,7 @@
 #define HOTCOLD_TOOL_AUDIT_AUDIT_H
 
 #include "elf/dwarf/program_debug.h"
+#include "elf/read/linked_file.h"
 #include "layout/summary/findings.h"
 
 /* The spread is in millionths. A quarter to spare allows for the padding and stubs that linkers add. */
@@ -107,6 +108,21 @@ static inline bool fits_caches(uint64_t hot_bytes, uint64_t hot_pages)
     enum { MOST_BYTES = 64 << 10, MOST_PAGES = 64 };
     return hot_bytes <= MOST_BYTES && hot_pages <= MOST_PAGES;
 }
+
+struct audited_file {
+    const char *symbols_path;      /* the file itself, unless it is stripped */
+    const struct file *stripped;   /* NULL if it has its own symbols */
+    const struct file *debug_file; /* NULL unless one was named, or was needed for its symbols */
+};
+
+/* They may have been moved to a separate debug file. `debug_path` may be NULL. */
+bool find_symbols(struct audited_file *found, struct arena *arena, struct diag *diag, const char *path,
+                  const char *debug_path);
+
+/* The decisions of `linked`, with just those functions hot that a budget made hot in `objects`. Chosen anew, they would
+ * differ by relaxation and lost alignments. */
+const struct decision *decisions_within_budget(struct arena *arena, const struct findings *linked,
+                                               const struct findings *objects);
 
 bool is_compact(const struct audit *audit);
 bool is_in_expected_sections(const struct audit *audit);

@@ -73,7 +73,8 @@ static void add_verdict(struct figures *figures, const struct audit *audit)
     add(figures, FIGURE_TEXT, "verdict", verdict.key);
     add(figures, FIGURE_TEXT, "summary", arena_printf(figures->arena, "%s: %s.", verdict.headline, verdict.reason));
     open_group(figures, "checks");
-    add_outcome(figures, "passed", true, is_compact(audit) && is_in_expected_sections(audit) && matches_enough(audit));
+    add_outcome(figures, "passed", true,
+                !audit->is_counting && is_compact(audit) && is_in_expected_sections(audit) && matches_enough(audit));
     add_outcome(figures, "max_spread", true, is_compact(audit));
     add_outcome(figures, "min_match", audit->demands->min_match.is_set, matches_enough(audit));
     add_outcome(figures, "expect_section", audit->demands->sections.len > 0, is_in_expected_sections(audit));

@@ -63,7 +63,8 @@ const char *short_name(struct arena *arena, const char *symbol, size_t width)
     return arena_printf(arena, "...%s", tail);
 }
 
-const char *short_path(const char *path, size_t width)
+/* The file's name, with the name of its folder if both fit. */
+static const char *short_path(const char *path, size_t width)
 {
     const char *name = path_basename(path);
     const char *folder = name > path ? name - 1 : name;

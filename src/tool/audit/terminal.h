@@ -19,7 +19,4 @@ void put_audit_table(struct buffer *out, const struct audit *audit, const struct
  */
 const char *short_name(struct arena *arena, const char *symbol, size_t width);
 
-/* The file's name, with the name of its folder if both fit. */
-const char *short_path(const char *path, size_t width);
-
 #endif

@@ -3,8 +3,6 @@
 #include "layout/summary/notes.h"
 #include "link/emit/layout_note.h"
 #include "profile/counters/import.h"
-#include "tool/audit/binary.h"
-#include "tool/audit/budgeted.h"
 #include "tool/audit/data.h"
 #include "tool/audit/html.h"
 #include "tool/audit/terminal.h"

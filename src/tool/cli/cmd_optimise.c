@@ -1,8 +1,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/outfile.h"
 #include "tool/cli/commands.h"
+#include "tool/cli/destination.h"
 #include "tool/optimise/optimise.h"
 
 /* Each link reads them for itself. */
@@ -25,15 +25,6 @@ static bool check_options(const struct cli *cli, const struct optimise_options *
     if (options->profiles.len && options->output)
         return cli_usage_error(cli, "with -p nothing is trained, so there is no profile for -o");
     return are_files(cli, &options->profiles) && are_files(cli, &options->rules_files);
-}
-
-/* Before the build, which may be long. */
-static bool can_write(const struct cli *cli, const char *path)
-{
-    struct arena *scratch = arena_new();
-    const bool ok = are_files(cli, &(struct string_vec){&path, 1, 1}) && outfile_open(scratch, cli->diag, path, 0);
-    arena_free(scratch);
-    return ok;
 }
 
 static int run(struct cli *cli)
@@ -59,8 +50,12 @@ static int run(struct cli *cli)
     options.output = options.output ? options.output : "hotcold.prof";
     options.build = cli->operands;
     options.shows_progress = !cli->diag->quiet && isatty(STDERR_FILENO);
-    return options.profiles.len || can_write(cli, options.output) ? (int)optimise(&cli->runtime, &options)
-                                                                  : STATUS_ERROR;
+    for (size_t i = 0; i < options.rules_files.len; i++)
+        VEC_PUSH(cli->arena, cli->files_read, options.rules_files.items[i]);
+    if (!options.profiles.len &&
+        (!are_files(cli, &(struct string_vec){&options.output, 1, 1}) || !try_output(cli, options.output)))
+        return STATUS_ERROR;
+    return (int)optimise(&cli->runtime, &options);
 }
 
 const struct command optimise_command = {

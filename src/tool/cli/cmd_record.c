@@ -27,7 +27,8 @@ static bool parse_options(struct cli *cli, struct record_options *options)
     cli_number(cli, OPTION_NUMBER, "duration", &options->seconds, "with --pid: stop after N seconds (default 10)");
     cli_list(cli, NULL, "binary", "FILE", &options->modules.binaries,
              "profile this executable or library, as when PROGRAM only starts it; may be repeated");
-    cli_number(cli, OPTION_NUMBER, "frequency", &options->frequency, "perf takes N samples a second (default 9973)");
+    cli_number(cli, OPTION_NUMBER, "frequency", &options->frequency,
+               "perf takes N samples a second (default 9973, or 39989 with --blocks)");
     cli->options.items[cli->options.len - 1].short_name = "F";
     cli_number(cli, OPTION_NUMBER, "max-depth", &options->max_depth,
                "keep N call frames in a context (default: 8 from a timer, 4 from branches, 2 from callgrind)");
@@ -90,27 +91,14 @@ static int report_missing_program(const struct cli *cli, const char *name)
     return EXIT_NOT_FOUND;
 }
 
-/* Tries the output before the run. Its temporary file goes again, so that the program never sees it. */
-static bool can_write(const struct cli *cli, const char *path)
-{
-    struct stat status;
-    if (stat(path, &status) == 0 && S_ISFIFO(status.st_mode))
-        return true;
-    struct arena *scratch = arena_new();
-    const bool ok = check_not_an_input(cli, path, NULL) && outfile_open(scratch, cli->diag, path, 0);
-    arena_free(scratch);
-    return ok;
-}
-
 /* perf watches the process for as long as the command after its options runs. */
 static bool attach(struct cli *cli, struct record_options *options)
 {
-    char *program = realpath(arena_printf(cli->arena, "/proc/%" PRIu64 "/exe", options->process.value), NULL);
-    if (!program)
+    options->modules.program =
+        real_path(cli->arena, arena_printf(cli->arena, "/proc/%" PRIu64 "/exe", options->process.value));
+    if (!options->modules.program)
         return diag_error(cli->diag, "process %" PRIu64 ": cannot watch it: %s", options->process.value,
                           errno == ENOENT ? "there is no such process" : strerror(errno));
-    options->modules.program = arena_strdup(cli->arena, program);
-    free(program);
     VEC_PUSH(cli->arena, cli->operands, "sleep");
     VEC_PUSH(cli->arena, cli->operands,
              arena_printf(cli->arena, "%" PRIu64, value_or(options->seconds, DEFAULT_SECONDS)));
@@ -134,7 +122,7 @@ static int run(struct cli *cli)
         return report_missing_program(cli, cli->operands.items[0]);
     VEC_PUSH(cli->arena, cli->files_read, options.modules.program);
     options.command = cli->operands;
-    return can_write(cli, options.output) ? record_profile(&cli->runtime, &options) : STATUS_ERROR;
+    return try_output(cli, options.output) ? record_profile(&cli->runtime, &options) : STATUS_ERROR;
 }
 
 const struct command record_command = {

@@ -38,15 +38,6 @@ static bool check_usage(const struct cli *cli, const struct rename_options *opti
     return true;
 }
 
-/* Two names in the folder may be links to one file. */
-static struct str resolve_path(struct arena *arena, const char *path)
-{
-    char *resolved = realpath(path, NULL);
-    const char *copy = arena_strdup(arena, resolved ? resolved : path);
-    free(resolved);
-    return str_of(copy);
-}
-
 /* By input. One that is given twice is written once. */
 static const char **choose_destinations(const struct cli *cli, const struct rename_options *options,
                                         const struct program *program)
@@ -62,7 +53,7 @@ static const char **choose_destinations(const struct cli *cli, const struct rena
         const char *path = options->output
                                ? options->output
                                : arena_printf(cli->arena, "%s/%s", options->folder, path_basename(file->path));
-        const uint32_t first = str_map_intern(&input_by_path, resolve_path(cli->arena, path), i);
+        const uint32_t first = str_map_intern(&input_by_path, str_of(resolved_path(cli->arena, path)), i);
         if (!is_same_file(file, program->inputs[first].file)) {
             diag_error(cli->diag, "%s and %s would both be written to %s; give one another name, or use --in-place",
                        program->inputs[first].file->path, file->path, path);

@@ -67,6 +67,17 @@ static bool check_not_code(const struct cli *cli, const char *path)
     return true;
 }
 
+bool try_output(const struct cli *cli, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISFIFO(status.st_mode))
+        return true;
+    struct arena *scratch = arena_new();
+    const bool ok = check_not_an_input(cli, path, NULL) && outfile_open(scratch, cli->diag, path, 0);
+    arena_free(scratch);
+    return ok;
+}
+
 bool write_dependencies(struct cli *cli, const char *depfile, const struct string_vec *targets,
                         const struct program *program)
 {

@@ -17,6 +17,9 @@ void declare_depfile_option(struct cli *cli, const char **depfile);
 /* Refuses to let `path` replace a file in cli->files_read or, if `program` is given, one of its inputs. */
 bool check_not_an_input(const struct cli *cli, const char *path, const struct program *program);
 
+/* Before a long job: whether its result could be written there. No temporary file is left for the job to see. */
+bool try_output(const struct cli *cli, const char *path);
+
 /* Says that `targets` depend on cli->files_read and on the program's inputs. A NULL `depfile` does nothing. */
 bool write_dependencies(struct cli *cli, const char *depfile, const struct string_vec *targets,
                         const struct program *program);

@@ -70,9 +70,7 @@ static bool prepare(struct contest *contest)
 {
     const struct compare_request *request = contest->request;
     const char *made = temporary_folder(contest->arena, contest->diag);
-    char *resolved = made ? realpath(made, NULL) : NULL;
-    const char *folder = resolved ? arena_strdup(contest->arena, resolved) : made;
-    free(resolved);
+    const char *folder = made ? resolved_path(contest->arena, made) : NULL;
     if (!folder)
         return false;
     contest->errors = arena_printf(contest->arena, "%s/errors", folder);

@@ -32,6 +32,7 @@ enum start_field {
 #define NO_PROCESS "00000000000000000000000000000000"
 
 /* Beside the preloaded library, as symbolic links. */
+#define PRELOAD_SETTING "LD_PRELOAD="
 #define PRELOAD_NAME "hotcold-preload.so"
 #define PRELOAD_STORE "store"
 #define PRELOAD_HOTCOLD "hotcold"

@@ -30,7 +30,6 @@
 #include "tool/optimise/events.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
-#define PRELOAD_SETTING "LD_PRELOAD="
 #define PROCESS_SETTING PROCESS_VARIABLE "="
 
 enum { NUMBER_SIZE = 32 };

@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "base/outfile.h"
 
-void put_record(struct buffer *out, const struct string_vec *fields)
+static void put_record(struct buffer *out, const struct string_vec *fields)
 {
     buffer_printf(out, "%zu%c", fields->len, 0);
     for (size_t i = 0; i < fields->len; i++)
@@ -48,7 +48,7 @@ bool write_record_file(struct diag *diag, const char *path, const struct string_
 
 bool read_record_file(struct arena *arena, const char *path, struct string_vec *const *lists, size_t count)
 {
-    struct diag unheard = diag_holding(&(struct diag){0}, arena);
+    struct diag unheard = diag_silent(arena);
     const struct file *file = file_open(arena, &unheard, path);
     struct str rest = file ? str_of_bytes(file->bytes) : str_of("");
     for (size_t i = 0; i < count; i++)

@@ -4,8 +4,6 @@
 
 #include "base/diag.h"
 
-void put_record(struct buffer *out, const struct string_vec *fields);
-
 /* Replaces `fields` with views into `rest`. False at the end, and at a record that was cut short. */
 bool take_record(struct str *rest, struct arena *arena, struct string_vec *fields);
 

@@ -82,13 +82,29 @@ static int open_output(const struct replayer *replayer, const struct action *act
     return fd;
 }
 
+/* The build may have preloaded libraries of its own. */
+static const char *without_our_library(struct arena *arena, const char *setting)
+{
+    struct str list = str_of(setting);
+    if (!take_text(&list, PRELOAD_SETTING))
+        return setting;
+    struct buffer kept = buffer_in(arena);
+    buffer_put(&kept, PRELOAD_SETTING);
+    while (list.len) {
+        const struct str library = {list.text, strcspn(list.text, ": ")};
+        if (!has_text(library, PRELOAD_NAME))
+            buffer_printf(&kept, "%.*s:", (int)library.len, library.text);
+        list = str_from(list, library.len + (library.len < list.len));
+    }
+    return buffer_text(&kept);
+}
+
 static struct string_vec unwatched(struct arena *arena, const struct string_vec *environment)
 {
     struct string_vec kept = {0};
     for (size_t i = 0; i < environment->len; i++)
-        if (!str_starts_with(str_of(environment->items[i]), PROCESS_VARIABLE "=") &&
-            !strstr(environment->items[i], PRELOAD_NAME))
-            VEC_PUSH(arena, kept, environment->items[i]);
+        if (!str_starts_with(str_of(environment->items[i]), PROCESS_VARIABLE "="))
+            VEC_PUSH(arena, kept, without_our_library(arena, environment->items[i]));
     return kept;
 }
 
@@ -171,7 +187,7 @@ static bool repeat(struct replayer *replayer, const struct action *action)
     }
     /* An archiver records the times of its files. */
     for (size_t i = 0; i < action->results.len; i++) {
-        const char *plain = tree_kept(tree, action->results.items[i], VERSION_PLAIN);
+        const char *plain = tree_plain_copy(tree, action->results.items[i]);
         struct stat status;
         if (plain && stat(plain, &status) == 0)
             utimensat(AT_FDCWD, action->results.items[i], (const struct timespec[]){status.st_atim, status.st_mtim}, 0);
@@ -182,7 +198,7 @@ static bool repeat(struct replayer *replayer, const struct action *action)
 /* A signature or an archive may hold the time at which it was made, and then only its size comes out the same. */
 static bool is_made_again(const struct replayer *replayer, const struct action *action, const char *path)
 {
-    const char *plain = tree_kept(&replayer->outputs->tree, path, VERSION_PLAIN);
+    const char *plain = tree_plain_copy(&replayer->outputs->tree, path);
     struct stat old;
     struct stat new;
     if (!plain || stat(plain, &old) != 0)

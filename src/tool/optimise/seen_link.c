@@ -37,14 +37,6 @@ const char *file_stamp(struct arena *arena, const char *path)
                                                    (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 }
 
-const char *resolved_path(struct arena *arena, const char *path)
-{
-    char *resolved = realpath(path, NULL);
-    const char *kept = resolved ? arena_strdup(arena, resolved) : path;
-    free(resolved);
-    return kept;
-}
-
 bool keep_version(struct arena *arena, struct diag *diag, const struct seen_link *link, enum version version)
 {
     bool ok = copy_file(diag, link->output, version_path(arena, link, version, 0));

@@ -36,7 +36,5 @@ bool keep_version(struct arena *arena, struct diag *diag, const struct seen_link
 
 /* Changes when the file does. Empty if there is none. */
 const char *file_stamp(struct arena *arena, const char *path);
-/* `path` itself if it leads nowhere. */
-const char *resolved_path(struct arena *arena, const char *path);
 
 #endif

@@ -9,6 +9,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/outfile.h"
 #include "tool/optimise/events.h"
 #include "tool/optimise/seen_link.h"

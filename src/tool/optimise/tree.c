@@ -41,7 +41,7 @@ static bool note(const struct tree *tree, const struct string_vec *record)
 bool have_same_contents(const char *a, const char *b)
 {
     struct arena *arena = arena_new();
-    struct diag unheard = diag_holding(&(struct diag){0}, arena);
+    struct diag unheard = diag_silent(arena);
     const struct file *one = file_open(arena, &unheard, a);
     const struct file *other = file_open(arena, &unheard, b);
     const bool are_same = one && other && str_equal(str_of_bytes(one->bytes), str_of_bytes(other->bytes));
@@ -127,17 +127,18 @@ bool tree_guard(struct tree *tree, const char *path)
     return ok;
 }
 
-const char *tree_kept(const struct tree *tree, const char *path, enum version version)
+const char *tree_plain_copy(const struct tree *tree, const char *path)
 {
     const uint32_t index = str_map_get(&tree->file_by_path, str_of(path));
     return index == NO_INDEX || tree->files.items[index].is_temporary
                ? NULL
-               : kept_path(tree->arena, tree->store, index, version);
+               : kept_path(tree->arena, tree->store, index, VERSION_PLAIN);
 }
 
-void tree_dress(const struct tree *tree, const char *path)
+/* Gives a file its plain self's time and so on. */
+static void tree_dress(const struct tree *tree, const char *path)
 {
-    const char *plain = tree_kept(tree, path, VERSION_PLAIN);
+    const char *plain = tree_plain_copy(tree, path);
     if (plain)
         dress_as(plain, path);
 }
@@ -190,7 +191,7 @@ struct journal {
 static struct journal read_journal(struct arena *arena, const char *store)
 {
     struct journal journal = {0};
-    struct diag unheard = diag_holding(&(struct diag){0}, arena);
+    struct diag unheard = diag_silent(arena);
     const struct file *file = file_open(arena, &unheard, journal_path(arena, store));
     struct string_vec record = {0};
     for (struct str rest = file ? str_of_bytes(file->bytes) : str_of(""); take_record(&rest, arena, &record);) {

@@ -31,8 +31,8 @@ bool tree_guard(struct tree *tree, const char *path);
 /* For as long as the tree is unsettled. */
 bool tree_make_folder(const struct tree *tree, const char *path);
 
-/* Where a version of a guarded file is kept. NULL for a temporary one. */
-const char *tree_kept(const struct tree *tree, const char *path, enum version version);
+/* Where the plain version of a guarded file is kept. NULL for a temporary one. */
+const char *tree_plain_copy(const struct tree *tree, const char *path);
 
 /* Keeps all the files as they are now, or puts those in place. */
 bool tree_keep(const struct tree *tree, enum version version);
@@ -41,8 +41,6 @@ bool tree_put(const struct tree *tree, enum version version);
 /* Between these two, the files may be in any state. The second removes the temporary ones. */
 bool tree_unsettle(const struct tree *tree);
 bool tree_settle(const struct tree *tree);
-/* Gives a file its plain self's time and so on. */
-void tree_dress(const struct tree *tree, const char *path);
 
 /* From the journal alone. If time has passed, files that were built again meanwhile are left. */
 bool restore_tree(const char *store, bool time_has_passed);

@@ -26,6 +26,7 @@ object other 'int other(int x) { return x + 4; }'
 object wrapper 'int __real_tiny(int); int __wrap_tiny(int x) { return __real_tiny(x) + 5; }'
 object first '__attribute__((visibility("hidden"))) int a = 6, b = 7; __attribute__((weak)) int tiny(int x) { return x + a; }'
 object second '__attribute__((visibility("hidden"))) extern int b; int tiny(int x) { return x + b; }'
+object twin '__attribute__((visibility("hidden"))) extern int b; int twin(int x) { return x + b; }'
 object caller 'int tiny(int); int work(int n) { int sum = 0; while (n--) sum += tiny(n); return sum; }'
 object resolver 'static int chosen(int x) { return x + 8; }
 static int (*resolve(void))(int) { return chosen; }
@@ -54,6 +55,7 @@ for linker in "${linkers[@]}"; do
     inlined 0 work.o one.o wrapper.o -Wl,--wrap=tiny
     inlined 0 work.o reader.o -Wl,--wrap=wrapped
     same_calls "${link[@]}" caller.o weak.o other.o -Wl,--defsym=tiny=other
+    inlined 0 caller.o first.o twin.o -Wl,--defsym=tiny=twin
     inlined 0 caller.o resolver.o
     [ "$linker" = bfd ] || inlined 2 work.o one.o other.o -Wl,--icf=all
 

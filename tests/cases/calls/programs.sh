@@ -69,6 +69,49 @@ gcc -O2 -fpatchable-function-entry=5 -c "$sources/leaves.c" -o patchable.o
 same_calls gcc main.o patchable.o
 expect_match 'clamp do_nothing halve' <(callees direct)
 
+cat >aliased.c <<'END'
+int first(int x) { return x + 1; }
+int second(int) __attribute__((alias("first")));
+__attribute__((noipa)) void spins(void) { for (;;) {} }
+END
+gcc -O2 -c aliased.c
+gcc -O2 -c -xc - -o alias-user.o <<<'int second(int); void spins(void);
+int main(int argc, char **argv) { if (argc > 9) spins(); return second(argc) + second(0) - argc - 2; }'
+echo 'keep first' >keep.rules
+for seed in 1 2 3 4; do
+    expect_status 0 hotcold link --shuffle-blocks=$seed --calls --rules=keep.rules -- gcc alias-user.o aliased.o -o kept
+    expect_match 'inlined 0 calls' stderr
+    expect_no_match warning stderr
+done
+
+# Every return keeps its trap.
+gcc -O2 -mharden-sls=all -c "$sources"/{main,leaves}.c
+same_calls gcc main.o leaves.o
+expect_equal "[$(objdump -d --no-show-raw-insn --disassemble=direct_tail fast | awk '$2 == "ret" { getline; if ($2 != "int3") print }')]" '[]'
+
+# This convention has its eleventh argument in %r11, and a handler that does not use it passes it on untouched.
+cat >handlers.c <<'END'
+#include <stdio.h>
+#define HANDLER __attribute__((preserve_none, noinline)) long
+#define PARAMETERS const char *pc, long a, long b, long c, long d, long e, long f, long g, long h, long i, long j
+#define NEXT __attribute__((musttail)) return handlers[(int)*pc](pc + 1, a, b, c, d, e, f, g, h, i, j)
+typedef __attribute__((preserve_none)) long (*handler)(PARAMETERS);
+extern handler handlers[];
+HANDLER step(PARAMETERS) { a++; NEXT; }
+HANDLER stop(PARAMETERS) { return a + j; }
+handler handlers[] = {stop, step};
+int main(void)
+{
+    long sum = 0;
+    for (long n = 0; n < 1000; n++)
+        sum += step("\1\1\1\1\1\1", 0, 0, 0, 0, 0, 0, 0, 0, 0, n);
+    printf("%ld\n", sum);
+}
+END
+clang-19 -O2 -fPIE -c handlers.c
+expect_match r11 <(objdump -d --disassemble=stop handlers.o)
+same_calls clang-19 handlers.o
+
 # Exceptions pass through direct calls, and come from faults in copies.
 for compiler in 'g++ -O2 -fnon-call-exceptions -DFAULTS' 'clang++-19 -O2 -fno-pie -no-pie -w'; do
     read -ra cc <<<"$compiler"

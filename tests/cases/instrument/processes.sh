@@ -117,6 +117,7 @@ for file in counting 'stripped --debug-file=counting.debug'; do
     expect_status 1 hotcold audit --check -p run.prof $file
     expect_match '^Counting build: ' stdout
 done
+expect_match '"passed": false' <(hotcold audit -q --format=json -p run.prof counting)
 echo 'keep *' >all.rules
 expect_error "no function can be instrumented.*'keep' rule" hotcold link --instrument --rules=all.rules -- gcc counted.o -o nothing
 [ ! -e nothing ]

@@ -17,6 +17,8 @@ expect_error 'no build given' hotcold optimise --train=true
 expect_error 'give --train=COMMAND, or a stored profile' hotcold optimise -- make
 expect_error 'missing.prof: cannot read' hotcold optimise -p missing.prof -- touch built
 expect_error 'nowhere/x.prof' hotcold optimise -o nowhere/x.prof --train=true -- touch built
+echo 'keep main' >../own.rules
+expect_error 'would overwrite the input' hotcold optimise -o ../own.rules --rules=../own.rules --train=true -- touch built
 [ ! -e built ]
 
 start

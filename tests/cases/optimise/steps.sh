@@ -26,6 +26,14 @@ expect_same names <(nm -n one | tac)
 expect_match 'main\.cold' one.map
 [[ ! -e new && ! -e copied/bin ]]
 
+# A step is repeated with the libraries that the build preloaded, and a map is found where GNU ld puts it.
+cc -shared -fPIC -xc - -o ../banner.so <<<'#include <unistd.h>
+__attribute__((constructor)) static void start(void) { (void)!write(1, "banner", 6); }'
+build "mkdir maps; link -o one -fuse-ld=bfd -Wl,-Map=maps; LD_PRELOAD=$PWD/../banner.so cat one >bannered"
+expect_laid_out one
+expect_same bannered <(printf banner && cat one)
+expect_match 'main\.cold' maps/one.map
+
 # The shell's own part in a file cannot be seen.
 build 'link -o one; { cat one; echo tail; } >wrapped'
 expect_match 'one: it cannot count.*what the build does to wrapped after the link cannot be repeated' stderr
