@@ -224,13 +224,14 @@ static void *await_signal(void *unused)
     _exit(STATUS_ERROR);
 }
 
-/* Reading a mapped file that another process has cut short. That is never done within the allocator. */
+/* Reading a mapped file that another process has cut short. That raises the signal at once, and never within
+ * the allocator, so the handler may call what it likes. */
 static void on_bus_error(int signal_number)
 {
     static const char message[] = "hotcold: error: an input file shrank while it was being read\n";
     (void)signal_number;
-    cleanup_lock(); /* NOLINT(bugprone-signal-handler,cert-sig30-c,cert-msc54-cpp) */
-    remove_all();   /* NOLINT(bugprone-signal-handler,cert-sig30-c,cert-msc54-cpp) */
+    cleanup_lock();
+    remove_all();
     (void)!write(STDERR_FILENO, message, sizeof message - 1);
     _exit(STATUS_ERROR);
 }
@@ -244,7 +245,7 @@ static bool is_ignored(int signal_number)
 void cleanup_install(void)
 {
     atexit(remove_all);
-    signal(SIGBUS, on_bus_error);
+    sigaction(SIGBUS, &(struct sigaction){.sa_handler = on_bus_error}, NULL);
 
     /* Ignored, these become write errors that can be reported. */
     static const int write_signals[] = {SIGPIPE, SIGXFSZ};

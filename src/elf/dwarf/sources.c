@@ -58,7 +58,7 @@ static const struct described_frame *frame_of(struct source_reader *reader, cons
     if (!scope)
         return NULL;
     const uint32_t index = map_get(&reader->frame_by_entry, scope->entry);
-    if (index != NO_INDEX)
+    if (index < reader->frames.len)
         return reader->frames.items[index];
     struct session *session = reader->known->session;
     const struct declaration *declaration = &scope->declaration;

@@ -167,9 +167,9 @@ void add_targets_at(struct counted_calls *calls, const struct line_records *reco
         for (size_t i = 0; i < called.len + children.len; i++) {
             const uint32_t child = i < called.len ? NO_INDEX : children.items[i - called.len];
             const struct profile_count target =
-                child == NO_INDEX ? called.items[i]
-                                  : (struct profile_count){*node, profile->nodes[child].name,
-                                                           profile->nodes[child].site, index->entries[child]};
+                i < called.len ? called.items[i]
+                               : (struct profile_count){*node, profile->nodes[child].name, profile->nodes[child].site,
+                                                        index->entries[child]};
             if (location_key(target.at) != location_key(at) ||
                 (child != NO_INDEX && has_calls && !was_inlined(&profile->nodes[child])))
                 continue;

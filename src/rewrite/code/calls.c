@@ -33,7 +33,7 @@ static const struct callee *direct_callee(const struct call_changer *changer, co
     const struct survey *survey = changer->survey;
     const struct edit_relocation *relocation = relocation_in(survey, cfg->function, call);
     const struct edit_symbol *named = relocation ? &survey->edit->symbols.items[relocation->symbol] : NULL;
-    if (named && named->binding != STB_LOCAL) {
+    if (relocation && named->binding != STB_LOCAL) {
         const enum relocation_kind kind = survey->machine->relocation_type(relocation->type).kind;
         *symbol = relocation->symbol;
         return call->is_relocated && kind == (is_direct(&call->decoded) ? RELOCATION_RELATIVE : RELOCATION_INDIRECT) &&
@@ -41,7 +41,7 @@ static const struct callee *direct_callee(const struct call_changer *changer, co
                    ? callee_named(changer->known, named->name)
                    : NULL;
     }
-    if (!is_direct(&call->decoded) || (named && named->type == STT_GNU_IFUNC))
+    if (!is_direct(&call->decoded) || (relocation && named->type == STT_GNU_IFUNC))
         return NULL;
     const struct place target = direct_target(survey, cfg->function, call);
     const struct function_place place = decoded_place_at(survey, target);

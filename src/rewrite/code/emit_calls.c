@@ -45,12 +45,13 @@ static void put_copy(struct emitter *emitter, const struct call_part *part)
     const struct leaf *leaf = part->callee->leaf;
     const size_t start = emitter->code.len;
     name_callee(emitter, start, (struct fixup){0, emitter->machine->no_relocation}, part);
-    for (const struct named_relocation *named = leaf->relocations; named < leaf->relocations + leaf->relocation_count;
-         named++)
+    for (size_t i = 0; i < leaf->relocation_count; i++) {
+        const struct named_relocation *named = &leaf->relocations[i];
         VEC_PUSH(emitter->code.arena, emitter->relocations,
                  (struct edit_relocation){start + named->offset, named->addend,
                                           global_symbol(emitter->moves, named->symbol, named->is_thread_local),
                                           named->type});
+    }
     buffer_add(&emitter->code, leaf->code.data, leaf->code.len);
 }
 

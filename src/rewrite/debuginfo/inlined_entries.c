@@ -194,7 +194,7 @@ static size_t open_scopes(const struct entry_adder *adder, const struct named_sc
 static void put_abstract(struct entry_adder *adder, struct abstract_entry *abstract, uint64_t start)
 {
     const struct described_frame *frame = abstract->frame;
-    const char *name = frame->name ? frame->name : frame->linkage_name;
+    const char *name = frame->name ? frame->name : frame->linkage_name ? frame->linkage_name : "";
     struct buffer *out = &output_of(adder)->out;
     struct buffer path = buffer_in(out->arena);
     const size_t depth = open_scopes(adder, frame->scope, &path);

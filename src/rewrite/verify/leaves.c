@@ -51,8 +51,8 @@ static bool same_relocations(const struct leaf_proof *proof, const struct locate
 {
     const struct leaf *leaf = proof->claim->leaf;
     size_t count = 0;
-    for (const struct named_relocation *named = leaf->relocations; named < leaf->relocations + leaf->relocation_count;
-         named++) {
+    for (size_t i = 0; i < leaf->relocation_count; i++) {
+        const struct named_relocation *named = &leaf->relocations[i];
         if (named->offset - new >= old->instruction.length)
             continue;
         const struct side_relocation *relocation = count < old->relocations.len ? &old->relocations.items[count] : NULL;

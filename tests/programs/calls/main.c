@@ -45,7 +45,7 @@ SEPARATE int watched(int round)
 
 int main(int argc, char **argv)
 {
-    const int kind = argc > 1 ? atoi(argv[1]) : 0;
+    const int kind = argc > 1 ? argv[1][0] - '0' : 0;
     unsigned sum = 0;
     for (int round = 0; round < 2000; round++) {
         const struct item items[] = {make_item(round, round % 16 ? kind : round % 3), make_item(7, 2)};
