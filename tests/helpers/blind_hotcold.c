@@ -115,7 +115,7 @@ struct leaf *blind_leaf(struct leaf_reader *reader, const struct code_function *
 {
     struct leaf *leaf = real_leaf(reader, function);
     if (leaf && is_blind_to("leaf-bytes"))
-        ((uint8_t *)writable(leaf->code.data))[1] ^= 1;
+        ((uint8_t *)writable(leaf->code.data))[leaf->code.len > 1] ^= 1;
     if (leaf && leaf->relocation_count && is_blind_to("leaf-addends"))
         ((struct named_relocation *)writable(leaf->relocations))->addend += 4;
     if (!leaf && function->size < MAX_LEAF_SIZE && is_blind_to("leaf-stack")) {

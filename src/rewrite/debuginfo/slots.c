@@ -53,7 +53,7 @@ uint64_t slot_for(struct debug_edit *split, const struct debug_unit *unit, struc
     struct debug_section *slots = &debug->sections[DEBUG_ADDR];
     if (!debug->slot_by_place.arena) {
         debug->slot_by_place = map_in(debug->arena);
-        for (size_t i = relocation_from(slots, unit->addresses); i < slots->relocations.len; i++) {
+        for (size_t i = relocation_from(slots, unit->addresses); i < slots->out_relocations.len; i++) {
             const struct edit_relocation *old = &slots->out_relocations.items[i];
             const struct edit_symbol *symbol = &debug->edit->symbols.items[old->symbol];
             if (symbol->type == STT_SECTION && old->type == debug->map->machine->address_relocation)
