@@ -297,6 +297,7 @@ static bool read_exception_table(struct survey *survey, struct code_function *fu
     const uint32_t personality = survey->frame->cies.items[fde->cie].personality;
     struct lsda *lsda = ARENA_NEW(survey->arena, struct lsda);
     if (!is_known_personality(survey->edit->symbols.items[personality].name) ||
+        !is_plain_data(&survey->edit->sections.items[fde->lsda.section], ".gcc_except_table") ||
         !lsda_read(lsda, survey->edit, fde->lsda, relocation_order_of(survey, fde->lsda.section)))
         return false;
     for (size_t i = 0; i < lsda->sites.len; i++) {

@@ -59,7 +59,7 @@ bool read_packed_table(struct table_reader *reader, const struct code_function *
                        uint32_t bound)
 {
     if (!may_hold_packed_table(reader->survey, found->table.section) ||
-        !str_starts_with(str_of(reader->survey->edit->sections.items[found->table.section].name), ".rodata"))
+        !is_plain_data(&reader->survey->edit->sections.items[found->table.section], ".rodata"))
         return false;
     if (!reader->edges.arena)
         find_edges(reader);

@@ -213,6 +213,14 @@ struct place place_named_in(const struct survey *survey, const struct code_instr
 struct place direct_target(const struct survey *survey, const struct code_function *function,
                            const struct code_instruction *branch);
 
+/* Whether a table in it can have a successor in a new section like it. */
+static inline bool is_plain_data(const struct edit_section *section, const char *prefix)
+{
+    return section->header.sh_type == SHT_PROGBITS &&
+           (section->header.sh_flags & (SHF_ALLOC | SHF_MERGE | SHF_TLS)) == SHF_ALLOC &&
+           str_starts_with(str_of(section->name), prefix);
+}
+
 static inline struct bytes code_of(const struct code_function *function, const struct code_instruction *instruction)
 {
     return bytes_part(function->code, instruction->offset, instruction->decoded.length);
