@@ -92,6 +92,12 @@ static void follow_resolved_field(struct survey *survey, uint32_t from, struct c
             forbid_reordering(function, SKIP_ODD_BRANCH); /* past a prefix, as old locking code jumps */
         return;
     }
+    /* A lookup that ends its function names the start of the next, until it is replaced. */
+    if (instruction->is_in_lookup && !leads_within(function, instruction)) {
+        const uint32_t next = resolved_place(survey, function, instruction).function;
+        if (next != NO_INDEX && next != from)
+            VEC_PUSH(survey->arena, survey->short_jumps, (struct short_jump){from, next});
+    }
     if (instruction->is_in_lookup || function->is_opaque)
         return;
     if (decoded->use == USE_ADDRESS && got_distance_for(survey, function, instruction)) {

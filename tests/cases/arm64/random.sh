@@ -12,10 +12,13 @@ models=(-fPIE '-fno-pie -no-pie' '-fPIC -ffunction-sections -fdata-sections' '-f
 gcc -O1 "$programs/proof/generate.c" -o generate
 tried=0
 rewritten=0
-for program in ${SEEDS:-$(seq 8)}; do
+# In 21, a function that cannot be rewritten ends with a switch.
+for program in ${SEEDS:-$(seq 8) 21}; do
     # Both make tables only of large switches unless they are told.
     compiler=$( ((program % 2)) && echo "$cc --param=case-values-threshold=4" || echo "$clang -mllvm -aarch64-min-jump-table-entries=4")
     read -ra flags <<<"${levels[program % 5]} ${models[program % 7]} -w"
+    # gcc puts data in nearly every function of that model, so there would be nothing to count.
+    [[ $compiler != "$cc "* ]] || flags=("${flags[@]/=large/=small}")
     linker=${linkers[program / 2 % ${#linkers[@]}]}
     [[ ${flags[*]} != *tiny* ]] || linker=lld
     seed=$((program - 1))
