@@ -37,6 +37,8 @@ struct path_search {
     bool *is_visited; /* by offset */
     VEC(struct path) pending[EDGE_DOUBTS];
     struct path at_jump; /* the last indirect one that goes by no packed table */
+    VEC(struct path) by_padding;
+    struct map padding_by_place;
 };
 
 static void add_path(struct path_search *search, const struct path *from, struct section_place to,
@@ -143,8 +145,16 @@ static void jump_by_table(struct path_search *search, const struct path *path, s
         const uint32_t edge = i ? map_get(&search->seen->edges, place_key(entry)) : NO_INDEX;
         if (!target.section || edge == 1 || (edge == 0 && i >= found.bound))
             break;
-        if (!same_place(target, last))
-            add_path(search, path, target, found.bound && i >= found.bound ? EDGE_BEYOND_BOUND : EDGE_SURE);
+        const bool is_beyond = found.bound && i >= found.bound;
+        /* The zeros that align the next table would lead to whatever follows the jump. */
+        if (is_beyond &&
+            !load_uint(bytes_at(&c->old, entry, match.entry_size).data, match.entry_size, LITTLE_ENDIAN_ORDER)) {
+            if (map_intern(&search->padding_by_place, place_key(target), (uint32_t)search->by_padding.len) ==
+                search->by_padding.len)
+                VEC_PUSH(c->arena, search->by_padding, *path);
+        } else if (!same_place(target, last)) {
+            add_path(search, path, target, is_beyond ? EDGE_BEYOND_BOUND : EDGE_SURE);
+        }
         last = target;
     }
 }
@@ -278,7 +288,9 @@ static void search_unit(struct path_search *search, const struct unit *unit)
             continue;
         for (size_t i = 0; i < MAX_REGISTERS; i++)
             search->at_jump.registers[i].lookup = 0;
-        add_path(search, &search->at_jump, place, EDGE_SURE);
+        const uint32_t padded = map_get(&search->padding_by_place, place_key(place));
+        add_path(search, padded < search->by_padding.len ? &search->by_padding.items[padded] : &search->at_jump, place,
+                 EDGE_SURE);
         run_pending(search);
     }
 }
@@ -308,7 +320,7 @@ const struct seen_lookups *find_lookups(struct comparison *c)
     c->lookups = ARENA_NEW(c->arena, struct seen_lookups);
     *c->lookups = (struct seen_lookups){.by_place = map_in(c->arena), map_in(c->arena), map_in(c->arena)};
     find_edges(&c->old, &c->lookups->edges);
-    struct path_search search = {c, c->lookups};
+    struct path_search search = {c, c->lookups, .padding_by_place = map_in(c->arena)};
     for (const struct unit *unit = c->units.items; unit < VEC_END(c->units); unit++)
         if (unit->symbol && has_lookup(&c->old, unit))
             search_unit(&search, unit);

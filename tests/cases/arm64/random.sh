@@ -12,8 +12,8 @@ models=(-fPIE '-fno-pie -no-pie' '-fPIC -ffunction-sections -fdata-sections' '-f
 gcc -O1 "$programs/proof/generate.c" -o generate
 tried=0
 rewritten=0
-# In 21, a function that cannot be rewritten ends with a switch.
-for program in ${SEEDS:-$(seq 8) 21}; do
+# In 21, a function that cannot be rewritten ends with a switch. In 45, the padding after a table looks like an entry.
+for program in ${SEEDS:-$(seq 8) 21 45}; do
     # Both make tables only of large switches unless they are told.
     compiler=$( ((program % 2)) && echo "$cc --param=case-values-threshold=4" || echo "$clang -mllvm -aarch64-min-jump-table-entries=4")
     read -ra flags <<<"${levels[program % 5]} ${models[program % 7]} -w"
