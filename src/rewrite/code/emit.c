@@ -77,8 +77,9 @@ void copy_relocations(struct emitter *emitter, const struct code_instruction *fi
 static bool needs_aiming(const struct code_function *function, const struct code_instruction *instruction,
                          bool keeps_distances)
 {
-    return instruction->is_got_distance || (is_resolved(instruction) && !function->is_opaque &&
-                                            !(keeps_distances && (leads_within(function, instruction) || instruction->is_in_lookup)));
+    return instruction->is_got_distance ||
+           (is_resolved(instruction) && !function->is_opaque &&
+            !(keeps_distances && (leads_within(function, instruction) || instruction->is_in_lookup)));
 }
 
 /* Makes the constant that was written last count from where its label lies now. */
