@@ -1,5 +1,6 @@
 /* Looks in each function for signs of references that leave no trace, as hand-written code has them. */
 #include "base/map.h"
+#include "rewrite/code/roles.h"
 #include "rewrite/code/survey.h"
 
 static const struct code_instruction *last_real_instruction(const struct code_function *function)
@@ -209,7 +210,14 @@ static bool is_unreachable(const struct code_function *function)
     return !function->is_address_taken && !function->is_referenced && !function->is_fragment;
 }
 
-/* The keys are the distances to unreachable functions. Each one's value is whether the object holds it as a word. */
+static void note_word(struct map *distances, const uint8_t *data)
+{
+    const uint64_t word = load_uint(data, sizeof(uint32_t), LITTLE_ENDIAN_ORDER);
+    if (map_has(distances, word))
+        map_set(distances, word, true);
+}
+
+/* The keys are the distances to unreachable functions. Each one's value is whether data or an immediate holds it. */
 static struct map find_written_distances(const struct survey *survey)
 {
     struct map distances = map_in(survey->arena);
@@ -221,13 +229,16 @@ static struct map find_written_distances(const struct survey *survey)
     }
     for (size_t i = 0; distances.len && i < survey->edit->sections.len; i++) {
         const struct edit_section *section = &survey->edit->sections.items[i];
-        for (size_t at = 0;
-             (section->header.sh_flags & SHF_ALLOC) && bytes_contain(section->contents, at, sizeof(uint32_t)); at++) {
-            const uint64_t word = load_uint(section->contents.data + at, sizeof(uint32_t), LITTLE_ENDIAN_ORDER);
-            if (map_has(&distances, word))
-                map_set(&distances, word, true);
-        }
+        const enum role role = role_of(section);
+        const bool is_data = role == ROLE_DATA || (role == ROLE_POINTERS && strcmp(section->name, ".eh_frame") != 0);
+        for (size_t at = 0; is_data && bytes_contain(section->contents, at, sizeof(uint32_t)); at += sizeof(uint32_t))
+            note_word(&distances, section->contents.data + at);
     }
+    for (const struct code_function *function = survey->functions.items;
+         distances.len && function < VEC_END(survey->functions); function++)
+        for (const struct code_instruction *at = function->instructions; at && at->offset < function->size; at++)
+            if (at->decoded.use == USE_NONE && at->decoded.length > sizeof(uint32_t))
+                note_word(&distances, function->code.data + at[1].offset - sizeof(uint32_t));
     return distances;
 }
 
