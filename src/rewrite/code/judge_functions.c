@@ -210,11 +210,22 @@ static bool is_unreachable(const struct code_function *function)
     return !function->is_address_taken && !function->is_referenced && !function->is_fragment;
 }
 
-static void note_word(struct map *distances, const uint8_t *data)
+static void note_number(struct map *distances, uint64_t number)
 {
-    const uint64_t word = load_uint(data, sizeof(uint32_t), LITTLE_ENDIAN_ORDER);
-    if (map_has(distances, word))
-        map_set(distances, word, true);
+    if (map_has(distances, number))
+        map_set(distances, number, true);
+}
+
+static void note_immediates(struct map *distances, const struct survey *survey, const struct code_function *function)
+{
+    for (const struct code_instruction *at = function->instructions; at && at->offset < function->size; at++) {
+        struct operation operation = {0};
+        if (at->decoded.use == USE_NONE && at->decoded.length > sizeof(uint32_t))
+            describe_instruction(survey, function, at, &operation);
+        for (size_t i = 0; operation.kind != OPERATION_COMPARE && i < COUNT_OF(operation.inputs); i++)
+            if (operation.inputs[i].kind == OPERAND_CONSTANT || operation.kind == OPERATION_ADDRESS)
+                note_number(distances, (uint64_t)operation.inputs[i].number);
+    }
 }
 
 /* The keys are the distances to unreachable functions. Each one's value is whether data or an immediate holds it. */
@@ -232,13 +243,10 @@ static struct map find_written_distances(const struct survey *survey)
         const enum role role = role_of(section);
         const bool is_data = role == ROLE_DATA || (role == ROLE_POINTERS && strcmp(section->name, ".eh_frame") != 0);
         for (size_t at = 0; is_data && bytes_contain(section->contents, at, sizeof(uint32_t)); at += sizeof(uint32_t))
-            note_word(&distances, section->contents.data + at);
+            note_number(&distances, load_uint(section->contents.data + at, sizeof(uint32_t), LITTLE_ENDIAN_ORDER));
     }
-    for (const struct code_function *function = survey->functions.items;
-         distances.len && function < VEC_END(survey->functions); function++)
-        for (const struct code_instruction *at = function->instructions; at && at->offset < function->size; at++)
-            if (at->decoded.use == USE_NONE && at->decoded.length > sizeof(uint32_t))
-                note_word(&distances, function->code.data + at[1].offset - sizeof(uint32_t));
+    for (size_t i = 0; distances.len && i < survey->functions.len; i++)
+        note_immediates(&distances, survey, &survey->functions.items[i]);
     return distances;
 }
 

@@ -79,6 +79,9 @@ expect_no_match 'only by its distance' summary
 far_from_base 'extern const int apart; __asm__(".pushsection .rodata; apart: .long dead - base; .popsection");
 int main(void) { printf("%d\n", ((int (*)(int))((char *)pointer + apart))(2)); }'
 expect_reason 'only by its distance'
+# shellcheck disable=SC2016 # for the assembler
+far_from_base 'int main(void) { int (*f)(int) = pointer; __asm__("add $dead - base, %0" : "+r"(f)); printf("%d\n", f(2)); }'
+expect_reason 'only by its distance'
 
 cat >main.c <<'EOF'
 #include <stdio.h>
