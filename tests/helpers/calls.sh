@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # For the cases that link with --calls. Source it after blocks.sh or arm64.sh.
-# shellcheck disable=SC2154 # those set programs, harness.sh sets build_dir, and arm64.sh sets emulator
+# shellcheck disable=SC2154,SC2034 # those set programs, harness.sh sets build_dir, and arm64.sh sets emulator
 
-sources=$programs/calls
+call_sources=$programs/calls
 
 # results PROGRAM: for each kind of input.
 results() {

@@ -66,7 +66,7 @@ struct span {
 };
 
 /* The output's symbols are read by several threads. */
-struct symbol_scan {
+struct address_scan {
     const struct elf_view *view;
     const struct plan *plan;
     struct str exempt;
@@ -79,13 +79,13 @@ struct symbol_scan {
 
 static void find_positions(void *context, struct arena *arena)
 {
-    struct symbol_scan *scan = context;
+    struct address_scan *scan = context;
     scan->positions = hot_positions(arena, scan->plan, scan->exempt);
 }
 
 static void find_hot_names(void *context, struct arena *arena)
 {
-    struct symbol_scan *scan = context;
+    struct address_scan *scan = context;
     const struct index_span hot = checked_sections(scan->plan);
     scan->hot_names = str_map_in(arena);
     for (size_t i = 0; i < hot.len; i++) {
@@ -97,7 +97,7 @@ static void find_hot_names(void *context, struct arena *arena)
 
 static void find_hot_span(void *context, const struct index_range *range)
 {
-    const struct symbol_scan *scan = context;
+    const struct address_scan *scan = context;
     struct span span = {UINT64_MAX, 0};
     for (size_t i = range->first; i < range->end; i++) {
         struct elf_symbol symbol;
@@ -112,7 +112,7 @@ static void find_hot_span(void *context, const struct index_range *range)
 /* Symbols that no input has are the linker's own, such as veneers, or those of the start-up files. */
 static void find_in_span(void *context, const struct index_range *range)
 {
-    const struct symbol_scan *scan = context;
+    const struct address_scan *scan = context;
     struct output_symbols *found = &scan->found[range->index];
     for (size_t i = range->first; i < range->end; i++) {
         struct elf_symbol symbol;
@@ -134,7 +134,7 @@ static void find_in_span(void *context, const struct index_range *range)
     }
 }
 
-static struct output_symbols find_functions(struct arena *arena, struct symbol_scan *scan, size_t jobs)
+static struct output_symbols find_functions(struct arena *arena, struct address_scan *scan, size_t jobs)
 {
     enum { SYMBOLS_PER_RANGE = 20000 };
     const struct ranges ranges = {scan->view->symbol_count, SYMBOLS_PER_RANGE};
@@ -251,7 +251,7 @@ struct verification verify_layout(struct arena *arena, const char *path, const s
     struct elf_view view;
     if (!file || !is_elf(file->bytes) || !elf_view_open(&view, arena, &quiet, path, file->bytes))
         return (struct verification){0};
-    struct output_symbols found = find_functions(arena, &(struct symbol_scan){&view, plan, exempt}, jobs);
+    struct output_symbols found = find_functions(arena, &(struct address_scan){&view, plan, exempt}, jobs);
     excuse_folded(arena, &found);
     struct verification result = compare(arena, &found, plan);
     result.marks = check_marks(&view, &found, plan_region(plan, REGION_HOT).len, alignment);

@@ -15,7 +15,7 @@
 enum { USUAL_INSTRUCTION_SIZE = 4 };
 
 /* What calls can lead to: the module's functions, then its other names, then what only the linked file names. */
-struct callee {
+struct named_target {
     struct str name;
     uint64_t guid;
     uint32_t size;       /* 0 unless nothing but its callers can tell that it ran */
@@ -26,7 +26,7 @@ struct module_importer {
     struct arena *arena;
     const struct counted_module *module;
     const char *path; /* of its linked file, or NULL */
-    VEC(struct callee) callees;
+    VEC(struct named_target) callees;
     struct map callee_by_number;
     struct map callee_by_place;
     struct solved_function *solved; /* by function */
@@ -209,13 +209,13 @@ static void solve_some(void *context, const struct index_range *range)
 
 static uint32_t add_callee(struct module_importer *importer, struct str name, uint32_t size)
 {
-    VEC_PUSH(importer->arena, importer->callees, (struct callee){name, 0, size, NO_INDEX});
+    VEC_PUSH(importer->arena, importer->callees, (struct named_target){name, 0, size, NO_INDEX});
     return (uint32_t)importer->callees.len - 1;
 }
 
 static void hash_some(void *context, const struct index_range *range)
 {
-    struct callee *callees = context;
+    struct named_target *callees = context;
     for (size_t i = range->first; i < range->end; i++)
         callees[i].guid = guid_of(callees[i].name);
 }
@@ -265,7 +265,7 @@ static void list_callees(struct module_importer *importer)
     name_other_targets(importer);
 }
 
-static uint32_t name_of(struct profile_builder *builder, struct callee *callee)
+static uint32_t name_of(struct profile_builder *builder, struct named_target *callee)
 {
     if (callee->name_index == NO_INDEX)
         callee->name_index = builder_name(builder, callee->name);
@@ -300,7 +300,7 @@ static void add_records(struct run_importer *run, const struct module_importer *
         const uint32_t node = add_record(builder, importer->path, name_of(builder, &importer->callees.items[i]),
                                          solved->instructions, solved->entries);
         for (size_t k = 0; k < solved->counts.call_count; k++) {
-            struct callee *callee = &importer->callees.items[solved->callees[k]];
+            struct named_target *callee = &importer->callees.items[solved->callees[k]];
             const uint64_t count = solved->counts.calls[k].count;
             builder_add_count(builder, COUNT_CALL,
                               (struct profile_count){node, name_of(builder, callee), {0, 0}, count});

@@ -10,7 +10,7 @@ need llvm-symbolizer-19
 
 turn=0
 for compiler in "$cc -O2 -g" "$clang -O2 -mbranch-protection=standard" "$cc -O2 -fno-pie -mbranch-protection=standard" "$clang -O2 -g"; do
-    $compiler -c "$sources"/{main,leaves}.c
+    $compiler -c "$call_sources"/{main,leaves}.c
     same_calls $cc -fuse-ld="${linkers[turn++ % ${#linkers[@]}]}" -no-pie main.o leaves.o
     expect_changed_calls
 done
@@ -20,10 +20,10 @@ expect_match '^value_of at .*leaves.c' stacks
 expect_match 'inlined by. direct at .*main.c' stacks
 
 # A function that signs its return address must have been called.
-$cc -O2 -mbranch-protection=pac-ret+leaf -c "$sources"/{main,leaves}.c
+$cc -O2 -mbranch-protection=pac-ret+leaf -c "$call_sources"/{main,leaves}.c
 same_calls $cc main.o leaves.o
 expect_match 'made [3-9] indirect calls direct, and inlined 0 calls' stderr
 
-$cxx -O2 -c "$sources"/{areas,shapes}.cc
+$cxx -O2 -c "$call_sources"/{areas,shapes}.cc
 same_calls $cxx areas.o shapes.o
 expect_match 'made 1 indirect call direct, and inlined 2 calls' stderr

@@ -1,6 +1,6 @@
 #!/bin/bash
 # A call is inlined only if the linker and the loader are sure to bind it to that code.
-# shellcheck disable=SC2154 # link.sh sets linkers
+# shellcheck disable=SC2154,SC2016 # link.sh sets linkers, and $ORIGIN is for the loader
 . "$(dirname "$0")/../../helpers/harness.sh"
 only_x86_64
 # shellcheck source=../../helpers/blocks.sh
@@ -61,7 +61,7 @@ for linker in "${linkers[@]}"; do
 
     # In a library, the program's own definition wins unless the link says otherwise.
     for binding in '' -Wl,-Bsymbolic-functions; do
-        library=(gcc -fuse-ld="$linker" -shared $binding work.o one.o -o libwork.so)
+        library=(gcc -fuse-ld="$linker" -shared ${binding:+"$binding"} work.o one.o -o libwork.so)
         hotcold link -q --instrument -- "${library[@]}"
         gcc main.o libwork.so '-Wl,-rpath,$ORIGIN' -o alone
         gcc main.o two.o libwork.so '-Wl,-rpath,$ORIGIN' -o interposing

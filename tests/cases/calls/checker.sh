@@ -7,7 +7,7 @@ only_x86_64
 # shellcheck source=../../helpers/calls.sh
 . "$root/tests/helpers/calls.sh"
 
-gcc -O2 -c "$sources"/{main,leaves}.c
+gcc -O2 -c "$call_sources"/{main,leaves}.c
 same_calls gcc main.o leaves.o
 expect_faults_caught gcc main.o leaves.o
 

@@ -13,7 +13,7 @@ need clang-19 clang++-19 g++ gdb llvm-symbolizer-19 llvm-dwarfdump-19 addr2line
 
 # place FILE MARK: the line whose comment is that.
 place() {
-    echo "$1:$(grep -nE "(/\*|//) $2( \*/)?$" "$sources/$1" | cut -d: -f1)"
+    echo "$1:$(grep -nE "(/\*|//) $2( \*/)?$" "$call_sources/$1" | cut -d: -f1)"
 }
 
 # stops PROGRAM LOCATION: the frames at its fifth stop, and how often it is reached in all.
@@ -51,7 +51,7 @@ turn=0
 for compiler in 'gcc -O2 -g' 'gcc -O2 -gdwarf-4 -gz -fno-pie -no-pie' 'clang-19 -O2 -g' 'clang-19 -O2 -gline-tables-only -gdwarf-4' \
     'gcc -O2 -gdwarf-3 -g3'; do
     read -ra cc <<<"$compiler"
-    "${cc[@]}" -c "$sources"/{main,leaves}.c
+    "${cc[@]}" -c "$call_sources"/{main,leaves}.c
     same_calls "${cc[@]}" -fuse-ld="${linkers[turn++ % ${#linkers[@]}]}" main.o leaves.o
     expect_changed_calls
     expect_sound_dwarf fast shuffled
@@ -66,7 +66,7 @@ done
 
 for compiler in 'g++ -O2 -g' 'clang++-19 -O2 -g -fdebug-types-section -fuse-ld=lld -w' 'g++ -O2 -g -ggnu-pubnames -fuse-ld=lld -Wl,--gdb-index'; do
     read -ra cc <<<"$compiler"
-    "${cc[@]}" -c "$sources"/{areas,shapes}.cc
+    "${cc[@]}" -c "$call_sources"/{areas,shapes}.cc
     same_calls "${cc[@]}" areas.o shapes.o
     expect_match 'inlined 2 calls' stderr
     expect_sound_dwarf fast shuffled
@@ -91,8 +91,8 @@ expect_equal "$(./shuffled "$lisp/train.lisp")" "$(./plain "$lisp/train.lisp")"
 # Where a copy could not be described, a call is only made direct.
 for flags in '-g -gsplit-dwarf' -g0; do
     read -ra flags <<<"$flags"
-    gcc -O2 -g -c "$sources/leaves.c"
-    gcc -O2 "${flags[@]}" -c "$sources/main.c"
+    gcc -O2 -g -c "$call_sources/leaves.c"
+    gcc -O2 "${flags[@]}" -c "$call_sources/main.c"
     same_calls gcc main.o leaves.o
     expect_match 'clamp do_nothing halve' <(callees direct)
     expect_match weigh_light <(callees indirect)

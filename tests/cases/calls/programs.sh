@@ -14,7 +14,7 @@ for compiler in 'gcc -O2' 'clang-19 -O2 -fno-pie -no-pie' 'gcc -O2 -fno-pie -no-
     'clang-19 -O2 -fno-omit-frame-pointer -fno-plt -fcf-protection' 'gcc -O2 -static' \
     'gcc -O2 -ffunction-sections -fdata-sections -Wl,--gc-sections' 'clang-19 -O2 -mbranches-within-32B-boundaries'; do
     read -ra cc <<<"$compiler -w"
-    "${cc[@]}" -c "$sources"/{main,leaves}.c
+    "${cc[@]}" -c "$call_sources"/{main,leaves}.c
     rm -f libleaves.a
     ar rc libleaves.a leaves.o
     same_calls "${cc[@]}" -fuse-ld="${linkers[turn++ % ${#linkers[@]}]}" main.o libleaves.a
@@ -22,7 +22,7 @@ for compiler in 'gcc -O2' 'clang-19 -O2 -fno-pie -no-pie' 'gcc -O2 -fno-pie -no-
 done
 
 # A callee that is no leaf is called directly, and lies by its caller.
-gcc -O2 -c "$sources"/{main,leaves}.c
+gcc -O2 -c "$call_sources"/{main,leaves}.c
 hotcold link -q --instrument -- gcc main.o leaves.o -o counting
 hotcold record -q -o heavy.prof -- ./counting 1 >/dev/null
 hotcold link -q --blocks --calls -p heavy.prof -- gcc main.o leaves.o -o fast
@@ -39,19 +39,19 @@ hotcold optimise -q --calls --train='./optimised 1 >/dev/null' -- gcc main.o lea
 expect_equal "$(callees indirect optimised)" weigh_heavy
 
 # The targets outlast a change to the caller.
-sed 's/return item->weigh(item) + 3;/return item->value == -5 ? puts("") : item->weigh(item) + 3;/' "$sources/main.c" >changed.c
-gcc -O2 -I"$sources" -c changed.c
+sed 's/return item->weigh(item) + 3;/return item->value == -5 ? puts("") : item->weigh(item) + 3;/' "$call_sources/main.c" >changed.c
+gcc -O2 -I"$call_sources" -c changed.c
 hotcold link -q --blocks --calls -p heavy.prof -- gcc changed.o leaves.o -o fast
 expect_match weigh_heavy <(callees indirect)
 
 # A profile by lines has targets too, and so has one by probes.
-gcc -O2 -gdwarf-4 -c "$sources/main.c" -o lines.o
+gcc -O2 -gdwarf-4 -c "$call_sources/main.c" -o lines.o
 gcc lines.o leaves.o -o plain
 hotcold record -q --with=callgrind -o lines.prof -- ./plain 1 >/dev/null
 hotcold link -q --blocks --calls -p lines.prof -- gcc lines.o leaves.o -o fast
 expect_equal "$(callees indirect) [$(callees direct)]" 'weigh_heavy []'
-clang-19 -O2 -g -fpseudo-probe-for-profiling -ffunction-sections -S -emit-llvm "$sources/main.c" -o probes.ll
-clang-19 -O2 -g -fpseudo-probe-for-profiling -ffunction-sections -c "$sources/main.c" -o probes.o
+clang-19 -O2 -g -fpseudo-probe-for-profiling -ffunction-sections -S -emit-llvm "$call_sources/main.c" -o probes.ll
+clang-19 -O2 -g -fpseudo-probe-for-profiling -ffunction-sections -c "$call_sources/main.c" -o probes.o
 cat >probes.txt <<END
 [indirect]:2000:1000
  1: 1000
@@ -65,7 +65,7 @@ expect_equal "$(callees indirect)" weigh_heavy
 echo 'keep value_of' >keep.rules
 hotcold link -q --blocks --calls --rules=keep.rules -p heavy.prof -- gcc main.o leaves.o -o fast
 expect_equal "$(callees direct)" value_of
-gcc -O2 -fpatchable-function-entry=5 -c "$sources/leaves.c" -o patchable.o
+gcc -O2 -fpatchable-function-entry=5 -c "$call_sources/leaves.c" -o patchable.o
 same_calls gcc main.o patchable.o
 expect_match 'clamp do_nothing halve' <(callees direct)
 
@@ -85,7 +85,7 @@ for seed in 1 2 3 4; do
 done
 
 # Every return keeps its trap.
-gcc -O2 -mharden-sls=all -c "$sources"/{main,leaves}.c
+gcc -O2 -mharden-sls=all -c "$call_sources"/{main,leaves}.c
 same_calls gcc main.o leaves.o
 expect_equal "[$(objdump -d --no-show-raw-insn --disassemble=direct_tail fast | awk '$2 == "ret" { getline; if ($2 != "int3") print }')]" '[]'
 
@@ -115,20 +115,20 @@ same_calls clang-19 handlers.o
 # Exceptions pass through direct calls, and come from faults in copies.
 for compiler in 'g++ -O2 -fnon-call-exceptions -DFAULTS' 'clang++-19 -O2 -fno-pie -no-pie -w'; do
     read -ra cc <<<"$compiler"
-    "${cc[@]}" -c "$sources"/{areas,shapes}.cc
+    "${cc[@]}" -c "$call_sources"/{areas,shapes}.cc
     same_calls "${cc[@]}" areas.o shapes.o
     expect_match 'made 1 indirect call direct, and inlined 2 calls' stderr
 done
 
 # Control-flow integrity still checks each call.
 flags=(-O2 -flto -fvisibility=hidden -fsanitize=cfi -fno-sanitize-ignorelist -fuse-ld=lld -w)
-clang-19 "${flags[@]}" -c "$sources"/{main,leaves}.c
+clang-19 "${flags[@]}" -c "$call_sources"/{main,leaves}.c
 same_calls clang-19 "${flags[@]}" main.o leaves.o
-clang-19 -O2 -fsanitize=function -fsanitize-trap=all -c "$sources"/{main,leaves}.c
+clang-19 -O2 -fsanitize=function -fsanitize-trap=all -c "$call_sources"/{main,leaves}.c
 same_calls clang-19 main.o leaves.o
-gcc -O2 -fcf-protection=none -mindirect-branch=thunk -mfunction-return=thunk -c "$sources"/{main,leaves}.c
+gcc -O2 -fcf-protection=none -mindirect-branch=thunk -mfunction-return=thunk -c "$call_sources"/{main,leaves}.c
 same_calls gcc main.o leaves.o
-gcc -O2 -fPIC -mcmodel=large -c "$sources"/{main,leaves}.c
+gcc -O2 -fPIC -mcmodel=large -c "$call_sources"/{main,leaves}.c
 same_calls gcc main.o leaves.o
 
 expect_error 'needs --blocks' hotcold link --calls -p heavy.prof -- gcc main.o leaves.o

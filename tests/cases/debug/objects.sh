@@ -18,16 +18,16 @@ try() {
 
 for version in -gdwarf-{2,3,4,5}; do
     for compiler in gcc clang-19; do
-        try "$lisp/eval.c" $compiler $version -O0
-        try "$lisp/eval.c" $compiler $version -O2
+        try "$lisp/eval.c" $compiler "$version" -O0
+        try "$lisp/eval.c" $compiler "$version" -O2
         expect_status 1 "$checker" "$object" 1 stale
-        try "$lisp/reader.c" $compiler $version -O3 -ffunction-sections -gz
-        try "$lisp/heap.c" $compiler $version -O2 -fno-asynchronous-unwind-tables
-        try "$programs/flow.c" $compiler $version -O2 -g3
+        try "$lisp/reader.c" $compiler "$version" -O3 -ffunction-sections -gz
+        try "$lisp/heap.c" $compiler "$version" -O2 -fno-asynchronous-unwind-tables
+        try "$programs/flow.c" $compiler "$version" -O2 -g3
     done
     for compiler in g++ clang++-19; do
-        try "$programs/catcher.cc" $compiler $version -std=c++14 -O2
-        try "$programs/thrower.cc" $compiler $version -std=c++14 -O1 -ffunction-sections -fdebug-types-section
+        try "$programs/catcher.cc" $compiler "$version" -std=c++14 -O2
+        try "$programs/thrower.cc" $compiler "$version" -std=c++14 -O1 -ffunction-sections -fdebug-types-section
     done
 done
 try "$lisp/eval.c" clang-19 -O2 -gline-tables-only

@@ -59,9 +59,9 @@ table: .long 0b - table, 1b - table, 2b - table
 END
 "$new_tools-gcc" -c apx.s
 for option in --shuffle-blocks={1,2,3} --instrument; do
-    expect_status 0 hotcold link $option -- "$new_tools-gcc" apx.o -o changed
+    expect_status 0 hotcold link "$option" -- "$new_tools-gcc" apx.o -o changed
     expect_no_match 'warning|left .* alone' stderr
     llvm-objdump-22 -d changed >code
     expect_match 'leaq.*%r22 .*<helper>' code
-    expect_match 'addl \$0x3e8,.*<counter>' <("$new_tools-objdump" -d changed | sed 's/add  */addl /')
+    expect_match 'addl .0x3e8,.*<counter>' <("$new_tools-objdump" -d changed | sed 's/add  */addl /')
 done
