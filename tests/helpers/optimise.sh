@@ -14,12 +14,12 @@ cd project || exit
 app_result=1743848
 
 is_counting() {
-    readelf -SW "$1" | grep -q hotcold_
+    grep -q hotcold_ <(readelf -SW "$1")
 }
 
 # A layout leaves a note of how well its profile fitted.
 is_laid_out() {
-    readelf -SW "$1" | grep -qF .hotcold.blocks
+    grep -qF .hotcold.blocks <(readelf -SW "$1")
 }
 
 expect_laid_out() {
