@@ -63,5 +63,5 @@ for option in --shuffle-blocks={1,2,3} --instrument; do
     expect_no_match 'warning|left .* alone' stderr
     llvm-objdump-22 -d changed >code
     expect_match 'leaq.*%r22 .*<helper>' code
-    expect_match 'addl .0x3e8,.*<counter>' <("$new_tools-objdump" -d changed | sed 's/add  */addl /')
+    expect_match 'addl [$]0x3e8,.*<counter>' <("$new_tools-objdump" -d changed | sed 's/add  */addl /')
 done
