@@ -124,7 +124,7 @@ libhotcold_a_SOURCES += \
 	src/rewrite/code/emit_probes.c src/rewrite/code/emit_unwind.c src/rewrite/code/emitter.h \
 	src/rewrite/code/find_functions.c src/rewrite/code/fit_order.c src/rewrite/code/follow_references.c \
 	src/rewrite/code/judge_functions.c src/rewrite/code/leaf.c src/rewrite/code/leaf.h src/rewrite/code/liveness.c \
-	src/rewrite/code/liveness.h src/rewrite/code/moves.h src/rewrite/code/opaque.c \
+	src/rewrite/code/liveness.h src/rewrite/code/moves.h src/rewrite/code/neighbours.c src/rewrite/code/opaque.c \
 	src/rewrite/code/packed_tables.c src/rewrite/code/packed_tables.h src/rewrite/code/pointee.h \
 	src/rewrite/code/prefixes.c src/rewrite/code/rewrite.c src/rewrite/code/rewrite.h src/rewrite/code/roles.c \
 	src/rewrite/code/roles.h src/rewrite/code/sequences.c src/rewrite/code/shuffle.c src/rewrite/code/shuffle.h \

@@ -1,6 +1,4 @@
 /* Looks in each function for signs of references that leave no trace, as hand-written code has them. */
-#include "base/map.h"
-#include "rewrite/code/roles.h"
 #include "rewrite/code/survey.h"
 
 static const struct code_instruction *last_real_instruction(const struct code_function *function)
@@ -205,80 +203,6 @@ static bool may_hide_reference(const struct survey *survey, uint32_t index)
     return false;
 }
 
-static bool is_unreachable(const struct code_function *function)
-{
-    return !function->is_address_taken && !function->is_referenced && !function->is_fragment;
-}
-
-static void note_number(struct map *distances, uint64_t number)
-{
-    if (map_has(distances, number))
-        map_set(distances, number, true);
-}
-
-static void note_immediates(struct map *distances, const struct survey *survey, const struct code_function *function)
-{
-    for (const struct code_instruction *at = function->instructions; at && at->offset < function->size; at++) {
-        struct operation operation = {0};
-        if (at->decoded.use == USE_NONE && at->decoded.length > sizeof(uint32_t))
-            describe_instruction(survey, function, at, &operation);
-        for (size_t i = 0; operation.kind != OPERATION_COMPARE && i < COUNT_OF(operation.inputs); i++)
-            if (operation.inputs[i].kind == OPERAND_CONSTANT || operation.kind == OPERATION_ADDRESS)
-                note_number(distances, (uint64_t)operation.inputs[i].number);
-    }
-}
-
-/* The keys are the distances to unreachable functions. Each one's value is whether data or an immediate holds it. */
-static struct map find_written_distances(const struct survey *survey)
-{
-    struct map distances = map_in(survey->arena);
-    const struct code_function *base = NULL;
-    for (const struct code_function *at = survey->functions.items; at < VEC_END(survey->functions); at++) {
-        base = at->is_address_taken ? at : base;
-        if (base && base->section == at->section && is_unreachable(at))
-            map_set(&distances, at->start - base->start, false);
-    }
-    for (size_t i = 0; distances.len && i < survey->edit->sections.len; i++) {
-        const struct edit_section *section = &survey->edit->sections.items[i];
-        const enum role role = role_of(section);
-        const bool is_data = role == ROLE_DATA || (role == ROLE_POINTERS && strcmp(section->name, ".eh_frame") != 0);
-        for (size_t at = 0; is_data && bytes_contain(section->contents, at, sizeof(uint32_t)); at += sizeof(uint32_t))
-            note_number(&distances, load_uint(section->contents.data + at, sizeof(uint32_t), LITTLE_ENDIAN_ORDER));
-    }
-    for (size_t i = 0; distances.len && i < survey->functions.len; i++)
-        note_immediates(&distances, survey, &survey->functions.items[i]);
-    return distances;
-}
-
-/*
- * A program that has one function's address can reach its neighbours by their distances, which the assembler works out
- * and no relocation shows. No compiler does that. So it is suspected of hand-written functions that lie side by side,
- * and of any function that there is no other way to reach. But compilers do leave dead functions, so one of theirs must
- * lie close enough to be in the same piece of assembly, or have its distance written down.
- */
-static void keep_what_may_be_counted_to(struct survey *survey, const struct code_section *section,
-                                        const struct map *written)
-{
-    enum { MOST_BETWEEN = 8 };
-    struct code_function *functions = VEC_AT(survey->functions, section->first_function);
-    for (uint32_t first = 0, end = 0; first < section->function_count; first = end + 1) {
-        bool is_seen = false;
-        for (end = first; end < section->function_count && !functions[end].is_compiled; end++)
-            is_seen |= functions[end].is_address_seen;
-        for (uint32_t i = first; i < end && is_seen; i++)
-            forbid_moving(&functions[i], SKIP_HAND_WRITTEN);
-    }
-    for (uint32_t i = 0, base = NO_INDEX, next = NO_INDEX; i < section->function_count; i++) {
-        if (functions[i].is_address_taken)
-            base = next = i;
-        else if (base != NO_INDEX && is_unreachable(&functions[i]) &&
-                 (!functions[i].is_compiled || i - next <= MOST_BETWEEN ||
-                  map_get(written, functions[i].start - functions[base].start) == true))
-            for (; next <= i; next++)
-                forbid_moving(&functions[next], SKIP_UNNAMED_NEIGHBOUR);
-    }
-}
-
 void judge_functions(struct survey *survey)
 {
     bool *is_dead_end = ARENA_ARRAY(survey->arena, bool, survey->functions.len);
@@ -313,8 +237,5 @@ void judge_functions(struct survey *survey)
     for (const struct placed_symbol *label = survey->symbols.items; label < VEC_END(survey->symbols); label++)
         if (distance_of(label->place) < -(int64_t)survey->functions.items[label->place.function].prefix)
             skip_section(&survey->sections.items[survey->functions.items[label->place.function].section], SKIP_LABELS);
-    const struct map written = find_written_distances(survey);
-    for (const struct code_section *section = survey->sections.items; section < VEC_END(survey->sections); section++)
-        if (!section->skip)
-            keep_what_may_be_counted_to(survey, section, &written);
+    keep_unnamed_neighbours(survey);
 }

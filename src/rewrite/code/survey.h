@@ -163,6 +163,7 @@ void find_functions(struct survey *survey);
 void find_sequences(struct survey *survey);
 void follow_references(struct survey *survey);
 void judge_functions(struct survey *survey);
+void keep_unnamed_neighbours(struct survey *survey);
 
 /* Parts of those. */
 void find_type_prefix(struct survey *survey, struct code_function *function, struct bytes gap);

@@ -134,6 +134,21 @@ END
 same_on_arm $cc main.o f.o
 expect_rewritten f
 
+# A dead function is found by its distance, which an instruction holds.
+for sum in 'add x2, x2, #dead - base' 'mov x3, #base - dead; sub x2, x2, x3'; do
+    assemble f.o <<END
+function base; ret; end base
+.irp name, a, b, c, d, e, g, h, i, j, k, l, m
+function between_\\name; branchy; ret; end between_\\name
+.endr
+.type dead, %function
+dead: .cfi_startproc; add w0, w0, w1; ret; end dead
+function f; branchy; adrp x2, base; add x2, x2, :lo12:base; $sum; br x2; end f
+END
+    same_on_arm $cc main.o f.o
+    expect_reason 'only by its distance'
+done
+
 # The runtime's system calls must not cost a function its scalable vectors.
 cat >vectors.c <<'END'
 #include <arm_sve.h>

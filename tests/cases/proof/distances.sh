@@ -64,24 +64,30 @@ for compiler in gcc clang-19; do
 done
 
 # A dead function far from any whose address is taken holds nothing in place, unless its distance is written down.
-# far_from_base MAIN
+# far_from_base MAIN [tac]
 far_from_base() {
     {
-        echo 'int base(int x) { return x + 1; } int (*volatile pointer)(int) = base;'
-        seq 12 | sed 's/.*/int between&(int x) { return x > & ? x \/ & : -x; }/'
-        echo '__attribute__((used)) static int dead(int x) { return x * 5; }'
+        {
+            echo 'int base(int x) { return x + 1; } int (*volatile pointer)(int) = base;'
+            seq 12 | sed 's/.*/int between&(int x) { return x > & ? x \/ & : -x; }/'
+            echo '__attribute__((used)) static int dead(int x) { return x * 5; }'
+        } | "${2:-cat}"
         echo "int printf(const char *, ...); $1"
     } | gcc -O2 -fno-toplevel-reorder -c -xc - -o far.o
     same_program gcc far.o
 }
-far_from_base 'int main(void) { printf("%d\n", pointer(2)); }'
-expect_no_match 'only by its distance' summary
-far_from_base 'extern const int apart; __asm__(".pushsection .rodata; apart: .long dead - base; .popsection");
-int main(void) { printf("%d\n", ((int (*)(int))((char *)pointer + apart))(2)); }'
-expect_reason 'only by its distance'
-# shellcheck disable=SC2016 # for the assembler
-far_from_base 'int main(void) { int (*f)(int) = pointer; __asm__("add $dead - base, %0" : "+r"(f)); printf("%d\n", f(2)); }'
-expect_reason 'only by its distance'
+for side in cat tac; do
+    far_from_base 'int main(void) { printf("%d\n", pointer(2)); }' $side
+    expect_no_match 'only by its distance' summary
+    far_from_base 'extern const int apart; __asm__(".pushsection .rodata; apart: .long dead - base; .popsection");
+        int main(void) { printf("%d\n", ((int (*)(int))((char *)pointer + apart))(2)); }' $side
+    expect_reason 'only by its distance'
+    for sum in 'add $dead - base' 'sub $base - dead'; do
+        far_from_base 'int main(void) { int (*f)(int) = pointer; __asm__("'"$sum"', %0" : "+r"(f));
+            printf("%d\n", f(2)); }' $side
+        expect_reason 'only by its distance'
+    done
+done
 
 cat >main.c <<'EOF'
 #include <stdio.h>
