@@ -112,13 +112,6 @@ static void arrange_by_blocks(const struct profile_arranger *profile, struct are
     arena_free(scratch);
 }
 
-static int compare_targets(const void *left, const void *right)
-{
-    const struct counted_call *a = left;
-    const struct counted_call *b = right;
-    return a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(a->callee, b->callee);
-}
-
 static void arrange_by_lines(const struct profile_arranger *profile, const struct survey *survey,
                              struct arrangement *const *arrangements, size_t count)
 {
@@ -147,7 +140,7 @@ static void arrange_by_lines(const struct profile_arranger *profile, const struc
         if (queries[i].fit != LINES_FIT)
             continue;
         infer_counts(scratch, &graphs[i], queries[i].is_known);
-        VEC_SORT(queries[i].targets, compare_targets);
+        VEC_SORT(queries[i].targets, compare_counted_calls);
         const bool *is_hot =
             change_hot_calls(scratch, &profile->calls, arrangements[i], &graphs[i],
                              blocks_that_ran(scratch, &graphs[i]), queries[i].targets.items, queries[i].targets.len);

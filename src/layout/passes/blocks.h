@@ -26,6 +26,7 @@ struct block_job {
     const struct findings *findings; /* may be NULL, unless the profile decides */
     struct rules rules;              /* for when it is */
     atomic_uchar *exposures;         /* from find_uses; more may be added */
+    bool has_unknown_uses;           /* a library could not be read, so it may use any global name */
     struct plain_bindings plain;     /* calls change only if it has a finder */
     bool uses_segment;               /* for counting */
     const bool *is_fixed;            /* by object, or NULL: no copy could be used in its place */

@@ -1,8 +1,6 @@
 #include "layout/passes/dwo_search.h"
 
-#include <limits.h>
-#include <stdlib.h>
-
+#include "base/file.h"
 #include "elf/read/dwo_file.h"
 
 /* rustc packs them into its libraries. */
@@ -37,12 +35,11 @@ static const char *path_from(struct arena *arena, const char *folder, const char
 static const char *spell_new_folder(const struct dwo_search *search, const char *folder, const char *name,
                                     enum dwo_place place)
 {
-    char real[PATH_MAX];
     if (name[0] == '/')
         return search->new_folder;
-    return (place == DWO_AS_NAMED || folder[0] == '/') && realpath(*folder ? folder : ".", real)
-               ? path_from(search->arena, real, search->new_folder)
-               : path_basename(search->new_folder);
+    const bool leads_somewhere = place == DWO_AS_NAMED || folder[0] == '/';
+    const char *real = leads_somewhere ? real_path(search->arena, *folder ? folder : ".") : NULL;
+    return real ? path_from(search->arena, real, search->new_folder) : path_basename(search->new_folder);
 }
 
 bool find_dwo(void *context, const char *folder, const char *name, size_t attempt, struct dwo_candidate *found)

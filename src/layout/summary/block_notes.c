@@ -96,7 +96,7 @@ struct noted_calls calls_of_outcome(struct arena *arena, const struct block_outc
 {
     const struct function *functions = outcome->program->functions;
     struct noted_calls calls = {0};
-    for (size_t i = 0; i < outcome->program->function_count; i++) {
+    for (size_t i = 0; outcome->changes_calls && i < outcome->program->function_count; i++) {
         const struct function_result *result = &outcome->results[i];
         for (size_t k = 0; functions[i].body == i && k < result->call_count; k++) {
             const struct changed_call *call = &result->calls[k];
@@ -133,9 +133,10 @@ void note_blocks(struct diag *diag, const struct block_outcome *outcome, const s
               format_size(arena, done->sizes[PART_HOT]), format_size(arena, done->sizes[PART_COLD]));
     if (findings)
         note_fits(diag, findings->credits);
-    const struct noted_calls calls = calls_of_outcome(arena, outcome);
-    if (outcome->changes_calls)
+    if (outcome->changes_calls) {
+        const struct noted_calls calls = calls_of_outcome(arena, outcome);
         diag_note(diag, "calls: %s", describe_changed_calls(arena, &calls));
+    }
     sort_items(totals + 1, SKIP_COUNT - 1, sizeof *totals, compare_totals);
     for (const struct skip_total *total = totals + 1; total < totals + SKIP_COUNT; total++) {
         if (total->functions == 0)

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "elf/read/elf_view.h"
 #include "elf/read/object.h"
@@ -124,12 +125,9 @@ static bool is_in_sysroot(const struct search *search, const char *path)
 {
     if (!path || !search->sysroot || !*search->sysroot)
         return false;
-    char *root = realpath(search->sysroot, NULL);
-    char *full = realpath(path, NULL);
-    const bool is_within = root && full && str_starts_with(str_of(full), root) && full[strlen(root)] == '/';
-    free(root);
-    free(full);
-    return is_within;
+    const char *root = real_path(search->arena, search->sysroot);
+    const char *full = real_path(search->arena, path);
+    return root && full && str_starts_with(str_of(full), root) && full[strlen(root)] == '/';
 }
 
 /* Some linkers look beside the script first, and some in the working directory. */

@@ -191,7 +191,7 @@ static bool may_count_by_segment(const struct runtime *runtime, const struct lin
 void find_exposures(struct block_job *job, const struct runtime *runtime, const struct link_setup *setup)
 {
     struct outside_uses outside = {0};
-    job->rewrite.exports_symbols = !find_outside_uses(&outside, runtime->arena, setup);
+    job->has_unknown_uses = !find_outside_uses(&outside, runtime->arena, setup);
     job->exposures = find_uses(runtime->arena, runtime->diag, job->program, outside,
                                job->options.mode == BLOCKS_INSTRUMENTED, runtime->jobs);
 }
@@ -204,10 +204,9 @@ struct rewritten_inputs rewrite_inputs(const struct runtime *runtime, struct sta
     struct copier copier = {&stand_ins->setup->workspace, dwo_folder, program,
                             ARENA_ARRAY(arena, const char *, program->object_count),
                             ARENA_ARRAY(arena, const char *, program->input_count)};
-    const bool has_unknown_uses = job.rewrite.exports_symbols;
     job.rewrite = rewrite_options_for(stand_ins->setup, &job.options);
     job.rewrite.code_span = code_span_of(program, &stand_ins->setup->line, job.options.mode);
-    job.rewrite.exports_symbols |= has_unknown_uses;
+    job.rewrite.exports_symbols |= job.has_unknown_uses;
     job.uses_segment =
         job.options.mode == BLOCKS_INSTRUMENTED && may_count_by_segment(runtime, &stand_ins->setup->line, &job);
     job.is_fixed = find_fixed_objects(arena, stand_ins, program);

@@ -1,8 +1,6 @@
 #include "link/driver/dwo_folder.h"
 
 #include <dirent.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -10,9 +8,9 @@
 
 void dwo_folder_open(struct dwo_folder *folder, struct arena *arena, const char *output)
 {
-    char real[PATH_MAX];
+    const char *real = output && is_replaceable(output) ? real_path(arena, path_beside(arena, output, ".")) : NULL;
     *folder = (struct dwo_folder){.lock = PTHREAD_MUTEX_INITIALIZER};
-    if (!output || !is_replaceable(output) || !realpath(path_beside(arena, output, "."), real))
+    if (!real)
         return;
     folder->path =
         arena_printf(arena, "%s/%s" DWO_FOLDER_SUFFIX, strcmp(real, "/") == 0 ? "" : real, path_basename(output));

@@ -112,7 +112,7 @@ static int compare_jumps(const void *left, const void *right)
     return COMPARE(pair_key(a->from, a->to), pair_key(b->from, b->to));
 }
 
-static int compare_calls(const void *left, const void *right)
+int compare_counted_calls(const void *left, const void *right)
 {
     const struct counted_call *a = left;
     const struct counted_call *b = right;
@@ -135,11 +135,11 @@ static void finish_jumps(struct arena *arena, struct adder *adder, struct functi
 
 static void finish_calls(struct arena *arena, struct adder *adder, struct function_counts *sum)
 {
-    VEC_SORT(adder->calls, compare_calls);
+    VEC_SORT(adder->calls, compare_counted_calls);
     struct counted_call *calls = ARENA_ARRAY(arena, struct counted_call, adder->calls.len);
     for (size_t i = 0; i < adder->calls.len; i++) {
         const struct counted_call *call = &adder->calls.items[i];
-        if (sum->call_count && compare_calls(&calls[sum->call_count - 1], call) == 0)
+        if (sum->call_count && compare_counted_calls(&calls[sum->call_count - 1], call) == 0)
             accumulate_noting(&calls[sum->call_count - 1].count, call->count, &adder->is_saturated);
         else if (call->count)
             calls[sum->call_count++] = *call;

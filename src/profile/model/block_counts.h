@@ -29,6 +29,9 @@ struct counted_call {
     uint64_t count;
 };
 
+/* By source, then callee. */
+int compare_counted_calls(const void *left, const void *right);
+
 /* These numbers are stored. */
 enum count_basis {
     BASIS_RUNS,

@@ -73,15 +73,10 @@ void add_files_of(struct added_files *files, const struct leaf *leaf)
     }
 }
 
-/* In a section of its own, which the linker merges with the others of its name. */
 static void put_shared_text(struct debug_edit *debug, uint64_t form, const char *text)
 {
-    struct edit *edit = debug->edit;
-    const uint32_t index = edit_add_section(edit, form == DW_FORM_strp ? ".debug_str" : ".debug_line_str",
-                                            debug->sections[DEBUG_LINE].index, 0, 1);
-    edit->sections.items[index].header.sh_flags = SHF_MERGE | SHF_STRINGS;
-    edit->sections.items[index].header.sh_entsize = 1;
-    edit->sections.items[index].contents = (struct bytes){(const uint8_t *)text, strlen(text) + 1};
+    const uint32_t index = add_string_section(debug, DEBUG_LINE, form);
+    debug->edit->sections.items[index].contents = (struct bytes){(const uint8_t *)text, strlen(text) + 1};
     put_place(debug, &debug->sections[DEBUG_LINE], OFFSET_SIZE, (struct place){index, 0});
 }
 

@@ -222,3 +222,13 @@ void end_unit(struct debug_section *section, size_t start)
     store_uint((uint8_t *)section->out.data + start, OFFSET_SIZE, LITTLE_ENDIAN_ORDER,
                section->out.len - start - OFFSET_SIZE);
 }
+
+uint32_t add_string_section(struct debug_edit *debug, enum debug_kind user, uint64_t form)
+{
+    struct edit *edit = debug->edit;
+    const char *name = form == DW_FORM_line_strp ? ".debug_line_str" : ".debug_str";
+    const uint32_t index = edit_add_section(edit, name, debug->sections[user].index, 0, 1);
+    edit->sections.items[index].header.sh_flags = SHF_MERGE | SHF_STRINGS;
+    edit->sections.items[index].header.sh_entsize = 1;
+    return index;
+}

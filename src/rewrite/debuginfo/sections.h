@@ -98,6 +98,10 @@ void put_uint(struct debug_section *section, size_t width, uint64_t value);
 void put_place(struct debug_edit *debug, struct debug_section *section, size_t width, struct place place);
 void aim_relocation(struct debug_edit *debug, struct edit_relocation *relocation, struct place place);
 
+/* An empty one for strings of that form, which the linker merges with the others of its name. `user` will refer to it.
+ */
+uint32_t add_string_section(struct debug_edit *debug, enum debug_kind user, uint64_t form);
+
 /* Copies old bytes to the output. Any address of code among them becomes its new one. */
 void copy_old(struct debug_edit *debug, struct debug_section *section, size_t from, size_t to);
 

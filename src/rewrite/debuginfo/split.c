@@ -96,16 +96,6 @@ static enum debug_result find_file(struct split_file *file, struct debug_edit *d
     return DEBUG_LACKS_DWO;
 }
 
-static uint32_t add_name_section(struct debug_edit *debug, uint32_t form)
-{
-    struct edit *edit = debug->edit;
-    const char *name = form == DW_FORM_line_strp ? ".debug_line_str" : ".debug_str";
-    const uint32_t index = edit_add_section(edit, name, debug->sections[DEBUG_INFO].index, 0, 1);
-    edit->sections.items[index].header.sh_flags = SHF_MERGE | SHF_STRINGS;
-    edit->sections.items[index].header.sh_entsize = 1;
-    return index;
-}
-
 enum debug_result open_split_files(struct split_files *files, struct debug_edit *debug, struct debug_entries *entries,
                                    const struct split_dwarf *split)
 {
@@ -125,7 +115,7 @@ enum debug_result open_split_files(struct split_files *files, struct debug_edit 
         /* Readers take an offset in a .dwo file to mean its only table. */
         if (file->entries.tables.len != 1)
             return DEBUG_UNREADABLE;
-        file->name_section = add_name_section(debug, unit->dwo_name.form);
+        file->name_section = add_string_section(debug, DEBUG_INFO, unit->dwo_name.form);
         for (size_t k = 0; k < file->entries.split_units.len; k++) {
             const struct debug_unit *skeleton = file->entries.split_units.items[k]->skeleton;
             if (skeleton->dwo_name.form != unit->dwo_name.form || !*string_of(&reader, skeleton, skeleton->dwo_name) ||

@@ -40,9 +40,9 @@ bool place_copy(struct program_copy *copy, struct arena *arena, struct diag *dia
                 const char *root)
 {
     const char *found = is_regular_file(program) ? program : find_program(arena, program);
-    char resolved[PATH_MAX];
     assert(program);
-    if (!realpath(found ? found : program, resolved))
+    const char *resolved = real_path(arena, found ? found : program);
+    if (!resolved)
         return diag_error(diag, "%s: cannot open: %s", program, strerror(errno));
     if (!is_regular_file(resolved))
         return diag_error(diag, "%s: this is not a file that could be run", program);
@@ -50,7 +50,7 @@ bool place_copy(struct program_copy *copy, struct arena *arena, struct diag *dia
         if (!mirror_folder(root, arena_strndup(arena, resolved, (size_t)(slash - resolved) + 1),
                            (struct str){slash + 1, strcspn(slash + 1, "/")}))
             return diag_error(diag, "%s: cannot make a place for a copy of %s: %s", root, program, strerror(errno));
-    *copy = (struct program_copy){program, arena_strdup(arena, resolved), arena_printf(arena, "%s%s", root, resolved)};
+    *copy = (struct program_copy){program, resolved, arena_printf(arena, "%s%s", root, resolved)};
     /* A program may go by the name of the link that it was called through. */
     const char *folder = arena_strndup(arena, copy->path, (size_t)(path_basename(copy->path) - copy->path));
     const char *alias = arena_printf(arena, "%s%s", folder, path_basename(program));

@@ -31,9 +31,10 @@ enum start_field {
 #define PROCESS_VARIABLE "HOTCOLD_PROCESS"
 #define NO_PROCESS "00000000000000000000000000000000"
 
-/* Beside the preloaded library, as symbolic links. */
 #define PRELOAD_SETTING "LD_PRELOAD="
 #define PRELOAD_NAME "hotcold-preload.so"
+
+/* Beside the preloaded library, as symbolic links. */
 #define PRELOAD_STORE "store"
 #define PRELOAD_HOTCOLD "hotcold"
 
