@@ -9,6 +9,9 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 build_dir=$(cd "${BUILD_DIR:-$root/build}" && pwd)
 cache_dir=${HOTCOLD_TEST_CACHE:-$build_dir/tests/cache}
 PATH=$build_dir:$PATH
+# Reading the C library's debug information would take most of each run.
+# shellcheck disable=SC2034
+gdb_options=(-nx -batch -iex 'set debug-file-directory /nonexistent')
 
 fail() {
     note_failure "$*"

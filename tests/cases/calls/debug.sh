@@ -18,8 +18,8 @@ place() {
 
 # stops PROGRAM LOCATION: the frames at its fifth stop, and how often it is reached in all.
 stops() {
-    timeout 30 gdb -nx -batch -ex 'set width 0' -ex 'set print frame-arguments none' -ex 'set filename-display basename' -ex "break $2" \
-        -ex 'ignore 1 4' -ex 'run >/dev/null' -ex 'backtrace 2' -ex 'ignore 1 100000' -ex continue -ex 'info breakpoints' "./$1" 2>&1 |
+    timeout 30 gdb "${gdb_options[@]}" -ex 'set width 0' -ex 'set print frame-arguments none' -ex 'set filename-display basename' -ex "break $2" \
+        -ex 'ignore 1 4' -ex 'run 0 briefly >/dev/null' -ex 'backtrace 2' -ex 'ignore 1 100000' -ex continue -ex 'info breakpoints' "./$1" 2>&1 |
         sed -nE 's/^#[0-9] +(0x[0-9a-f]+ in )?([^ (]*).* at (.*)/\2 \3/p; s/.*already hit ([0-9]+).*/\1/p' | paste -sd' '
 }
 

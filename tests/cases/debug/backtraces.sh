@@ -59,7 +59,7 @@ for compiler in gcc clang-19; do
             call=$(printf %x $((offset - 1)))
             expect_equal "$(addr2line -fse split "$call" | paste -sd' ' | cut -d' ' -f1,2)" 'work program.c:13'
 
-            gdb -nx -batch -ex 'break report' -ex 'run rare' -ex backtrace ./split >gdb.log 2>&1
+            gdb "${gdb_options[@]}" -ex 'break report' -ex 'run rare' -ex backtrace ./split >gdb.log 2>&1
             expect_match '^#1 .* in work \(x=.*program\.c:13$' gdb.log
             expect_match '^#2 .* in main ' gdb.log
 

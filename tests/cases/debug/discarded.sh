@@ -58,7 +58,7 @@ phantoms() {
 
 # stops PROGRAM FUNCTION
 stops() {
-    gdb -nx -batch -ex "break $2" -ex run "./$1" >gdb.log 2>&1 || fail "$linked: $(cat gdb.log)"
+    gdb "${gdb_options[@]}" -ex "break $2" -ex run "./$1" >gdb.log 2>&1 || fail "$linked: $(cat gdb.log)"
     expect_match "^Breakpoint 1(\\.[0-9]+)?, .* at .*:[0-9]+\$" gdb.log
 }
 
@@ -66,7 +66,7 @@ stops() {
 lines() {
     local name
     for name in "${@:2}"; do
-        gdb -nx -batch -ex "info line *$(address_of "$1" "$name")" "$1" | grep -oE '^(Line [0-9]+ of [^ ]+|No line)'
+        gdb "${gdb_options[@]}" -ex "info line *$(address_of "$1" "$name")" "$1" | grep -oE '^(Line [0-9]+ of [^ ]+|No line)'
     done
 }
 

@@ -38,7 +38,7 @@ END
 # What gdb prints, without addresses.
 debugged() {
     cp "$1" program
-    gdb -nx -batch -ex 'set print frame-info source-and-location' -ex 'set width 0' -x session.gdb -x "$steps" ./program 2>&1 |
+    gdb "${gdb_options[@]}" -ex 'set print frame-info source-and-location' -ex 'set width 0' -x session.gdb -x "$steps" ./program 2>&1 |
         sed -E 's/0x[0-9a-f]+ in //; s/^0x[0-9a-f]+\t//; s/0x[0-9a-f]+( <[^>]*>)?/X/g; s/[0-9]{8,}/N/g; s/"[^"]*"//; s/^(Breakpoint [0-9]+)(\.[0-9]+| at X.* locations\))/\1/'
 }
 

@@ -98,7 +98,7 @@ gcc -O1 -g -no-pie board.c -o host
 # shellcheck disable=SC2016 # gdb's variables
 for command in 'print $pc' 'print/x $pc' 'x/i $pc' 'info registers pc' backtrace; do
     printf 'break *often\nbreak *seldom\nrun\nset $n = 0\nwhile $n++ < 10\n%s\ncontinue\nend\n' "$command" >script.gdb
-    gdb -nx -batch -x script.gdb ./host >gdb.log 2>&1 || skip "gdb may not trace here"
+    gdb "${gdb_options[@]}" -x script.gdb ./host >gdb.log 2>&1 || skip "gdb may not trace here"
     expect_counts 9 1 --names-from=host gdb.log
 done
 expect_match '^\[main:0 @ reset:0 @ often\]:9:' got.prof

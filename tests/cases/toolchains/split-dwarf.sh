@@ -22,7 +22,7 @@ debugged() {
     cp "$1" program
     rm -f program.dwp
     [ ! -e "$1.dwp" ] || cp "$1.dwp" program.dwp
-    gdb -nx -batch -ex 'set width 0' -x "$work/session.gdb" ./program 2>&1 |
+    gdb "${gdb_options[@]}" -ex 'set width 0' -x "$work/session.gdb" ./program 2>&1 |
         sed -E 's/0x[0-9a-f]+ in //; s/0x[0-9a-f]+( <[^>]*>)?/X/g; s/[0-9]{8,}/N/g; s/"[^"]*"//; s/^(Breakpoint [0-9]+)(\.[0-9]+| at X.*)/\1/'
 }
 

@@ -27,6 +27,7 @@ int main(int argc, char **argv)
     const int kind = argc > 1 ? atoi(argv[1]) : 0;
     const std::unique_ptr<geometry::Shape> usual(geometry::make_shape(kind));
     const std::unique_ptr<geometry::Shape> rare(geometry::make_shape(!kind));
+    const int rounds = argc > 2 ? 100 : 2000;
     int period = 1 << 30;
 #ifdef FAULTS
     struct sigaction action = {};
@@ -36,7 +37,7 @@ int main(int argc, char **argv)
     period = 97;
 #endif
     int sum = 0;
-    for (int round = 1; round < 2000; round++) {
+    for (int round = 1; round < rounds; round++) {
         try {
             sum += measure(round % 16 ? *usual : *rare, round % period ? &round : nullptr,
                            (round + 9) % period ? &round : nullptr);

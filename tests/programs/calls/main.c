@@ -46,12 +46,13 @@ SEPARATE int watched(int round)
 int main(int argc, char **argv)
 {
     const int kind = argc > 1 ? argv[1][0] - '0' : 0;
+    const int rounds = argc > 2 ? 100 : 2000;
     unsigned sum = 0;
-    for (int round = 0; round < 2000; round++) {
+    for (int round = 0; round < rounds; round++) {
         const struct item items[] = {make_item(round, round % 16 ? kind : round % 3), make_item(7, 2)};
         sum = sum * 3 + (unsigned)(direct(items, round) + indirect(items) + through_variable(items) + tail(items) +
                                    direct_tail(items) + watched(round) + (items[0].weigh == value_of));
-        if (round == 1900)
+        if (round == rounds - rounds / 20)
             chosen = items[0].weigh;
     }
     printf("%u\n", sum);
