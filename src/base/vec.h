@@ -47,18 +47,20 @@ struct string_vec {
 /* -1, 0 or 1, for comparison functions. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-/* Binary search: advances `index`, a size_t, towards `end` for as long as `is_before`, an expression in it, holds. */
-#define BISECT(index, end, is_before)               \
-    do {                                            \
-        size_t low_ = (index);                      \
-        for (size_t high_ = (end); low_ < high_;) { \
-            (index) = low_ + (high_ - low_) / 2;    \
-            if (is_before)                          \
-                low_ = (index) + 1;                 \
-            else                                    \
-                high_ = (index);                    \
-        }                                           \
-        (index) = low_;                             \
+/*
+ * Binary search: advances `index`, a size_t, towards `end` for as long as `is_before`, an expression in it, holds.
+ * The number of turns does not depend on the answers, which no processor could predict.
+ */
+#define BISECT(index, end, is_before)                                           \
+    do {                                                                        \
+        size_t low_ = (index);                                                  \
+        const size_t end_ = (end);                                              \
+        for (size_t left_ = end_ > low_ ? end_ - low_ : 0; left_; left_ /= 2) { \
+            const size_t half_ = left_ - left_ / 2;                             \
+            (index) = low_ + half_ - 1;                                         \
+            low_ += (is_before) ? half_ : 0;                                    \
+        }                                                                       \
+        (index) = low_;                                                         \
     } while (0)
 
 /* Doubles `*cap` until it is at least `wanted`. */

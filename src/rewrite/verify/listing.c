@@ -100,17 +100,10 @@ uint32_t listing_find(const struct listing *listing, struct section_place place)
     const bool is_cold = place_within(place, listing->parts[1].start, listing->parts[1].size);
     if (!is_cold && !place_within(place, hot->start, hot->size))
         return same_place(place, place_plus(hot->start, hot->size)) ? STEP_END : NO_INDEX;
-    uint32_t low = is_cold ? listing->hot_len : 0;
-    for (uint32_t high = is_cold ? (uint32_t)listing->steps.len : listing->hot_len; low < high;) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (listing->steps.items[middle].offset == place.offset)
-            return middle;
-        if (listing->steps.items[middle].offset < place.offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return STEP_LOST;
+    const size_t end = is_cold ? listing->steps.len : listing->hot_len;
+    size_t found = is_cold ? listing->hot_len : 0;
+    BISECT(found, end, listing->steps.items[found].offset < place.offset);
+    return found < end && listing->steps.items[found].offset == place.offset ? (uint32_t)found : STEP_LOST;
 }
 
 uint32_t listing_settle(struct listing *listing, uint32_t index)
